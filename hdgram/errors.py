@@ -1,0 +1,44 @@
+"""What hdgram raises and warns of, and the phrases its messages share."""
+
+import difflib
+import warnings
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from sys import _getframe
+
+
+class HdgramError(Exception):
+    """A mistake in the data or the chain. The message names the cause and the fix."""
+
+
+class HdgramWarning(UserWarning):
+    """A result that is correct but probably not what was meant."""
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep the call."""
+    package = str(Path(__file__).parent)
+    frame, level = _getframe(), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, HdgramWarning, stacklevel=level)
+
+
+def listing(names: Iterable[object], most: int = 8, *, quote: bool = True) -> str:
+    """Join the first few names, and count the rest."""
+    items = list(names)
+    shown = ", ".join(map(repr if quote else str, items[:most]))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
+    """The error for a name that is not among the valid ones, with the nearest that is."""
+    by_lower = {option.lower(): option for option in valid}
+    near = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
+    hint = f" Did you mean {by_lower[near[0]]!r}?" if near else ""
+    choices = f"Choose from {listing(valid, 16)}." if valid else "There are none to choose from."
+    return HdgramError(f"Unknown {kind} {name!r}.{hint} {choices}")

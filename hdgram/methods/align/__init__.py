@@ -1,0 +1,1 @@
+"""Maps that bring groups of paired rows into one space."""

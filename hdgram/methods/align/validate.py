@@ -1,0 +1,53 @@
+"""Alignment finds agreement in pure noise. These tell how much of it is real."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hdgram.methods.align.fit import Aligner
+from hdgram.methods.align.series import Series, attendance, isc, unlinked
+from hdgram.methods.workers import Workers
+
+SHRINKS = (0.0, 0.3, 1.0, 3.0, np.inf)
+FOLDS = 3
+
+
+def choose_shrink(aligner: Aligner, groups: list[Series], workers: Workers) -> Aligner:
+    """The aligner whose `shrink` does best on held-out blocks. Classical if rows are too few."""
+    hasty = (replace(aligner, shrink=shrink, passes=1) for shrink in SHRINKS)
+    scores = np.array([held_out_isc(candidate, groups, workers) for candidate in hasty])
+    if np.isnan(scores).all():
+        return replace(aligner, shrink=0.0)
+    return replace(aligner, shrink=SHRINKS[int(np.argmax(scores >= np.nanmax(scores) - 1e-9))])
+
+
+def held_out_isc(
+    aligner: Aligner, groups: list[Series], workers: Workers, *, tune: bool = False
+) -> float:
+    """`isc` within blocks of ticks that neither the maps nor, with `tune`, `shrink` saw."""
+    counts = attendance(groups)
+    scores = []
+    for block in np.array_split(np.flatnonzero(counts > 1), FOLDS):
+        held = np.isin(np.arange(len(counts)), block)
+        seen = [group.where(~held) for group in groups]
+        if len(block) > 2 and not unlinked(seen, aligner.onto):
+            chosen = choose_shrink(aligner, seen, workers) if tune else aligner
+            scores.append(isc(chosen.fit(seen, workers).apply([g.where(held) for g in groups])))
+    usable = [score for score in scores if not np.isnan(score)]
+    return float(np.mean(usable)) if usable else np.nan
+
+
+def null_isc(aligner: Aligner, groups: list[Series], workers: Workers, seed: int) -> float:
+    """`isc` of the same fit once each group is shifted circularly by an amount of its own."""
+    rng = np.random.default_rng(seed)
+    cost = sum(group.x.size * aligner.dims for group in groups)
+    scores = []
+    for _ in range(int(np.clip(2e7 // cost, 1, 9))):
+        # Evenly spread shifts, so that no two groups stay in step by chance.
+        turns = (rng.permutation(len(groups)) + rng.random()) / len(groups)
+        shifted = [
+            Series(np.roll(group.x, int(turn * len(group.x)), axis=0), group.ticks)
+            for group, turn in zip(groups, turns, strict=True)
+        ]
+        scores.append(isc(aligner.fit(shifted, workers).apply(shifted)))
+    return float(np.mean(scores))

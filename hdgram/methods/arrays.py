@@ -1,0 +1,50 @@
+"""Array types, and the small operations that several methods share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into slices of at most `size`."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def squared_norms(rows: Array) -> Array:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def peak_signs(rows: Array) -> Array:
+    """Per row, the sign that makes its largest entry positive.
+
+    The first of nearly equal peaks decides, so that rounding cannot mirror a picture.
+    """
+    size = np.abs(rows)
+    peaks = (size >= size.max(axis=1, keepdims=True) * (1 - 1e-6)).argmax(axis=1)
+    return np.where(rows[np.arange(len(rows)), peaks] < 0, -1.0, 1.0)
+
+
+def distinct_rows(x: Array) -> tuple[Array, Array]:
+    """Where each distinct row first occurs, and for every row which of those it equals."""
+    rows = np.ascontiguousarray(x)
+    order = np.argsort(rows.view((np.void, rows.itemsize * rows.shape[1])).ravel(), kind="stable")
+    fresh = np.ones(len(x), bool)
+    for span in spans(len(x) - 1, 1_000_000 // x.shape[1]):
+        fresh[1:][span] = (rows[order[1:][span]] != rows[order[span]]).any(axis=1)
+    original = np.empty_like(order)
+    original[order] = order[fresh][np.cumsum(fresh) - 1]
+    return np.unique(original, return_inverse=True)
+
+
+def is_sparse(x: object) -> bool:
+    return hasattr(x, "tocsr")
+
+
+def polar(matrix: Array) -> Array:
+    """The nearest matrix with orthonormal columns, or rows if it is wide."""
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return left @ right

@@ -1,0 +1,1 @@
+"""Ways to fill gaps, which are NaN. Observed cells never change."""

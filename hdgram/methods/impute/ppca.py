@@ -1,0 +1,82 @@
+"""Probabilistic PCA by variational EM, which needs no features-by-features matrix."""
+
+import numpy as np
+
+from hdgram.methods.arrays import Array
+from hdgram.methods.batches import Batches, Sums
+from hdgram.methods.impute.model import ModelImputer
+from hdgram.progress import progress
+
+_MOST_PASSES = 40
+_TOLERANCE = 5e-3
+_LEAST_NOISE = 1e-8
+
+
+class PPCAImputer(ModelImputer):
+    """Up to `dims` factors. Each has a prior of its own, which fades out those not needed."""
+
+    def __init__(self, seed: int = 0, dims: int = 15) -> None:
+        self.seed = seed
+        self.dims = dims
+
+    def _learn(self, batches: Batches) -> None:
+        counts = self._moments.count
+        p = len(counts)
+        k = max(1, min(self.dims, p - 1, int(counts.max()) - 1))
+        # The last factor is the constant one, whose loadings are the means.
+        self._loadings = np.random.default_rng(self.seed).normal(size=(p, k + 1)) / np.sqrt(p)
+        self._loadings[:, k] = 0
+        self._doubt = np.zeros((p, k + 1, k + 1))
+        self._noise, relevance = 0.1, np.full(k + 1, 1e-3)
+        for step in progress(range(_MOST_PASSES), "impute"):
+            n, overall, seconds, crosses, squares = batches.total(self._summarise).parts
+            seconds = seconds.reshape(p, k + 1, k + 1)
+            inverse = np.linalg.inv(seconds + np.diag(self._noise * relevance))
+            loadings = np.einsum("jab,jb->ja", inverse, crosses)
+            self._loadings, self._doubt = loadings, self._noise * inverse
+            residual = squares - 2 * np.vdot(loadings, crosses) + np.vdot(self._seconds(), seconds)
+            previous, self._noise = self._noise, max(residual / counts.sum(), _LEAST_NOISE)
+            relevance[:k] = p / self._whiten(overall[:k, :k] / n)
+            if step > 5 and abs(previous - self._noise) < _TOLERANCE * self._noise:
+                break
+
+    def _whiten(self, factor_seconds: Array) -> Array:
+        """Turn the factors to be white with orthogonal loadings, which EM nears only slowly.
+
+        Returns the squared size of each factor's loadings.
+        """
+        k = len(factor_seconds)
+        root = np.linalg.cholesky(factor_seconds)
+        products = (self._loadings.T @ self._loadings + self._doubt.sum(axis=0))[:k, :k]
+        sizes, axes = np.linalg.eigh(root.T @ products @ root)
+        turn = np.eye(k + 1)
+        turn[:k, :k] = root @ axes
+        self._loadings, self._doubt = self._loadings @ turn, turn.T @ self._doubt @ turn
+        return np.maximum(sizes, _LEAST_NOISE)
+
+    def _seconds(self) -> Array:
+        return self._loadings[:, :, None] * self._loadings[:, None, :] + self._doubt
+
+    def _factors(self, seen: Array, z: Array) -> tuple[Array, Array]:
+        """Each row's expected factors, (n, k + 1), and their covariance, (n, k, k)."""
+        p, k = len(self._loadings), self._loadings.shape[1] - 1
+        grams = (seen @ self._seconds().reshape(p, -1)).reshape(len(z), k + 1, k + 1)
+        inverse = np.linalg.inv(grams[:, :k, :k] + self._noise * np.eye(k))
+        factors = np.einsum("iab,ib->ia", inverse, z @ self._loadings[:, :k] - grams[:, :k, k])
+        return np.column_stack([factors, np.ones(len(z))]), self._noise * inverse
+
+    def _summarise(self, x: Array) -> Sums:
+        seen, z = _split_gaps(self._standard(x))
+        factors, covariances = self._factors(seen, z)
+        seconds = factors[:, :, None] * factors[:, None, :]
+        seconds[:, :-1, :-1] += covariances
+        per_feature = seen.T @ seconds.reshape(len(z), factors.shape[1] ** 2)
+        return Sums((len(z), seconds.sum(axis=0), per_feature, z.T @ factors, np.vdot(z, z)))
+
+    def _expected(self, z: Array) -> Array:
+        return self._factors(*_split_gaps(z))[0] @ self._loadings.T
+
+
+def _split_gaps(z: Array) -> tuple[Array, Array]:
+    seen = ~np.isnan(z)
+    return seen.astype(float), np.where(seen, z, 0)

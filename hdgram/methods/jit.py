@@ -1,0 +1,17 @@
+"""How every numba kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Everything in fastmath but its promise that no value is infinite or NaN.
+_REORDER = {"reassoc", "contract", "arcp", "nsz", "afn"}
+
+
+def kernel(function: F) -> F:
+    """Compile on first use, cache on disk, and release the GIL so that `Workers` can share it."""
+    compile_ = numba.njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+    return cast(F, compile_(function))

@@ -1,0 +1,139 @@
+"""Principal components, by whichever exact route suits the shape of the data."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, is_sparse, peak_signs
+from hdgram.methods.batches import Batches, InMemory, Scatter, StreamingMethod
+
+#: With more rows and more features than this, Lanczos iteration beats a full cross-product.
+DIRECT_SIDE = 1_500
+
+
+class PCA(StreamingMethod):
+    """Projects onto the `dims` directions of greatest variance, or onto all for `dims=None`.
+
+    Each component's largest loading is positive.
+    """
+
+    def __init__(self, dims: int | None = 2) -> None:
+        self.dims = dims
+
+    def fit(self, x: Array) -> Self:
+        dims, side = self._checked_dims(*x.shape), min(x.shape)
+        if (is_sparse(x) or side > DIRECT_SIDE) and dims < side // 4:
+            return self._fit_lanczos(x, dims)
+        if is_sparse(x):
+            x = x.toarray()  # type: ignore[attr-defined]
+        return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
+
+    def fit_batches(self, batches: Batches) -> Self:
+        scatter = batches.total(Scatter.of)
+        dims = self._checked_dims(scatter.count, len(scatter.mean))
+        squares, axes = _leading_eigenpairs(scatter.products, dims)
+        if _lost_in_rounding(squares):
+            root = batches.total(lambda x: _Root.of(x - scatter.mean)).triangle
+            squares, axes = _leading_singular_pairs(root, dims)
+        return self._keep(scatter.count, scatter.mean, squares, axes, np.trace(scatter.products))
+
+    def transform(self, x: Array) -> Array:
+        # Centring first costs a copy, and matters only when the offset dwarfs the spread.
+        precision = np.finfo(x.dtype).eps * np.abs(self.mean_).max()
+        axes = self.components_.T.astype(x.dtype)
+        enough = 1e-5 if x.dtype == np.float32 else 1e-11
+        scores: Array
+        if is_sparse(x) or precision < enough * np.sqrt(self.explained_variance_[-1]):
+            scores = x @ axes - self.mean_ @ axes
+        else:
+            scores = (x - self.mean_) @ self.components_.T
+        return scores
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return scores @ self.components_ + self.mean_
+
+    def _checked_dims(self, rows: int, features: int) -> int:
+        most = min(rows, features)
+        if self.dims is not None and self.dims > most:
+            raise HdgramError(
+                f"PCA cannot take {self.dims} components from {rows:,} × {features:,} values "
+                f"(rows × features). Set dims to at most {most}, or bring more of them."
+            )
+        return self.dims or most
+
+    def _fit_wide(self, x: Array, dims: int) -> Self:
+        mean = x.mean(axis=0, dtype=np.float64)
+        centred = x - mean
+        gram = centred @ centred.T
+        squares, left = _leading_eigenpairs(gram, dims)
+        if _lost_in_rounding(squares):
+            squares, axes = _leading_singular_pairs(centred, dims)
+        else:
+            axes = left @ centred / np.sqrt(squares)[:, None]
+        return self._keep(len(x), mean, squares, axes, np.trace(gram))
+
+    def _fit_lanczos(self, x: Any, dims: int) -> Self:
+        from scipy.sparse.linalg import LinearOperator, svds
+
+        mean = np.asarray(x.mean(axis=0, dtype=np.float64)).ravel()
+        if is_sparse(x):
+            x, offset = x.astype(float), mean
+            total = x.data @ x.data - x.shape[0] * (mean @ mean)
+        else:
+            x, offset = x - mean, np.zeros_like(mean)
+            total = np.vdot(x, x)
+        if total <= 0:
+            return self._keep(x.shape[0], mean, np.zeros(dims), np.eye(dims, len(mean)), 0)
+        unit = np.sqrt(total)  # ARPACK's tolerance has an absolute floor
+        centred = LinearOperator(
+            x.shape,
+            matvec=lambda v: (x @ v - offset @ v) / unit,
+            rmatvec=lambda u: (x.T @ u.ravel() - offset * u.sum()) / unit,
+            dtype=float,
+        )
+        start = np.random.default_rng(0).normal(size=min(x.shape))
+        _, singular, axes = svds(centred, dims, v0=start, tol=1e-6)
+        return self._keep(x.shape[0], mean, singular[::-1] ** 2 * total, axes[::-1], total)
+
+    def _keep(self, rows: int, mean: Array, squares: Array, axes: Array, total: float) -> Self:
+        self.mean_ = mean
+        self.components_ = axes * peak_signs(axes)[:, None]
+        self.explained_variance_ = squares / max(rows - 1, 1)
+        self.explained_variance_ratio_ = squares / total if total > 0 else squares * 0
+        return self
+
+
+def _leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    if len(matrix) > 300 and count < len(matrix) // 4:
+        from scipy.linalg import eigh
+
+        values, vectors = eigh(matrix, subset_by_index=(len(matrix) - count, len(matrix) - 1))
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
+
+
+def _leading_singular_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    _, singular, axes = np.linalg.svd(matrix, full_matrices=False)
+    return singular[:count] ** 2, axes[:count]
+
+
+def _lost_in_rounding(squares: Array) -> bool:
+    """Cross-products square the condition number, which blurs very small components."""
+    return bool(squares[-1] <= 1e-6 * squares[0])
+
+
+@dataclass(frozen=True)
+class _Root:
+    """The R of a QR factorisation, which has the singular values of the rows that it sums up."""
+
+    triangle: Array
+
+    @classmethod
+    def of(cls, x: Array) -> "_Root":
+        return cls(np.linalg.qr(x, mode="r"))
+
+    def __add__(self, other: "_Root") -> "_Root":
+        return _Root.of(np.vstack([self.triangle, other.triangle]))

@@ -1,0 +1,178 @@
+"""Ways to put features, or rows, on a common scale. Gaps stay gaps."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod
+from hdgram.methods.pca import PCA
+
+
+class _Affine(Method):
+    """Subtracts `centre_` and divides by `spread_`. Zero spread divides by one."""
+
+    def _keep(self, centre: Array, spread: Array) -> Self:
+        self.centre_, self.spread_ = centre, np.where(spread > 0, spread, 1.0)
+        return self
+
+    def transform(self, x: Array) -> Array:
+        scaled: Array = np.subtract(x, self.centre_, out=np.empty_like(x), casting="same_kind")
+        scaled /= self.spread_.astype(x.dtype)
+        return scaled
+
+    def inverse_transform(self, x: Array) -> Array:
+        return x * self.spread_ + self.centre_
+
+
+class ZScore(_Affine, StreamingMethod):
+    def fit_batches(self, batches: Batches) -> Self:
+        moments = batches.total(Moments.of)
+        return self._keep(moments.centre, moments.sd)
+
+
+class Center(_Affine, StreamingMethod):
+    def fit_batches(self, batches: Batches) -> Self:
+        centre = batches.total(Moments.of).centre
+        return self._keep(centre, np.ones_like(centre))
+
+
+class Unit(_Affine, StreamingMethod):
+    def fit_batches(self, batches: Batches) -> Self:
+        moments = batches.total(Moments.of)
+        return self._keep(np.where(moments.count, moments.low, 0), moments.high - moments.low)
+
+
+class Sum(_Affine, StreamingMethod):
+    def fit_batches(self, batches: Batches) -> Self:
+        moments = batches.total(Moments.of)
+        if (moments.low < 0).any():
+            raise HdgramError(
+                f"Shares of a sum need values of zero or more, and one is {moments.low.min():g}. "
+                "Use 'zscore' or 'unit'."
+            )
+        return self._keep(np.zeros_like(moments.mean), moments.mean * moments.count)
+
+
+class Robust(_Affine):
+    """Median and interquartile range; the standard deviation where that range is zero."""
+
+    def fit(self, x: Array) -> Self:
+        low, median, high = quantiles(x, [0.25, 0.5, 0.75])
+        return self._keep(median, np.where(high > low, high - low, Moments.of(x).sd))
+
+
+class Log1p(StreamingMethod):
+    def fit_batches(self, batches: Batches) -> Self:
+        return self
+
+    def transform(self, x: Array) -> Array:
+        if (x <= -1).any():
+            raise HdgramError(
+                f"log1p needs values above -1, and one is {np.nanmin(x):g}. Use 'robust' instead."
+            )
+        return np.log1p(x)
+
+    def inverse_transform(self, x: Array) -> Array:
+        return np.expm1(x)
+
+
+class Sphere(StreamingMethod):
+    """Principal components of unit variance, without those that hold none."""
+
+    def fit_batches(self, batches: Batches) -> Self:
+        self._scale = ZScore().fit_batches(batches)
+        self._pca = pca = PCA(None).fit_batches(batches)
+        sd = np.sqrt(pca.explained_variance_)
+        # Judged against the features that load on it, a small component can still be real.
+        floor = 1e-6 * (np.abs(pca.components_) @ self._scale.spread_)
+        self._kept = sd > np.maximum(floor, 1e-14 * sd[0])
+        if not self._kept.any():
+            raise HdgramError("Sphering needs features that vary, and these are constant.")
+        self._sd = sd[self._kept]
+        self.components_ = pca.components_[self._kept] / self._sd[:, None]
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return (x - self._pca.mean_) @ self.components_.T
+
+    def inverse_transform(self, x: Array) -> Array:
+        return (x * self._sd) @ self._pca.components_[self._kept] + self._pca.mean_
+
+
+class OverRows(StreamingMethod):
+    """Scales each row as `method` would scale a column."""
+
+    def __init__(self, method: Callable[[], Method]) -> None:
+        self.method = method
+
+    def fit_batches(self, batches: Batches) -> Self:
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return np.ascontiguousarray(self.method().fit_transform(x.T).T)
+
+
+class PerColumn(Method):
+    """One method per column, or None to leave it alone."""
+
+    def __init__(self, methods: list[type[Method] | None]) -> None:
+        self.methods = methods
+
+    def fit(self, x: Array) -> Self:
+        self._parts = []
+        for method in dict.fromkeys(self.methods):
+            if method is not None:
+                columns = np.flatnonzero([other is method for other in self.methods])
+                self._parts.append((columns, method().fit(x[:, columns])))
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return self._each("transform", x)
+
+    def inverse_transform(self, x: Array) -> Array:
+        return self._each("inverse_transform", x)
+
+    def _each(self, action: str, x: Array) -> Array:
+        result = x.copy()
+        for columns, method in self._parts:
+            result[:, columns] = getattr(method, action)(x[:, columns])
+        return result
+
+
+class Auto(PerColumn):
+    """The unit interval for few values, median and IQR for many outliers, else z-scores."""
+
+    FEW_VALUES = 10
+    MANY_OUTLIERS = 0.05
+
+    def __init__(self) -> None:
+        super().__init__([])
+
+    def fit(self, x: Array) -> Self:
+        few, wild = distinct_counts(x) <= self.FEW_VALUES, outlier_shares(x) > self.MANY_OUTLIERS
+        self.methods = [Unit if f else Robust if w else ZScore for f, w in zip(few, wild)]
+        return super().fit(x)
+
+
+def quantiles(x: Array, levels: list[float]) -> Array:
+    """Per column, as `np.nanquantile` gives them, without its loop over columns."""
+    ordered = np.sort(x, axis=0)
+    places = np.outer(levels, np.maximum((~np.isnan(x)).sum(axis=0) - 1, 0))
+    below, above = (np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
+
+
+def distinct_counts(x: Array) -> Array:
+    ordered = np.sort(x, axis=0)
+    return (ordered[1:] > ordered[:-1]).sum(axis=0) + ~np.isnan(ordered[0])
+
+
+def outlier_shares(x: Array) -> Array:
+    """Per column, the share of observed values beyond 1.5 IQR from the quartiles."""
+    low, high = quantiles(x, [0.25, 0.75])
+    reach = 1.5 * (high - low)
+    beyond = ((x < low - reach) | (x > high + reach)).sum(axis=0)
+    return beyond / np.maximum((~np.isnan(x)).sum(axis=0), 1)

@@ -1,0 +1,97 @@
+"""Threads for kernels that release the GIL.
+
+numba's own pools abort when two Python threads enter them, or break after a fork, and their
+kernels take several times as long to compile. These threads belong to one call and end with it.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
+    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    cores = len(usable) or os.cpu_count() or 1
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores, int(limit))) if limit.isdigit() else cores
+
+
+class _SerialBlas:
+    """Keeps BLAS on one thread while any caller needs that, since the setting is global."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._limit: Any = None
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.restore_original_limits()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+_serial_blas = _SerialBlas()
+
+
+class Workers:
+    """The calling thread and a helper for each further core, with BLAS serial meanwhile."""
+
+    def __init__(self, most: int | None = None) -> None:
+        self.count = max(1, min(thread_count(), most or thread_count()))
+
+    def __enter__(self) -> Self:
+        self._exit = ExitStack()
+        self._exit.enter_context(_serial_blas.held())
+        self._pool = self._exit.enter_context(ThreadPoolExecutor(max(1, self.count - 1)))
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._exit.close()
+
+    def map(self, task: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Run `task` on each item. An error or Ctrl-C drops the items not yet begun."""
+        queue = deque(enumerate(items))
+        results: list[Any] = [None] * len(queue)
+
+        def drain() -> None:
+            try:
+                while True:
+                    try:
+                        place, item = queue.popleft()
+                    except IndexError:
+                        return
+                    results[place] = task(item)
+            finally:
+                queue.clear()
+
+        helpers = [self._pool.submit(drain) for _ in range(min(self.count, len(queue)) - 1)]
+        drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return results
