@@ -35,10 +35,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
-    """The error for a name that is not among the valid ones, with the nearest that is."""
+def did_you_mean(name: object, valid: Iterable[str]) -> str:
     by_lower = {option.lower(): option for option in valid}
     near = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
-    hint = f" Did you mean {by_lower[near[0]]!r}?" if near else ""
+    return f" Did you mean {by_lower[near[0]]!r}?" if near else ""
+
+
+def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
+    """The error for a name that is not among the valid ones, with the nearest that is."""
+    hint = did_you_mean(name, valid)
     choices = f"Choose from {listing(valid, 16)}." if valid else "There are none to choose from."
     return HdgramError(f"Unknown {kind} {name!r}.{hint} {choices}")

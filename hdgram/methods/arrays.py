@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+#: A 2-D NumPy array, or a SciPy CSR array.
+Matrix = Any
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -48,3 +50,9 @@ def polar(matrix: Array) -> Array:
     """The nearest matrix with orthonormal columns, or rows if it is wide."""
     left, _, right = np.linalg.svd(matrix, full_matrices=False)
     return left @ right
+
+
+def helmert(parts: int) -> Array:
+    """(parts, parts − 1): orthonormal columns, and rows at the corners of a regular simplex."""
+    rows, steps = np.arange(parts)[:, None], np.arange(1, parts)
+    return ((rows < steps) - steps * (rows == steps)) / np.sqrt(steps * (steps + 1))

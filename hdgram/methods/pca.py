@@ -1,13 +1,14 @@
 """Principal components, by whichever exact route suits the shape of the data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, is_sparse, peak_signs
-from hdgram.methods.batches import Batches, InMemory, Scatter, StreamingMethod
+from hdgram.methods.arrays import Array, Matrix, is_sparse, peak_signs
+from hdgram.methods.batches import Batches, InMemory, Method, Scatter, StreamingMethod
 
 #: With more rows and more features than this, Lanczos iteration beats a full cross-product.
 DIRECT_SIDE = 1_500
@@ -22,12 +23,12 @@ class PCA(StreamingMethod):
     def __init__(self, dims: int | None = 2) -> None:
         self.dims = dims
 
-    def fit(self, x: Array) -> Self:
+    def fit(self, x: Matrix) -> Self:
         dims, side = self._checked_dims(*x.shape), min(x.shape)
         if (is_sparse(x) or side > DIRECT_SIDE) and dims < side // 4:
             return self._fit_lanczos(x, dims)
         if is_sparse(x):
-            x = x.toarray()  # type: ignore[attr-defined]
+            x = x.toarray()
         return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
 
     def fit_batches(self, batches: Batches) -> Self:
@@ -103,6 +104,23 @@ class PCA(StreamingMethod):
         self.explained_variance_ = squares / max(rows - 1, 1)
         self.explained_variance_ratio_ = squares / total if total > 0 else squares * 0
         return self
+
+
+class AfterPCA(Method):
+    """A method that needs a dense matrix, given the leading components of a sparse one."""
+
+    def __init__(self, dims: int, make: Callable[[], Method]) -> None:
+        self._pca, self._method = PCA(dims), make()
+
+    def fit(self, x: Matrix) -> Self:
+        self.fit_transform(x)
+        return self
+
+    def fit_transform(self, x: Matrix) -> Array:
+        return self._method.fit_transform(self._pca.fit_transform(x))
+
+    def transform(self, x: Matrix) -> Array:
+        return self._method.transform(self._pca.transform(x))
 
 
 def _leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, Sums
 from hdgram.methods.pca import PCA
 
 
@@ -46,14 +46,26 @@ class Unit(_Affine, StreamingMethod):
 
 
 class Sum(_Affine, StreamingMethod):
+    def fit(self, x: Matrix) -> Self:
+        return self._keep_sums(*_sums_and_negatives(x).parts)
+
     def fit_batches(self, batches: Batches) -> Self:
-        moments = batches.total(Moments.of)
-        if (moments.low < 0).any():
+        return self._keep_sums(*batches.total(_sums_and_negatives).parts)
+
+    def transform(self, x: Matrix) -> Matrix:
+        return x.multiply(1 / self.spread_).tocsr() if is_sparse(x) else super().transform(x)
+
+    def _keep_sums(self, sums: Array, negatives: int) -> Self:
+        if negatives:
             raise HdgramError(
-                f"Shares of a sum need values of zero or more, and one is {moments.low.min():g}. "
-                "Use 'zscore' or 'unit'."
+                f"Shares of a sum need values of zero or more, and {negatives:,} are negative. "
+                "Use normalize('zscore') or normalize('unit')."
             )
-        return self._keep(np.zeros_like(moments.mean), moments.mean * moments.count)
+        return self._keep(np.zeros_like(sums), sums)
+
+
+def _sums_and_negatives(x: Matrix) -> Sums:
+    return Sums((x.sum(axis=0) if is_sparse(x) else np.nansum(x, 0, float), (x < 0).sum()))
 
 
 class Robust(_Affine):
@@ -68,12 +80,14 @@ class Log1p(StreamingMethod):
     def fit_batches(self, batches: Batches) -> Self:
         return self
 
-    def transform(self, x: Array) -> Array:
-        if (x <= -1).any():
+    def transform(self, x: Matrix) -> Matrix:
+        values = x.data if is_sparse(x) else x
+        if (values <= -1).any():
             raise HdgramError(
-                f"log1p needs values above -1, and one is {np.nanmin(x):g}. Use 'robust' instead."
+                f"log1p needs values above -1, and one is {np.nanmin(values):g}. "
+                "Use normalize('robust') instead."
             )
-        return np.log1p(x)
+        return x.log1p() if is_sparse(x) else np.log1p(x)
 
     def inverse_transform(self, x: Array) -> Array:
         return np.expm1(x)
@@ -111,8 +125,9 @@ class OverRows(StreamingMethod):
     def fit_batches(self, batches: Batches) -> Self:
         return self
 
-    def transform(self, x: Array) -> Array:
-        return np.ascontiguousarray(self.method().fit_transform(x.T).T)
+    def transform(self, x: Matrix) -> Matrix:
+        scaled: Matrix = self.method().fit_transform(x.T).T
+        return scaled.tocsr() if is_sparse(scaled) else np.ascontiguousarray(scaled)
 
 
 class PerColumn(Method):
@@ -153,7 +168,9 @@ class Auto(PerColumn):
 
     def fit(self, x: Array) -> Self:
         few, wild = distinct_counts(x) <= self.FEW_VALUES, outlier_shares(x) > self.MANY_OUTLIERS
-        self.methods = [Unit if f else Robust if w else ZScore for f, w in zip(few, wild)]
+        self.methods = [
+            Unit if f else Robust if w else ZScore for f, w in zip(few, wild, strict=True)
+        ]
         return super().fit(x)
 
 
@@ -161,7 +178,9 @@ def quantiles(x: Array, levels: list[float]) -> Array:
     """Per column, as `np.nanquantile` gives them, without its loop over columns."""
     ordered = np.sort(x, axis=0)
     places = np.outer(levels, np.maximum((~np.isnan(x)).sum(axis=0) - 1, 0))
-    below, above = (np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil))
+    below, above = (
+        np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil)
+    )
     return below + (above - below) * (places % 1)
 
 

@@ -59,7 +59,9 @@ class Aligner:
     def fit(self, groups: list[Series], workers: Workers) -> Alignment:
         paired = attendance(groups) > 1
         if self.onto is None:
-            return self._towards_mean([group.where(paired) for group in groups], len(paired), workers)
+            return self._towards_mean(
+                [group.where(paired) for group in groups], len(paired), workers
+            )
         template = mean_series([groups[self.onto]], len(paired))
         maps = workers.map(lambda group: self.map_onto(group, template), groups)
         origin = np.zeros(self.dims)

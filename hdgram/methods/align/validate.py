@@ -14,7 +14,10 @@ FOLDS = 3
 
 def choose_shrink(aligner: Aligner, groups: list[Series], workers: Workers) -> Aligner:
     """The aligner whose `shrink` does best on held-out blocks. Classical if rows are too few."""
-    hasty = (replace(aligner, shrink=shrink, passes=1) for shrink in SHRINKS)
+    hasty = [replace(aligner, shrink=shrink, passes=1) for shrink in SHRINKS]
+    # Rotated copies are exact however few their rows, which held-out rows could not show.
+    if isc(hasty[0].fit(groups, workers).apply(groups)) > 1 - 1e-12:
+        return replace(aligner, shrink=0.0)
     scores = np.array([held_out_isc(candidate, groups, workers) for candidate in hasty])
     if np.isnan(scores).all():
         return replace(aligner, shrink=0.0)

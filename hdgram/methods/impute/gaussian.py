@@ -13,7 +13,6 @@ _BLOCK_CELLS = 1 << 20
 
 
 class GaussianImputer(ModelImputer):
-
     def _learn(self, batches: Batches) -> None:
         p = len(self._centre)
         self._mean, self._precision = np.zeros(p), np.eye(p)

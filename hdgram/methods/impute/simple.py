@@ -1,5 +1,6 @@
 """Fill each column from itself."""
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -17,8 +18,16 @@ class _Constant(Method):
 
 
 class Mean(_Constant, StreamingMethod):
+    """The mean, or for a binary column (two values, one apart) the commoner value."""
+
     def fit_batches(self, batches: Batches) -> Self:
-        self.fill_ = batches.total(Moments.of).centre
+        moments = batches.total(Moments.of)
+        low, high = np.where(moments.count, [moments.low, moments.high], 0)
+        # Only two-valued columns reach the largest variance that their range and mean allow.
+        most = moments.count * (high - moments.mean) * (moments.mean - low)
+        is_binary = (moments.squares >= most * (1 - 1e-9)) & (high - low == 1)
+        commoner = np.where(moments.mean > (low + high) / 2, high, low)
+        self.fill_ = np.where(is_binary, commoner, moments.centre)
         return self
 
 
@@ -38,6 +47,31 @@ class Mode(_Constant):
         run_lengths = places - np.maximum.accumulate(np.where(repeats, 0, places), axis=0)
         self.fill_ = ordered[run_lengths.argmax(axis=0), np.arange(x.shape[1])]
         return self
+
+
+class WithCategories(Method):
+    """Gives each block of one-hot columns its commonest category, and the rest to `numeric`."""
+
+    def __init__(self, numeric: Callable[[], Method], blocks: list[Array]) -> None:
+        self.numeric = numeric
+        self.blocks = blocks
+
+    def fit(self, x: Array) -> Self:
+        self._modes = np.zeros(x.shape[1])
+        for block in self.blocks:
+            patterns, counts = np.unique(
+                x[~np.isnan(x[:, block[0]])][:, block], axis=0, return_counts=True
+            )
+            self._modes[block] = patterns[counts.argmax()]
+        self._model = self.numeric().fit(self._categories_filled(x))
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return self._model.transform(self._categories_filled(x))
+
+    def _categories_filled(self, x: Array) -> Array:
+        is_category = np.isin(np.arange(x.shape[1]), np.concatenate(self.blocks))
+        return np.where(np.isnan(x) & is_category, self._modes, x)
 
 
 def interpolate(x: Array, times: Array) -> Array:

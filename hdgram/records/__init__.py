@@ -1,0 +1,1 @@
+"""What every verb is made of: a frozen record whose options declare the values they accept."""

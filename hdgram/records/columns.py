@@ -1,0 +1,174 @@
+"""Kinds of option value that refer to columns."""
+
+from collections.abc import Collection
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError
+from hdgram.records.kinds import Kind, Many, Schema, Table, Text, code, is_sequence
+
+
+class Column(Kind):
+    """A column's name. As a `key` or a label, the column is no feature."""
+
+    wanted = "a column name"
+
+    def __init__(self, *, key: bool) -> None:
+        self.key = key
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, str | Integral) and not isinstance(value, bool)
+
+    def freeze(self, value: Any, where: str) -> Any:
+        return str(value)
+
+    def claims(self, value: Any) -> Collection[str]:
+        return [value] if self.key and isinstance(value, str) else []
+
+    def schema(self) -> Schema:
+        return {"type": "string"}
+
+
+KEYS = Many(Column(key=True))
+NAMES = Many(Column(key=False))
+
+
+class ColumnOrVector(Column):
+    """A column's name, or one value per input row.
+
+    A short list of distinct strings is read as names; `Source.settle` decides once the data is known.
+    """
+
+    wanted = "a column name, or a vector with one value per row"
+
+    def accepts(self, value: Any) -> bool:
+        return super().accepts(value) or is_sequence(value) or hasattr(value, "__array__")
+
+    def is_several(self, value: Any) -> bool:
+        return (
+            isinstance(value, list | tuple)
+            and len(value) <= 100
+            and all(isinstance(each, str) for each in value)
+            and len(set(value)) == len(value)
+        )
+
+    def freeze(self, value: Any, where: str) -> Any:
+        if super().accepts(value):
+            return str(value)
+        if len(shape := getattr(value, "shape", (0,))) != 1 and shape[1:] != (1,):
+            raise HdgramError(f"{where} takes one value per row, not an array of shape {shape}.")
+        return as_series(getattr(value, "name", None) or "", value)
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "array"]}
+
+
+def as_series(name: object, values: Any) -> pl.Series:
+    """A private copy of any vector, with its declared category order and its gaps as nulls."""
+    name = str(name)
+    if isinstance(values, pl.Series):
+        return values.alias(name)
+    if type(values).__module__.startswith("pandas"):
+        return _from_pandas(name, getattr(values, "array", values))
+    if type(values).__module__.startswith("pyarrow"):
+        return pl.Series(name, values)
+    if isinstance(values, np.ma.MaskedArray):
+        hidden = np.flatnonzero(np.ma.getmaskarray(values))
+        return as_series(name, values.data).scatter(hidden, None)
+    if not is_sequence(values):
+        values = np.asarray(values)
+    if isinstance(values, np.ndarray) and values.dtype.kind not in "OS":
+        if values.dtype.kind == "c":
+            raise HdgramError(f"{name!r} holds complex numbers. Pass their real parts or sizes.")
+        if values.dtype.kind in "Mm" and np.datetime_data(values.dtype)[0] not in ("ms", "ns"):
+            values = values.astype(f"{values.dtype.kind}8[us]")
+        flat = values[:, 0] if values.shape[1:] == (1,) else values
+        return pl.Series(name, np.array(flat, flat.dtype.newbyteorder("=")), nan_to_null=True)
+    return _from_objects(name, list(values))
+
+
+def _from_objects(name: str, cells: list[Any]) -> pl.Series:
+    def plain(cell: Any) -> Any:
+        if isinstance(cell, np.generic | np.ndarray):
+            cell = cell.tolist()
+        if isinstance(cell, bytes):
+            return cell.decode(errors="replace")
+        return None if isinstance(cell, float) and cell != cell else cell
+
+    cells = list(map(plain, cells))
+    types = set(map(type, cells)) - {type(None)}
+    if len(types) < 2 or types <= {int, float, bool}:
+        series = pl.Series(name, cells, strict=False)
+        if series.dtype != pl.Object and series.null_count() == cells.count(None):
+            return series
+    return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
+
+
+def _from_pandas(name: str, array: Any) -> pl.Series:
+    """Column by column, since `pl.from_pandas` needs PyArrow and forgets the category order."""
+    import pandas as pd
+
+    if isinstance(array, pd.Categorical):
+        levels = pl.Series(name, [str(level) for level in array.categories], pl.String)
+        return levels.cast(pl.Enum(levels)).gather(
+            pl.Series(array.codes, dtype=pl.Int64).replace(-1, None)
+        )
+    if isinstance(array.dtype, pd.PeriodDtype):
+        array = array.to_timestamp()
+    if isinstance(array.dtype, pd.DatetimeTZDtype):
+        array = array.tz_localize(None)  # the wall clock, as the user saw it
+    plain = getattr(array.dtype, "numpy_dtype", array.dtype)
+    gaps = np.asarray(pd.isna(array))
+    if isinstance(plain, np.dtype) and plain.kind in "iub" and gaps.any():
+        return as_series(name, np.ma.MaskedArray(array.to_numpy(plain, na_value=0), gaps))
+    if isinstance(plain, np.dtype) and plain.kind in "iubfcMm":
+        return as_series(name, np.asarray(array, plain))
+    return _from_objects(name, np.where(gaps, None, np.asarray(array, object)).tolist())
+
+
+class Expression(Kind):
+    """A SQL string, which can be saved, or a Polars expression."""
+
+    wanted = "a SQL string or a Polars expression"
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, str | pl.Expr)
+
+    def freeze(self, value: Any, where: str) -> Any:
+        try:
+            as_expression(value)
+        except pl.exceptions.PolarsError as error:
+            raise HdgramError(
+                f"{where} cannot read the SQL {value!r}: {error}. Put text in single quotes, and "
+                "names with spaces or symbols in double quotes."
+            ) from None
+        return value
+
+    def schema(self) -> Schema:
+        return {"type": "string"}
+
+
+def as_expression(value: str | pl.Expr) -> pl.Expr:
+    return pl.sql_expr(value) if isinstance(value, str) else value
+
+
+class NamedExpressions(Table):
+    """Keyword arguments, each an expression."""
+
+    def __init__(self) -> None:
+        super().__init__(Text(), Expression())
+
+    def as_code(self, name: str, value: Any) -> str:
+        if all(key.isidentifier() for key in value):
+            return ", ".join(f"{key}={code(each)}" for key, each in value.items())
+        return f"**{code(value)}"
+
+
+class Positional(Many):
+    """Names given as separate arguments."""
+
+    def as_code(self, name: str, value: Any) -> str:
+        return ", ".join(map(code, value))

@@ -1,0 +1,147 @@
+"""The frozen record that a verb builds.
+
+Records are the one definition of the grammar. Validation, comparisons, cache keys, `explain()`
+and spec files all read their options from here.
+"""
+
+import itertools
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
+
+from hdgram.errors import HdgramError, unknown
+from hdgram.records.kinds import Kind
+
+REQUIRED: Any = object()
+
+
+class Option(NamedTuple):
+    kind: Kind
+    default: Any
+    compares: bool
+
+
+def option(kind: Kind, *, default: Any = REQUIRED, compares: bool = False) -> Any:
+    """Declare an option. If it `compares`, a list of values makes one panel each."""
+    return Option(kind, default, compares)
+
+
+class Compared(tuple[Any, ...]):
+    """The values of an option that was given a list."""
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(option,))
+class Record:
+    verb: ClassVar[str]
+    options: ClassVar[dict[str, Option]] = {}
+    #: Whether this record takes the place of earlier ones with the same verb.
+    overrides: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
+        cls.options = {**cls.options, **own}
+
+    def __init__(self, **given: Any) -> None:
+        for name in given.keys() - self.options.keys():
+            raise unknown(f"{self.verb}() option", name, self.options)
+        for name, declared in self.options.items():
+            value = given.get(name, declared.default)
+            if value is REQUIRED:
+                raise HdgramError(f"{self.verb}() needs {name}.")
+            vars(self)[name] = self._checked(name, value)
+        self.check_comparison()
+        for _, variant in self.variants():
+            variant.check()
+
+    def check(self) -> None:
+        """Refuse options that are each valid but do not go together. Sees one panel's values."""
+
+    def check_comparison(self) -> None:
+        """The same, for what can be judged only across panels."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{self.verb}() is frozen")
+
+    def replaced(self, **changes: Any) -> Self:
+        """A copy with some options changed. The values are trusted, not checked."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
+
+    def chosen(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if fingerprint(value) != fingerprint(self.options[name].default)
+        }
+
+    def compared(self) -> dict[str, Compared]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Compared)}
+
+    def values(self, name: str) -> tuple[Any, ...]:
+        """An option's value in each panel."""
+        value = getattr(self, name)
+        return value if isinstance(value, Compared) else (value,)
+
+    def variants(self) -> Iterator[tuple[dict[str, Any], Self]]:
+        """Each combination of compared values, and the record that has just those."""
+        compared = self.compared()
+        for values in itertools.product(*compared.values()):
+            choice = dict(zip(compared, values, strict=True))
+            yield choice, self.replaced(**choice)
+
+    def claims(self) -> set[str]:
+        """The columns that this record uses as labels or keys, and so keeps out of the features."""
+        return {
+            column
+            for name, declared in self.options.items()
+            for value in self.values(name)
+            for column in declared.kind.claims(value)
+        }
+
+    def __repr__(self) -> str:
+        words = [self.options[name].kind.as_code(name, v) for name, v in self.chosen().items()]
+        first = next(iter(self.options), None)
+        if first in self.chosen():
+            words[0] = words[0].removeprefix(f"{first}=")
+        return f"{self.verb}({', '.join(words)})"
+
+    def _checked(self, name: str, value: Any) -> Any:
+        kind, default, compares = self.options[name]
+        where = f"{self.verb}({name}=…)"
+        if value is None and default is None:
+            return None
+        if not (compares and kind.is_several(value)):
+            return kind.check(value, where)
+        values = Compared(self._checked(name, each) for each in value)
+        if any(isinstance(each, Compared) for each in values):
+            raise HdgramError(f"{where} takes a list of values to compare, not of lists.")
+        if not values or len(set(map(fingerprint, values))) < len(values):
+            raise HdgramError(f"{where} needs a list of different values to compare.")
+        return values
+
+
+class _Identity:
+    """Compares by identity, and keeps its object alive so that the identity is not reused."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.value is self.value
+
+
+def fingerprint(value: object) -> Hashable:
+    """A key that is equal for values that are sure to mean the same."""
+    if value is None or isinstance(value, str | int | float):
+        return isinstance(value, bool), value
+    if isinstance(value, Record):
+        return type(value), fingerprint(vars(value))
+    if isinstance(value, Mapping):
+        return dict, tuple(map(fingerprint, value.items()))
+    if isinstance(value, tuple):
+        return tuple, tuple(map(fingerprint, value))
+    return _Identity(value)
