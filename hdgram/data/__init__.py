@@ -1,0 +1,1 @@
+"""Anything that a user brings becomes one table with column roles."""

@@ -1,0 +1,219 @@
+"""A table's features, as a recipe for reading them beside any batch of its plan's rows.
+
+The plan decides which rows exist and in what order; features follow. Thus a filter never touches
+a matrix, and 50,000 features cost the plan one column.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.limits import require_memory
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Features(ABC):
+    names: tuple[str, ...]
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[str, ...]:
+        """The plan's columns that a batch must have."""
+
+    @abstractmethod
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        """Floats with NaN for gaps, (rows, features). It may be shared: do not write to it."""
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+        """The named features with null for gaps, in their own types if no step has changed them."""
+        return _as_frame(self.read(batch), self, names)
+
+    def expression(self, name: str) -> pl.Expr:
+        def column(rows: pl.Series) -> pl.Series:
+            return self.columns(rows.struct.unnest(), [name]).to_series().cast(pl.Float64)
+
+        return pl.struct(self.inputs).map_batches(column, pl.Float64, is_elementwise=True)
+
+    def kept(self) -> Iterator[Any]:
+        """The arrays and frames that stay in memory for these features."""
+        return iter(())
+
+
+@dataclass(frozen=True, eq=False)
+class Held(Features):
+    """Values in memory. The plan's column `slot` says which row of them each of its rows has."""
+
+    values: Matrix | pl.DataFrame
+    slot: str
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (self.slot,)
+
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        return as_floats(self._rows(self.values, batch))
+
+    def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+        if isinstance(self.values, pl.DataFrame):
+            return self._rows(self.values[list(names)], batch)
+        return _as_frame(self._rows(self.values, batch), self, names)
+
+    def expression(self, name: str) -> pl.Expr:
+        whole = pl.DataFrame({self.slot: np.arange(self.values.shape[0])})
+        return pl.lit(self.columns(whole, [name]).to_series()).gather(pl.col(self.slot))
+
+    def kept(self) -> Iterator[Any]:
+        yield self.values
+
+    def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
+        slots = batch[self.slot].to_numpy()
+        untouched = len(slots) == values.shape[0] and (slots[1:] > slots[:-1]).all()
+        return values if untouched else values[slots]
+
+
+@dataclass(frozen=True, eq=False)
+class Planned(Features):
+    """Columns of the plan itself, which Polars can prune and filter at the scan."""
+
+    sources: tuple[str, ...]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.sources
+
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        return as_floats(batch[list(self.sources)])
+
+    def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+        return batch.select(self.expression(name).alias(name) for name in names)
+
+    def expression(self, name: str) -> pl.Expr:
+        return pl.col(self.sources[self.places[name]])
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped(Features):
+    """A row-wise function of other features, applied when they are read."""
+
+    parent: Features
+    function: Callable[[Matrix], Matrix]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.parent.inputs
+
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        if not len(batch):
+            return np.empty((0, len(self.names)))
+        return self.function(self.parent.read(batch))
+
+    def kept(self) -> Iterator[Any]:
+        return self.parent.kept()
+
+
+@dataclass(frozen=True, eq=False)
+class Deferred(Features):
+    """Values that are costly and seldom wanted, worked out on first use."""
+
+    compute: Callable[[], Array]
+    slot: str
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return (self.slot,)
+
+    @cached_property
+    def _held(self) -> Held:
+        return Held(self.names, self.compute(), self.slot)
+
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        return self._held.read(batch)
+
+    def expression(self, name: str) -> pl.Expr:
+        return self._held.expression(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Picked(Features):
+    """Features taken by name from several `parts`. The last part to have a name supplies it."""
+
+    parts: tuple[Features, ...]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.parts for name in part.inputs))
+
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        blocks = [part.read(batch) for part in self.parts if part.names]
+        offered = [name for part in self.parts for name in part.names]
+        if not blocks:
+            return np.empty((len(batch), 0))
+        if len(blocks) == 1:
+            whole = blocks[0]
+        elif any(map(is_sparse, blocks)):
+            from scipy.sparse import csr_array, hstack
+
+            whole = hstack(list(map(csr_array, blocks)), format="csr")
+        else:
+            whole = np.hstack(blocks)
+        if tuple(offered) == self.names:
+            return whole
+        places = {name: place for place, name in enumerate(offered)}
+        picks = [places[name] for name in self.names]
+        return whole[:, picks] if is_sparse(whole) else whole.take(picks, axis=1)
+
+    def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+        asked: dict[Features, list[str]] = {}
+        for name in names:
+            asked.setdefault(self._supplier(name), []).append(name)
+        series = [s for part, own in asked.items() for s in part.columns(batch, own)]
+        return pl.DataFrame(series)[list(names)]
+
+    def expression(self, name: str) -> pl.Expr:
+        return self._supplier(name).expression(name)
+
+    def kept(self) -> Iterator[Any]:
+        return (values for part in self.parts for values in part.kept())
+
+    def _supplier(self, name: str) -> Features:
+        return next(part for part in reversed(self.parts) if name in part.places)
+
+
+def as_floats(values: Matrix | pl.DataFrame) -> Matrix:
+    """float32 stays float32; everything else becomes float64."""
+    if not isinstance(values, pl.DataFrame):
+        return values if values.dtype in (np.float32, np.float64) else values.astype(float)
+    if set(values.dtypes) not in ({pl.Float32()}, {pl.Float64()}):
+        if not all(dtype.is_integer() or dtype.is_float() for dtype in set(values.dtypes)):
+            values = values.cast(pl.Float64)
+        return values.to_numpy(order="c").astype(float, copy=False)
+    return values.to_numpy(order="c")
+
+
+def dense(x: Matrix) -> Array:
+    if not is_sparse(x):
+        return x
+    rows, width = x.shape
+    require_memory(
+        rows * width * x.dtype.itemsize,
+        f"Making the sparse {rows:,} × {width:,} matrix dense",
+        "Add reduce('pca', dims=50) before this, which keeps it sparse",
+    )
+    return x.toarray()
+
+
+def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFrame:
+    if tuple(names) != features.names:
+        x = x[:, [features.places[name] for name in names]]
+    columns = zip(names, np.array(dense(x).T, order="C"), strict=True)
+    return pl.DataFrame([pl.Series(name, column, nan_to_null=True) for name, column in columns])

@@ -1,0 +1,78 @@
+"""Delimited text, read cell by cell."""
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+from clevercsv import Detector
+
+from hdgram.data.files.cells import typed
+from hdgram.data.files.layout import find_table
+from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.text import decode
+from hdgram.errors import HdgramError
+
+_SEPARATORS = [",", ";", "\t", "|", " "]
+_SNIFFED_CHARACTERS = 20_000
+_END = "\uffff"
+_EXCEL_HINT = re.compile(r"sep=(.)(?=[\r\n])")
+
+
+class Delimited(NamedTuple):
+    frame: pl.DataFrame
+    separator: str
+    #: The line of the first data row, from 1.
+    first_line: int
+
+
+def read_delimited(data: bytes, options: ReadOptions) -> Delimited:
+    text = decode(data, options.encoding).removesuffix("\x1a")
+    if hint := _EXCEL_HINT.match(text):
+        text = text[hint.end() :]
+    separator = options.separator or (hint[1] if hint else _detect_separator(text))
+    grid = find_table(_rows(text, separator), options)
+    return Delimited(typed(grid.cells, options, separator), separator, grid.first_line)
+
+
+def _detect_separator(text: str) -> str:
+    lines = [
+        line
+        for line in io.StringIO(text[: 200 * _SNIFFED_CHARACTERS], newline=None)
+        if line.strip()
+    ]
+    count = max(3, min(200, _SNIFFED_CHARACTERS * len(lines) // max(sum(map(len, lines)), 1)))
+    sample = re.sub(
+        r"(?m)^ +| +$| *([,;\t|]) *| ( *)",
+        lambda m: m[1] or (" " if m[2] is not None else ""),
+        "".join(lines[:count]),
+    )
+    dialect = Detector().detect(sample, _SEPARATORS) if sample else None
+    if sample and dialect is None:
+        raise HdgramError("its separator is unclear. Name it, as in separator=';'.")
+    return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    if separator == " ":
+        text = re.sub(r" +(?=[\r\n]|$)", "", text)
+    # An open quote swallows the closing line, which is how a file cut short shows itself.
+    lines = itertools.chain(io.StringIO(text, newline=""), [_END])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    with contextlib.suppress(csv.Error):
+        for cells in reader:
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
+                break
+            yield line, cells
+            line = reader.line_num + 1
+    raise HdgramError(
+        f"line {line:,} opens a quote that never closes, or has a cell of over "
+        f"{csv.field_size_limit():,} characters. The file may be cut short. Mend that line."
+    )

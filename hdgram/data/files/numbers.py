@@ -1,0 +1,39 @@
+"""Numbers as people type them: 1,234.5 and 1.234,5, 45%, $12, (3), −7."""
+
+import polars as pl
+
+_GROUP = r"[ \u00a0\u202f\u2009'’]"
+_DRESSING = r"^\s*\p{Sc}\s*|\s*[%\p{Sc}]\s*$"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{2}})*(?:{thousands}[0-9]{{3}})+|(?:{_GROUP}[0-9]{{3}})+)"
+    number = (
+        rf"(?:(?:{grouped}|0|[1-9][0-9]*)(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    )
+    return rf"^[-+]?(?:{number}|(?i:inf|infinity))$"
+
+
+PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+
+
+def undressed(cells: pl.Expr) -> pl.Expr:
+    """Without currency and percent signs, and with every kind of minus as a hyphen."""
+    signed = cells.str.replace(r"^\((.*)\)$", "-${1}").str.replace(r"^[−–]", "-")
+    return (
+        signed.str.replace(r"^([-+])\p{Sc}\s*", "${1}")
+        .str.replace_all(_DRESSING, "")
+        .str.replace("^−", "-")
+    )
+
+
+def is_number(cells: pl.Expr) -> pl.Expr:
+    """Under either decimal mark, and with or without leading zeros."""
+    bare = undressed(cells).str.replace(r"^0+([0-9])", "${1}")
+    return bare.str.contains(PATTERNS["."]) | bare.str.contains(PATTERNS[","])
+
+
+def plain(cells: pl.Expr, decimal: str) -> pl.Expr:
+    """Undressed numbers as Polars can cast them."""
+    thousands = "," if decimal == "." else r"\."
+    return cells.str.replace_all(f"{thousands}|{_GROUP}", "").str.replace(",", ".", literal=True)

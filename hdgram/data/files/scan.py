@@ -1,0 +1,72 @@
+"""Leave a large, clean CSV to Polars as a lazy scan.
+
+A file is clean if Polars reads its two ends just as the careful reader does. A surprise in the
+middle raises a ComputeError, on which `Source.attempt` reads the file again with care.
+"""
+
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hdgram.data.files.cells import TEXT_GAPS
+from hdgram.data.files.delimited import read_delimited
+from hdgram.data.files.options import ReadOptions
+from hdgram.errors import HdgramError
+
+LARGE_BYTES = 4 * 2**20
+_END_BYTES = 2**16
+
+
+def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
+    if path.stat().st_size < LARGE_BYTES or options.encoding not in (None, "utf-8", "utf8"):
+        return None
+    sample = _both_ends(path)
+    try:
+        careful = read_delimited(sample, options.replaced(encoding="utf-8"))
+        settings: dict[str, Any] = {
+            "separator": careful.separator,
+            "has_header": False,
+            "skip_lines": careful.first_line - 1,
+            "schema": careful.frame.schema,
+            "null_values": _gaps_to_name(careful.frame, sample, options),
+        }
+        if not pl.read_csv(sample, **settings).equals(careful.frame):
+            return None
+    except (HdgramError, pl.exceptions.PolarsError):
+        return None
+    last = careful.frame[:, -1]
+    has_short_lines = cache(partial(_has_short_lines, path, careful.frame.width, settings))
+
+    def guard(column: pl.Series) -> pl.Series:
+        # Polars pads short and empty rows with nulls, so only a null here can hide one.
+        if column.has_nulls() and has_short_lines():
+            raise pl.exceptions.ComputeError("a row is short or empty")
+        return column.is_null() | True
+
+    checked = pl.col(last.name).map_batches(guard, pl.Boolean, is_elementwise=True)
+    return pl.scan_csv(path, glob=False, **settings).filter(checked)
+
+
+def _both_ends(path: Path) -> bytes:
+    with path.open("rb") as file:
+        head = file.read(_END_BYTES) + b"".join(file.readline() for _ in range(8))
+        file.seek(max(file.tell(), path.stat().st_size - len(head)))
+        file.readline()
+        return head + file.read()
+
+
+def _gaps_to_name(frame: pl.DataFrame, sample: bytes, options: ReadOptions) -> list[str] | None:
+    """Among numbers, an unnamed gap raises an error. In text it would pass unseen."""
+    has_text = pl.String in frame.dtypes
+    usual = [gap for gap in TEXT_GAPS[1:] if has_text or gap.encode() in sample]
+    return [*usual, *map(str, options.missing)] or None
+
+
+def _has_short_lines(path: Path, width: int, settings: dict[str, Any]) -> bool:
+    line, separator = pl.first(), settings["separator"]
+    is_short = line.str.count_matches(separator, literal=True) < width - 1
+    is_empty = line.str.strip_chars(f"{separator} \r") == ""
+    lines = pl.scan_lines(path, glob=False).slice(settings["skip_lines"])
+    return bool(lines.select((is_short | is_empty).any()).collect().item())

@@ -1,0 +1,228 @@
+"""`by` groups rows, and `on` orders and pairs them. Both mean the same in every verb."""
+
+import calendar
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.names import DATASET, POSITION, TIME_KEYS
+from hdgram.data.roles import is_categorical
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError, listing
+from hdgram.methods.arrays import Array
+
+Keys = tuple[str, ...]
+
+_LOOKS_LIKE_DATE = r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b"
+_MONTHS = {
+    name.lower(): number
+    for names in (calendar.month_name, calendar.month_abbr)
+    for number, name in enumerate(names)
+    if name
+}
+
+
+@dataclass(frozen=True)
+class Habits:
+    """The values that a chain has given to `by` and `on`, latest last."""
+
+    by: tuple[Keys, ...] = ()
+    on: tuple[Keys, ...] = ()
+
+    def settle(
+        self, table: Table, by: Keys | None, on: Keys | None, verb: str
+    ) -> tuple[Keys, Keys]:
+        """Fill in what the verb was not given. An empty `on` means the order of the rows."""
+        usual_by = _last_present(self.by, table)
+        if on is None:
+            on = _last_present(self.on, table) or _time_key(table, by or (), usual_by, verb)
+        if by is None:
+            skipped = {*on, POSITION} if table.listed else set(on)
+            by = tuple(name for name in usual_by if name not in skipped)
+            if not by and DATASET in table.metadata and DATASET not in on:
+                by = (DATASET,)
+        return by, on
+
+
+def _last_present(uses: tuple[Keys, ...], table: Table) -> Keys:
+    return next((keys for keys in reversed(uses) if set(keys) <= set(table.metadata)), ())
+
+
+def _time_key(table: Table, by: Keys, usual_by: Keys, verb: str) -> Keys:
+    candidates = [
+        name
+        for name in table.metadata
+        if name not in by
+        and (table.schema[name].is_temporal() or name.strip().lower() in {*TIME_KEYS, "date"})
+    ]
+    candidates = [name for name in candidates if name not in usual_by] or candidates
+    if len(candidates) > 1:
+        raise HdgramError(
+            f"{verb}() could order the rows by {listing(candidates)}. Choose with "
+            f"on={candidates[0]!r}, or use several with on={candidates!r}."
+        )
+    return tuple(candidates)
+
+
+def levels(values: pl.Series) -> pl.Series:
+    """The distinct values without null: in declared order, or sorted with "s2" before "s10"."""
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise HdgramError(
+            f"Column {values.name!r} holds {values.dtype} values, which cannot label or order "
+            "rows. Make a plain column from it with with_columns()."
+        )
+    distinct = values.drop_nulls().unique()
+    if isinstance(values.dtype, pl.Enum) or not is_categorical(values.dtype):
+        return distinct.sort()
+    texts = distinct.cast(pl.String).to_list()
+    months = all(text.lower() in _MONTHS for text in texts)
+    keys: list[Any] = [(_MONTHS[t.lower()] if months else _natural(t), t) for t in texts]
+    return distinct.gather(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def _natural(text: str) -> list[Any]:
+    if re.fullmatch(r"-?\d{1,30}(\.\d+)?", text):
+        return ["", float(text)]
+    parts = re.split(r"([0-9]{1,30})", text)
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def codes(values: pl.Series, known: pl.Series) -> Array:
+    """Each value's place among `known`, and -1 for any other."""
+    if not len(known):
+        return np.full(len(values), -1)
+    if is_categorical(values.dtype) or is_categorical(known.dtype):
+        values, known = values.cast(pl.String), known.cast(pl.String)
+    places = pl.int_range(len(known), eager=True)
+    return values.replace_strict(known, places, default=-1, return_dtype=pl.Int64).to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """The distinct combinations of some columns, in order, with null last."""
+
+    #: For each row, its group's number.
+    codes: Array
+    #: One row per group.
+    keys: pl.DataFrame
+
+    @classmethod
+    def of(cls, columns: Sequence[pl.Series], height: int) -> "Groups":
+        combined = np.zeros(height, np.int64)
+        first = np.zeros(min(height, 1), np.int64)
+        for column in columns:
+            known = levels(column)
+            combined = combined * (len(known) + 1) + codes(column, known) % (len(known) + 1)
+            _, first, combined = np.unique(combined, return_index=True, return_inverse=True)
+        return cls(combined, pl.DataFrame([column.gather(first) for column in columns]))
+
+    @classmethod
+    def by(cls, table: Table, names: Keys) -> "Groups":
+        return cls.of([table.column(name, original=True) for name in names], table.height)
+
+    def __len__(self) -> int:
+        return len(self.keys) if self.keys.width else 1
+
+    @cached_property
+    def labels(self) -> list[tuple[Any, ...]]:
+        return self.keys.rows() if self.keys.width else [()]
+
+    def name(self, group: int) -> str:
+        return ", ".join(
+            f"{k}={v!r}" for k, v in zip(self.keys.columns, self.labels[group], strict=True)
+        )
+
+    def rows(self, order: Array | None = None) -> list[Array]:
+        """Each group's row numbers, sorted by `order` if given."""
+        ranked = np.lexsort((self.codes,) if order is None else (order, self.codes))
+        return np.split(ranked, np.cumsum(np.bincount(self.codes, minlength=len(self)))[:-1])
+
+    def is_null(self) -> Array:
+        """For each row, whether any of its keys is missing."""
+        if not self.keys.width:
+            return np.zeros(len(self.codes), bool)
+        return (
+            self.keys.select(pl.any_horizontal(pl.all().is_null()))
+            .to_series()
+            .to_numpy()[self.codes]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Rows in groups, each row at a tick of one shared clock."""
+
+    groups: Groups
+    ticks: Groups
+
+    @classmethod
+    def of(cls, table: Table, by: Keys, on: Keys) -> "Timeline":
+        groups = Groups.by(table, by)
+        if not on and table.listed and POSITION in table.metadata:
+            within = Groups.of([pl.Series("g", groups.codes), table.column(POSITION)], table.height)
+            on = (POSITION,) if len(within) == table.height else ()
+        if on:
+            return cls(groups, Groups.of([_as_time(table, name) for name in on], table.height))
+        places = np.empty(table.height, np.int64)
+        for rows in groups.rows():
+            places[rows] = np.arange(len(rows))
+        return cls(
+            groups, Groups(places, pl.DataFrame({"row": np.arange(places.max(initial=-1) + 1)}))
+        )
+
+    def paths(self) -> list[Array]:
+        """Each group's row numbers, in time order."""
+        return self.groups.rows(self.ticks.codes)
+
+    def is_null(self) -> Array:
+        return self.groups.is_null() | self.ticks.is_null()
+
+    def repeat(self) -> str:
+        """Describe a (by, on) pair that several rows have, or nothing if there is none."""
+        pairs = (self.groups.codes * len(self.ticks) + self.ticks.codes)[~self.is_null()]
+        distinct, counts = np.unique(pairs, return_counts=True)
+        if len(distinct) == len(pairs):
+            return ""
+        group, tick = divmod(int(distinct[counts.argmax()]), len(self.ticks))
+        keys = filter(None, (self.groups.name(group), self.ticks.name(tick)))
+        return f"{counts.max():,} rows have {', '.join(keys)}"
+
+    def require_sound(self, verb: str) -> None:
+        """Refuse rows whose place in time is missing or shared."""
+        if self.is_null().any():
+            keys = [key.name for key in (*self.groups.keys, *self.ticks.keys) if key.has_nulls()]
+            raise HdgramError(
+                f"{verb}() cannot place {self.is_null().sum():,} rows that have no "
+                f"{listing(keys)}. Drop them with filter('\"{keys[0]}\" IS NOT NULL')."
+            )
+        if repeat := self.repeat():
+            raise HdgramError(
+                f"{verb}() needs one row per group and time, and {repeat}. Add the column that "
+                "tells them apart to by= or on=, or average them first with aggregate()."
+            )
+
+    def times(self) -> Array:
+        """Each tick as a number: its own value if it is a number or date, else its rank."""
+        key = self.ticks.keys.to_series()
+        if self.ticks.keys.width == 1 and (key.dtype.is_numeric() or key.dtype.is_temporal()):
+            return (
+                (key.to_physical() if key.dtype.is_temporal() else key).cast(pl.Float64).to_numpy()
+            )
+        return np.arange(len(self.ticks), dtype=float)
+
+
+def _as_time(table: Table, name: str) -> pl.Series:
+    values = table.column(name, original=True)
+    if values.dtype == pl.String and values.str.contains(_LOOKS_LIKE_DATE).any():
+        example = values.filter(values.str.contains(_LOOKS_LIKE_DATE))[0]
+        raise HdgramError(
+            f"Column {name!r} holds dates as text, such as {example!r}, and text does not sort "
+            "by time. Say which part is the day: read the file with date_format='%d/%m/%Y' or "
+            "'%m/%d/%Y', or convert the column with Polars' str.to_date()."
+        )
+    return values

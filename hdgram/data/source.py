@@ -1,0 +1,108 @@
+"""Where a spec's rows come from, and which of its columns the user chose."""
+
+import os
+import threading
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from hdgram.data.files import load, stamp
+from hdgram.data.files.options import ReadOptions
+from hdgram.data.inputs import Input, snapshot
+from hdgram.data.roles import Choice, Roles, Survey
+from hdgram.errors import HdgramError
+from hdgram.records.columns import NAMES
+
+T = TypeVar("T")
+
+
+class Source:
+    """Data in memory is copied now. A file is read when needed, and again once it has changed."""
+
+    def __init__(
+        self,
+        data: Any,
+        features: Any = None,
+        exclude: Any = None,
+        feature_info: Any = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.features = _as_choice(features, "features")
+        self.exclude = _as_choice(exclude, "exclude")
+        self.feature_info = None if feature_info is None else snapshot(feature_info).as_frame()
+        self.options = ReadOptions(**options or {})
+        self.path: Path | None = None
+        self._data: Input | None = None
+        self._survey: Survey | None = None
+        self._stamp: object = None
+        self._lock = threading.Lock()
+        if isinstance(data, str | os.PathLike):
+            self.path = Path(data).expanduser().absolute()
+        elif options:
+            raise HdgramError(
+                f"{next(iter(options))}= is for reading files, and this data is in memory."
+            )
+        else:
+            self._data = snapshot(data)
+
+    def survey(self) -> Survey:
+        """The input as it is now. The same object is returned for as long as that holds."""
+        with self._lock:
+            if self.path is not None and (now := stamp(self.path)) != self._stamp:
+                self._data, self._survey, self._stamp = load(self.path, self.options), None, now
+            if self._survey is None:
+                assert self._data is not None
+                self._survey = Survey(self._data)
+            return self._survey
+
+    def attempt(self, work: Callable[[], T]) -> T:
+        """Do `work`. If a file that looked clean turns out not to be, read it with care and retry."""
+        try:
+            return work()
+        except HdgramError as error:
+            provisional = self._data is not None and self._data.provisional_bytes
+            if not (
+                self.path
+                and provisional
+                and isinstance(error.__cause__, pl.exceptions.ComputeError)
+            ):
+                raise
+        with self._lock:
+            self._data, self._survey = load(self.path, self.options, trusting=False), None
+        return work()
+
+    def roles(self, survey: Survey, claimed: Collection[str]) -> Roles:
+        return survey.roles(self.features, self.exclude, claimed)
+
+    def with_fitted_features(self, names: tuple[str, ...], width: int, *, ragged: bool) -> "Source":
+        """This new source, with exactly the features that a fit was made on."""
+        data = self._data
+        if not ragged and data is not None and data.matrix_names[:1] == ("x1",):
+            if len(data.matrix_names) == len(names):
+                self._data = replace(data, matrix_names=names)
+            elif len(data.matrix_names) != width:
+                raise HdgramError(
+                    f"The fit takes {width:,} columns, and this array has {len(data.matrix_names):,}. "
+                    "For one row, pass a list of one row."
+                )
+        self.features = None if ragged else names
+        return self
+
+    def __repr__(self) -> str:
+        return "…" if self.path is None else repr(self.path.name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_lock": None, "_survey": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+
+def _as_choice(value: Any, option: str) -> Choice | None:
+    if value is None or isinstance(value, pl.Expr):
+        return value
+    several = hasattr(value, "__iter__") and not isinstance(value, str)
+    return NAMES.check(list(value) if several else value, f"hd({option}=…)")

@@ -1,0 +1,275 @@
+"""One table: a lazy Polars plan of rows and metadata, with features that follow it."""
+
+import itertools
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import Features, Held, Mapped
+from hdgram.data.names import HIDDEN, ROW, distinct_names
+from hdgram.errors import HdgramError, unknown
+from hdgram.limits import KEEP_BYTES, require_memory
+from hdgram.methods.arrays import Matrix
+
+S = TypeVar("S")
+
+_BATCH_CELLS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Space:
+    """What the features mean, as far as a drawing or a later step needs to know."""
+
+    #: Axis titles, where they say more than the features' names.
+    titles: tuple[str, ...] = ()
+    #: Whether distance means the same in every direction, so that axes must share a scale.
+    embedded: bool = False
+    #: Whether coordinates have units worth printing.
+    ticks: bool = True
+    #: Whether the chain has already put the features on one scale.
+    scaled: bool = False
+    #: Whether a column means the same in every group of rows.
+    shared: bool = True
+    #: Whether a nonlinear method has seen every row, so that none can be held out.
+    warped: bool = False
+    #: For each one-hot encoded column, the features that stand for its categories.
+    encoded: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    plan: pl.LazyFrame
+    metadata: tuple[str, ...]
+    features: Features
+    #: Whether the plan reads from outside memory, so that it must be taken in batches.
+    streamed: bool = False
+    #: Whether the source is known to be small enough to hold, which spares counting its rows.
+    fits_memory: bool = False
+    space: Space = field(default_factory=Space)
+    #: Features that steps have replaced, oldest first, and by-products such as `imputed`.
+    earlier: tuple[Features, ...] = ()
+    #: Gaps in rows that have any value, or None until the features have been screened.
+    gaps: int | None = None
+    #: For datasets that differ in their columns, the features that each one has.
+    members: Mapping[Any, tuple[str, ...]] | None = None
+    #: Whether rows have the `dataset` and `position` that a list of datasets gives them.
+    listed: bool = False
+    #: How many rows the input had, or None once rows no longer stand for input rows.
+    input_rows: Callable[[], int] | None = None
+    #: What a row is, for a subtitle to count.
+    noun: str = "row"
+    #: What the row numbers count. Tables with the same origin have the same rows by number.
+    origin: object = field(default_factory=object)
+
+    def replaced(self, **changes: Any) -> "Table":
+        return replace(self, **changes)
+
+    @cached_property
+    def schema(self) -> pl.Schema:
+        with polars_errors():
+            return self.plan.collect_schema()
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The whole plan in memory, hidden columns too."""
+        with polars_errors():
+            return self.plan.collect()
+
+    @cached_property
+    def height(self) -> int:
+        if not self.streamed:
+            return len(self.frame)
+        with polars_errors():
+            return self.plan.select(pl.len()).collect().item()
+
+    def batches(self, columns: Iterable[str]) -> Iterator[pl.DataFrame]:
+        """The plan's rows with at least these columns. In memory, that is one batch."""
+        if not self.streamed or not self.height:
+            yield self.frame
+            return
+        wanted = list(dict.fromkeys([ROW, *columns]))
+        with polars_errors():
+            size = max(1024, _BATCH_CELLS // len(wanted))
+            yield from self.plan.select(wanted).collect_batches(chunk_size=size)
+
+    def total(self, summarise: Callable[[Matrix], S]) -> S:
+        """The sum of a summary of each batch's features."""
+        matrices = map(self.features.read, self.batches(self.features.inputs))
+        return reduce(operator.add, map(summarise, matrices))
+
+    def matrix(self) -> Matrix:
+        """All the features. The result may be shared: do not write to it."""
+        if not self.streamed:
+            return self.features.read(self.frame)
+        self._require_room()
+        return np.concatenate([self.features.read(b) for b in self.batches(self.features.inputs)])
+
+    def in_memory(self) -> "Table":
+        if not self.streamed:
+            return self
+        self._require_room()
+        return self._holding(self.frame)
+
+    def kept_if_small(self) -> "Table":
+        """A lazy table is read once if it is small, instead of once per pass."""
+        return self._if_small if self.streamed else self
+
+    @cached_property
+    def _if_small(self) -> "Table":
+        most = KEEP_BYTES // (8 * len(self.schema))
+        with polars_errors():
+            head = self.plan.head(most + 1).collect()
+        return self._holding(head) if len(head) <= most else self.replaced()
+
+    def narrowed(self, names: Sequence[str], *, features: bool) -> "Table":
+        """In memory, with just these columns as metadata, read in one pass."""
+        own = [name for name in names if not (features and name in self.features.places)]
+        current = self.features.names if features else ()
+        if not self.fits_memory:
+            size = self.height * (len(own) + len(current)) * 8
+            require_memory(size, f"Drawing {self.height:,} rows", "Add sample() to the chain")
+        frame = self.select([ROW, *own, *current])
+        (slot,) = self.hidden_names(1)
+        table = self._holding(frame[[ROW, *own]].with_row_index(slot))
+        held = Held(current, frame[list(current)], slot)
+        return table.replaced(metadata=tuple(own), features=held, earlier=())
+
+    def _holding(self, frame: pl.DataFrame) -> "Table":
+        return self.replaced(plan=frame.lazy(), streamed=False)
+
+    def hidden_names(self, count: int) -> tuple[str, ...]:
+        """Names that no column of the plan has."""
+        names = (f"{HIDDEN}{number}" for number in itertools.count())
+        return tuple(itertools.islice((name for name in names if name not in self.schema), count))
+
+    def with_plan(self, plan: pl.LazyFrame, **changes: Any) -> "Table":
+        """This table under a longer plan. In memory it runs now, so that errors name their step."""
+        table = self.replaced(plan=plan, **changes)
+        plan.collect_schema()
+        if not self.streamed:
+            vars(table)["frame"] = plan.collect()
+        return table
+
+    def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> "Table":
+        """This table, which is in memory, with new features: one row of `x` for each of its own."""
+        (slot,) = self.hidden_names(1)
+        features = Held(tuple(distinct_names(names, self.metadata)), x, slot)
+        return self._with_features(features, plan=self.frame.with_row_index(slot).lazy(), **changes)
+
+    def mapped(
+        self, function: Callable[[Matrix], Matrix], names: Sequence[str], **changes: Any
+    ) -> "Table":
+        """This table with a row-wise function applied to its features: now, or as it streams."""
+        features = Mapped(tuple(distinct_names(names, self.metadata)), self.features, function)
+        if self.streamed:
+            return self._with_features(features, **changes)
+        return self.with_matrix(features.read(self.frame), names, **changes)
+
+    def with_metadata(self, *series: pl.Series) -> "Table":
+        """This table, which is in memory, with columns added or replaced."""
+        for name in {s.name for s in series} & self.features.places.keys():
+            raise HdgramError(f"{name!r} is already a feature. Choose another name with into=.")
+        metadata = tuple(dict.fromkeys([*self.metadata, *(s.name for s in series)]))
+        return self.replaced(plan=self.frame.with_columns(series).lazy(), metadata=metadata)
+
+    def holder(self, name: str, *, original: bool = False) -> Features | None:
+        """The features that have this column, or None if it is metadata.
+
+        With `original`, a column that steps have rescaled is found as it first was.
+        """
+        if name in self.metadata:
+            return None
+        first = self.earlier[:1] if original else ()
+        candidates = (*first, self.features, *reversed(self.earlier))
+        for features in candidates:
+            if name in features.places:
+                return features
+        known = [*self.metadata, *(name for features in candidates for name in features.names)]
+        raise unknown("column", name, list(dict.fromkeys(known)))
+
+    def has(self, name: str) -> bool:
+        everywhere = (self.features, *self.earlier)
+        return name in self.metadata or any(name in features.places for features in everywhere)
+
+    def select(self, names: Sequence[str], *, original: bool = False) -> pl.DataFrame:
+        """The named metadata and features."""
+        asked: dict[Features | None, list[str]] = {}
+        for name in dict.fromkeys(names):
+            holder = None if name == ROW else self.holder(name, original=original)
+            asked.setdefault(holder, []).append(name)
+        needed = [name for part, own in asked.items() for name in (part.inputs if part else own)]
+
+        def pick(batch: pl.DataFrame) -> pl.DataFrame:
+            parts = (
+                part.columns(batch, own) if part else batch[own] for part, own in asked.items()
+            )
+            return pl.DataFrame([series for part in parts for series in part])
+
+        return pl.concat(map(pick, self.batches(needed)))[list(dict.fromkeys(names))]
+
+    def column(self, column: str | pl.Series, *, original: bool = False) -> pl.Series:
+        """A column by name, or the rows that remain of a vector with one value per input row."""
+        if isinstance(column, str):
+            values = self.select([column], original=original).to_series()
+        elif self.input_rows is None:
+            raise HdgramError(
+                "A vector has one value per input row, and a step in this chain makes new rows. "
+                "Put the values in the table, and name their column."
+            )
+        elif len(column) != self.input_rows():
+            raise HdgramError(
+                f"The vector has {len(column):,} values, and the data has {self.input_rows():,} "
+                "rows. Give one value per input row."
+            )
+        else:
+            values = column.gather(self.select([ROW]).to_series())
+        return values.fill_nan(None) if values.dtype.is_float() else values
+
+    def collect(self) -> pl.DataFrame:
+        self._require_room()
+        return self.select([*self.metadata, *self.features.names])
+
+    def lowered(self) -> pl.LazyFrame:
+        """Metadata and features as one lazy plan, with one expression however many features."""
+        features = self.features
+        if not features.names:
+            return self.plan.select(self.metadata)
+        sample = self.plan.head(1).collect()
+        schema = features.columns(sample, features.names).schema
+
+        def read(rows: pl.Series) -> pl.Series:
+            return features.columns(rows.struct.unnest(), features.names).cast(schema).to_struct()
+
+        packed = pl.struct(features.inputs).map_batches(
+            read, pl.Struct(schema), is_elementwise=True
+        )
+        return self.plan.select(*self.metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
+
+    def _with_features(self, features: Features, **changes: Any) -> "Table":
+        return self.replaced(
+            **{"earlier": (*self.earlier, self.features), **changes}, features=features
+        )
+
+    def _require_room(self) -> None:
+        if self.streamed and not self.fits_memory:
+            require_memory(
+                self.height * len(self.features.names) * 8,
+                f"Holding {self.height:,} × {len(self.features.names):,} values",
+                "Add sample() or reduce('pca') before this, write the result with sink()",
+            )
+
+
+@contextmanager
+def polars_errors(where: str = "") -> Iterator[None]:
+    """Report a failure in the user's data or expression without Polars' dump of the plan."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        cause = str(error).split("\n\n")[0]
+        raise HdgramError(f"{where or 'Polars could not compute the table'}: {cause}") from error
