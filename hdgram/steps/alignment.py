@@ -1,0 +1,228 @@
+"""What `align` does with a table: pair its rows, fit the maps, and judge the agreement."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hdgram.data.features import dense
+from hdgram.data.keys import Keys, Timeline
+from hdgram.data.names import numbered
+from hdgram.data.table import Space, Table
+from hdgram.errors import HdgramError, listing, unknown
+from hdgram.methods.align.fit import Aligner, Alignment, Map
+from hdgram.methods.align.series import Series, attendance, isc, unlinked
+from hdgram.methods.align.validate import choose_shrink, held_out_isc, null_isc
+from hdgram.methods.arrays import Array
+from hdgram.methods.workers import Workers
+from hdgram.steps.featurewise import group_label, observed, own_columns
+from hdgram.steps.step import Fit
+
+#: Square maps cost the cube of this.
+MOST_FEATURES = 3_000
+_SRM_DIMS = 50
+Label = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Paired:
+    """A table's groups as series on one clock, without rows that have no values."""
+
+    table: Table
+    by: Keys
+    on: Keys
+    timeline: Timeline
+    rows: list[Array]
+    series: list[Series]
+
+    @classmethod
+    def of(cls, table: Table, by: Keys, on: Keys) -> "Paired":
+        timeline = Timeline.of(table, by, on)
+        timeline.require_sound("align")
+        x = dense(table.matrix())
+        seen = observed(x)
+        rows = [path[seen[path]] for path in timeline.paths()]
+        parts = zip(rows, own_columns(table, timeline.groups), strict=True)
+        series = [
+            Series(x[own][:, cols].astype(float), timeline.ticks.codes[own]) for own, cols in parts
+        ]
+        return cls(table, by, on, timeline, rows, series)
+
+    @property
+    def shares_columns(self) -> bool:
+        return self.table.members is None and self.table.space.shared
+
+    def require_pairs(self, onto: int | None) -> None:
+        groups, lengths = self.timeline.groups, np.bincount(self.timeline.groups.codes)
+        if len(groups) < 2:
+            raise HdgramError(
+                f"align() needs two or more groups, and every row has {groups.name(0)}."
+            )
+        if not self.on and len(set(lengths)) > 1:
+            raise HdgramError(
+                f"align() pairs rows by their order, and the groups have {listing(lengths.tolist())} "
+                "rows. Name the column that pairs them with on=, or resample() them to one length."
+            )
+        if lonely := unlinked(self.series, onto):
+            raise HdgramError(
+                f"align() cannot place {groups.name(lonely[0])}: fewer than two of its rows pair "
+                f"with the others on {listing(self.on) or 'row order'}. Give the groups common "
+                "times with resample(), or drop this one with filter()."
+            )
+
+    def group(self, label: Label) -> int:
+        labels = self.timeline.groups.labels
+        if label not in labels:
+            raise unknown("group in align(to=…)", _plain(label), [repr(_plain(k)) for k in labels])
+        return labels.index(label)
+
+
+@dataclass(frozen=True)
+class AlignFit(Fit):
+    """A known group keeps its map. A new one is mapped onto the template, paired by `on`."""
+
+    by: Keys
+    on: Keys
+    aligner: Aligner
+    alignment: Alignment
+    labels: list[Label]
+    ticks: list[Label]
+    names: tuple[str, ...]
+    space: Space
+    tuned: bool
+
+    @classmethod
+    def learn(
+        cls, paired: Paired, method: str, shrink: float | str = 0, dims: int | None = None,
+        to: Label | None = None, **options: bool,
+    ) -> "AlignFit":  # fmt: skip
+        onto = None if method != "procrustes" else 0 if to is None else paired.group(to)
+        paired.require_pairs(onto)
+        dims = _common_dims(paired, method, onto, dims)
+        like_input = paired.shares_columns and dims == len(paired.table.features.names)
+        if shrink not in (0, "auto") and not like_input:
+            raise HdgramError("align(shrink=…) needs columns that the groups share. Drop shrink=.")
+        if not options.get("reflect", True) and paired.table.members is not None:
+            raise HdgramError("align(reflect=False) needs groups of one width. Drop reflect=.")
+        aligner = Aligner(dims, onto, like_input=like_input, **options)
+        tuned = shrink == "auto" and like_input
+        with Workers(most=1 + dims // 16) as workers:
+            if tuned:
+                aligner = choose_shrink(aligner, paired.series, workers)
+            elif not isinstance(shrink, str):
+                aligner = replace(aligner, shrink=shrink)
+            alignment = aligner.fit(paired.series, workers)
+        timeline = paired.timeline
+        return cls(
+            paired.by, paired.on, aligner, alignment, timeline.groups.labels, timeline.ticks.labels,
+            *_naming(paired, aligner), tuned,
+        )  # fmt: skip
+
+    def apply(self, table: Table) -> Table:
+        return self.apply_to(Paired.of(table.in_memory(), self.by, self.on))
+
+    def apply_to(self, paired: Paired) -> Table:
+        result = np.full((paired.table.height, self.aligner.dims), np.nan)
+        maps = dict(zip(self.labels, self.alignment.maps, strict=True))
+        for group, label in enumerate(paired.timeline.groups.labels):
+            map_ = maps.get(label) or self._new_map(paired, group)
+            result[paired.rows[group]] = map_.transform(paired.series[group].x)
+        return paired.table.with_matrix(result, self.names, space=self.space, members=None)
+
+    def invert(self, x: Array, group: Any) -> Array:
+        label = group_label("align", self.by, self.labels, group)
+        return self.alignment.maps[self.labels.index(label)].inverse_transform(x)
+
+    def description(self, done: str) -> str:
+        shrink, onto = self.aligner.shrink, self.aligner.onto
+        text = f"{done} by {', '.join(self.by)}"
+        if onto is not None:
+            text += f" onto {_plain(self.labels[onto])}"
+        if shrink == np.inf:
+            return f"{text} (position removed; no rotation helped on held-out rows)"
+        removed = (
+            "position, orientation and size" if self.aligner.scale else "position and orientation"
+        )
+        return f"{text} ({removed} removed{f'; shrink {shrink:g}' if shrink or self.tuned else ''})"
+
+    def _new_map(self, paired: Paired, group: int) -> Map:
+        template, series = self.alignment.template, paired.series[group]
+        known = {label: tick for tick, label in enumerate(self.ticks[: len(template)])}
+        ticks = np.array([known.get(label, -1) for label in paired.timeline.ticks.labels])[
+            series.ticks
+        ]
+        usable = (ticks >= 0) & ~np.isnan(template[ticks, 0])
+        if usable.sum() < 2 or not (self.on or len(paired.timeline.ticks) == len(self.ticks)):
+            raise HdgramError(
+                f"align() cannot place the new group {paired.timeline.groups.name(group)}: its rows "
+                f"do not pair with the {len(self.ticks):,} fitted ones on {listing(self.on) or 'row order'}."
+            )
+        return self.aligner.map_onto(
+            Series(series.x[usable], ticks[usable]), template, self.alignment.pull
+        )
+
+
+def _common_dims(paired: Paired, method: str, onto: int | None, dims: int | None) -> int:
+    widths = [series.x.shape[1] for series in paired.series]
+    if method == "srm":
+        most = min(*widths, int((attendance(paired.series) > 1).sum()) - 1)
+        if dims and dims > most:
+            raise HdgramError(
+                f"align(dims={dims}) is more than these groups hold. Use at most {most}."
+            )
+        return dims or min(most, _SRM_DIMS)
+    dims = max(widths) if onto is None else widths[onto]
+    if dims > MOST_FEATURES:
+        raise HdgramError(
+            f"align(method={method!r}) takes up to {MOST_FEATURES:,} features, not {dims:,}. "
+            "Use method='srm', or reduce('pca', dims=100) first."
+        )
+    return dims
+
+
+def _naming(paired: Paired, aligner: Aligner) -> tuple[tuple[str, ...], Space]:
+    table, names = paired.table, numbered("dim", aligner.dims)
+    if aligner.onto is not None and table.members is not None:
+        names = table.members[paired.timeline.groups.keys["dataset"][aligner.onto]]
+    elif aligner.like_input:
+        names = table.features.names
+    titles = numbered("Aligned ", len(names)) if names[0] == "dim1" else ()
+    return names, replace(table.space, titles=titles, embedded=True, shared=True, encoded={})
+
+
+def _plain(label: Label) -> Any:
+    return label[0] if len(label) == 1 else label
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Worked out only when a chart or `quality()` asks, since the null needs another fit."""
+
+    paired: Paired
+    fit: AlignFit
+    seed: int
+
+    @cached_property
+    def scores(self) -> tuple[float, float]:
+        series = self.paired.series
+        with self._workers() as workers:
+            null = null_isc(self.fit.aligner, series, workers, self.seed)
+        return isc(self.fit.alignment.apply(series)), null
+
+    def note(self) -> str:
+        if np.isnan(self.scores).any():
+            return "isc undefined"
+        return "isc {:.2f} vs isc_null {:.2f} (groups shifted in time)".format(*self.scores)
+
+    def measures(self, k: int) -> dict[str, float]:
+        series, held_out = self.paired.series, np.nan
+        if not self.paired.table.space.warped:
+            with self._workers() as workers:
+                held_out = held_out_isc(self.fit.aligner, series, workers, tune=self.fit.tuned)
+        before = isc(series) if self.paired.table.members is None else np.nan
+        fitted, null = self.scores
+        return {"isc_before": before, "isc": fitted, "isc_null": null, "isc_held_out": held_out}
+
+    def _workers(self) -> Workers:
+        return Workers(most=1 + self.fit.aligner.dims // 16)

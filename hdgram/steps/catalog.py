@@ -1,0 +1,53 @@
+"""The entries of a step's table of methods."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from hdgram.errors import HdgramError, listing
+from hdgram.records.record import Record
+
+
+class Entry(NamedTuple):
+    #: How a subtitle names the method.
+    label: str
+    #: "module:name" below `hdgram.methods`, imported only when the method runs.
+    path: str
+    #: The options that it takes. A method that draws random numbers lists "seed".
+    takes: tuple[str, ...] = ()
+    #: Traits that its step asks about, such as "sparse" or "linear".
+    traits: frozenset[str] = frozenset()
+
+    def load(self) -> Any:
+        module, name = self.path.split(":")
+        return getattr(import_module(f"hdgram.methods.{module}"), name)
+
+    def maker(self, step: Record, seed: int, **fixed: Any) -> Callable[[], Any]:
+        given = {**vars(step), "seed": seed}
+        options = {key: given[key] for key in self.takes if given[key] is not None}
+        return partial(self.load(), **options, **fixed)
+
+
+def entry(label: str, path: str, takes: str = "", traits: str = "") -> Entry:
+    return Entry(label, path, tuple(takes.split()), frozenset(traits.split()))
+
+
+def check_method_options(step: Record, catalog: Mapping[str, Entry]) -> None:
+    """Refuse an option that none of the step's chosen methods takes."""
+    chosen = [catalog[m] for m in step.values("method") if isinstance(m, str)]
+    for name in step.chosen():
+        takers = [method for method, known in catalog.items() if name in known.takes]
+        if takers and not any(name in known.takes for known in chosen):
+            methods = listing(step.values("method"))
+            raise HdgramError(
+                f"{step.verb}({methods}) has no option {name!r}, which is for {listing(takers)}."
+            )
+
+
+def without_unused(step: Any, catalog: Mapping[str, Entry], own: Entry) -> Any:
+    """The step without options meant for the other methods of a comparison."""
+    foreign = {name for known in catalog.values() for name in known.takes} - set(own.takes)
+    return step.replaced(
+        **{name: step.options[name].default for name in foreign & step.options.keys()}
+    )

@@ -1,0 +1,53 @@
+"""How well a reduction kept the rows' neighbours and distances."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hdgram.data.keys import Groups, Keys
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.steps.featurewise import observed, own_columns
+
+DISTORTION_NEIGHBORS = 10
+
+
+@dataclass(frozen=True)
+class Faithfulness:
+    before: Table
+    after: Table
+    by: Keys
+    metric: Any
+    seed: int
+
+    def measures(self, k: int) -> dict[str, Any]:
+        """Groups that were reduced apart are judged apart, and their measures averaged."""
+        from hdgram.methods.quality import quality
+
+        parts = [quality(x, y, k, self.metric, self.seed) for _, x, y in self._parts()]
+        means = {name: float(np.mean([part[name] for part in parts])) for name in parts[0]}
+        return {**means, "rows_judged": sum(int(part["rows_judged"]) for part in parts)}
+
+    def distortion(self) -> Array:
+        """For each row, the share of its nearest neighbours that it lost."""
+        from hdgram.methods.quality import lost_neighbors
+
+        lost = np.full((self.after.height, 1), np.nan)
+        for rows, x, y in self._parts():
+            lost[rows, 0] = lost_neighbors(x, y, DISTORTION_NEIGHBORS, self.metric, self.seed)
+        return lost
+
+    def _parts(self) -> list[tuple[Array, Any, Array]]:
+        x, y = self.before.matrix(), self.after.matrix()
+        if self.before.gaps:
+            raise HdgramError(
+                "Judging a reduction needs complete rows. Add impute() before reduce()."
+            )
+        groups, seen = Groups.by(self.before, self.by), observed(y)
+        parts = zip(groups.rows(), own_columns(self.before, groups), strict=True)
+        rows = [(own[seen[own]], columns) for own, columns in parts if seen[own].any()]
+        if len(rows) == 1 and seen.all():
+            return [(rows[0][0], x, y)]
+        return [(own, x[own][:, columns], y[own]) for own, columns in rows]

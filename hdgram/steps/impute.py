@@ -1,0 +1,142 @@
+"""`impute`: fill the gaps."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from hdgram.data.features import Mapped, Picked
+from hdgram.data.keys import Keys, Timeline
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError, counted
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.records.columns import KEYS
+from hdgram.records.kinds import Choice, Whole
+from hdgram.records.record import option
+from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.featurewise import FeatureFit, with_datasets
+from hdgram.steps.step import Context, Fit, Need, Outcome, Step
+
+METHODS = {
+    "gaussian": entry("Gaussian EM", "impute.gaussian:GaussianImputer"),
+    "ppca": entry("PPCA", "impute.ppca:PPCAImputer", "seed dims"),
+    "knn": entry("nearest neighbours", "impute.borrowed:NeighborImputer", "n_neighbors"),
+    "iterative": entry("iterative regression", "impute.borrowed:IterativeImputer", "seed"),
+    "mean": entry("mean", "impute.simple:Mean"),
+    "median": entry("median", "impute.simple:Median"),
+    "mode": entry("mode", "impute.simple:Mode"),
+    "linear": entry("linear interpolation", "", "on"),
+}
+#: With more features than this, or than rows, `auto` chooses PPCA.
+WIDE = 400
+
+
+class Impute(Step):
+    verb = "impute"
+    method: str = option(Choice("auto", *METHODS), default="auto", compares=True)
+    by: Keys | None = option(KEYS, default=None)
+    on: Keys | None = option(KEYS, default=None)
+    dims: int | None = option(Whole(1, 100), default=None, compares=True)
+    n_neighbors: int | None = option(Whole(1), default=None, compares=True)
+
+    def check_comparison(self) -> None:
+        check_method_options(self, {**METHODS, "auto": entry("", "")})
+
+    def need(self) -> Need:
+        return Need.FEATURES
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        if self.method == "linear":
+            by, on = context.habits.settle(table, self.by, self.on, self.verb)
+            return self.replaced(by=by, on=on)
+        method, width = self.method, len(table.features.names)
+        if method == "auto":
+            method = "ppca" if width > min(WIDE, table.height) else "gaussian"
+        return self.replaced(method=method, by=with_datasets(table, self.by))
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        fit = _Interpolation(self) if self.method == "linear" else _Filling(self, table, seed)
+        filled = fit.apply(table)
+        gaps = table.gaps or 0
+        if self.method == "linear":
+            gaps = int(np.isnan(table.matrix()).sum() - np.isnan(filled.matrix()).sum())
+        within = f" within {', '.join(self.by)}" if self.by else ""
+        note = f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
+        return Outcome(filled, fit, (note,) if gaps else ())
+
+
+class _Filling(Fit):
+    """Learns nothing until it meets a gap, so that complete data costs nothing."""
+
+    def __init__(self, step: Impute, table: Table, seed: int) -> None:
+        make = METHODS[step.method].maker(step, seed)
+        places = table.features.places
+        blocks = [
+            np.array([places[name] for name in names if name in places], int)
+            for names in table.space.encoded.values()
+        ]
+        if blocks := [block for block in blocks if len(block)]:
+            from hdgram.methods.impute.simple import WithCategories
+
+            make = partial(WithCategories, make, blocks)
+        self._fit = FeatureFit(step.verb, make, step.by or (), allows_empty=False)
+        self._teacher: Table | None = table
+
+    def apply(self, table: Table) -> Table:
+        if table.gaps == 0:
+            return _with_shares(table, table)
+        if table is self._teacher:
+            return _with_shares(self._learn(table), table)
+        return _with_shares(self._taught().apply(table), table)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"_fit": self._taught(), "_teacher": None}
+
+    def _learn(self, teacher: Table) -> Table:
+        filled, self._teacher = self._fit.fit(teacher), None
+        return filled
+
+    def _taught(self) -> FeatureFit:
+        if self._teacher is not None:
+            self._learn(self._teacher)
+        return self._fit
+
+
+@dataclass(frozen=True)
+class _Interpolation(Fit):
+    step: Impute
+
+    def apply(self, table: Table) -> Table:
+        from hdgram.methods.impute.simple import interpolate
+
+        if table.members is not None:
+            raise HdgramError("impute('linear') needs datasets with the same columns. Use 'auto'.")
+        table = table.in_memory()
+        timeline = Timeline.of(table, self.step.by or (), self.step.on or ())
+        timeline.require_sound("impute")
+        x, times = table.matrix().copy(), timeline.times()[timeline.ticks.codes]
+        for group, rows in enumerate(timeline.paths()):
+            x[rows] = interpolate(x[rows], times[rows])
+            if (empty := np.isnan(x[rows[0]])).any() and not empty.all():
+                raise HdgramError(
+                    f"impute('linear') has no value of {table.features.names[empty.argmax()]!r} "
+                    f"to start from where {timeline.groups.name(group)}. Use impute('auto')."
+                )
+        return _with_shares(table.with_matrix(x, table.features.names), table)
+
+
+def _with_shares(filled: Table, before: Table) -> Table:
+    """Add the by-product `imputed`: the share of each row that was filled in."""
+    had = Mapped(("had",), before.features, _values_per_row)
+    has = Mapped(("has",), filled.features, _values_per_row)
+    shares = Mapped(("imputed",), Picked(("had", "has"), (had, has)), _share_gained)
+    return filled.replaced(earlier=(*(filled.earlier or (before.features,)), shares), gaps=0)
+
+
+def _values_per_row(x: Matrix) -> Array:
+    return np.ones((x.shape[0], 1)) if is_sparse(x) else (~np.isnan(x)).sum(axis=1, keepdims=True)
+
+
+def _share_gained(counts: Array) -> Array:
+    return 1 - counts[:, :1] / np.where(counts[:, 1:], counts[:, 1:], np.nan)

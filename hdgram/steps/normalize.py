@@ -1,0 +1,90 @@
+"""`normalize`: put features, or rows, on a common scale."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+from hdgram.data.keys import Keys
+from hdgram.data.names import numbered
+from hdgram.data.table import Space, Table
+from hdgram.errors import HdgramError, unknown
+from hdgram.records import kinds
+from hdgram.records.columns import KEYS, Column
+from hdgram.records.kinds import Choice, Either
+from hdgram.records.record import option
+from hdgram.steps.catalog import entry
+from hdgram.steps.featurewise import FeatureFit, with_datasets
+from hdgram.steps.step import Context, Need, Outcome, Step
+
+METHODS = {
+    "zscore": entry("z-scored", "scaling:ZScore", traits="simple"),
+    "unit": entry("scaled to 0–1", "scaling:Unit", traits="simple"),
+    "robust": entry("scaled by median and IQR", "scaling:Robust", traits="simple"),
+    "center": entry("centred", "scaling:Center", traits="simple"),
+    "sum": entry("scaled to sum to 1", "scaling:Sum", traits="simple sparse"),
+    "log1p": entry("log(1 + x)", "scaling:Log1p", traits="simple sparse"),
+    "sphere": entry("sphered", "scaling:Sphere"),
+    "auto": entry("each scaled as it suits", "scaling:Auto"),
+}
+_SIMPLE = [name for name, known in METHODS.items() if "simple" in known.traits]
+
+
+class Normalize(Step):
+    verb = "normalize"
+    method: str | Mapping[str, str] = option(
+        Either(Choice(*METHODS), kinds.Table(Column(key=False), Choice(*_SIMPLE))),
+        default="zscore",
+        compares=True,
+    )
+    by: Keys | None = option(KEYS, default=None)
+    over: str = option(Choice("columns", "rows"), default="columns", compares=True)
+
+    def check(self) -> None:
+        if self.over == "rows" and self.by:
+            raise HdgramError("normalize(over='rows') scales each row alone. Drop by=.")
+        if self.over == "rows" and self.method not in _SIMPLE:
+            raise HdgramError(f"normalize(over='rows') takes one of {', '.join(_SIMPLE)}.")
+
+    def need(self) -> Need:
+        return Need.COMPLETE_ROWS if self.method == "sphere" else Need.FEATURES
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        if table.members is not None and (
+            self.method == "sphere" or isinstance(self.method, Mapping)
+        ):
+            raise HdgramError(f"{self!r} needs datasets with the same columns. Use 'zscore'.")
+        return self.replaced(by=with_datasets(table, self.by))
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        from hdgram.methods.scaling import OverRows, PerColumn
+
+        scaled = table.space.scaled or (self.over == "columns" and self.method != "center")
+        space = replace(table.space, scaled=scaled, embedded=False)
+        make: Callable[[], Any]
+        if isinstance(self.method, str):
+            known = METHODS[self.method]
+            make, label, sparse = known.maker(self, seed), known.label, "sparse" in known.traits
+        else:
+            make, label, sparse = partial(PerColumn, self._each(table)), "scaled by column", False
+        if self.over == "rows":
+            make, label = partial(OverRows, make), f"rows {label}"
+        fit = FeatureFit(
+            self.verb, make, self.by or (), changes={"space": space}, keeps_sparse=sparse
+        )
+        if self.method == "sphere":
+            fit.rename = partial(numbered, "dim")
+            fit.changes = {"space": Space(embedded=True, scaled=True, shared=not self.by)}
+        within = f" within {', '.join(self.by)}" if self.by else ""
+        result, extras = fit.fit(table), {}
+        if self.method == "auto" and fit.method is not None:
+            names = (method.__name__.lower() for method in fit.method.methods)
+            extras["scaling"] = dict(zip(table.features.names, names, strict=True))
+        return Outcome(result, fit, (label + within,), extras=extras)
+
+    def _each(self, table: Table) -> list[Any]:
+        assert isinstance(self.method, Mapping)
+        for name in self.method.keys() - table.features.places.keys():
+            raise unknown("feature in normalize()", name, table.features.names)
+        chosen = {name: METHODS[method].load() for name, method in self.method.items()}
+        return [chosen.get(name) for name in table.features.names]

@@ -1,0 +1,101 @@
+"""`onehot`: categories become features."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import polars as pl
+
+from hdgram.data.features import Picked, Planned
+from hdgram.data.keys import levels
+from hdgram.data.names import distinct_names
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError, counted, listing
+from hdgram.limits import require_memory
+from hdgram.records.columns import Column, Positional
+from hdgram.records.record import option
+from hdgram.steps.step import Context, Fit, Outcome, Step
+
+MOST_CATEGORIES = 5_000
+
+
+class OneHot(Step):
+    verb = "onehot"
+    columns: tuple[str, ...] = option(Positional(Column(key=True)), default=())
+
+    def takes_ragged(self) -> bool:
+        return False
+
+    def resolved(self, table: Table, context: Context) -> "OneHot":
+        if self.columns:
+            return self
+        spare = [n for n in context.roles.spare if n in table.metadata]
+        return _EveryCategory(columns=[n for n in spare if n not in table.space.encoded])
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        table = table.kept_if_small()
+        categories = {name: levels(table.column(name, original=True)) for name in self.columns}
+        skipped = [name for name, known in categories.items() if self._skips(known, table)]
+        categories = {name: known for name, known in categories.items() if name not in skipped}
+        for name, known in categories.items():
+            if len(known) > MOST_CATEGORIES:
+                raise HdgramError(
+                    f"onehot() would make {len(known):,} features of {name!r}, and the limit is "
+                    f"{MOST_CATEGORIES:,}. Leave it out, or use vectorize() if it is free text."
+                )
+        if not categories and not table.features.names:
+            why = f" {listing(skipped)} names rows, not categories." if skipped else ""
+            raise HdgramError(f"onehot() found no categories to encode.{why} Name the columns.")
+        width = sum(map(len, categories.values()))
+        if not table.streamed:
+            job = f"Encoding {width:,} categories for {table.height:,} rows"
+            require_memory(table.height * width * 8, job, "Encode fewer columns")
+        fit = _Categories(categories)
+        notes = [f"{counted(len(categories), 'column')} one-hot encoded"]
+        if skipped:
+            notes.append(f"left out as identifiers: {listing(skipped, 4, quote=False)}")
+        return Outcome(fit.apply(table), fit, tuple(notes))
+
+    def _skips(self, known: pl.Series, table: Table) -> bool:
+        return False
+
+
+class _EveryCategory(OneHot):
+    """Columns that nobody named are skipped if they tell most rows apart."""
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        return self
+
+    def _skips(self, known: pl.Series, table: Table) -> bool:
+        return len(known) > max(20, table.height / 2)
+
+
+@dataclass(frozen=True)
+class _Categories(Fit):
+    """A category that was not seen when fitting is zero in every feature."""
+
+    categories: Mapping[str, pl.Series]
+
+    def apply(self, table: Table) -> Table:
+        flags, encoded = [], dict(table.space.encoded)
+        taken = {*table.metadata, *table.features.names}
+        for name, known in self.categories.items():
+            holder = table.holder(name, original=True)
+            values = holder.expression(name) if holder else pl.col(name)
+            if known.dtype.is_numeric():
+                values = values.cast(pl.Float64).fill_nan(None)
+            else:
+                values, known = values.cast(pl.String), known.cast(pl.String)
+            flags += [(values == level).cast(pl.UInt8) for level in known]
+            encoded[name] = tuple(distinct_names((f"{name}={level}" for level in known), taken))
+            taken.update(encoded[name])
+        names = tuple(name for column in self.categories for name in encoded[column])
+        sources = table.hidden_names(len(names))
+        kept = tuple(name for name in table.features.names if name not in self.categories)
+        return table.with_plan(
+            table.plan.with_columns(**dict(zip(sources, flags, strict=True))),
+            features=Picked((*kept, *names), (table.features, Planned(names, sources))),
+            earlier=(*table.earlier, table.features),
+            space=replace(table.space, encoded=encoded, titles=(), embedded=False),
+            gaps=None,
+        )

@@ -1,0 +1,158 @@
+"""`reduce`: replace the features by a few dimensions."""
+
+from functools import partial
+from typing import Any, Self
+
+from hdgram.data.features import Deferred
+from hdgram.data.keys import Keys
+from hdgram.data.names import DATASET, numbered
+from hdgram.data.table import Space, Table
+from hdgram.errors import HdgramError, counted
+from hdgram.methods.arrays import is_sparse
+from hdgram.records.columns import KEYS
+from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
+from hdgram.records.record import option
+from hdgram.steps.catalog import Entry, check_method_options, entry, without_unused
+from hdgram.steps.faithfulness import Faithfulness
+from hdgram.steps.featurewise import FeatureFit
+from hdgram.steps.step import Context, Need, Outcome, Step
+
+_GRAPH = "seed metric n_neighbors"
+# Traits. linear: a projection. units: coordinates are in the features' own units.
+# sparse: takes a sparse matrix. gaps: takes incomplete rows.
+METHODS = {
+    "pca": entry("PCA", "pca:PCA", traits="linear units sparse"),
+    "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps"),
+    "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear scale-free"),
+    "fa": entry(
+        "factor analysis", "linear:FactorAnalysis", "rotation max_iter", "linear scale-free"
+    ),
+    "nmf": entry("NMF", "linear:NMF", "seed max_iter", "linear sparse"),
+    "sparse_pca": entry("sparse PCA", "linear:SparsePCA", "seed alpha max_iter", "linear units"),
+    "kernel_pca": entry("kernel PCA", "manifold:KernelPCA", "seed kernel gamma"),
+    "isomap": entry("Isomap", "manifold:Isomap", _GRAPH, "units"),
+    "lle": entry("LLE", "manifold:LLE", "seed n_neighbors"),
+    "spectral": entry("spectral embedding", "manifold:Spectral", _GRAPH),
+    "mds": entry("MDS", "mds:StressMDS", "seed metric ordinal max_iter", "units"),
+    "classical_mds": entry("classical MDS", "mds:ClassicalMDS", "metric", "units"),
+    "tsne": entry("t-SNE", "tsne:TSNE", "seed metric perplexity max_iter exaggeration init"),
+    "umap": entry("UMAP", "manifold:UMAP", f"{_GRAPH} min_dist max_iter"),
+}
+METRICS = (
+    "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard",
+    "jensenshannon", "js_divergence", "precomputed",
+)  # fmt: skip
+_AXES = {"PCA": "PC", "ICA": "IC", "factor analysis": "Factor", "spectral embedding": "Spectral"}
+#: A sparse matrix with more cells than this goes through PCA on its way to a dense method.
+_DENSE_CELLS = 50_000_000
+_SPARSE_DIMS = 50
+
+
+class Reduce(Step):
+    verb = "reduce"
+    method: Any = option(Either(Choice(*METHODS), Estimator()), default="pca", compares=True)
+    dims: int | None = option(Whole(1), default=None, compares=True)
+    by: Keys | None = option(KEYS, default=None)
+    metric: Any = option(Either(Choice(*METRICS), Function()), default=None, compares=True)
+    perplexity: float | None = option(Number(1), default=None, compares=True)
+    exaggeration: float | None = option(Number(0.1, 100), default=None, compares=True)
+    init: str | None = option(Choice("pca", "random"), default=None, compares=True)
+    max_iter: int | None = option(Whole(1, 100_000), default=None, compares=True)
+    n_neighbors: int | None = option(Whole(2), default=None, compares=True)
+    min_dist: float | None = option(Number(0, 1), default=None, compares=True)
+    ordinal: bool | None = option(Flag(), default=None, compares=True)
+    rotation: str | None = option(Choice("varimax", "quartimax"), default=None, compares=True)
+    kernel: str | None = option(
+        Choice("rbf", "poly", "cosine", "linear"), default=None, compares=True
+    )
+    gamma: float | None = option(Number(0), default=None, compares=True)
+    alpha: float | None = option(Number(0), default=None, compares=True)
+
+    def check_comparison(self) -> None:
+        check_method_options(self, METHODS)
+
+    def check(self) -> None:
+        if self.method == "tsne" and (self.dims or 2) > 3:
+            raise HdgramError(f"reduce('tsne') makes 1 to 3 dimensions, not dims={self.dims}.")
+
+    @property
+    def entry(self) -> Entry:
+        if isinstance(self.method, str):
+            return METHODS[self.method]
+        return entry(
+            type(self.method).__name__, "borrowed:UserTransformer", "method seed", "sparse"
+        )
+
+    def need(self) -> Need:
+        return Need.FEATURES if "gaps" in self.entry.traits else Need.COMPLETE_ROWS
+
+    def takes_ragged(self) -> bool:
+        return DATASET in (self.by or ())
+
+    def weighs_features(self) -> bool:
+        return (
+            self.metric in (None, "euclidean", "manhattan")
+            and "scale-free" not in self.entry.traits
+        )
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        # A user's estimator keeps its own number of components unless `dims` is given.
+        dims = self.dims or (2 if isinstance(self.method, str) else None)
+        return without_unused(self, METHODS, self.entry).replaced(dims=dims)
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        known, before, notes = self.entry, table, []
+        make = known.maker(self, seed, dims=self.dims)
+        keeps_sparse = "sparse" in known.traits
+        if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
+            from hdgram.methods.pca import AfterPCA
+
+            make, keeps_sparse = partial(AfterPCA, _SPARSE_DIMS, make), True
+            notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
+        fit = FeatureFit(
+            self.verb, make, self.by or (), partial(numbered, "dim"), keeps_sparse=keeps_sparse
+        )
+        table = fit.fit(table)
+        fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
+        table = table.replaced(**fit.changes)
+        judge = Faithfulness(before, table, self.by or (), self.metric or "euclidean", seed)
+        if not table.streamed:
+            distortion = Deferred(("distortion",), judge.distortion, table.features.inputs[0])
+            table = table.replaced(earlier=(*table.earlier, distortion))
+        return Outcome(table, fit, (*notes, *self._notes(fit)), judge.measures)
+
+    def _space(self, before: Table, fit: FeatureFit) -> Space:
+        known = self.entry
+        stem = _AXES.get(known.label, known.label[0].upper() + known.label[1:])
+        titles = numbered(f"{stem} ", len(fit.names))
+        shares = getattr(fit.method, "explained_variance_ratio_", None)
+        if shares is not None and len(shares) == len(titles):
+            titles = tuple(
+                f"{t} ({s:.1%} of variance)" for t, s in zip(titles, shares, strict=True)
+            )
+        return Space(
+            titles,
+            embedded=True,
+            ticks=bool({"units", "linear"} & known.traits)
+            and not self.ordinal
+            and before.space.ticks,
+            shared=not self.by and before.space.shared,
+            warped=before.space.warped or "linear" not in known.traits,
+        )
+
+    def _notes(self, fit: FeatureFit) -> list[str]:
+        details = (
+            [] if self.metric is None else [getattr(self.metric, "__name__", str(self.metric))]
+        )
+        details += getattr(fit.method, "details_", [])
+        note = self.entry.label + (f" ({', '.join(details)})" if details else "")
+        notes = [f"{note} of each {', '.join(self.by)} apart" if self.by else note]
+        if repeated := sum(getattr(m, "repeated_rows_", 0) for m in fit.methods.values()):
+            notes.append(f"{counted(repeated, 'repeated row')} placed with the first copy")
+        return notes
+
+
+def _too_sparse(table: Table) -> bool:
+    width = len(table.features.names)
+    large = width > _SPARSE_DIMS and table.height * width > _DENSE_CELLS
+    return large and any(map(is_sparse, table.features.kept())) and is_sparse(table.matrix())

@@ -1,0 +1,121 @@
+"""A chain's result as a frame, an array or a file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import as_floats, dense
+from hdgram.data.names import DATASET, distinct_names
+from hdgram.data.table import polars_errors
+from hdgram.errors import HdgramError, listing
+from hdgram.methods.arrays import Array, is_sparse
+from hdgram.steps.chain import Chain, Variant
+from hdgram.steps.load import Load
+from hdgram.steps.runner import Run
+from hdgram.steps.step import Need
+
+
+def runs(chain: Chain, *, whole: bool = False) -> Iterator[tuple[Variant, Run]]:
+    """Each compared table, with its features checked. With `whole`, in memory."""
+    claimed = chain.claims()
+    for variant in chain.variants(steps_only=True):
+        run = chain.run(variant, claimed)
+        run = run.then(Load(), implied=True) if whole and run.table.streamed else run
+        is_empty = not run.table.streamed and not run.table.height
+        run = run if is_empty else run.with_features()
+        yield (
+            variant,
+            run.meeting(Need.FEATURES) if run.table.features.names and not is_empty else run,
+        )
+
+
+def single_run(chain: Chain, who: str) -> Run:
+    if len(variants := chain.variants(steps_only=True)) > 1:
+        raise HdgramError(
+            f"{who} takes one panel, and {listing(variants[0].choices)} is a list. Give it one value."
+        )
+    return next(runs(chain))[1]
+
+
+def collected(chain: Chain) -> pl.DataFrame:
+    return _stacked([(variant, run.table.collect()) for variant, run in runs(chain, whole=True)])
+
+
+def sink(chain: Chain, path: Path) -> None:
+    tables = [
+        (v, r.table.lowered() if r.table.streamed else r.table.collect().lazy())
+        for v, r in runs(chain)
+    ]
+    with polars_errors():
+        _stacked(tables).sink_parquet(path)
+
+
+def as_array(chain: Chain) -> Array:
+    arrays = [dense(run.meeting(Need.FEATURES).table.matrix()) for _, run in runs(chain)]
+    if len({x.shape[1] for x in arrays}) > 1:
+        raise HdgramError("The compared panels have different numbers of features. Use collect().")
+    return np.concatenate(arrays)
+
+
+def quality(chain: Chain, k: int) -> pl.DataFrame:
+    frames = []
+    for variant, run in runs(chain):
+        latest = {
+            stage.step.verb: stage.outcome.measure for stage in run.stages if stage.outcome.measure
+        }
+        if not latest:
+            raise HdgramError(
+                "quality() has no step to judge. Add reduce(), align(), cluster() or predict()."
+            )
+        measures = {
+            name: [value] for measure in latest.values() for name, value in measure(k).items()
+        }
+        frames.append((variant, pl.DataFrame(measures).fill_nan(None)))
+    return _stacked(frames)
+
+
+def missing(chain: Chain) -> pl.DataFrame:
+    data = chain.source.survey().data
+    frame = data.frame.lazy()
+    frame = frame.with_columns(pl.selectors.float().fill_nan(None))
+    with polars_errors():
+        nulls = frame.select(pl.all().is_null().arg_true().implode()).collect()
+    rows = [column.explode().drop_nulls().to_numpy().astype(np.int64) for column in nulls]
+    places = [np.full(len(own), place) for place, own in enumerate(rows)]
+    if data.matrix is not None:
+        if is_sparse(data.matrix):
+            cells = data.matrix.tocoo()
+            row, column = (index[np.isnan(cells.data)] for index in (cells.row, cells.col))
+        else:
+            row, column = np.nonzero(np.isnan(as_floats(data.matrix)))
+        rows, places = [*rows, row], [*places, column + nulls.width]
+    names = pl.Series([*nulls.columns, *data.matrix_names], dtype=pl.String)
+    row, place = (np.concatenate([np.zeros(0, np.int64), *parts]) for parts in (rows, places))
+    order = np.lexsort((place, row))
+    gaps = pl.DataFrame({"row": row[order], "column": names.gather(place[order])})
+    if data.members is None or gaps.is_empty():
+        return gaps
+    # A column that a dataset never had is no gap in it.
+    members = frame.select(DATASET).collect().to_series().gather(gaps["row"])
+    return gaps.filter(
+        [name in data.members[key] for key, name in zip(members, gaps["column"], strict=True)]
+    )
+
+
+def _stacked(tables: list[tuple[Variant, Any]]) -> Any:
+    """Frames, eager or lazy, one below another, behind a column for each compared option."""
+    if len(tables) == 1 and not tables[0][0].choices:
+        return tables[0][1]
+    taken = {name for _, table in tables for name in table.collect_schema()}
+    names = distinct_names(tables[0][0].choices, taken)
+    labelled = [
+        table.select(
+            *(pl.lit(v).alias(n) for n, v in zip(names, variant.choices.values(), strict=True)),
+            pl.all(),
+        )
+        for variant, table in tables
+    ]
+    return pl.concat(labelled, how="diagonal_relaxed")

@@ -1,0 +1,121 @@
+"""The check that comes before any step reads the features."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hdgram.data.features import Picked, dense
+from hdgram.data.keys import Groups
+from hdgram.data.names import DATASET, ROW
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError, listing
+from hdgram.methods.arrays import Matrix, is_sparse
+from hdgram.methods.batches import Moments, Sums, summarise_pieces
+from hdgram.steps.featurewise import observed, own_columns
+from hdgram.steps.step import Fit, Outcome, Step
+
+
+class Screen(Step):
+    """Refuses infinite values, leaves out empty columns and counts the gaps."""
+
+    verb = "screen"
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        table = table.kept_if_small()
+        if not table.height:
+            raise HdgramError("The table has no rows. Check the data, and any filter().")
+        filled, gaps, table = _census(table)
+        names = np.array(table.features.names, object)
+        if not filled.any():
+            raise HdgramError(f"Every value of {listing(names)} is missing. Choose other features.")
+        fit = Keep(tuple(names[filled > 0]))
+        if filled.all():
+            return Outcome(table.replaced(gaps=gaps), fit)
+        note = f"left out as empty: {listing(names[filled == 0], 4, quote=False)}"
+        return Outcome(fit.apply(table), fit, (note,))
+
+
+@dataclass(frozen=True)
+class Keep(Fit):
+    names: tuple[str, ...]
+
+    def apply(self, table: Table) -> Table:
+        if self.names != table.features.names:
+            kept = set(self.names)
+            members = {
+                k: tuple(n for n in own if n in kept) for k, own in (table.members or {}).items()
+            }
+            table = table.replaced(
+                features=Picked(self.names, (table.features,)),
+                earlier=(*table.earlier, table.features),
+                members=members if len(set(members.values())) > 1 else None,
+            )
+        _, gaps, table = _census(table)
+        return table.replaced(gaps=gaps)
+
+
+def _census(table: Table) -> tuple[Any, int, Table]:
+    """Values per column, the gaps in rows that have any value, and the table, dense if it has gaps."""
+    filled, rows, wild = table.total(_count).parts
+    if wild.any():
+        raise _wild_value(table, table.features.names[wild.argmax()])
+    cells = rows * len(filled)
+    if table.members is not None:
+        groups, seen = Groups.by(table, (DATASET,)), observed(table.matrix())
+        parts = zip(groups.rows(), own_columns(table, groups), strict=True)
+        cells = sum(seen[own].sum() * len(filled[columns]) for own, columns in parts)
+    gaps = int(cells - filled.sum())
+    if filled.min() < table.height and any(map(is_sparse, table.features.kept())):
+        table = table.mapped(dense, table.features.names)
+    return filled, gaps, table
+
+
+def _count(x: Matrix) -> Sums:
+    if not is_sparse(x):
+        return summarise_pieces(x, _count_dense)
+    if np.isfinite(x.data).all():
+        return Sums((np.full(x.shape[1], x.shape[0]), x.shape[0], np.zeros(x.shape[1], int)))
+    return _count(dense(x))
+
+
+def _count_dense(x: Any) -> Sums:
+    with np.errstate(all="ignore"):
+        clean = np.vdot(x, x) < _ceiling(x) ** 2
+    if clean:
+        return Sums((np.full(x.shape[1], len(x)), len(x), np.zeros(x.shape[1], int)))
+    seen = ~np.isnan(x)
+    return Sums(
+        (seen.sum(axis=0), int(seen.any(axis=1).sum()), (np.abs(x) > _ceiling(x)).sum(axis=0))
+    )
+
+
+def _ceiling(x: Any) -> float:
+    """The largest value whose square can be summed over many cells."""
+    return 1e15 if x.dtype == np.float32 else 1e70
+
+
+def _wild_value(table: Table, name: str) -> HdgramError:
+    found = table.select([ROW, name])
+    place = found[name].cast(float).abs().arg_max()
+    row, value = found.row(place or 0)
+    return HdgramError(
+        f"Column {name!r} holds {value:g} in row {row}, which is too large to compute with. "
+        f"Make it a gap, drop the row with filter(), or leave the column out with exclude=."
+    )
+
+
+def dominant_feature(table: Table) -> str:
+    """A phrase that names the feature with over 90% of the variance, if there is one."""
+    space = table.space
+    if space.scaled or space.embedded or table.members or len(table.features.names) < 2:
+        return ""
+    batch = next(table.batches(table.features.inputs))
+    x = table.features.read(
+        batch.gather_every(len(batch) * len(table.features.names) // 400_000 + 1)
+    )
+    squares = np.zeros(1) if is_sparse(x) else Moments.of(x).squares
+    if squares.max() <= 0.9 * squares.sum():
+        return ""
+    name = table.features.names[squares.argmax()]
+    return f"{name} holds {squares.max() / squares.sum():.0%} of the variance"

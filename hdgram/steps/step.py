@@ -1,0 +1,99 @@
+"""What a step declares, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Self
+
+from hdgram.data.keys import Habits
+from hdgram.data.roles import Roles
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.record import Record
+
+#: A phrase for the subtitle. One that is costly to work out comes as a function.
+Note = str | Callable[[], str]
+
+
+class Need(IntEnum):
+    """What the runner must see to before a step runs."""
+
+    ROWS = 0
+    #: There are features, and none is infinite or empty.
+    FEATURES = 1
+    #: Besides, each row has all its features or none.
+    COMPLETE_ROWS = 2
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the rest of the chain tells a step."""
+
+    roles: Roles
+    claimed: frozenset[str]
+    habits: Habits
+    #: The column that colours the chart, if one does.
+    color: Any = None
+    feature_info: Any = None
+
+
+class Fit:
+    """What a step learned, for use on new rows. This base lets them pass unchanged."""
+
+    def apply(self, table: Table) -> Table:
+        return table
+
+    def invert(self, x: Array, group: Any) -> Array:
+        """Features as the step made them, back as it took them."""
+        return x
+
+
+@dataclass(frozen=True)
+class Rerun(Fit):
+    """The fit of a step that learns nothing."""
+
+    step: "Step"
+    reversible: bool = True
+
+    def apply(self, table: Table) -> Table:
+        return self.step.run(table, 0).table
+
+    def invert(self, x: Array, group: Any) -> Array:
+        if not self.reversible:
+            raise HdgramError(f"{self.step.verb}() has no inverse.")
+        return x
+
+
+@dataclass(frozen=True)
+class Outcome:
+    table: Table
+    fit: Fit
+    notes: tuple[Note, ...] = ()
+    #: For `quality()`: given the number of neighbours, the measures of this step.
+    measure: Callable[[int], Mapping[str, Any]] | None = None
+    #: Whatever else later steps and marks may ask for, such as a mixture's components.
+    extras: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Step(Record):
+    def takes_ragged(self) -> bool:
+        """Whether datasets with different columns may pass through."""
+        return True
+
+    def need(self) -> Need:
+        return Need.ROWS
+
+    def weighs_features(self) -> bool:
+        """Whether a feature with a large spread would dominate the result."""
+        return False
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        """This step with every default that depends on the chain filled in.
+
+        The result and the table decide the outcome, so together they are its cache key.
+        """
+        return self
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        raise NotImplementedError
