@@ -1,0 +1,1 @@
+"""A table and its channels become marks and scales in a coordinate system."""

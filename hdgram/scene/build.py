@@ -1,0 +1,189 @@
+"""From a chain or a composition to a scene, in three passes: compute, scale, draw."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hdgram.data.inputs import Input
+from hdgram.errors import HdgramError, counted
+from hdgram.scene.composition import Composition, Plan, chains, nodes
+from hdgram.scene.model import Figure, Grid, Scene
+from hdgram.scene.panels import Computed, Scales, claims_within, view_of
+from hdgram.scene.placement import XY
+from hdgram.scene.scatter import Scatter, placement_of
+from hdgram.scene.sheet import Panel
+from hdgram.scene.style import Style
+from hdgram.scene.themes import THEMES
+from hdgram.scene.views.animate import Animate
+from hdgram.scene.views.facet import panel_side, wrapped_columns
+from hdgram.scene.views.view import Brush, View
+from hdgram.steps.chain import Chain
+
+
+def build(plan: Plan) -> Scene:
+    return _Builder(plan).scene()
+
+
+class _Builder:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        records = [record for node in reversed(list(nodes(plan))) for record in node.records]
+        self.whole = Style.merged(r for r in records if isinstance(r, Style))
+        self.theme = THEMES[self.whole.theme or "light"]
+        self.computed = {
+            id(chain): [Computed.of(chain, variant, claimed) for variant in chain.variants()]
+            for chain in chains(plan)
+            for claimed in [claims_within(plan, chain)]
+        }
+        every = [panel for panels in self.computed.values() for panel in panels]
+        self.brushed = any(
+            isinstance(r, Brush) or (isinstance(r, View) and r.links) for r in records
+        )
+        self.scales = Scales(every, self.theme)
+        self.origins: list[object] = []
+
+    def scene(self) -> Scene:
+        count = sum(len(self._groups(chain)) for chain in chains(self.plan))
+        figure = self._figure(self.plan, Style(), count)
+        return Scene(figure, self.theme, self.whole.alt or _described(figure), self.brushed)
+
+    def _figure(self, plan: Plan, inherited: Style, count: int) -> Figure:
+        own = Style.merged(r for r in plan.records if isinstance(r, Style))
+        style = Style.merged([inherited.replaced(title=None, subtitle=None, columns=None), own])
+        if isinstance(plan, Composition):
+            cells = tuple(self._figure(part, style, count) for part in plan.parts)
+            figure: Figure = Grid(
+                cells, own.columns or (len(cells) if plan.operator == "|" else 1), spacing=30
+            )
+        else:
+            figure = self._comparison(plan, style, count)
+        if own.subtitle is not None:
+            figure = figure.replaced(notes=(own.subtitle,) if own.subtitle else ())
+        return figure.replaced(title=own.title) if own.title else figure
+
+    def _groups(self, chain: Chain) -> dict[tuple[Any, ...], list[Computed]]:
+        """The variants of each cell, which are several only if `animate` morphs between them."""
+        groups: dict[tuple[Any, ...], list[Computed]] = {}
+        for panel in self.computed[id(chain)]:
+            option = _morphed(panel)
+            key = tuple(item for item in panel.variant.choices.items() if item[0] != option)
+            groups.setdefault(key, []).append(panel)
+        return groups
+
+    def _comparison(self, chain: Chain, style: Style, count: int) -> Figure:
+        groups = self._groups(chain)
+        cells = [self._cell(group, style, count) for group in groups.values()]
+        if len(cells) == 1:
+            return cells[0]
+        shared = [note for note in cells[0].notes if all(note in cell.notes for cell in cells)]
+        cells = [
+            cell.replaced(title=_title(key), notes=tuple(n for n in cell.notes if n not in shared))
+            for key, cell in zip(groups, cells, strict=True)
+        ]
+        last = {key[-1] for key in groups}
+        columns = len(last) if len(next(iter(groups))) > 1 else wrapped_columns(len(cells))
+        columns = 1 if isinstance(cells[0], Grid) and len(last) == len(cells) else columns
+        return Grid(tuple(cells), style.columns or columns, notes=tuple(shared))
+
+    def _cell(self, group: list[Computed], style: Style, count: int) -> Figure:
+        panels = [self._panel(computed, style, count) for computed in group]
+        panel, variant = panels[0], panels[0].variant
+        view, animate = view_of(variant), variant.last(Animate)
+        if view and (clash := animate or variant.last(XY)):
+            raise HdgramError(
+                f"{view.verb}() and {clash.verb}() cannot be combined. Set them side by side with `|`."
+            )
+        if view:
+            figure = view.figure(panel)
+        elif animate and (option := _morphed(group[0])):
+            from hdgram.scene.views.morph import morph
+
+            figure = morph(panels, option, animate)
+        else:
+            figure = Scatter(panel, placement_of(panel)).figure()
+        done = dict.fromkeys(note for each in panels for note in _steps_taken(each))
+        return figure.replaced(notes=(*done, *panel.notes, *figure.notes))
+
+    def _panel(self, computed: Computed, style: Style, count: int) -> Panel:
+        channels, notes = self.scales.encode(computed, legend=style.legend is not False)
+        return Panel(
+            computed.run, computed.variant, style, self.theme, channels, computed.constants,
+            panel_side(count), count > 1, self.brushed, self._origin(computed.run.table.origin), notes,
+        )  # fmt: skip
+
+    def _origin(self, origin: object) -> object:
+        """One token for the same rows, even if `hd` took them twice, so that a brush links them."""
+        for known in self.origins:
+            if known is origin or (
+                self.brushed and isinstance(origin, Input) and origin.has_rows_of(known)
+            ):
+                return known
+        self.origins.append(origin)
+        return origin
+
+
+def _morphed(panel: Computed) -> str | None:
+    animate = panel.variant.last(Animate)
+    return next(
+        (name for name in (animate and animate.on) or () if name in panel.variant.choices), None
+    )
+
+
+def _steps_taken(panel: Panel) -> Iterator[str]:
+    reads_features = not panel.variant.last(XY) or any(
+        stage.step.need() for stage in panel.run.stages
+    )
+    yield counted(panel.table.height, panel.table.noun)
+    yield from panel.run.notes(features=reads_features)
+
+
+def _title(choices: tuple[tuple[str, Any], ...]) -> str:
+    from hdgram.steps.reduce import METHODS
+
+    def words(name: str, value: Any) -> str:
+        if name in ("method", "reduce_method") and value in METHODS:
+            return METHODS[value].label
+        return (
+            str(value)
+            if name.endswith("method") or name in ("color", "metric")
+            else f"{name} = {value}"
+        )
+
+    return ", ".join(words(*choice) for choice in choices)
+
+
+def _described(figure: Figure) -> str:
+    """Alt text: what kind of chart this is, what it plots, and what was done to the data."""
+    plots = list(figure.plots())
+    first = plots[0]
+    nouns = {
+        "point": "points",
+        "path": "lines",
+        "rect": "cells",
+        "polygon": "areas",
+        "image": "pictures",
+        "segment": "segments",
+    }
+    shapes = dict.fromkeys(
+        nouns[layer.shape] for layer in first.layers if layer.shape in nouns and not layer.guide
+    )
+    kind = "An animated chart" if first.duration else "A chart"
+    words = f"{kind}{f' in {len(plots)} panels' if len(plots) > 1 else ''} of {' and '.join(shapes) or 'data'}"
+    if first.coordinates.x.title and first.coordinates.y.title:
+        words += f", with {first.coordinates.y.title} against {first.coordinates.x.title}"
+    scales = {
+        c: e.scale.title
+        for p in plots
+        for layer in p.layers
+        for c, e in layer.rows.channels.items()
+    }
+    words += "".join(f", {channel} by {title}" for channel, title in scales.items() if title)
+    return " ".join(
+        filter(
+            None,
+            [
+                figure.title and f"{figure.title}.",
+                f"{words}.",
+                "; ".join(figure.notes or first.notes),
+            ],
+        )
+    )

@@ -1,0 +1,69 @@
+"""A chain's plan, in words."""
+
+import textwrap
+
+from hdgram.data.names import HIDDEN
+from hdgram.data.table import Table
+from hdgram.errors import counted, listing
+from hdgram.scene.panels import completed
+from hdgram.steps.chain import Chain, Variant
+from hdgram.steps.runner import Run
+from hdgram.steps.step import Step
+
+_UNSPOKEN = ("screen", "load")
+
+
+def explain(chain: Chain) -> str:
+    claimed, sections = chain.claims(), []
+    for variant in chain.variants():
+        run = chain.run(variant, claimed)
+        drawn = completed(run, variant) if run.with_features().table.features.names else run
+        heading = ", ".join(f"{name}={value!r}" for name, value in variant.choices.items())
+        lines = [
+            *([f"Panel {heading}"] if heading else []),
+            *_steps(variant, drawn, len(run.stages)),
+        ]
+        sections.append(
+            "\n".join([*lines, "Polars plan:", textwrap.indent(_polars_plan(drawn), "  ")])
+        )
+    return "\n\n".join(sections)
+
+
+def _steps(variant: Variant, run: Run, written: int) -> list[str]:
+    roles, table = run.context.roles, run.input
+    size = "a lazy table" if table.streamed else counted(table.height, "row")
+    lines = [f"Input: {size}, {counted(len(roles.features), 'feature')}"]
+    named = {
+        "features": roles.features,
+        "metadata": table.metadata,
+        "left out as keys": roles.keys,
+        "left out for stray text": [name for name, _ in roles.nearly_numeric],
+    }
+    lines += [
+        f"  {role}: {listing(names, 12, quote=False)}" for role, names in named.items() if names
+    ]
+    for place, stage in enumerate(run.stages):
+        notes = stage.notes()
+        if stage.step.verb not in _UNSPOKEN:
+            added = (
+                (" (added to draw)" if place >= written else " (added)") if stage.implied else ""
+            )
+            lines.append(f"Step {stage.step!r}{added}")
+        lines += [f"  {note}" for note in notes]
+    drawing = [repr(record) for record in variant.records if not isinstance(record, Step)]
+    return [*lines, f"Draw: {', '.join(drawing) or 'points()'}"]
+
+
+def _polars_plan(run: Run) -> str:
+    """The plan as far as it stays lazy. In memory, that is as far as the first fitted step."""
+    tables = [run.input, *(stage.outcome.table for stage in run.stages)]
+    if run.input.streamed:
+        last = [table for table in tables if table.streamed][-1]
+    else:
+        last = [table for table in tables if table.features is run.input.features][-1]
+    return _described(last)
+
+
+def _described(table: Table) -> str:
+    plan = table.lowered() if table.streamed and len(table.features.names) <= 200 else table.plan
+    return plan.explain().replace(HIDDEN, "_")

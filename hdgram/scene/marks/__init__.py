@@ -1,0 +1,1 @@
+"""One file per mark: its record, and the layers that it draws."""

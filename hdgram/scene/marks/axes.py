@@ -1,0 +1,85 @@
+"""`axes`: a biplot of the strongest loadings."""
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Whole
+from hdgram.records.record import option
+from hdgram.scene.coordinates import Cube, Touring
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.model import Layer, Rows
+from hdgram.scene.sheet import Sheet
+from hdgram.scene.spacing import around, spaced, text_boxes
+from hdgram.scene.text import clean
+from hdgram.steps.fitted import loadings
+
+
+class Axes(Mark):
+    verb = "axes"
+    n: int = option(Whole(1, 200), default=8)
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        coordinates, panel = sheet.frame.coordinates, sheet.panel
+        if isinstance(coordinates, Touring):
+            from hdgram.scene.tours.guides import principal_axes
+
+            return principal_axes(sheet)
+        if not sheet.shows_features:
+            raise HdgramError("axes() draws loadings on a 2-D or 3-D projection. Drop xy().")
+        names, weights = loadings(panel.run, "axes()")
+        strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[: self.n]
+        if len(strongest) < len(names):
+            panel.note(f"arrows: the {len(strongest)} strongest of {len(names):,} loadings")
+        origin = sheet.at.mean(axis=0, keepdims=True)
+        arrows = weights[strongest] / sheet.frame.radius
+        tips = origin + arrows * _stretch(arrows, sheet.at - origin)
+        texts = pl.Series([clean(names[j]) for j in strongest])
+        ink = panel.theme.ink
+        shafts = Layer(
+            "segment", Rows(origin.repeat(len(tips), 0), tips), ink, 0.85, 1.2, guide=True
+        )
+        words = Layer(
+            "text",
+            Rows(origin + (tips - origin) * 1.12, text=texts),
+            ink,
+            size=11,
+            halo=True,
+            guide=True,
+        )
+        if isinstance(coordinates, Cube):
+            return [shafts, words]
+        return [
+            shafts,
+            _heads(sheet, shafts),
+            words.replaced(rows=_beside(sheet, origin, tips, texts)),
+        ]
+
+
+def _stretch(arrows: Array, around_origin: Array) -> float:
+    """One factor for all arrows, the largest that keeps them well among the rows."""
+    room = np.where(arrows > 0, around_origin.max(axis=0), -around_origin.min(axis=0))
+    return 0.85 * float((room / np.maximum(np.abs(arrows), 1e-12)).min())
+
+
+def _heads(sheet: Sheet, shafts: Layer) -> Layer:
+    assert shafts.rows.to is not None
+    tips = sheet.pixels(shafts.rows.to) @ [1, 1j]
+    back = np.exp(1j * np.angle(sheet.pixels(shafts.rows.at) @ [1, 1j] - tips))
+    barbs = np.concatenate([tips + 7 * back * np.exp(turn) for turn in (0.4j, -0.4j)])
+    ends = sheet.from_pixels(np.column_stack([barbs.real, barbs.imag]))
+    return shafts.replaced(rows=Rows(np.tile(shafts.rows.to, (2, 1)), ends))
+
+
+def _beside(sheet: Sheet, origin: Array, tips: Array, texts: pl.Series) -> Rows:
+    """Names near their tips, as far outwards as there is room."""
+    pixels, boxes = sheet.pixels(tips), text_boxes(texts.to_list(), 11)
+    choices = np.concatenate([around(pixels, boxes, gap) for gap in (3, 14)], axis=1)
+    outwards = pixels - sheet.pixels(origin)
+    steps = (choices - pixels[:, None]) / boxes[:, None]
+    score = np.einsum("ntd,nd->nt", steps / np.linalg.norm(steps, axis=2, keepdims=True), outwards)
+    score[:, 8:] -= np.linalg.norm(outwards, axis=1, keepdims=True)
+    choices = np.take_along_axis(choices, np.argsort(-score, kind="stable")[:, :, None], axis=1)
+    chosen = np.maximum(spaced(choices, boxes, sheet.frame.width, sheet.frame.height), 0)
+    return Rows(sheet.from_pixels(choices[np.arange(len(tips)), chosen]), text=texts)

@@ -1,0 +1,73 @@
+"""`density`: contours in two dimensions, and curves or a histogram in one."""
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Choice, Many, Number, Whole
+from hdgram.records.record import option
+from hdgram.scene.marks.mark import PageMark, stacked
+from hdgram.scene.model import Layer
+from hdgram.scene.sheet import Sheet
+
+
+class Density(PageMark):
+    verb = "density"
+    kind: str = option(Choice("smooth", "histogram"), default="smooth", compares=True)
+    bandwidth: float = option(Number(0.05, 20), default=1, compares=True)
+    levels: tuple[float, ...] = option(Many(Number(0.01, 0.99)), default=(0.3, 0.6, 0.9))
+    bins: int = option(Whole(2, 500), default=30, compares=True)
+
+    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
+        coordinates, panel = sheet.frame.coordinates, sheet.panel
+        shares = coordinates.pixels(page, 1, 1)
+        groups = [(shares[own], paint) for own, paint in sheet.color_groups() if len(own) > 1]
+        cells = 48 if coordinates.frames else 128
+        if sheet.dims == 1:
+            parts = [
+                paint.path(self._profile(own[:, 0], len(page), cells)) for own, paint in groups
+            ]
+            rows = stacked(parts)
+            x = coordinates.x.value(rows.at[:, 0])
+            rows = rows.replaced(at=np.column_stack([x, rows.at[:, 1]]))
+            return [Layer("polygon", rows, panel.ink(), 0.3, 1.4, reaches=True)]
+        if self.kind == "histogram":
+            raise HdgramError(
+                "density('histogram') draws one dimension. Use reduce(dims=1) or xy(x)."
+            )
+        panel.note(f"contours hold {', '.join(f'{level:.0%}' for level in self.levels)} of rows")
+        parts = [
+            paint.path(coordinates.from_pixels(line, 1, 1))
+            for own, paint in groups
+            for line in self._contours(own, cells * 2 // 3)
+        ]
+        return [Layer("path", stacked(parts), panel.ink(), 0.9, 1.3, reaches=True)]
+
+    def _smoothed(self, shares: Array, cells: int) -> Array:
+        """Counts on a grid over the plot, under a Gaussian kernel of Scott's width."""
+        from scipy.ndimage import gaussian_filter
+
+        n, dims = shares.shape
+        counts, _ = np.histogramdd(shares, cells, [(0, 1)] * dims)
+        widths = self.bandwidth * shares.std(axis=0) * n ** (-1 / (dims + 4)) * cells
+        return gaussian_filter(counts, np.maximum(widths, 0.6), mode="constant")
+
+    def _profile(self, shares: Array, total: int, cells: int) -> Array:
+        """An outline whose area is the group's share of all rows."""
+        if self.kind == "histogram":
+            counts, edges = np.histogram(shares, self.bins, (0, 1))
+            x, y = edges.repeat(2), np.r_[0, counts.repeat(2), 0] * self.bins
+        else:
+            x = np.r_[0.5, np.arange(cells) + 0.5, cells - 0.5] / cells
+            y = np.r_[0, self._smoothed(shares[:, None], cells), 0] * cells
+        return np.column_stack([x, y / total])
+
+    def _contours(self, shares: Array, cells: int) -> list[Array]:
+        from contourpy import contour_generator
+
+        grid = np.pad(self._smoothed(shares, cells), 1)
+        own = grid[tuple(np.clip(shares * cells, 0, cells - 1).astype(int).T + 1)]
+        centres = np.clip((np.arange(cells + 2) - 0.5) / cells, 0, 1)
+        contours = contour_generator(centres, centres, grid.T)
+        heights = np.quantile(own, 1 - np.array(self.levels))
+        return [np.asarray(line) for height in heights for line in contours.lines(height)]

@@ -1,0 +1,82 @@
+"""`edges`: segments between pairs of rows."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.data.features import dense
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Kind, Number, Schema
+from hdgram.records.record import option
+from hdgram.scene.channels import ColorText
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.model import Layer, Rows
+from hdgram.scene.sheet import Sheet
+
+MOST_EDGES = 100_000
+
+
+class _Pairs(Kind):
+    wanted = "pairs of row numbers, of shape (edges, 2)"
+
+    def accepts(self, value: Any) -> bool:
+        try:
+            pairs = np.asarray(value)
+        except ValueError:
+            return False
+        return pairs.shape[1:] == (2,) and pairs.dtype.kind in "iu" and len(pairs) <= MOST_EDGES
+
+    def freeze(self, value: Any, where: str) -> tuple[tuple[int, int], ...]:
+        return tuple(map(tuple, np.asarray(value).tolist()))
+
+    def schema(self) -> Schema:
+        return {"type": "array", "items": {"type": "array", "items": {"type": "integer"}}}
+
+
+class Edges(Mark):
+    verb = "edges"
+    is_ground = True
+    pairs: tuple[tuple[int, int], ...] | None = option(_Pairs(), default=None)
+    color: str | None = option(ColorText(), default=None)
+    width: float = option(Number(0, 100), default=1)
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        panel = sheet.panel
+        a, b = (self._given(sheet) if self.pairs else _closest(sheet)).T
+        at = sheet.everything.at
+        ink = panel.ink(self.color) if self.color else panel.theme.quiet
+        opacity = float(np.interp(np.log10(len(a) + 1), [1.5, 3.5], [0.8, 0.25]).round(2))
+        return [Layer("segment", Rows(at[a], at[b]), ink, opacity, self.width)]
+
+    def _given(self, sheet: Sheet) -> Array:
+        """Input row numbers as rows of the table, without pairs that have an end not drawn."""
+        panel, pairs = sheet.panel, np.array(self.pairs)
+        count = panel.table.input_rows() if panel.table.input_rows else int(panel.ids.max()) + 1
+        if pairs.min() < 0 or pairs.max() >= count:
+            raise HdgramError(
+                f"edges() takes row numbers from 0 to {count - 1}, and these run from {pairs.min()} to {pairs.max()}."
+            )
+        places = np.full(count, -1)
+        places[panel.ids[sheet.members]] = sheet.members
+        return places[pairs][(places[pairs] >= 0).all(axis=1)]
+
+
+def _closest(sheet: Sheet) -> Array:
+    """Every pair at the least distance in the first features, which is a polytope's edges."""
+    from scipy.spatial import KDTree
+
+    table = sheet.panel.table
+    x = dense((*table.earlier, table.features)[0].read(table.in_memory().frame))[sheet.members]
+    rows = np.flatnonzero(np.isfinite(x).all(axis=1))
+    rows = rows[np.unique(x[rows], axis=0, return_index=True)[1]]
+    if len(rows) < 2:
+        return np.empty((0, 2), int)
+    tree = KDTree(x[rows])
+    least = tree.query(x[rows], 2)[0][:, 1].min() * (1 + 1e-6)
+    if tree.count_neighbors(tree, least) > 2 * MOST_EDGES + len(rows):
+        raise HdgramError(
+            f"edges() found over {MOST_EDGES:,} closest pairs. Give it the pairs to draw."
+        )
+    sheet.panel.note("edges join the closest pairs in the original features")
+    return sheet.members[rows[tree.query_pairs(least, output_type="ndarray")]]

@@ -1,0 +1,73 @@
+"""`image`: rows as small pictures of their own features."""
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import dense
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Many, Number, Whole
+from hdgram.records.record import option
+from hdgram.scene import palettes
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.model import Layer
+from hdgram.scene.sheet import Sheet
+from hdgram.scene.spacing import spaced
+
+
+class Image(Mark):
+    verb = "image"
+    shape: tuple[int, ...] | None = option(Many(Whole(1)), default=None)
+    size: float = option(Number(4, 400), default=20)
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        from hdgram.scene.raster import data_url
+
+        panel, table = sheet.panel, sheet.panel.table.in_memory()
+        features = (*table.earlier, table.features)[0]
+        shape = self._shape(len(features.names))
+        order = panel.rng().permutation(sheet.members)[:5_000]
+        boxes = np.full((len(order), 2), self.size + 1)
+        free = spaced(
+            sheet.pixels(sheet.everything.at[order])[:, None],
+            boxes,
+            sheet.frame.width,
+            sheet.frame.height,
+        )
+        shown = order[free >= 0]
+        if not len(shown):
+            return []
+        pixels = np.nan_to_num(dense(features.read(table.frame[shown]))).reshape(-1, *shape)
+        pixels = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
+        color = panel.channels.get("color")
+        inks = (
+            color.visual()[shown]
+            if color
+            else palettes.rgb([panel.theme.ink]).repeat(len(shown), 0)
+        )
+        urls = [
+            data_url(self._rgba(p, ink, panel.theme.page))
+            for p, ink in zip(pixels, inks, strict=True)
+        ]
+        if len(shown) < len(sheet.members):
+            sheet.notes.append(f"pictures of {len(shown):,} rows that do not overlap")
+        rows = sheet.everything.take(shown).replaced(text=pl.Series(urls), channels={}, ids=None)
+        return [Layer("image", rows, size=self.size)]
+
+    def _shape(self, count: int) -> tuple[int, ...]:
+        shape = self.shape or (round(count**0.5),) * 2
+        if np.prod(shape) != count or len(shape) < 2 or shape[2:] not in ((), (3,)):
+            raise HdgramError(
+                f"image() cannot lay {count:,} features out as {shape}. Give shape=(height, width) "
+                "or (height, width, 3), whose product is the number of features."
+            )
+        return shape
+
+    def _rgba(self, pixels: Array, ink: Array, page: str) -> Array:
+        """Opaque, and enlarged so that browsers do not blur it."""
+        paper = palettes.rgb([page])[0]
+        rgb = pixels if pixels.ndim == 3 else paper + pixels[:, :, None] * (ink - paper)
+        side = max(rgb.shape[:2])
+        zoom, stride = max(1, int(2 * self.size) // side), max(1, side // int(3 * self.size))
+        rgb = rgb[::stride, ::stride].repeat(zoom, axis=0).repeat(zoom, axis=1)
+        return np.dstack([rgb, np.ones(rgb.shape[:2])])

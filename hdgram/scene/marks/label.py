@@ -1,0 +1,81 @@
+"""`label`: words beside points, or one name at the centre of each group."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import counted
+from hdgram.methods.arrays import Array
+from hdgram.records.columns import ColumnOrVector
+from hdgram.records.kinds import Flag, Number
+from hdgram.records.record import option
+from hdgram.scene.coordinates import Flat
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.model import Layer, Rows
+from hdgram.scene.scales import Categories
+from hdgram.scene.sheet import Sheet
+from hdgram.scene.spacing import around, spaced, text_boxes
+from hdgram.scene.text import as_text
+
+_MOST_TRIED = 3_000
+_LONGEST = 40
+
+
+class Label(Mark):
+    verb = "label"
+    overrides = True
+    column: Any = option(ColumnOrVector(key=True), compares=True)
+    centers: bool | None = option(Flag(), default=None)
+    size: float | None = option(Number(4, 72), default=None)
+
+    def texts(self, sheet: Sheet) -> pl.Series:
+        """A label, or null, for every row of the table."""
+        text = as_text(sheet.panel.table.column(self.column, original=True))
+        short = pl.when(pl.first().str.len_chars() > _LONGEST).then(
+            pl.first().str.head(_LONGEST - 1) + "…"
+        )
+        return text.to_frame().select(short.otherwise(pl.first()).replace("", None)).to_series()
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        texts, at = self.texts(sheet)[sheet.members], sheet.at
+        named = np.flatnonzero(texts.is_not_null().to_numpy())
+        texts, at = texts[named], at[named]
+        if not len(named):
+            return []
+        centers = 4 * texts.n_unique() <= len(texts) if self.centers is None else self.centers
+        if centers:
+            texts, at = _centres(texts, at)
+        total, size = len(texts), self.size or (13 if centers else 10)
+        # Rows at the rim come first: they are the ones that readers ask about.
+        pixels = sheet.pixels(at)
+        order = np.argsort(
+            -np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1), kind="stable"
+        )
+        order = order[:: len(order) // _MOST_TRIED + 1]
+        gap = np.sqrt(sheet.point_size()) / 2 + 1.5
+        boxes = text_boxes(texts[order].to_list(), size)
+        choices = around(pixels[order], boxes, 0 if centers else gap)
+        if centers:
+            choices = np.concatenate([pixels[order, None], choices], axis=1)
+        layer = Layer("text", Rows(at), sheet.panel.theme.ink, size=size, halo=True)
+        is_flat = type(sheet.frame.coordinates) is Flat
+        chosen = spaced(
+            choices if is_flat else choices[:, :1], boxes, sheet.frame.width, sheet.frame.height
+        )
+        shown = np.flatnonzero(chosen >= 0)
+        if len(shown) < total:
+            sheet.notes.append(f"{counted(total - len(shown), 'label')} left out for want of room")
+        if is_flat:
+            at = sheet.from_pixels(choices[shown, chosen[shown]])
+            return [layer.replaced(rows=Rows(at, text=texts[order[shown]]))]
+        layer = layer if centers else layer.replaced(align="left", nudge=(round(gap, 1), 0))
+        return [layer.replaced(rows=Rows(at[order[shown]], text=texts[order[shown]]))]
+
+
+def _centres(texts: pl.Series, at: Array) -> tuple[pl.Series, Array]:
+    """Each group's median, which stray rows do not drag into empty space."""
+    categories = Categories.of(texts)
+    codes = categories.encode(texts)
+    groups = np.split(at[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    return categories.known, np.array([np.median(group, axis=0) for group in groups])

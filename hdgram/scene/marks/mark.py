@@ -1,0 +1,56 @@
+"""What a mark declares."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.record import Record
+from hdgram.scene.coordinates import Cube, Touring
+from hdgram.scene.model import Layer, Rows
+from hdgram.scene.sheet import Sheet
+
+
+class Mark(Record):
+    #: Whether the mark draws the rows themselves, so that no points are added for them.
+    draws_rows: ClassVar[bool] = False
+    #: Whether it goes beneath the default points.
+    is_ground: ClassVar[bool] = False
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        raise NotImplementedError
+
+
+class PageMark(Mark):
+    """A mark worked out from where rows fall on the page. In a tour, that is frame by frame."""
+
+    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
+        """The layers for `sheet.members` at these (n, 2) positions: always equally many."""
+        raise NotImplementedError
+
+    def cube_layers(self, sheet: Sheet) -> list[Layer]:
+        raise HdgramError(f"{self.verb}() draws in two dimensions. Use reduce(dims=2), or tour().")
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        coordinates, at = sheet.frame.coordinates, sheet.at
+        if isinstance(coordinates, Cube):
+            return self.cube_layers(sheet)
+        if not isinstance(coordinates, Touring):
+            return self.page_layers(sheet, at)
+        progress = np.linspace(0, 1, coordinates.frames)
+        frames = [self.page_layers(sheet, coordinates.project(at, share)) for share in progress]
+        return [framewise(list(layers)) for layers in zip(*frames, strict=True)]
+
+
+def framewise(layers: list[Layer]) -> Layer:
+    """One layer that shows each of these in its own frame of a tour."""
+    parts = [
+        layer.rows.replaced(frame=np.full(len(layer.rows), f)) for f, layer in enumerate(layers)
+    ]
+    return layers[0].replaced(rows=stacked(parts), flat=True, reaches=False)
+
+
+def stacked(parts: list[Rows], dims: int = 2) -> Rows:
+    filled = [part for part in parts if len(part)]
+    return Rows.stack(filled) if filled else Rows(np.empty((0, dims)))

@@ -1,0 +1,46 @@
+"""`trend`: a straight or smooth line through each colour group."""
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Choice, Number
+from hdgram.records.record import option
+from hdgram.scene.marks.mark import PageMark, stacked
+from hdgram.scene.model import Layer
+from hdgram.scene.sheet import Sheet
+
+
+class Trend(PageMark):
+    verb = "trend"
+    method: str = option(Choice("linear", "lowess"), default="linear", compares=True)
+    span: float = option(Number(0.01, 1), default=0.5, compares=True)
+
+    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
+        from hdgram.methods.smoothing import lowess
+
+        coordinates = sheet.frame.coordinates
+        if "category" in (coordinates.x.kind, coordinates.y.kind):
+            raise HdgramError("trend() needs two numeric axes. Choose them with xy().")
+        shares, parts, strengths = coordinates.pixels(page, 1, 1), [], []
+        for own, paint in sheet.color_groups():
+            x, y = shares[own].T
+            if len(own) < 2 or not np.ptp(x):
+                continue
+            grid = np.linspace(x.min(), x.max(), 2 if self.method == "linear" else 60)
+            if self.method == "linear":
+                line = np.polyval(np.polyfit(x, y, 1), grid)
+                even = (
+                    axis.even(v)
+                    for axis, v in zip((coordinates.x, coordinates.y), page[own].T, strict=True)
+                )
+                r = f"{np.corrcoef(*even)[0, 1]:.2f}" if np.ptp(y) else "undefined"
+                strengths.append(f"{r} ({paint.label})" if paint.label else r)
+            else:
+                line = lowess(x, y, grid, self.span)
+            parts.append(paint.path(coordinates.from_pixels(np.column_stack([grid, line]), 1, 1)))
+        if self.method == "lowess":
+            sheet.panel.note(f"LOWESS line (span {self.span:g})")
+        elif strengths and not coordinates.frames:
+            sheet.notes.append(f"linear trend, r = {', '.join(strengths[:8])}")
+        return [Layer("path", stacked(parts), sheet.panel.theme.ink, 1, 2.2)]

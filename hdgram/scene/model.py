@@ -1,0 +1,234 @@
+"""The scene: everything that a picture shows, in terms that no renderer owns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from hdgram.methods.arrays import Array
+from hdgram.scene.coordinates import Coordinates
+from hdgram.scene.scales import Encoded
+from hdgram.scene.themes import Theme
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The data of one or more layers. Every array has one entry per row."""
+
+    #: Positions in the coordinate system's own space, (n, d).
+    at: Array
+    #: Far ends of segments and rectangles, or the semi-axes' tips of ellipsoids.
+    to: Array | None = None
+    channels: Mapping[str, Encoded] = field(default_factory=dict)
+    hover: Mapping[str, pl.Series] = field(default_factory=dict)
+    #: Which path or polygon each row is a vertex of. Vertices stand together, in order.
+    path: Array | None = None
+    #: The tick of the plot's motion at which the row happens.
+    tick: Array | None = None
+    #: The frame of the plot's tour in which alone the row is shown.
+    frame: Array | None = None
+    #: Words to write, or for pictures their data URLs.
+    text: pl.Series | None = None
+    link: pl.Series | None = None
+    #: Row numbers in `origin`, for rows that a brush can pick.
+    ids: Array | None = None
+    origin: Any = None
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def replaced(self, **changes: Any) -> "Rows":
+        return replace(self, **changes)
+
+    def is_steady(self, values: Array | pl.Series) -> bool:
+        """Whether `values` stay the same along each path."""
+        assert self.path is not None
+        series = pl.Series(values)
+        changes = series[1:].ne_missing(series[:-1]).to_numpy()
+        return not (changes & (self.path[1:] == self.path[:-1])).any()
+
+    def take(self, rows: Array) -> "Rows":
+        def pick(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {name: pick(part) for name, part in value.items()}
+            if isinstance(value, Encoded):
+                return Encoded(value.scale, value.values[rows])
+            return value[rows] if isinstance(value, np.ndarray | pl.Series) else value
+
+        return Rows(**{name: pick(value) for name, value in vars(self).items()})
+
+    @staticmethod
+    def stack(parts: Sequence["Rows"]) -> "Rows":
+        """Rows of the same make, one part after another. Paths of different parts stay apart."""
+
+        def join(values: list[Any]) -> Any:
+            first = values[0]
+            if isinstance(first, Mapping):
+                shared = [name for name in first if all(name in value for value in values)]
+                return {name: join([value[name] for value in values]) for name in shared}
+            if isinstance(first, Encoded):
+                return Encoded(first.scale, join([value.values for value in values]))
+            if isinstance(first, pl.Series):
+                return pl.concat([v.to_frame("v") for v in values], how="vertical_relaxed")["v"]
+            return np.concatenate(values) if isinstance(first, np.ndarray) else first
+
+        joined = Rows(**{name: join([getattr(p, name) for p in parts]) for name in vars(parts[0])})
+        if joined.path is None:
+            return joined
+        part = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+        begins = (np.diff(joined.path, prepend=-1) != 0) | (np.diff(part, prepend=-1) != 0)
+        return joined.replaced(path=np.cumsum(begins) - 1)
+
+
+Shape = Literal["point", "path", "segment", "polygon", "ellipsoid", "rect", "text", "image"]
+#: How a layer takes part in its plot's motion.
+#: head: one mark per path, where the path is now. tail: the recent past, fading.
+#: trail: all the past. instant: the rows of the current tick. still: only in the still.
+Role = Literal["head", "tail", "trail", "instant", "still"]
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    shape: Shape
+    rows: Rows
+    #: Used where no channel says otherwise. None is the theme's ink.
+    color: str | None = None
+    opacity: float = 1.0
+    #: In pixels: a point's squared diameter, a line's width, a font's size or a picture's side.
+    size: float = 1.0
+    #: A point's symbol, or a line's pattern of dashes.
+    symbol: str = "circle"
+    dash: tuple[float, ...] = ()
+    #: For text: its alignment, and how many pixels it stands right of and below its position.
+    align: Literal["left", "center", "right"] = "center"
+    nudge: tuple[float, float] = (0, 0)
+    #: Whether marks get a rim in the colour of the page, which parts them from what lies behind.
+    halo: bool = False
+    role: Role | None = None
+    #: Whether positions are already on the page's two axes, and so are not projected.
+    flat: bool = False
+    #: Whether the axes should widen to hold this layer.
+    reaches: bool = False
+    #: Whether this is scaffolding, which takes no depth cues, slicing or sage.
+    guide: bool = False
+    #: For a tour in parallel coordinates: the segment joins this axis to the next.
+    rung: int | None = None
+    #: A name by which interactions find the layer.
+    tag: str = ""
+
+    def replaced(self, **changes: Any) -> "Layer":
+        return replace(self, **changes)
+
+    @property
+    def channels(self) -> dict[str, Encoded]:
+        """The rows' channels that this shape can show."""
+        usable = _CHANNELS.get(self.shape, ("color",))
+        return {name: encoded for name, encoded in self.rows.channels.items() if name in usable}
+
+    @property
+    def is_segmented(self) -> bool:
+        """Whether a path is drawn piece by piece, because its look changes along it."""
+        if self.shape != "path":
+            return False
+        steady = all(self.rows.is_steady(encoded.values) for encoded in self.channels.values())
+        return self.role in ("tail", "trail") or not steady
+
+
+_CHANNELS = {
+    "point": ("color", "size", "shape", "opacity"),
+    "path": ("color", "opacity", "dash"),
+    "segment": ("color", "opacity", "dash"),
+    "image": (),
+}
+#: The opacity of rows that a brush passes over, and the number of vertices in an ellipse.
+UNPICKED, ELLIPSE_VERTICES = 0.35, 64
+
+
+@dataclass(frozen=True)
+class Motion:
+    """How a plot's ticks pass."""
+
+    ticks: int
+    tail: float = 0
+    #: Whether time slows at each tick, so that the reader can see it.
+    eased: bool = False
+    #: The tick that heads stand at in the still. None leaves each at the end of its path.
+    still: int | None = None
+
+    def now(self, progress: float) -> float:
+        now = round(progress * (self.ticks - 1), 9)
+        if not self.eased:
+            return now
+        return int(now) + (1 - np.cos(np.pi * np.clip(2 * (now % 1) - 0.5, 0, 1))) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    coordinates: Coordinates
+    layers: tuple[Layer, ...]
+    width: float
+    height: float
+    title: str = ""
+    notes: tuple[str, ...] = ()
+    motion: Motion | None = None
+    #: Seconds that one loop should take, for a plot that moves.
+    duration: float | None = None
+    ground: str | None = None
+    #: Every row that a brush on this plot could pick, also those that a sample left out.
+    brushable: Rows | None = None
+
+    def replaced(self, **changes: Any) -> "Plot":
+        return replace(self, **changes)
+
+    def plots(self) -> Iterator["Plot"]:
+        yield self
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    cells: tuple["Plot | Grid", ...]
+    columns: int
+    title: str = ""
+    notes: tuple[str, ...] = ()
+    spacing: float = 24
+    #: Whether cells line up by their plotting areas alone, whatever their axes add.
+    flush: bool = False
+
+    def replaced(self, **changes: Any) -> "Grid":
+        return replace(self, **changes)
+
+    def plots(self) -> Iterator[Plot]:
+        return (plot for cell in self.cells for plot in cell.plots())
+
+    @property
+    def width(self) -> float:
+        rows = (self.cells[i : i + self.columns] for i in range(0, len(self.cells), self.columns))
+        return max(sum(cell.width + self.spacing + 20 for cell in row) for row in rows) - 40
+
+
+Figure = Plot | Grid
+FRAME_RATE = 40
+
+
+@dataclass(frozen=True)
+class Scene:
+    figure: Figure
+    theme: Theme
+    alt: str
+    brushed: bool = False
+
+    @property
+    def duration(self) -> float | None:
+        return max((plot.duration for plot in self.figure.plots() if plot.duration), default=None)
+
+    @property
+    def frames(self) -> int:
+        """How many places the scrubber has. Every tick and every frame of a tour is one of them."""
+        plots = list(self.figure.plots())
+        steps = max(max(p.motion.ticks if p.motion else 0, p.coordinates.frames) for p in plots) - 1
+        wanted = (self.duration or 0) * FRAME_RATE
+        if any(plot.motion or not plot.coordinates.frames for plot in plots if plot.duration):
+            steps = max(steps, 1) * max(1, round(wanted / max(steps, 1)))
+        return max(steps, 1) + 1

@@ -1,0 +1,142 @@
+"""Compute each panel of a chart, and give the same column the same scale in all of them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.names import DATASET, POSITION, is_row_key
+from hdgram.errors import HdgramError, counted
+from hdgram.records.record import fingerprint
+from hdgram.scene.channels import Channel, Color, Dash, Encoder
+from hdgram.scene.composition import Plan, chains
+from hdgram.scene.marks.lines import Lines
+from hdgram.scene.placement import XY
+from hdgram.scene.scales import Encoded
+from hdgram.scene.themes import Theme
+from hdgram.scene.views.view import View
+from hdgram.steps.chain import Chain, Variant
+from hdgram.steps.load import Load
+from hdgram.steps.reduce import Reduce
+from hdgram.steps.runner import Run
+from hdgram.steps.step import Need, Step
+
+
+def claims_within(plan: Plan, chain: Chain) -> frozenset[str]:
+    """A label stays out of the features of every panel that shares its steps."""
+
+    def steps(other: Chain) -> Hashable:
+        return other.source, fingerprint(tuple(r for r in other.records if isinstance(r, Step)))
+
+    return frozenset().union(
+        *(other.claims() for other in chains(plan) if steps(other) == steps(chain))
+    )
+
+
+def view_of(variant: Variant) -> View | None:
+    views = variant.all(View)
+    return next((view for view in views if view.verb == "tour"), views[-1] if views else None)
+
+
+def completed(run: Run, variant: Variant) -> Run:
+    """The run with the steps that drawing adds."""
+    if view := view_of(variant):
+        return view.completed(run)
+    if xy := variant.last(XY):
+        names = [column for column in xy.columns() if isinstance(column, str)]
+        lacks = [name for name in names if not run.table.has(name)]
+        if lacks and set(lacks) <= {"dim1", "dim2", "dim3"}:
+            raise HdgramError(
+                f"xy() names {lacks[0]!r}, which only reduce() makes. Add reduce() before it, with enough dims."
+            )
+        return run
+    run.require_shared_columns("Drawing")
+    run = run.meeting(Need.FEATURES)
+    if len(run.table.features.names) <= 3:
+        return run
+    return run.then(Reduce(dims=min(2, run.table.height)), implied=True)
+
+
+def _loaded(run: Run, variant: Variant) -> Run:
+    """The columns that the drawing names or may default to, and no others."""
+    table, drawing = run.table, [r for r in variant.records if not isinstance(r, Step)]
+    values = [value for record in drawing for value in vars(record).values()]
+    names = [name for value in values for name in (value if isinstance(value, tuple) else (value,))]
+    names.append(DATASET)
+    if any("on" in record.options for record in drawing):
+        names += [
+            name for keys in (*run.context.habits.by, *run.context.habits.on) for name in keys
+        ]
+        names += [
+            n
+            for n in table.metadata
+            if is_row_key(n) or n == POSITION or table.schema[n].is_temporal()
+        ]
+    only = list(dict.fromkeys(name for name in names if isinstance(name, str) and table.has(name)))
+    return run.then(
+        Load(only=only, features=not variant.last(XY) or table.space.embedded), implied=True
+    )
+
+
+@dataclass(frozen=True)
+class Computed:
+    run: Run
+    variant: Variant
+    #: Each channel's record, and its values for every row of the table.
+    columns: dict[str, tuple[Channel, pl.Series]]
+    constants: dict[str, Any]
+
+    @classmethod
+    def of(cls, chain: Chain, variant: Variant, claimed: frozenset[str]) -> "Computed":
+        run = completed(chain.run(variant, claimed), variant)
+        run = _loaded(run, variant) if run.table.streamed else run
+        table = run.table
+        records: list[Channel] = (
+            [Color(column=DATASET)] if table.listed and DATASET in table.metadata else []
+        )
+        records += variant.all(Channel)
+        records += [Dash(column=lines.dash) for lines in variant.all(Lines) if lines.dash]
+        columns, constants = {}, {}
+        for verb, record in {record.verb: record for record in records}.items():
+            is_column = isinstance(record.column, str) and table.has(record.column)
+            if not is_column and (constant := record.constant()) is not None:
+                constants[verb] = constant
+            else:
+                columns[verb] = record, table.column(record.column, original=True)
+        return cls(run, variant, columns, constants)
+
+
+class Scales:
+    """One scale for each use of a column, over every panel that makes that use of it."""
+
+    def __init__(self, panels: list[Computed], theme: Theme) -> None:
+        pools: dict[Hashable, tuple[Channel, list[pl.Series]]] = {}
+        for panel in panels:
+            for record, values in panel.columns.values():
+                pools.setdefault(self._key(record, values), (record, []))[1].append(values)
+        self._encoders: dict[Hashable, Encoder] = {
+            key: record.encoder(pl.concat(parts), theme) for key, (record, parts) in pools.items()
+        }
+
+    def encode(self, panel: Computed, *, legend: bool) -> tuple[dict[str, Encoded], list[str]]:
+        """The panel's channels, and notes on what their legends cannot show."""
+        channels, notes = {}, []
+        for verb, (record, values) in panel.columns.items():
+            scale, numbers = self._encoders[self._key(record, values)](values)
+            channels[verb] = Encoded(scale if legend else replace(scale, has_legend=False), numbers)
+            if scale.labels is not None:
+                continue
+            if values.has_nulls():
+                look = {"color": "grey", "size": "smallest", "opacity": "faintest"}[verb]
+                notes.append(
+                    f"{look}: {counted(values.null_count(), 'row')} with no {scale.title or verb}"
+                )
+            if beyond := int(np.sum((numbers < scale.domain[0]) | (numbers > scale.domain[1]))):
+                notes.append(f"{counted(beyond, 'row')} beyond the colour limits")
+        return channels, notes
+
+    @staticmethod
+    def _key(record: Channel, values: pl.Series) -> Hashable:
+        return fingerprint(record.replaced(column=values.name)), str(values.dtype)

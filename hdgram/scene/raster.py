@@ -1,0 +1,67 @@
+"""Many points as one picture, in which every row counts and none hides another."""
+
+import base64
+import io
+
+import numpy as np
+import polars as pl
+
+from hdgram.methods.arrays import Array, spans
+from hdgram.scene import palettes
+from hdgram.scene.model import Layer, Rows
+from hdgram.scene.scales import Encoded
+from hdgram.scene.sheet import Sheet
+
+#: Raster cells per screen pixel, along each side.
+_DETAIL = 1.5
+_FAINTEST = 0.35
+
+
+def raster(sheet: Sheet, points: Layer) -> Layer:
+    """A cell's colour is the mean of its rows', and its opacity grows with the log of their count."""
+    frame, rows = sheet.frame, points.rows
+    detail = min(_DETAIL, 640 / np.sqrt(frame.width * frame.height))
+    width, height = int(frame.width * detail), int(frame.height * detail)
+    color = rows.channels.get("color")
+    sums = np.zeros((4, height * width))
+    for span in spans(len(rows), 1_000_000):
+        x, y = np.floor(
+            sheet.pixels(rows.at[span]).T * [[width / frame.width], [height / frame.height]]
+        )
+        inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        cells = ((height - 1 - y) * width + x)[inside].astype(np.intp)
+        sums[3] += np.bincount(cells, minlength=sums.shape[1])
+        if color is not None:
+            for total, tint in zip(
+                sums, Encoded(color.scale, color.values[span][inside]).visual().T, strict=False
+            ):
+                total += np.bincount(cells, tint, sums.shape[1])
+    if color is None:
+        sums[:3] = palettes.rgb([points.color or ""]).T * sums[3]
+    grid = _spread(sums.reshape(4, height, width))
+    count = grid[3]
+    top = np.log(max(np.quantile(count[count > 0], 0.99), 2)) if count.any() else 1
+    alpha = np.where(count > 0, _FAINTEST + (1 - _FAINTEST) * np.log(np.maximum(count, 1)) / top, 0)
+    rgba = np.dstack([*(grid[:3] / np.maximum(count, 1)), np.minimum(alpha, 1)])
+    corners = sheet.from_pixels(np.array([[0, 0], [frame.width, frame.height]]))
+    return Layer(
+        "image", Rows(corners[:1], corners[1:], text=pl.Series([data_url(rgba)])), guide=True
+    )
+
+
+def _spread(grid: Array) -> Array:
+    """Widen each cell to 2 × 2, so that a lone row can be seen."""
+    grid[:, 1:] += grid[:, :-1].copy()
+    grid[:, :, 1:] += grid[:, :, :-1].copy()
+    return grid
+
+
+def data_url(rgba: Array) -> str:
+    """An (h, w, 4) picture with values from 0 to 1, as a PNG in a URL."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    # Six bits a channel look the same and pack much smaller.
+    levels = (np.rint(rgba * 63) * (255 / 63)).round().astype(np.uint8)
+    Image.fromarray(levels).save(file, "png", compress_level=3)
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,41 @@
+"""Choose the rows to draw, and the order to draw them in."""
+
+import numpy as np
+
+from hdgram.methods.arrays import Array
+from hdgram.scene.sheet import Panel
+
+_SMALL_GROUP = 30
+_SHUFFLED_ROWS = 500
+
+
+def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
+    """A seeded sample of `rows`, in order, that leaves no small colour or shape group out."""
+    if len(rows) <= count:
+        return rows
+    luck = panel.rng().random(len(rows))
+    for scale, values in panel.channels.values():
+        if scale.labels is not None and (
+            floor := min(_SMALL_GROUP, count // (2 * len(scale.labels)))
+        ):
+            sizes = np.bincount(values[rows])
+            for code in np.flatnonzero(sizes * count < 2 * floor * len(rows)):
+                own = np.flatnonzero(values[rows] == code)
+                luck[own[np.argsort(luck[own])[:floor]]] = -1
+    return rows[np.sort(np.argpartition(luck, count)[:count])]
+
+
+def drawing_order(panel: Panel, rows: Array) -> Array:
+    """Shuffled, so that the last group of a sorted table does not bury the others.
+
+    Grey rows go beneath the rest, and large marks beneath small ones.
+    """
+    color, size = panel.channels.get("color"), panel.channels.get("size")
+    if color and len(rows) > _SHUFFLED_ROWS:
+        rows = panel.rng().permutation(rows)
+    if size:
+        rows = rows[np.argsort(-size.visual()[rows].astype(float), kind="stable")]
+    if color and color.scale.labels is not None and panel.theme.grey in color.scale.range:
+        is_colored = np.array(color.scale.range) != panel.theme.grey
+        rows = rows[np.argsort(is_colored[color.values[rows]], kind="stable")]
+    return rows

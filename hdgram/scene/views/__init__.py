@@ -1,0 +1,1 @@
+"""Views: ways to lay a panel out, or to set it moving."""

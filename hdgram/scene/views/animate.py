@@ -1,0 +1,147 @@
+"""`animate` and `spin`: charts that play."""
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.keys import Keys, Timeline
+from hdgram.errors import HdgramError
+from hdgram.records.columns import KEYS
+from hdgram.records.kinds import Flag, Number
+from hdgram.records.record import Record, option
+from hdgram.scene.marks.label import Label
+from hdgram.scene.marks.lines import Lines
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.marks.points import Points
+from hdgram.scene.model import Layer, Motion, Rows
+from hdgram.scene.paths import joined, timeline_of
+from hdgram.scene.sheet import Sheet
+from hdgram.scene.text import MISSING, as_text, clean
+
+SECONDS = Number(0.1, 3_600)
+MOST_TICKS = 200_000
+#: With more paths than this, tails would bury the heads.
+_TAILED_PATHS = 80
+
+
+class Spin(Record):
+    verb = "spin"
+    overrides = True
+    duration: float | None = option(SECONDS, default=None)
+    turns: float = option(Number(-100, 100), default=1)
+
+
+class Animate(Record):
+    verb = "animate"
+    overrides = True
+    on: Keys | None = option(KEYS, default=None)
+    by: Keys | None = option(KEYS, default=None)
+    tail: float | None = option(Number(0), default=None, compares=True)
+    trail: bool = option(Flag(), default=False)
+    duration: float | None = option(SECONDS, default=None)
+
+    def seconds(self, motion: Motion) -> float:
+        usual = 3 * (motion.ticks - 1) if motion.eased else np.clip(motion.ticks / 3, 4, 10)
+        return self.duration or round(float(usual), 1)
+
+    def played(self, sheet: Sheet, marks: list[Mark]) -> tuple[list[Layer], Motion]:
+        """The marks' layers. Points, lines and labels move; the others describe all times."""
+        lines = next((mark for mark in marks if isinstance(mark, Lines)), Lines())
+        timeline = timeline_of(sheet.panel, self.by or lines.by, self.on or lines.on, self.verb)
+        times = readouts(timeline)
+        if not 1 < len(times) <= MOST_TICKS:
+            raise HdgramError(
+                f"animate() takes 2 to {MOST_TICKS:,} distinct times, and there are {len(times):,}. "
+                "Choose another on=, or change their number with resample() or aggregate()."
+            )
+        repeat = timeline.repeat()
+        if repeat and (self.by or lines in marks):
+            raise HdgramError(
+                f"animate() needs one row per path and time, and {repeat}. Add the column that "
+                "tells them apart to by= or on=, or average them first with aggregate()."
+            )
+        points = next((mark for mark in marks if isinstance(mark, Points)), Points())
+        if repeat:  # rows have no identity across time, so they appear and vanish
+            rows = sheet.rows.replaced(tick=timeline.ticks.codes[sheet.drawn])
+            moving, tail = [points.layer(sheet, rows).replaced(role="instant")], 0.0
+        else:
+            rows, count = joined(sheet, timeline), len(timeline.groups)
+            usual = (
+                max(1, round(len(times) * (0.2 if count < 10 else 0.06)))
+                if count <= _TAILED_PATHS
+                else 0
+            )
+            tail = usual if self.tail is None else self.tail
+            moving = self._trajectories(sheet, rows, points, lines, tail)
+        layers = [
+            layer
+            for mark in marks
+            if not isinstance(mark, Points | Lines | Label)
+            for layer in mark.layers(sheet)
+        ]
+        heads = moving[-1]
+        moving += [_following(sheet, heads, mark) for mark in marks if isinstance(mark, Label)]
+        return [*layers, *moving, readout(sheet, times)], Motion(len(times), tail)
+
+    def _trajectories(
+        self, sheet: Sheet, rows: Rows, points: Points, lines: Lines, tail: float
+    ) -> list[Layer]:
+        assert rows.tick is not None
+        whole = lines.layer(sheet, rows)
+        at_once = sheet.replaced(crowd=int(np.bincount(rows.tick).max(initial=1)))
+        layers = [whole.replaced(role="still")]
+        if self.trail:
+            layers.append(whole.replaced(role="trail", opacity=0.25, size=min(whole.size, 1)))
+        if tail:
+            width = lines.width or (2.4 if at_once.crowd < 10 else 1.5)
+            layers.append(whole.replaced(role="tail", opacity=0.9, size=width))
+        return [*layers, points.layer(at_once, rows).replaced(role="head")]
+
+
+def _following(sheet: Sheet, heads: Layer, label: Label) -> Layer:
+    assert heads.rows.ids is not None
+    places = np.searchsorted(sheet.panel.ids, heads.rows.ids)
+    rows = heads.rows.replaced(
+        text=label.texts(sheet)[places].fill_null(""), channels={}, hover={}, ids=None
+    )
+    nudge = (round(float(np.sqrt(heads.size)) / 2 + 3, 1), 0)
+    ink = sheet.panel.theme.ink
+    return Layer(
+        "text",
+        rows,
+        ink,
+        size=label.size or 10,
+        align="left",
+        nudge=nudge,
+        halo=True,
+        role=heads.role,
+    )
+
+
+def readouts(timeline: Timeline) -> pl.Series:
+    """Each tick in words."""
+    keys = timeline.ticks.keys
+    words = [
+        as_text(key) if key.dtype.is_temporal() else f"{clean(key.name)} " + as_text(key)
+        for key in keys
+    ]
+    return pl.select(
+        pl.concat_str([w.fill_null(MISSING) for w in words], separator=", ")
+    ).to_series()
+
+
+def readout(sheet: Sheet, times: pl.Series) -> Layer:
+    """The current time, in the plot's top right corner."""
+    corner = sheet.from_pixels(np.array([[sheet.frame.width - 8, sheet.frame.height - 14]]))
+    rows = Rows(corner.repeat(len(times), 0), tick=np.arange(len(times)), text=times)
+    quiet = sheet.panel.theme.quiet
+    return Layer(
+        "text",
+        rows,
+        quiet,
+        size=13,
+        align="right",
+        halo=True,
+        role="instant",
+        flat=True,
+        guide=True,
+    )

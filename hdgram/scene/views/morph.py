@@ -1,0 +1,67 @@
+"""`animate(on="method")`: the same rows travel between compared embeddings."""
+
+from functools import reduce
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, polar
+from hdgram.scene.coordinates import Axis
+from hdgram.scene.marks.points import Points
+from hdgram.scene.model import Figure, Layer, Motion
+from hdgram.scene.placement import Placement
+from hdgram.scene.scales import span
+from hdgram.scene.scatter import Scatter, placement_of
+from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.text import clean
+from hdgram.scene.views.animate import Animate, readout
+
+
+def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
+    first = panels[0]
+    stops = _matched(panels)
+    axes = tuple(
+        Axis("", span(stops[:, :, j].ravel(), ""), ticks=False) for j in range(stops.shape[2])
+    )
+    names = [clean(str(panel.variant.choices[option])) for panel in panels]
+    times = pl.Series(
+        names if option.endswith("method") else [f"{option} = {name}" for name in names]
+    )
+    first.note("embeddings turned and scaled to match; positions between them mean nothing")
+
+    class Morph(Scatter):
+        def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+            count, drawn = len(stops), sheet.drawn
+            rows = sheet.everything.take(drawn.repeat(count)).replaced(
+                at=sheet.frame.inside(stops[:, drawn].swapaxes(0, 1).reshape(-1, len(axes))),
+                path=np.arange(len(drawn)).repeat(count),
+                tick=np.tile(np.arange(count), len(drawn)),
+            )
+            points = first.variant.last(Points) or Points()
+            heads = points.layer(sheet, rows).replaced(role="head")
+            return [heads, readout(sheet, times)], Motion(count, eased=True, still=0)
+
+        def samples(self, layers: list[Layer]) -> bool:
+            return True
+
+    return Morph(first, Placement(stops[0], axes, True)).figure()
+
+
+def _matched(panels: list[Panel]) -> Array:
+    """(panels, rows of the first, dims): each centred, of unit size, and turned to the last."""
+    placed = [placement_of(panel).at for panel in panels]
+    if len({at.shape[1] for at in placed}) > 1 or placed[0].shape[1] < 2:
+        raise HdgramError(
+            "animate() can morph only between embeddings that are all 2-D or all 3-D."
+        )
+    drawn = [p.ids[np.isfinite(at).all(axis=1)] for p, at in zip(panels, placed, strict=True)]
+    shared = reduce(np.intersect1d, drawn)
+    stops = np.full((len(panels), *placed[0].shape), np.nan)
+    rows, previous = np.searchsorted(panels[0].ids, shared), None
+    for stop, panel, at in zip(stops, panels, placed, strict=True):
+        x = at[np.searchsorted(panel.ids, shared)]
+        x = x - x.mean(axis=0)
+        x /= np.sqrt(np.square(x).mean()) or 1
+        stop[rows] = previous = x if previous is None else x @ polar(x.T @ previous)
+    return stops

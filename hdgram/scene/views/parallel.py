@@ -1,0 +1,153 @@
+"""`parallel` and `splom`: views that show every feature."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError, counted
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Choice
+from hdgram.records.record import option
+from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
+from hdgram.scene.placement import Placement, categorical, place_features
+from hdgram.scene.sampling import drawing_order, fair_sample
+from hdgram.scene.scales import span
+from hdgram.scene.scatter import Scatter
+from hdgram.scene.sheet import Panel
+from hdgram.scene.views.facet import Facet
+from hdgram.scene.views.view import View
+
+MOST_AXES = 500
+MOST_SPLOM_AXES = 12
+_MOST_VERTICES = 60_000
+
+
+class Parallel(View):
+    verb = "parallel"
+    scale: str | None = option(Choice("each", "shared"), default=None, compares=True)
+
+    def figure(self, panel: Panel) -> Figure:
+        _require_width(panel, self.verb, MOST_AXES)
+        placement, space = place_features(panel.table), panel.table.space
+        x, count = placement.at, len(placement.axes)
+        is_shared = self.scale == "shared" or (
+            self.scale is None and (space.scaled or space.embedded)
+        )
+        ends = np.array([axis.domain for axis in placement.axes]).T
+        low, high = span(ends.ravel(), "") if is_shared else (0, 1)
+        y = Axis("", (low - 0.07 * (high - low), high + 0.07 * (high - low)), ticks=is_shared)
+        x = x if is_shared else (x - ends[0]) / (ends[1] - ends[0])
+        members = np.flatnonzero(np.isfinite(x).any(axis=1))
+        if len(members) < len(x):
+            panel.note(f"{counted(len(x) - len(members), 'row')} not drawn for lack of values")
+        drawn = sampled_lines(panel, members, count)
+        facet = panel.variant.last(Facet)
+        parts = facet.split(panel, drawn) if facet else {"": drawn}
+        names = categorical("", tuple(axis.title for axis in placement.axes))
+        guides = rails(panel, count, low, high) + (
+            [] if is_shared or count > 25 else _ranges(panel, ends)
+        )
+        plots = [
+            Plot(
+                Flat(names, y, framed=False),
+                (_lines(panel, x, own), *guides),
+                *parallel_size(panel, count),
+                title,
+            )
+            for title, own in parts.items()
+        ]
+        return Grid(tuple(plots), facet.columns or 1) if facet else plots[0]
+
+
+def sampled_lines(panel: Panel, members: Array, axes: int) -> Array:
+    drawn = fair_sample(
+        panel, members, panel.style.max_points or min(3_000, _MOST_VERTICES // axes)
+    )
+    if len(drawn) < len(members):
+        panel.note(
+            f"random sample of {len(drawn):,} of {len(members):,} rows drawn, keeping small groups"
+        )
+    return drawing_order(panel, drawn)
+
+
+def parallel_size(panel: Panel, axes: int) -> tuple[float, float]:
+    usual = float(np.clip(110 * axes, panel.side, 2 * panel.side))
+    return panel.style.width or usual, panel.style.height or round(panel.side * 0.7)
+
+
+def line_opacity(panel: Panel, count: int) -> float:
+    return panel.constants.get("opacity", round(float(np.clip(7 / np.sqrt(count), 0.1, 0.9)), 2))
+
+
+def rails(panel: Panel, count: int, low: float, high: float) -> list[Layer]:
+    feet, tops = (np.column_stack([np.arange(count), np.full(count, y)]) for y in (low, high))
+    return [
+        Layer(
+            "segment",
+            Rows(feet, tops),
+            panel.theme.ink,
+            0.6 if count <= 25 else 0.1,
+            flat=True,
+            guide=True,
+        )
+    ]
+
+
+def _lines(panel: Panel, x: Array, drawn: Array) -> Layer:
+    """One path per row, broken at its gaps."""
+    values, count = x[drawn].ravel(), x.shape[1]
+    places = np.tile(np.arange(count), len(drawn))
+    seen = np.isfinite(values)
+    path = np.cumsum(((places == 0) | ~np.r_[True, seen[:-1]])[seen]) - 1
+    rows = panel.rows(x[:, :2]).take(drawn.repeat(count)[seen])
+    rows = rows.replaced(at=np.column_stack([places, values])[seen], path=path)
+    return Layer("path", rows, panel.ink(), line_opacity(panel, len(drawn)))
+
+
+def _ranges(panel: Panel, ends: Array) -> list[Layer]:
+    count = ends.shape[1]
+    at = np.column_stack([np.tile(np.arange(count), 2), np.repeat([-0.035, 1.035], count)])
+    texts = pl.Series([f"{end:.4g}" for end in ends.ravel()])
+    return [Layer("text", Rows(at, text=texts), panel.theme.quiet, size=10, guide=True)]
+
+
+class Splom(View):
+    verb = "splom"
+
+    def figure(self, panel: Panel) -> Figure:
+        _require_width(panel, self.verb, MOST_SPLOM_AXES)
+        if panel.variant.last(Facet):
+            raise HdgramError("splom() cannot be faceted. Use color(), or filter() and `|`.")
+        whole = place_features(panel.table)
+        count = len(whole.axes)
+        panel = splom_panel(panel, count)
+
+        def cell(x: int, y: int) -> Figure:
+            axes = (
+                whole.axes[x] if y == count - 1 else whole.axes[x].replaced(title="", ticks=False),
+                whole.axes[y] if x == 0 else whole.axes[y].replaced(title="", ticks=False),
+            )
+            return Scatter(panel, Placement(whole.at[:, [x, y]], axes, False)).figure()
+
+        return lower_triangle(count, cell)
+
+
+def splom_panel(panel: Panel, count: int) -> Panel:
+    side = float(np.clip((panel.style.width or 1.5 * panel.side) / (count - 1), 70, 260))
+    most = panel.style.max_points or max(300, 80_000 // count**2)
+    return panel.replaced(style=panel.style.replaced(width=side, height=side, max_points=most))
+
+
+def lower_triangle(count: int, cell: Callable[[int, int], Figure]) -> Grid:
+    rows = (Grid(tuple(cell(x, y) for x in range(y)), y, spacing=8) for y in range(1, count))
+    return Grid(tuple(rows), 1, spacing=8, flush=True)
+
+
+def _require_width(panel: Panel, verb: str, most: int) -> None:
+    if not 2 <= (count := len(panel.table.features.names)) <= most:
+        raise HdgramError(
+            f"{verb}() draws 2 to {most} features, and there are {count:,}. Choose some with "
+            "features=, or reduce(dims=…) first."
+        )

@@ -1,0 +1,30 @@
+"""What a view declares."""
+
+from typing import ClassVar
+
+from hdgram.records.record import Record
+from hdgram.scene.model import Figure
+from hdgram.scene.sheet import Panel
+from hdgram.steps.runner import Run
+from hdgram.steps.step import Need
+
+
+class View(Record):
+    """Draws a whole panel in its own way, in place of a scatter."""
+
+    overrides = True
+    #: Whether the view picks rows, so that the other panels must follow it.
+    links: ClassVar[bool] = False
+
+    def completed(self, run: Run) -> Run:
+        """The run with the steps that this view needs."""
+        run.require_shared_columns(f"{self.verb}()")
+        return run.meeting(Need.FEATURES)
+
+    def figure(self, panel: Panel) -> Figure:
+        raise NotImplementedError
+
+
+class Brush(Record):
+    verb = "brush"
+    overrides = True
