@@ -1,0 +1,1 @@
+"""A scene becomes Vega-Lite, and files."""

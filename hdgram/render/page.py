@@ -1,0 +1,60 @@
+"""A chart as an HTML page that needs no network."""
+
+import html
+import json
+from functools import cache
+from typing import Any
+
+from hdgram.render.stills import VEGA_LITE
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>
+body {{ margin: 24px; font-family: Helvetica, Arial, sans-serif; background: {page}; color: {ink}; }}
+{controls}
+</style>
+</head>
+<body>
+<div id="chart"></div>
+<script>{bundle}</script>
+<script>{{
+const options = {{actions: {{export: true, source: false, compiled: false, editor: false}}}};
+vegaEmbed("#chart", {spec}, options).then((chart) => {{ window.view = chart.view; }});
+}}</script>
+</body>
+</html>
+"""
+CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse; justify-content: flex-end;
+  gap: 20px; margin-left: 12px; font-size: 13px; }
+.vega-bind label { display: flex; align-items: center; gap: 6px; }
+.vega-bind input[type=range] { width: 260px; }"""
+
+
+@cache
+def bundle() -> str:
+    """Vega, Vega-Lite and vega-embed, as a script that defines `vegaEmbed`."""
+    import vl_convert
+
+    return vl_convert.javascript_bundle(vl_version=VEGA_LITE)
+
+
+def script_json(value: Any) -> str:
+    """JSON that cannot end the script element that it stands in."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+
+
+def as_page(spec: dict[str, Any], title: str) -> str:
+    config = spec["config"]
+    return _PAGE.format(
+        title=html.escape(title or "hdgram"),
+        page=config["background"],
+        ink=config["title"]["color"],
+        controls=CONTROLS_CSS,
+        bundle=bundle(),
+        spec=script_json(spec),
+    )

@@ -1,0 +1,121 @@
+"""A scene as a plain Vega-Lite dict, within what version 5.6 understands."""
+
+import textwrap
+from typing import Any
+
+from hdgram.render.vega.brush import Links
+from hdgram.render.vega.datasets import Store
+from hdgram.render.vega.guides import axis, config
+from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
+from hdgram.render.vega.playback import Playback
+from hdgram.render.vega.projection import Projection
+from hdgram.scene.coordinates import Flat
+from hdgram.scene.model import Figure, Grid, Plot, Scene
+from hdgram.scene.scales import Scale
+from hdgram.scene.text import clean
+
+Spec = dict[str, Any]
+
+SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
+
+
+def to_vega_lite(scene: Scene) -> Spec:
+    return _Writer(scene).spec()
+
+
+class _Writer:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.playback = Playback(scene)
+        self.projections = {
+            plot: Projection(plot, number, self.playback)
+            for number, plot in enumerate(scene.figure.plots())
+        }
+        self.store = Store()
+        self.links = Links(scene, self.projections, self.store, self.playback)
+
+    def spec(self) -> Spec:
+        scene = self.scene
+        body = self._figure(scene.figure, set(), top=True)
+        spec = {"$schema": SCHEMA, "description": clean(scene.alt), **body}
+        spec["config"] = {**config(scene.theme), **self.playback.config()}
+        if params := [*self.playback.params, *self.links.params()]:
+            spec["params"] = params
+        if options := self.playback.embed_options():
+            spec["usermeta"] = {"embedOptions": options}
+        return {**spec, "datasets": self.store.datasets()}
+
+    def _figure(self, figure: Figure, muted: set[Scale], *, top: bool = False) -> Spec:
+        body = self._plot(figure, muted) if isinstance(figure, Plot) else self._grid(figure, muted)
+        title = self._title(figure, top=top)
+        return {"title": title, **body} if title else body
+
+    def _grid(self, grid: Grid, muted: set[Scale]) -> Spec:
+        """Cells share a channel's legend if they agree on it. Else each scale's shows once."""
+        own = [_scales(cell) for cell in grid.cells]
+        every = set().union(*own)
+        differing = {s.channel for s in every if sum(t.channel == s.channel for t in every) > 1}
+        cells = []
+        for place, cell in enumerate(grid.cells):
+            later = {s for scales in own[place + 1 :] for s in scales if s.channel in differing}
+            cells.append(self._figure(cell, muted | later))
+        spec: Spec = {"concat": cells, "columns": grid.columns, "spacing": grid.spacing}
+        if grid.flush or grid.columns == 1:
+            spec["align"] = "each" if not grid.flush else "all"
+        if differing:
+            spec["resolve"] = {
+                "scale": {VEGA_CHANNELS[name]: "independent" for name in sorted(differing)}
+            }
+        return spec
+
+    def _plot(self, plot: Plot, muted: set[Scale]) -> Spec:
+        projection, theme, coordinates = self.projections[plot], self.scene.theme, plot.coordinates
+        layers = [
+            spec
+            for layer in plot.layers
+            for spec in LayerWriter(layer, projection, self.links, theme, muted).specs()
+        ]
+        is_bare = not (coordinates.x.ticks or coordinates.y.ticks)
+        has_box = coordinates.framed and is_bare and type(coordinates) is Flat
+        return {
+            "name": f"plot{projection.number}",
+            "width": plot.width,
+            "height": plot.height,
+            "view": {"fill": plot.ground or theme.page, "stroke": theme.rule if has_box else None},
+            "encoding": {"x": axis(plot, "x"), "y": axis(plot, "y")},
+            "layer": [*layers, *self.links.brush_layers(plot)],
+        }
+
+    def _title(self, figure: Figure, *, top: bool) -> Spec | None:
+        if not (figure.title or figure.notes):
+            return None
+        room = figure.width + (110 if top else 20)
+        size = 15 if top else 12
+        title: Spec = {
+            "text": _wrapped([figure.title], room / (0.58 * size)) or " ",
+            "fontSize": size if figure.title else 1,
+        }
+        if not top:
+            title["frame"] = "group" if isinstance(figure, Plot) else "bounds"
+            title["offset"] = 6
+        return (
+            {**title, "subtitle": _wrapped(list(figure.notes), room / 5.1)}
+            if figure.notes
+            else title
+        )
+
+
+def _scales(figure: Figure) -> set[Scale]:
+    layers = (layer for plot in figure.plots() for layer in plot.layers)
+    return {encoded.scale for layer in layers for encoded in layer.channels.values()}
+
+
+def _wrapped(phrases: list[str], characters: float) -> list[str]:
+    """Phrases joined into lines, broken between phrases where that is enough."""
+    width, lines = max(int(characters), 24), [""]
+    for phrase in map(clean, phrases):
+        if lines[-1] and len(lines[-1]) + len(phrase) + 3 <= width:
+            lines[-1] += f" · {phrase}"
+        else:
+            lines += textwrap.wrap(phrase, width)
+    return lines[1:]

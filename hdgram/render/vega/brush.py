@@ -1,0 +1,141 @@
+"""One brush over all panels, which picks rows, not regions.
+
+Panels over the same rows share one dataset that holds every row's position in each of them. A row
+is picked if its position in the brushed panel is inside the brush.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.render.vega.datasets import Dataset, Fields, Store
+from hdgram.render.vega.playback import Playback
+from hdgram.render.vega.projection import Projection
+from hdgram.scene.model import Layer, Plot, Rows, Scene
+
+Spec = dict[str, Any]
+
+
+@dataclass
+class _Universe:
+    dataset: Dataset
+    #: Expressions that all hold for a picked row, and the fields that they read.
+    tests: list[str]
+    fields: list[str]
+
+
+class Links:
+    def __init__(
+        self, scene: Scene, projections: dict[Plot, Projection], store: Store, playback: Playback
+    ) -> None:
+        self._projections, self._store, self._playback = projections, store, playback
+        self._theme = scene.theme
+        self._plots = [plot for plot in projections if plot.brushable is not None]
+        self._universes: dict[int, _Universe] = {}
+        for plot in self._plots:
+            assert plot.brushable is not None
+            self._add(plot, plot.brushable)
+
+    def fields(self, layer: Layer) -> Fields:
+        """Where a layer's values go. Points over the same rows go into one dataset."""
+        rows, universe = layer.rows, self._universes.get(id(layer.rows.origin))
+        if rows.ids is None or rows.path is not None or not len(rows):
+            return Fields(self._store.dataset(rows))
+        if universe is None:
+            return Fields(self._store.dataset((id(rows.origin), rows.ids.tobytes())))
+        return _fields_in(universe.dataset, rows)
+
+    def picked(self, layer: Layer, fields: Fields) -> tuple[list[Spec], str | None]:
+        """The transforms that a layer needs to follow the brush, and the test for being picked."""
+        universe = self._universes.get(id(layer.rows.origin))
+        if universe is None or layer.rows.ids is None or not len(layer.rows):
+            return [], None
+        test = " && ".join(universe.tests)
+        if fields.dataset is universe.dataset:
+            return [], test
+        assert universe.dataset.ids is not None
+        source = {
+            "data": universe.dataset.reference,
+            "key": Fields(universe.dataset).of(universe.dataset.ids),
+        }
+        names = [f"linked_{name}" for name in universe.fields]
+        lookup = {
+            "lookup": fields.of(layer.rows.ids),
+            "from": {**source, "fields": universe.fields},
+            "as": names,
+        }
+        return [lookup], test.replace("datum.", "datum.linked_")
+
+    def brush_layers(self, plot: Plot) -> list[Spec]:
+        """An empty layer whose fields name the plot, so that the brush says where it is."""
+        if plot.brushable is None:
+            return []
+        number = self._projections[plot].number
+        encoding = {"x": {"field": f"x{number}"}, "y": {"field": f"y{number}"}}
+        return [
+            {
+                "name": f"brushed{number}",
+                "data": {"values": []},
+                "mark": {"type": "point", "aria": False},
+                "encoding": encoding,
+            }
+        ]
+
+    def params(self) -> list[Spec]:
+        if not self._plots:
+            return []
+        look = {"fill": self._theme.ink, "fillOpacity": 0.06, "stroke": self._theme.quiet}
+        select = {"type": "interval", "encodings": ["x", "y"], "mark": look, "zoom": False}
+        views = [f"brushed{self._projections[plot].number}" for plot in self._plots]
+        return [{"name": "brush", "select": select, "views": views}]
+
+    def _add(self, plot: Plot, rows: Rows) -> None:
+        if id(rows.origin) not in self._universes:
+            layers = (layer for other in self._projections for layer in other.layers)
+            drawn = [
+                own.ids
+                for layer in layers
+                if (own := layer.rows).origin is rows.origin and own.ids is not None
+            ]
+            ids = (
+                pl.Series(np.concatenate(drawn or [np.zeros(0, int)]))
+                .unique(maintain_order=True)
+                .to_numpy()
+            )
+            self._universes[id(rows.origin)] = _Universe(
+                self._store.dataset(id(rows.origin), ids), [], []
+            )
+        universe, projection = self._universes[id(rows.origin)], self._projections[plot]
+        fields, number = _fields_in(universe.dataset, rows), projection.number
+        own = position_fields(fields, rows.at, plot)
+        universe.fields += [name for name in dict.fromkeys(own) if name not in universe.fields]
+        held = ""
+        if projection.basis:  # a tour moves on, so remember how it stood when the brush last moved
+            held = f"held{number}"
+            remember = {"events": {"signal": "brush"}, "update": projection.basis}
+            self._playback.signal(held, None, on=[remember])
+            held = f"({held} || {projection.basis})"
+        u, v = projection.page([f"datum.{name}" for name in own], held)
+        if stretch := projection.sage(u, v):
+            u, v = f"{u} * {stretch}", f"{v} * {stretch}"
+        x, y = (f"brush.{axis}{number}" for axis in "xy")
+        inside = f"isValid(datum.{own[0]}) && inrange({u}, {x}) && inrange({v}, {y})"
+        universe.tests.append(f"(!{x} || {inside})")
+
+
+def position_fields(fields: Fields, at: Any, plot: Plot) -> list[str]:
+    axes = (plot.coordinates.x, plot.coordinates.y)
+    digits = [7 if axis.kind == "log" or axis.fixed else axis.digits for axis in axes]
+    return [fields.numbers(column, digits[min(j, 1)]) for j, column in enumerate(at.T)]
+
+
+def _fields_in(dataset: Dataset, rows: Rows) -> Fields:
+    assert dataset.ids is not None and rows.ids is not None
+    if np.array_equal(dataset.ids, rows.ids):
+        return Fields(dataset)
+    places = pl.int_range(len(rows), eager=True)
+    return Fields(
+        dataset, pl.Series(dataset.ids).replace_strict(pl.Series(rows.ids), places, default=None)
+    )

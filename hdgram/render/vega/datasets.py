@@ -1,0 +1,96 @@
+"""Inline data: CSV text under aliases, since Vega reads dots, brackets and quotes in field names."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.methods.arrays import Array
+from hdgram.scene.scales import Encoded
+
+
+class Dataset:
+    """Columns of one length. A column that is asked for twice is shipped once."""
+
+    def __init__(self, name: str, ids: Array | None) -> None:
+        self.name, self.ids = name, ids
+        self.columns: dict[str, pl.Series] = {}
+        #: Layers hold this dict, which fills as columns are added.
+        self.reference: dict[str, Any] = {"name": name, "format": {"type": "csv", "parse": {}}}
+
+    def alias(self, values: pl.Series) -> str:
+        for alias, known in self.columns.items():
+            if (
+                known.dtype == values.dtype
+                and known[:3].equals(values[:3])
+                and known.equals(values)
+            ):
+                return alias
+        alias = f"c{len(self.columns)}"
+        self.columns[alias] = values.alias(alias)
+        self.reference["format"]["parse"][alias] = (
+            "number" if values.dtype.is_numeric() else "string"
+        )
+        return alias
+
+    def csv(self) -> str:
+        columns = [_shortest(column) for column in self.columns.values()]
+        return pl.DataFrame(columns).write_csv().removesuffix("\n")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Puts one layer's values into a dataset, which may hold more rows than the layer has."""
+
+    dataset: Dataset
+    #: For each of the dataset's rows, the layer's row or null. None if they are the same.
+    picks: pl.Series | None = None
+
+    def of(self, values: Array | pl.Series) -> str:
+        series = pl.Series(values) if isinstance(values, np.ndarray) else values
+        return self.dataset.alias(series if self.picks is None else series.gather(self.picks))
+
+    def numbers(self, values: Array, digits: int = 7) -> str:
+        return self.of(rounded(values, digits))
+
+    def encoded(self, encoded: Encoded) -> str:
+        scale, values = encoded
+        if scale.labels is None:
+            return self.numbers(values)
+        return self.of(pl.Series(scale.labels, dtype=pl.String).gather(values))
+
+
+class Store:
+    def __init__(self) -> None:
+        self._datasets: dict[Hashable, Dataset] = {}
+
+    def dataset(self, key: Hashable, ids: Array | None = None) -> Dataset:
+        if key not in self._datasets:
+            self._datasets[key] = Dataset(f"data{len(self._datasets)}", ids)
+        return self._datasets[key]
+
+    def datasets(self) -> dict[str, str]:
+        return {data.name: data.csv() for data in self._datasets.values() if data.columns}
+
+
+def rounded(values: Array, digits: int) -> pl.Series:
+    """To `digits` significant digits, and more where values differ little beside their size."""
+    series = pl.Series(np.asarray(values, float), nan_to_null=True)
+    size, spread = series.abs().max(), (series - series.min()).max() if series.count() else None
+    if not isinstance(size, float) or not size:
+        return series
+    extra = int(np.log10(size / spread) + 0.5) if isinstance(spread, float) and spread else 11
+    total = digits + max(extra, 0)
+    if total > 15 or (series % 1 == 0).all():
+        return series
+    if digits < 7:  # positions on a page need a fixed number of decimals, not of digits
+        step = 10.0 ** (np.ceil(np.log10(size / 3)) - total)
+        series = (series / step).round() * step
+    return series.round_sig_figs(min(total + 1, 15) if digits < 7 else total)
+
+
+def _shortest(column: pl.Series) -> pl.Series:
+    is_whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < 2**53)).all()
+    return column.cast(pl.Int64) if is_whole else column
