@@ -1,0 +1,59 @@
+"""The fluent surface. A verb builds one frozen record, and holds no logic."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from hdgram.data.source import Source
+from hdgram.records.kinds import Whole
+from hdgram.spec.charts import Chart
+from hdgram.spec.drawing import DrawingVerbs
+from hdgram.spec.marks import MarkVerbs
+from hdgram.spec.steps import StepVerbs
+from hdgram.spec.tables import TableOutputs
+from hdgram.spec.views import ViewVerbs
+from hdgram.steps.chain import Chain
+
+
+class Spec(StepVerbs, DrawingVerbs, MarkVerbs, ViewVerbs, TableOutputs, Chart):
+    """An immutable recipe for a table and its chart. Each verb returns a new one."""
+
+    _plan: Chain
+
+
+def hd(
+    data: Any,
+    features: Any = None,
+    *,
+    exclude: Any = None,
+    feature_info: Any = None,
+    seed: int = 0,
+    **read_options: Any,
+) -> Spec:
+    """Begin a spec from a data frame, an array, a dict, a list of these, or a file's path.
+
+    `features` and `exclude` take column names, a Polars selector or a `dimensions()` spec.
+    Without `features`, the numeric columns serve, except row keys and those that the chain uses
+    as labels. `feature_info` is a table about the features, keyed by `dimension`. `seed` drives
+    every random step. A path also takes the options of `read`.
+
+    >>> chart = hd(datasets.iris()).color("species")
+    """
+    source = Source(data, features, exclude, feature_info, read_options)
+    return Spec(Chain(source, Whole(0, 2**32 - 1).check(seed, "hd(seed=…)")))
+
+
+def read(path: Any, **options: Any) -> pl.DataFrame:
+    """Read delimited text, gzip, xlsx, Parquet, JSON, JSON Lines, npy, npz or MATLAB files.
+
+    Each option overrides a guess: `separator`, `decimal`, `header` (False, or the number of rows
+    above it), `missing` (further spellings of a gap), `encoding`, `date_format`, `sheet`,
+    `variable`, and `transpose` (for tables with one feature per row).
+
+    >>> datasets.iris().write_csv("iris.csv", separator=";", decimal_comma=True)
+    >>> hdgram.read("iris.csv").shape
+    (150, 5)
+    """
+    source = Source(Path(path), options=options)
+    return source.attempt(lambda: source.survey().data.as_frame())

@@ -1,0 +1,165 @@
+"""What can be done with anything that draws: compose it, style it, show it and save it."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+
+from hdgram.records.kinds import Number
+from hdgram.scene.composition import Composition, Plan, chains
+from hdgram.scene.style import Style
+from hdgram.scene.views.view import Brush
+from hdgram.spec.base import Verbs, verb
+
+if TYPE_CHECKING:
+    from hdgram.scene.model import Scene
+
+T = TypeVar("T")
+
+
+class Chart(Verbs):
+    _plan: Plan
+
+    def __or__(self, other: "Chart") -> "Layout":
+        """Set two charts side by side."""
+        if not isinstance(other, Chart):
+            return NotImplemented
+        return Layout(Composition.of(self._plan, "|", other._plan))
+
+    def __and__(self, other: "Chart") -> "Layout":
+        """Set one chart above another."""
+        if not isinstance(other, Chart):
+            return NotImplemented
+        return Layout(Composition.of(self._plan, "&", other._plan))
+
+    @verb
+    def brush(self) -> Self:
+        """Let the reader drag a rectangle in any panel, and mark the same rows in all of them.
+
+        >>> iris = hd(datasets.iris()).color("species")
+        >>> chart = (iris | iris.xy("petal_length", "petal_width")).brush()
+        """
+        return self._then(Brush, locals())
+
+    @verb
+    def style(
+        self,
+        title: str | None = None,
+        width: float | None = None,
+        height: float | None = None,
+        theme: Literal["light", "dark"] | None = None,
+        *,
+        subtitle: str | None = None,
+        alt: str | None = None,
+        legend: bool | None = None,
+        columns: int | None = None,
+        x_title: str | None = None,
+        y_title: str | None = None,
+        z_title: str | None = None,
+        x_limits: tuple[Any, Any] | None = None,
+        y_limits: tuple[Any, Any] | None = None,
+        equal: bool | None = None,
+        azimuth: float | None = None,
+        elevation: float | None = None,
+        zoom: float | None = None,
+        raster: bool | None = None,
+        max_points: int | None = None,
+    ) -> Self:
+        """Set the look of the chart. Later calls add to earlier ones.
+
+        `width` and `height` are those of one plot, and `columns` is the number of panels to a row.
+        `subtitle` replaces the account of what was done, and `alt` the text for screen readers.
+        `equal` puts all axes on one scale, as is the default for embeddings. `azimuth` and
+        `elevation`, in degrees, and `zoom` set a cube's camera. Past `max_points` rows, a still
+        chart draws a `raster` and a moving one a sample.
+
+        >>> chart = hd(datasets.iris()).color("species").style("Irises", width=300, theme="dark")
+        """
+        return self._then(Style, locals())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The chart as Vega-Lite, with its data inline.
+
+        >>> hd(datasets.iris()).to_dict()["$schema"]
+        'https://vega.github.io/schema/vega-lite/v5.json'
+        """
+        from hdgram.render.vega import to_vega_lite
+
+        return to_vega_lite(self._scene())
+
+    def to_json(self, indent: int | None = None) -> str:
+        """The chart as Vega-Lite JSON, which plays under vega-embed on any site.
+
+        >>> text = hd(datasets.iris()).to_json()
+        """
+        from hdgram.render.stills import as_json
+
+        return as_json(self.to_dict(), indent)
+
+    def to_altair(self) -> Any:
+        """The chart as an Altair object, for changes that hdgram has no verb for.
+
+        >>> changed = hd(datasets.iris()).to_altair().configure_axis(grid=True)
+        """
+        import altair
+
+        return altair.Chart.from_dict(self.to_dict())
+
+    @verb
+    def save(
+        self, path: str | os.PathLike[str], *, scale: float | None = None, fps: float = 25
+    ) -> Path:
+        """Write the file that the suffix names, and return its path. A failure leaves an old file whole.
+
+        `.html` works offline. `.json` is Vega-Lite. `.svg`, `.pdf` and `.png` are stills, and
+        `.gif` and `.mp4` play at `fps`. `scale` is pixels per point: 2, or 1 for a GIF.
+
+        >>> hd(datasets.iris()).color("species").save("iris.png").name
+        'iris.png'
+        """
+        from hdgram.render.files import checked_path, save
+
+        scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
+        fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
+        save(self._scene(), target, scale, fps)
+        return target
+
+    def show(self) -> None:
+        """Display the chart: in the notebook if there is one, and else in the browser.
+
+        >>> hd(datasets.iris()).show()  # doctest: +SKIP
+        """
+        if "ipykernel" in sys.modules:
+            sys.modules["IPython.display"].display(self)
+            return
+        import tempfile
+        import webbrowser
+
+        page = self.save(Path(tempfile.mkdtemp(prefix="hdgram-")) / "chart.html")
+        if not webbrowser.open(page.as_uri()):
+            print(f"No browser could be opened. The chart is in {page}")
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        """Live Vega-Lite for JupyterLab, and a picture for every reader of the saved notebook."""
+        from hdgram.render.notebook import mime_bundle
+
+        return mime_bundle(self._scene()) if include is None or "image/png" in include else {}
+
+    def __repr__(self) -> str:
+        return repr(self._plan)
+
+    def _scene(self) -> "Scene":
+        from hdgram.scene.build import build
+
+        return self._attempt(lambda: build(self._plan))
+
+    def _attempt(self, work: Callable[[], T]) -> T:
+        for source in {chain.source for chain in chains(self._plan)}:
+            work = partial(source.attempt, work)
+        return work()
+
+
+class Layout(Chart):
+    """Charts that `|` and `&` have put together."""

@@ -1,0 +1,111 @@
+"""Verbs that tie columns to how rows look, and to where they go."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from hdgram.scene.channels import Color, Opacity, Shape, Size, Tooltip
+from hdgram.scene.marks.label import Label
+from hdgram.scene.placement import XY
+from hdgram.spec.base import Verbs, verb
+
+#: A column's name, a list of names to compare, or a vector with one value per input row.
+Channel = Any
+
+
+class DrawingVerbs(Verbs):
+    @verb
+    def color(
+        self,
+        column: Channel,
+        palette: str | Sequence[Any] | Mapping[Any, Any] | None = None,
+        order: Sequence[Any] | None = None,
+        limits: tuple[Any, Any] | None = None,
+        *,
+        highlight: Any = None,
+        discrete: bool | None = None,
+        title: str | None = None,
+    ) -> Self:
+        """Colour by a column or a vector, or give every row one colour such as `"teal"`.
+
+        `palette` is a Vega, matplotlib or seaborn name, a list of colours, or a mapping from
+        categories. `limits` are two numbers, or percentiles such as `("2%", "98%")`. `highlight`
+        names the categories to keep in colour. Whole numbers with at most 20 values are
+        categories, unless `discrete` says otherwise.
+
+        >>> chart = hd(datasets.iris()).color("species", palette="Set2", highlight="setosa")
+        """
+        return self._then(Color, locals())
+
+    @verb
+    def size(
+        self,
+        column: Channel,
+        *,
+        largest: float = 360,
+        order: Sequence[Any] | None = None,
+        title: str | None = None,
+    ) -> Self:
+        """Let a column set each point's area, up to `largest` square pixels. A number sets all.
+
+        >>> chart = hd(datasets.iris()).size("petal_length")
+        """
+        return self._then(Size, locals())
+
+    @verb
+    def shape(
+        self, column: Channel, *, order: Sequence[Any] | None = None, title: str | None = None
+    ) -> Self:
+        """Give each of up to eight categories a symbol. A name such as `"square"` sets all.
+
+        >>> chart = hd(datasets.iris()).shape("species").color("species")
+        """
+        return self._then(Shape, locals())
+
+    @verb
+    def opacity(
+        self, column: Channel, *, order: Sequence[Any] | None = None, title: str | None = None
+    ) -> Self:
+        """Let a column set each mark's opacity. A number from 0 to 1 sets all.
+
+        >>> chart = hd(datasets.iris()).opacity("petal_width")
+        """
+        return self._then(Opacity, locals())
+
+    @verb
+    def label(
+        self, column: Channel, *, centers: bool | None = None, size: float | None = None
+    ) -> Self:
+        """Write a column's values beside the points, as many as fit without overlap.
+
+        With `centers`, each value is written once, in the middle of its rows. That is the default
+        when values repeat four times or more on average.
+
+        >>> chart = hd(datasets.iris()).color("species").label("species")
+        """
+        return self._then(Label, locals())
+
+    @verb
+    def tooltip(self, *columns: Channel, link: str | None = None) -> Self:
+        """Show further columns under the pointer. `link` names a column of addresses to open.
+
+        >>> chart = hd(datasets.iris()).tooltip("species", "petal_length")
+        """
+        return self._then(Tooltip, locals())
+
+    @verb
+    def xy(
+        self,
+        x: Channel,
+        y: Channel = None,
+        z: Channel = None,
+        log: bool | str | Sequence[str] = False,
+        *,
+        order: Sequence[Any] | None = None,
+    ) -> Self:
+        """Draw the named columns, with no PCA added. Numbers, dates and categories all serve.
+
+        `log` is True, or the axes to apply it to, such as `"x"`. `order` sorts a categorical axis.
+
+        >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width", log="x").color("species")
+        """
+        return self._then(XY, locals())

@@ -1,0 +1,99 @@
+"""What `fit()` returns."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.inputs import snapshot
+from hdgram.data.source import Source
+from hdgram.errors import HdgramError
+from hdgram.steps.chain import Chain
+from hdgram.steps.fitted import Learned, Transform, last_projection, loadings
+from hdgram.steps.runner import Run
+
+
+class Fitted:
+    """A chain's fitted steps, with the columns' roles fixed. It can be pickled."""
+
+    def __init__(self, run: Run, spec: type[Any]) -> None:
+        self._spec, self._seed = spec, run.seed
+        self._learned = Learned(tuple(stage.outcome.fit for stage in run.stages))
+        #: The features that new rows must have, and those that the steps make of them.
+        self.features, self.outputs = run.input.features.names, run.table.features.names
+        # Inverting goes back as far as the features that the first fitted step took.
+        taken = next(
+            (
+                stage.before
+                for stage in run.stages
+                if stage.step.need() and stage.step.verb != "screen"
+            ),
+            run.table,
+        )
+        self._restored, self._members = taken.features.names, taken.members
+        self._width = len(run.survey.data.matrix_names or self.features)
+        self._topics = run.extra("topics")
+        self._shares = getattr(
+            (fit := last_projection(run)) and fit.method, "explained_variance_ratio_", None
+        )
+        self._loadings: pl.DataFrame | str
+        try:
+            names, weights = loadings(run, "loadings")
+            self._loadings = pl.DataFrame(
+                {"dimension": names, **dict(zip(self.outputs, weights.T, strict=True))}
+            )
+        except HdgramError as error:
+            self._loadings = str(error)
+
+    def transform(self, data: Any, **read_options: Any) -> Any:
+        """A spec of new rows in the fitted space. A bare array needs the features in their order.
+
+        >>> fitted = hd(datasets.iris()[::2]).reduce("tsne").fit()
+        >>> fitted.transform(datasets.iris()[1::2]).to_numpy().shape
+        (75, 2)
+        """
+        source = Source(data, options=read_options).with_fitted_features(
+            self.features, self._width, ragged=self._members is not None
+        )
+        return self._spec(Chain(source, self._seed, (Transform(learned=self._learned),)))
+
+    def inverse_transform(self, points: Any, *, group: Any = None) -> pl.DataFrame:
+        """Points of the fitted space in the original features, of one `group` if the fit has several.
+
+        >>> hd(datasets.iris()).reduce().fit().inverse_transform([[0, 0]]).shape
+        (1, 4)
+        """
+        frame = snapshot(points.collect() if isinstance(points, self._spec) else points).as_frame()
+        if set(self.outputs) <= set(frame.columns):
+            frame = frame[list(self.outputs)]
+        if frame.width != len(self.outputs) or not all(
+            dtype.is_numeric() for dtype in frame.dtypes
+        ):
+            raise HdgramError(
+                f"inverse_transform() takes rows of {len(self.outputs)} numbers, and these have "
+                f"{frame.width} columns. For one point, pass a list of one row."
+            )
+        x = self._learned.invert(frame.cast(pl.Float64).to_numpy(), group)
+        names = self._members.get(group, self._restored) if self._members else self._restored
+        return pl.DataFrame(np.asarray(x), list(names), orient="row").fill_nan(None)
+
+    @property
+    def loadings(self) -> pl.DataFrame:
+        """One row per feature, named in `dimension`, with its weight in each fitted dimension."""
+        if isinstance(self._loadings, str):
+            raise HdgramError(self._loadings)
+        return self._loadings.clone()
+
+    @property
+    def explained_variance_ratio(self) -> Any:
+        """The share of the variance that each fitted dimension holds."""
+        if self._shares is None:
+            raise HdgramError("explained_variance_ratio needs the chain to end in reduce('pca').")
+        return np.array(self._shares)
+
+    @property
+    def topics(self) -> pl.DataFrame:
+        """After `vectorize("lda")` or `"nmf"`: each `topic` and its top `words`."""
+        if self._topics is None:
+            raise HdgramError("topics needs vectorize(column, 'lda') or vectorize(column, 'nmf').")
+        return self._topics.clone()

@@ -1,0 +1,129 @@
+"""Verbs that add marks. Marks layer in the order written."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from hdgram.scene.marks.axes import Axes
+from hdgram.scene.marks.density import Density
+from hdgram.scene.marks.edges import Edges
+from hdgram.scene.marks.ellipse import Ellipse
+from hdgram.scene.marks.hull import Hull
+from hdgram.scene.marks.image import Image
+from hdgram.scene.marks.lines import Lines
+from hdgram.scene.marks.points import Points
+from hdgram.scene.marks.swarm import Swarm
+from hdgram.scene.marks.trend import Trend
+from hdgram.spec.base import Columns, Compare, Verbs, verb
+
+
+class MarkVerbs(Verbs):
+    @verb
+    def points(
+        self, *, size: float | None = None, color: str | None = None, opacity: float | None = None
+    ) -> Self:
+        """Draw each row as a point. This is the default, unless `lines` or `swarm` draws them.
+
+        >>> chart = hd(datasets.iris()).points(size=20, color="gray")
+        """
+        return self._then(Points, locals())
+
+    @verb
+    def lines(
+        self,
+        by: Columns | None = None,
+        on: Columns | None = None,
+        *,
+        dash: str | None = None,
+        width: float | None = None,
+        color: str | None = None,
+        opacity: float | None = None,
+    ) -> Self:
+        """Join the rows of each group of `by` in the order of `on`. A row with no position breaks a line.
+
+        `dash` is a column, or `"dashed"`, `"dotted"` or `"dashdot"`.
+
+        >>> chart = hd(datasets.subjects()).lines(by="subject", dash="group").color("time")
+        """
+        return self._then(Lines, locals())
+
+    @verb
+    def swarm(
+        self, *, size: float | None = None, color: str | None = None, opacity: float | None = None
+    ) -> Self:
+        """Spread points across a categorical axis so that none hides another.
+
+        >>> chart = hd(datasets.iris()).xy("species", "sepal_width").swarm()
+        """
+        return self._then(Swarm, locals())
+
+    @verb
+    def density(
+        self,
+        kind: Compare[Literal["smooth", "histogram"]] = "smooth",
+        *,
+        bandwidth: Compare[float] = 1,
+        levels: Sequence[float] = (0.3, 0.6, 0.9),
+        bins: Compare[int] = 30,
+    ) -> Self:
+        """Show where each colour's rows lie: a curve or histogram in 1-D, and contours in 2-D.
+
+        Each contour holds one of `levels` of the rows. `bandwidth` multiplies Scott's rule.
+
+        >>> chart = hd(datasets.iris()).color("species").density()
+        """
+        return self._then(Density, locals())
+
+    @verb
+    def hull(self, *, opacity: float = 0.12) -> Self:
+        """Outline each colour's rows with their convex hull.
+
+        >>> chart = hd(datasets.iris()).color("species").hull()
+        """
+        return self._then(Hull, locals())
+
+    @verb
+    def ellipse(self, level: Compare[float] = 0.95) -> Self:
+        """Outline the region that holds `level` of a Gaussian fitted to each colour's rows.
+
+        In a cube or a tour it is the shadow of the whole ellipsoid. If the colours are the
+        clusters of `cluster("gmm")`, the mixture's own components are drawn.
+
+        >>> chart = hd(datasets.iris()).color("species").ellipse()
+        """
+        return self._then(Ellipse, locals())
+
+    @verb
+    def edges(self, pairs: Any = None, *, color: str | None = None, width: float = 1) -> Self:
+        """Join pairs of input row numbers: by default, the closest pairs in the original features.
+
+        >>> chart = hd(shapes.cube(4)).reduce(dims=3).edges()
+        """
+        return self._then(Edges, locals())
+
+    @verb
+    def axes(self, n: int = 8) -> Self:
+        """Draw the `n` strongest loadings as arrows. In a tour, draw the principal axes.
+
+        >>> chart = hd(datasets.wine()).normalize().color("cultivar").axes()
+        """
+        return self._then(Axes, locals())
+
+    @verb
+    def trend(
+        self, method: Compare[Literal["linear", "lowess"]] = "linear", *, span: Compare[float] = 0.5
+    ) -> Self:
+        """Fit each colour's rows with a straight line and give its r, or with a LOWESS curve.
+
+        >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width").trend()
+        """
+        return self._then(Trend, locals())
+
+    @verb
+    def image(self, shape: Sequence[int] | None = None, *, size: float = 20) -> Self:
+        """Draw rows as pictures of their original features, as many as fit without overlap.
+
+        `shape` is (height, width) or (height, width, 3), and square by default.
+
+        >>> chart = hd(datasets.digits()).reduce("tsne").color("digit").image((8, 8))
+        """
+        return self._then(Image, locals())

@@ -1,0 +1,163 @@
+"""Verbs that turn a table into a table."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, Self
+
+import polars as pl
+
+from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.steps.align import Align
+from hdgram.steps.impute import Impute
+from hdgram.steps.normalize import Normalize
+from hdgram.steps.onehot import OneHot
+from hdgram.steps.reduce import Reduce
+from hdgram.steps.rows import Filter, Sample, WithColumns
+
+Imputer = Literal[
+    "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
+]
+Scaler = Literal["zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "auto"]
+Reducer = Literal[
+    "pca", "ppca", "ica", "fa", "nmf", "kernel_pca", "sparse_pca", "isomap", "lle", "spectral",
+    "mds", "classical_mds", "tsne", "umap",
+]  # fmt: skip
+Metric = Literal[
+    "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard", "jensenshannon",
+    "js_divergence", "precomputed",
+]  # fmt: skip
+
+
+class StepVerbs(Verbs):
+    @verb
+    def filter(self, expr: str | pl.Expr) -> Self:
+        """Keep the rows where a SQL condition or a Polars expression is true.
+
+        >>> hd(datasets.iris()).filter("species != 'setosa' AND petal_length > 5").collect().height
+        42
+        """
+        return self._then(Filter, locals())
+
+    def with_columns(self, /, **exprs: str | pl.Expr) -> Self:
+        """Add metadata from SQL strings or Polars expressions. A feature's own name changes it.
+
+        >>> chart = hd(datasets.iris()).with_columns(ratio="petal_length / petal_width").color("ratio")
+        """
+        return self._then(WithColumns, locals())
+
+    @verb
+    def sample(self, n: Compare[int]) -> Self:
+        """Keep `n` rows, drawn by the spec's seed, in their order.
+
+        >>> hd(datasets.digits()).sample(500).collect().height
+        500
+        """
+        return self._then(Sample, locals())
+
+    @verb
+    def impute(
+        self,
+        method: Compare[Imputer] = "auto",
+        by: Columns | None = None,
+        *,
+        on: Columns | None = None,
+        dims: Compare[int] | None = None,
+        n_neighbors: Compare[int] | None = None,
+    ) -> Self:
+        """Fill gaps, from all rows or within each group of `by`. Observed cells never change.
+
+        `auto` is `gaussian` (EM with a shrunk covariance), or `ppca` (of `dims` factors) for wide
+        data. `linear` interpolates along `on`, and alone fills rows that have no value at all.
+        Gaps in one-hot encoded columns take the commonest category. Afterwards,
+        `color("imputed")` shows the share of each row that was filled.
+
+        >>> chart = hd(datasets.subjects()).impute(by="subject").color("imputed")
+        """
+        return self._then(Impute, locals())
+
+    @verb
+    def normalize(
+        self,
+        method: Compare[Scaler | Mapping[str, Scaler]] = "zscore",
+        by: Columns | None = None,
+        over: Compare[Literal["columns", "rows"]] = "columns",
+    ) -> Self:
+        """Put each feature, or with `over="rows"` each row, on a common scale.
+
+        `zscore` divides by the standard deviation with divisor n − 1. `robust` uses the median
+        and IQR. `sphere` also removes correlations. `auto` takes `unit` for features with at most
+        10 values, `robust` for those with over 5% outliers, and `zscore` for the rest. A mapping
+        gives columns a method each, and leaves the others alone.
+
+        >>> chart = hd(datasets.wine()).normalize(["unit", "robust"]).color("cultivar")
+        """
+        return self._then(Normalize, locals())
+
+    @verb
+    def onehot(self, *columns: str) -> Self:
+        """Add one feature per category of the named columns, or of every unclaimed one.
+
+        >>> hd(datasets.iris()).onehot("species").to_numpy().shape
+        (150, 7)
+        """
+        return self._then(OneHot, locals())
+
+    @verb
+    def reduce(
+        self,
+        method: Compare[Reducer] | Any = "pca",
+        dims: Compare[int] | None = None,
+        by: Columns | None = None,
+        *,
+        metric: Compare[Metric | Callable[[Any, Any], float]] | None = None,
+        perplexity: Compare[float] | None = None,
+        exaggeration: Compare[float] | None = None,
+        init: Compare[Literal["pca", "random"]] | None = None,
+        max_iter: Compare[int] | None = None,
+        n_neighbors: Compare[int] | None = None,
+        min_dist: Compare[float] | None = None,
+        ordinal: Compare[bool] | None = None,
+        rotation: Compare[Literal["varimax", "quartimax"]] | None = None,
+        kernel: Compare[Literal["rbf", "poly", "cosine", "linear"]] | None = None,
+        gamma: Compare[float] | None = None,
+        alpha: Compare[float] | None = None,
+    ) -> Self:
+        """Replace the features by `dim1`, `dim2`, ...: two of them unless `dims` says otherwise.
+
+        `method` is a name or any scikit-learn transformer, which keeps its own number of
+        components unless `dims` is given. With `by`, each group is reduced apart.
+
+        - `tsne`: `perplexity` (30, or less for few rows), `exaggeration` (1), `init`, `max_iter`
+          (300 steps after the early ones) and `metric`.
+        - `mds`: `metric`, `ordinal` (keep only the order of distances) and `max_iter`.
+        - `classical_mds`: `metric`. `lle`: `n_neighbors`. `isomap` and `spectral`: both.
+        - `umap`: `metric`, `n_neighbors`, `min_dist` and `max_iter`.
+        - `fa`: `rotation`. `kernel_pca`: `kernel` and `gamma`. `sparse_pca`: `alpha`.
+
+        Afterwards, `color("distortion")` shows the share of its 10 neighbours that each row lost.
+
+        >>> chart = hd(datasets.digits()).reduce(["pca", "tsne"]).color("digit")
+        """
+        return self._then(Reduce, locals())
+
+    @verb
+    def align(
+        self,
+        by: Columns | None = None,
+        on: Columns | None = None,
+        method: Compare[Literal["hyper", "srm", "procrustes"]] = "hyper",
+        to: Any = None,
+        shrink: Compare[float | Literal["auto"]] = "auto",
+        *,
+        dims: Compare[int] | None = None,
+        scale: Compare[bool] = False,
+        reflect: Compare[bool] = True,
+    ) -> Self:
+        """Shift and turn each group of `by` into a common space, pairing rows by `on`.
+
+        `hyper` aligns to the groups' mean. `shrink` holds its rotations back: `auto` chooses by
+        held-out rows, and 0 is the classical method. `srm` keeps `dims` shared dimensions (up to
+        50 by default). `procrustes` aligns onto the group `to`, and may `scale` and `reflect`.
+
+        >>> chart = hd(datasets.subjects()).align(by="subject").reduce().lines().color("group")
+        """
+        return self._then(Align, locals())
