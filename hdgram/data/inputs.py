@@ -54,7 +54,7 @@ class Input:
         if self.matrix is None or other.matrix is None:
             shared = [name for name in mine.columns if name in theirs]
             return bool(shared) and mine[shared].equals(theirs[shared])
-        a, b = (dense(data.matrix[:1000, :1000]) for data in (self, other))
+        a, b = (dense(matrix[:1000, :1000]) for matrix in (self.matrix, other.matrix))
         return mine.equals(theirs) and np.array_equal(a, b, equal_nan=True)
 
     def as_frame(self) -> pl.DataFrame:
@@ -140,7 +140,7 @@ def _from_array(data: Any) -> Input:
     if array.dtype.kind not in "iubf":
         return _from_mapping(dict(zip(numbered("x", array.shape[1]), array.T, strict=True)))
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(np.result_type(array.dtype, 0.0)).filled(np.nan)
+        array = np.ma.filled(array.astype(np.result_type(array.dtype, 0.0)), np.nan)
     native = array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float
     return _from_matrix(np.array(array, native, order="C"))
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.names import DATASET, POSITION, TIME_KEYS
+from hdgram.data.names import DATASET, IDENTITY_KEYS, POSITION, TIME_KEYS
 from hdgram.data.roles import is_categorical
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
@@ -19,6 +19,7 @@ from hdgram.methods.arrays import Array
 Keys = tuple[str, ...]
 
 _LOOKS_LIKE_DATE = r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b"
+_CLASS_NAMES = re.compile(f"class|label|cluster|group|category|{DATASET}", re.IGNORECASE)
 _MONTHS = {
     name.lower(): number
     for names in (calendar.month_name, calendar.month_abbr)
@@ -83,6 +84,14 @@ def levels(values: pl.Series) -> pl.Series:
     months = all(text.lower() in _MONTHS for text in texts)
     keys: list[Any] = [(_MONTHS[t.lower()] if months else _natural(t), t) for t in texts]
     return distinct.gather(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def is_label(values: pl.Series) -> bool:
+    """Whether a column holds classes: anything but numbers and times, or a few whole numbers."""
+    if not values.dtype.is_numeric():
+        return not values.dtype.is_temporal()
+    is_named = any(names.fullmatch(values.name) for names in (IDENTITY_KEYS, _CLASS_NAMES))
+    return (values % 1 == 0).all() and values.drop_nulls().n_unique() <= (200 if is_named else 20)
 
 
 def _natural(text: str) -> list[Any]:

@@ -10,6 +10,9 @@ HIDDEN = "hd·"
 ROW = f"{HIDDEN}row"
 DATASET, POSITION = "dataset", "position"
 
+#: The label of rows that belong to no cluster.
+NOISE = "noise"
+
 TIME_KEYS = frozenset({"time", "frame", "year", "month", "day"})
 IDENTITY_KEYS = re.compile(r"subject|participant|id|.*_id|session|trial", re.IGNORECASE)
 _UNNAMED = re.compile(r"index|unnamed(_\d+|: \d+)?", re.IGNORECASE)

@@ -60,7 +60,7 @@ class Survey:
         self, features: Choice | None, exclude: Choice | None, claimed: Collection[str]
     ) -> Roles:
         data = self.data
-        excluded = set(self._named(exclude or (), "exclude"))
+        excluded = set(self._named(() if exclude is None else exclude, "exclude"))
         barred = {*excluded, *claimed, *data.labels}
         free = [name for name in self.schema if name not in barred]
         if features is not None:

@@ -171,6 +171,28 @@ class Table:
             return self._with_features(features, **changes)
         return self.with_matrix(features.read(self.frame), names, **changes)
 
+    def with_new_rows(
+        self, metadata: pl.DataFrame, x: Matrix, names: Sequence[str], **changes: Any
+    ) -> "Table":
+        """A table in the same space whose rows are no longer the input's."""
+        frame = pl.DataFrame(
+            [pl.int_range(x.shape[0], dtype=pl.UInt32, eager=True).alias(ROW), *metadata]
+        )
+        features = Held(tuple(distinct_names(names, metadata.columns)), x, ROW)
+        kept = {
+            "space": self.space,
+            "members": self.members,
+            "listed": self.listed,
+            "noun": self.noun,
+        }
+        return Table(frame.lazy(), tuple(metadata.columns), features, **{**kept, **changes})
+
+    def expression(self, name: str) -> pl.Expr:
+        """A column of labels or keys, as it first was, with null for NaN."""
+        holder = self.holder(name, original=True)
+        values = holder.expression(name) if holder else pl.col(name)
+        return values.fill_nan(None) if not holder and self.schema[name].is_float() else values
+
     def with_metadata(self, *series: pl.Series) -> "Table":
         """This table, which is in memory, with columns added or replaced."""
         for name in {s.name for s in series} & self.features.places.keys():

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import scipy.linalg  # noqa: F401  numba loads it later; `Workers` must see its BLAS from the start
 
 F = TypeVar("F", bound=Callable[..., Any])
 

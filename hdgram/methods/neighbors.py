@@ -38,10 +38,7 @@ class NeighborIndex:
 
     def graph(self, k: int, workers: Workers) -> tuple[Array, Array]:
         """Each row's k nearest other rows and its distances to them, both (n, k)."""
-        found, distances = self.query(self._x, k + 1, workers, visit=self.order)
-        others = found != np.arange(len(found))[:, None]
-        others[others.all(axis=1), -1] = False  # copies of the row crowded it out
-        return found[others].reshape(-1, k), distances[others].reshape(-1, k)
+        return without_self(*self.query(self._x, k + 1, workers, visit=self.order))
 
     def query(
         self, queries: Array, k: int, workers: Workers, visit: Array | None = None
@@ -72,7 +69,10 @@ class NeighborIndex:
             pending = np.concatenate(unsure)
             if not len(pending):
                 break
-        return found, np.sqrt(squares, out=squares) * np.float32(self._unit)
+        is_moderate = 1e-30 < self._unit < 1e30
+        return found, np.sqrt(squares, out=squares) * (np.float32 if is_moderate else np.float64)(
+            self._unit
+        )
 
     @property
     def _cells(self) -> int:
@@ -114,6 +114,13 @@ class NeighborIndex:
         for_count = np.searchsorted(np.cumsum(np.sort(np.diff(self._bounds))), k) + 1
         probes = int(max(for_recall, for_count))
         return probes if probes < 0.7 * self._cells else self._cells
+
+
+def without_self(found: Array, distances: Array) -> tuple[Array, Array]:
+    """Take each row out of its own list of neighbours."""
+    others = found != np.arange(len(found))[:, None]
+    others[others.all(axis=1), -1] = False  # copies of the row crowded it out
+    return found[others].reshape(len(found), -1), distances[others].reshape(len(found), -1)
 
 
 def _as_queries(x: Array) -> Array:

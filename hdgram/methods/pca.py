@@ -34,7 +34,7 @@ class PCA(StreamingMethod):
     def fit_batches(self, batches: Batches) -> Self:
         scatter = batches.total(Scatter.of)
         dims = self._checked_dims(scatter.count, len(scatter.mean))
-        squares, axes = _leading_eigenpairs(scatter.products, dims)
+        squares, axes = leading_eigenpairs(scatter.products, dims)
         if _lost_in_rounding(squares):
             root = batches.total(lambda x: _Root.of(x - scatter.mean)).triangle
             squares, axes = _leading_singular_pairs(root, dims)
@@ -68,7 +68,7 @@ class PCA(StreamingMethod):
         mean = x.mean(axis=0, dtype=np.float64)
         centred = x - mean
         gram = centred @ centred.T
-        squares, left = _leading_eigenpairs(gram, dims)
+        squares, left = leading_eigenpairs(gram, dims)
         if _lost_in_rounding(squares):
             squares, axes = _leading_singular_pairs(centred, dims)
         else:
@@ -123,8 +123,14 @@ class AfterPCA(Method):
         return self._method.transform(self._pca.transform(x))
 
 
-def _leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
-    if len(matrix) > 300 and count < len(matrix) // 4:
+def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """The largest eigenvalues of a symmetric matrix, none below zero, and their vectors as rows."""
+    if len(matrix) > DIRECT_SIDE and count < len(matrix) // 20 and matrix.any():
+        from scipy.sparse.linalg import eigsh
+
+        start = np.random.default_rng(0).normal(size=len(matrix))
+        values, vectors = eigsh(matrix, count, which="LA", v0=start)
+    elif len(matrix) > 300 and count < len(matrix) // 4:
         from scipy.linalg import eigh
 
         values, vectors = eigh(matrix, subset_by_index=(len(matrix) - count, len(matrix) - 1))
@@ -151,7 +157,7 @@ class _Root:
 
     @classmethod
     def of(cls, x: Array) -> "_Root":
-        return cls(np.linalg.qr(x, mode="r"))
+        return cls(np.asarray(np.linalg.qr(x, mode="r")))
 
     def __add__(self, other: "_Root") -> "_Root":
         return _Root.of(np.vstack([self.triangle, other.triangle]))

@@ -5,6 +5,7 @@ kernels take several times as long to compile. These threads belong to one call 
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -39,7 +40,9 @@ class _SerialBlas:
     def held(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._limit = _blas().limit(limits=1)
+                self._limit = _in_passing(
+                    lambda: _blas("scipy.linalg" in sys.modules).limit(limits=1)
+                )
             self._users += 1
         try:
             yield
@@ -47,11 +50,18 @@ class _SerialBlas:
             with self._lock:
                 self._users -= 1
                 if not self._users:
-                    self._limit.restore_original_limits()
+                    _in_passing(self._limit.restore_original_limits)
+
+
+def _in_passing(change: Callable[[], R]) -> R:
+    """The first thread to set OpenBLAS's limit owns it for life, so this one's life is short."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(change).result()
 
 
 @cache
-def _blas() -> Any:
+def _blas(with_scipy: bool) -> Any:
+    """The BLAS libraries now loaded. SciPy brings its own."""
     return ThreadpoolController().select(user_api="blas")
 
 

@@ -126,7 +126,7 @@ def _from_pandas(name: str, array: Any) -> pl.Series:
         return as_series(name, np.ma.MaskedArray(array.to_numpy(plain, na_value=0), gaps))
     if isinstance(plain, np.dtype) and plain.kind in "iubfcMm":
         return as_series(name, np.asarray(array, plain))
-    return _from_objects(name, np.where(gaps, None, np.asarray(array, object)).tolist())
+    return _from_objects(name, [None if gap else c for gap, c in zip(gaps, array, strict=True)])
 
 
 class Expression(Kind):
@@ -168,7 +168,12 @@ class NamedExpressions(Table):
 
 
 class Positional(Many):
-    """Names given as separate arguments."""
+    """Values given as separate arguments."""
+
+    def freeze(self, value: Any, where: str) -> tuple[Any, ...]:
+        # A list of names among the arguments is those names, as it is in Polars.
+        values = (v for each in value for v in (each if self.item.is_several(each) else [each]))
+        return tuple(self.item.check(each, where) for each in values)
 
     def as_code(self, name: str, value: Any) -> str:
         return ", ".join(map(code, value))

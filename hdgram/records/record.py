@@ -38,7 +38,10 @@ class Record:
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
-        cls.options = {**cls.options, **own}
+        # What a verb requires comes first, as it does in a call.
+        cls.options = dict(
+            sorted({**cls.options, **own}.items(), key=lambda item: item[1].default is not REQUIRED)
+        )
 
     def __init__(self, **given: Any) -> None:
         for name in given.keys() - self.options.keys():
@@ -139,7 +142,7 @@ def fingerprint(value: object) -> Hashable:
     if value is None or isinstance(value, str | int | float):
         return isinstance(value, bool), value
     if isinstance(value, Record):
-        return type(value), fingerprint(vars(value))
+        return type(value).__qualname__, fingerprint(vars(value))
     if isinstance(value, Mapping):
         return dict, tuple(map(fingerprint, value.items()))
     if isinstance(value, tuple):

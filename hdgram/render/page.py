@@ -40,7 +40,12 @@ def bundle() -> str:
     """Vega, Vega-Lite and vega-embed, as a script that defines `vegaEmbed`."""
     import vl_convert
 
-    return vl_convert.javascript_bundle(vl_version=VEGA_LITE)
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version=VEGA_LITE)
+
+
+def for_bundle(spec: dict[str, Any]) -> dict[str, Any]:
+    """The spec under the bundle's own version, since vega-embed warns of any other."""
+    return {**spec, "$schema": f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE[0]}.json"}
 
 
 def script_json(value: Any) -> str:
@@ -56,5 +61,5 @@ def as_page(spec: dict[str, Any], title: str) -> str:
         ink=config["title"]["color"],
         controls=CONTROLS_CSS,
         bundle=bundle(),
-        spec=script_json(spec),
+        spec=script_json(for_bundle(spec)),
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 from hdgram.errors import HdgramError
 
-VEGA_LITE = "5.21"
+VEGA_LITE = "6.4"
 _MOST_PIXELS = 200_000_000
 
 

@@ -76,7 +76,10 @@ class _Builder:
             return cells[0]
         shared = [note for note in cells[0].notes if all(note in cell.notes for cell in cells)]
         cells = [
-            cell.replaced(title=_title(key), notes=tuple(n for n in cell.notes if n not in shared))
+            cell.replaced(
+                title=_title(key),
+                notes=tuple(n for n in cell.notes if n not in (*shared, _title(key))),
+            )
             for key, cell in zip(groups, cells, strict=True)
         ]
         last = {key[-1] for key in groups}

@@ -1,13 +1,13 @@
 """Channels: the records that tie a column to how its rows look."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.names import DATASET, IDENTITY_KEYS
+from hdgram.data.keys import is_label
+from hdgram.data.names import NOISE
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, ColumnOrVector, Positional
@@ -20,8 +20,6 @@ from hdgram.scene.themes import Theme
 
 SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right", "triangle-left")  # fmt: skip
 DASHES = {"solid": (), "dashed": (6, 4), "dotted": (1.5, 3), "dashdot": (8, 3, 1.5, 3)}
-_MOST_CLASSES = 20
-_CLASS_NAME = re.compile("class|label|target|cluster|group|category", re.IGNORECASE)
 
 
 class ColorText(Text):
@@ -128,11 +126,7 @@ class Color(Channel):
             return True
         if self.discrete is not None:
             return self.discrete
-        if self.limits or is_time(values.dtype) or not (values % 1 == 0).all():
-            return False
-        name = values.name
-        is_label = name == DATASET or IDENTITY_KEYS.fullmatch(name) or _CLASS_NAME.fullmatch(name)
-        return values.drop_nulls().n_unique() <= (200 if is_label else _MOST_CLASSES)
+        return not self.limits and is_label(values)
 
     def discrete_range(self, categories: Categories, theme: Theme) -> tuple[str, ...]:
         count = len(categories.known)
@@ -147,7 +141,12 @@ class Color(Channel):
                 )
             colors = tuple(given[i] for i in range(count))
         else:
-            colors = palettes.category_colors(self._hexes(), count)
+            has_noise = isinstance(categories.known.dtype, pl.Enum) and categories.labels[:count][
+                -1:
+            ] == (NOISE,)
+            colors = (*palettes.category_colors(self._hexes(), count - has_noise), theme.grey)[
+                :count
+            ]
         if self.highlight:
             chosen = {categories.place(value, "highlight") for value in self.highlight}
             colors = tuple(color if i in chosen else theme.grey for i, color in enumerate(colors))

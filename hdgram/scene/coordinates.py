@@ -16,6 +16,8 @@ class Axis:
     kind: Literal["number", "log", "time", "category"] = "number"
     categories: tuple[str, ...] = ()
     ticks: bool = True
+    #: Whether only whole numbers make sense as ticks.
+    whole: bool = False
     #: Whether the user set the domain.
     fixed: bool = False
     #: Significant digits that positions need.

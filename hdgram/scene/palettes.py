@@ -55,7 +55,7 @@ def category_colors(palette: str | Sequence[str] | None, count: int) -> tuple[st
 def ramp(palette: str | Sequence[str] | None, *, dark: bool) -> tuple[str, ...]:
     """Evenly spaced stops of a continuous palette."""
     if palette is None:  # one end of viridis is lost on either page
-        span = (0.2, 1) if dark else (0, 0.94)
+        span = (0.2, 1.0) if dark else (0.0, 0.94)
         return hexes(blend(_named("viridis")[0], np.linspace(*span, STOPS)))
     colors = _named(palette)[0] if isinstance(palette, str) else tuple(palette)
     return hexes(blend(colors, np.linspace(0, 1, STOPS)))

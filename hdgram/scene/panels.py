@@ -74,7 +74,7 @@ def _loaded(run: Run, variant: Variant) -> Run:
             for n in table.metadata
             if is_row_key(n) or n == POSITION or table.schema[n].is_temporal()
         ]
-    only = list(dict.fromkeys(name for name in names if isinstance(name, str) and table.has(name)))
+    only = tuple(dict.fromkeys(name for name in names if isinstance(name, str) and table.has(name)))
     return run.then(
         Load(only=only, features=not variant.last(XY) or table.space.embedded), implied=True
     )

@@ -10,13 +10,17 @@ from hdgram.records.kinds import Whole
 from hdgram.spec.charts import Chart
 from hdgram.spec.drawing import DrawingVerbs
 from hdgram.spec.marks import MarkVerbs
+from hdgram.spec.models import ModelVerbs
 from hdgram.spec.steps import StepVerbs
 from hdgram.spec.tables import TableOutputs
+from hdgram.spec.time import TimeVerbs
 from hdgram.spec.views import ViewVerbs
 from hdgram.steps.chain import Chain
 
 
-class Spec(StepVerbs, DrawingVerbs, MarkVerbs, ViewVerbs, TableOutputs, Chart):
+class Spec(
+    StepVerbs, ModelVerbs, TimeVerbs, DrawingVerbs, MarkVerbs, ViewVerbs, TableOutputs, Chart
+):
     """An immutable recipe for a table and its chart. Each verb returns a new one."""
 
     _plan: Chain

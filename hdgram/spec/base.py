@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, TypeAlias, TypeVar, cast
 
 from hdgram.errors import unknown
 from hdgram.records.record import Record
@@ -11,7 +11,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
 #: One value, or a list of values to compare in a panel each.
-Compare = T | Sequence[T]
+Compare: TypeAlias = T | Sequence[T]
 #: One column name, or several.
 Columns = str | Sequence[str]
 

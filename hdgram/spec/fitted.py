@@ -31,6 +31,10 @@ class Fitted:
             run.table,
         )
         self._restored, self._members = taken.features.names, taken.members
+        first = next(
+            (i for i, stage in enumerate(run.stages) if stage.before is taken), len(run.stages)
+        )
+        self._invertible = Learned(self._learned.fits[first:])
         self._width = len(run.survey.data.matrix_names or self.features)
         self._topics = run.extra("topics")
         self._shares = getattr(
@@ -73,7 +77,7 @@ class Fitted:
                 f"inverse_transform() takes rows of {len(self.outputs)} numbers, and these have "
                 f"{frame.width} columns. For one point, pass a list of one row."
             )
-        x = self._learned.invert(frame.cast(pl.Float64).to_numpy(), group)
+        x = self._invertible.invert(frame.cast(pl.Float64).to_numpy(), group)
         names = self._members.get(group, self._restored) if self._members else self._restored
         return pl.DataFrame(np.asarray(x), list(names), orient="row").fill_nan(None)
 

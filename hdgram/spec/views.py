@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.facet import Facet
 from hdgram.scene.views.parallel import Parallel, Splom
+from hdgram.scene.views.scree import Scree
 from hdgram.spec.base import Columns, Compare, Verbs, verb
 
 
@@ -54,6 +55,18 @@ class ViewVerbs(Verbs):
         >>> chart = hd(datasets.iris()).color("species").parallel()
         """
         return self._then(Parallel, locals())
+
+    @verb
+    def scree(
+        self, max_dims: int | None = None, *, measures: Sequence[str] | None = None, k: int = 10
+    ) -> Self:
+        """Draw the quality of the chain's last `reduce`, or of PCA, for 1 to `max_dims` dimensions.
+
+        `measures` are `explained_variance` and those of `quality()`, over `k` neighbours.
+
+        >>> chart = hd(datasets.digits()).scree()
+        """
+        return self._then(Scree, locals())
 
     @verb
     def splom(self) -> Self:

@@ -68,7 +68,7 @@ class Paired:
             raise HdgramError(
                 f"align() cannot place {groups.name(lonely[0])}: fewer than two of its rows pair "
                 f"with the others on {listing(self.on) or 'row order'}. Give the groups common "
-                "times with resample(), or drop this one with filter()."
+                "times with resample(n, shared=True), or drop this one with filter()."
             )
 
     def group(self, label: Label) -> int:

@@ -33,12 +33,16 @@ def entry(label: str, path: str, takes: str = "", traits: str = "") -> Entry:
     return Entry(label, path, tuple(takes.split()), frozenset(traits.split()))
 
 
-def check_method_options(step: Record, catalog: Mapping[str, Entry]) -> None:
+def check_method_options(
+    step: Record, catalog: Mapping[str, Entry], estimators_take: tuple[str, ...] = ()
+) -> None:
     """Refuse an option that none of the step's chosen methods takes."""
-    chosen = [catalog[m] for m in step.values("method") if isinstance(m, str)]
-    for name in step.chosen():
+    chosen = [
+        catalog[m].takes if isinstance(m, str) else estimators_take for m in step.values("method")
+    ]
+    for name in step.chosen().keys() - {"method"}:
         takers = [method for method, known in catalog.items() if name in known.takes]
-        if takers and not any(name in known.takes for known in chosen):
+        if takers and not any(name in takes for takes in chosen):
             methods = listing(step.values("method"))
             raise HdgramError(
                 f"{step.verb}({methods}) has no option {name!r}, which is for {listing(takers)}."
@@ -47,7 +51,7 @@ def check_method_options(step: Record, catalog: Mapping[str, Entry]) -> None:
 
 def without_unused(step: Any, catalog: Mapping[str, Entry], own: Entry) -> Any:
     """The step without options meant for the other methods of a comparison."""
-    foreign = {name for known in catalog.values() for name in known.takes} - set(own.takes)
+    foreign = {name for known in catalog.values() for name in known.takes} - {"method", *own.takes}
     return step.replaced(
         **{name: step.options[name].default for name in foreign & step.options.keys()}
     )

@@ -26,7 +26,7 @@ class Faithfulness:
         """Groups that were reduced apart are judged apart, and their measures averaged."""
         from hdgram.methods.quality import quality
 
-        parts = [quality(x, y, k, self.metric, self.seed) for _, x, y in self._parts()]
+        parts = [quality(x, [y], k, self.metric, self.seed)[0] for _, x, y in self._parts()]
         means = {name: float(np.mean([part[name] for part in parts])) for name in parts[0]}
         return {**means, "rows_judged": sum(int(part["rows_judged"]) for part in parts)}
 

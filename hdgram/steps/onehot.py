@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -12,6 +12,7 @@ from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, listing
 from hdgram.limits import require_memory
+from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, Positional
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Fit, Outcome, Step
@@ -30,7 +31,7 @@ class OneHot(Step):
         if self.columns:
             return self
         spare = [n for n in context.roles.spare if n in table.metadata]
-        return _EveryCategory(columns=[n for n in spare if n not in table.space.encoded])
+        return _EveryCategory(columns=tuple(n for n in spare if n not in table.space.encoded))
 
     def run(self, table: Table, seed: int) -> Outcome:
         table = table.kept_if_small()
@@ -80,8 +81,7 @@ class _Categories(Fit):
         flags, encoded = [], dict(table.space.encoded)
         taken = {*table.metadata, *table.features.names}
         for name, known in self.categories.items():
-            holder = table.holder(name, original=True)
-            values = holder.expression(name) if holder else pl.col(name)
+            values = table.expression(name)
             if known.dtype.is_numeric():
                 values = values.cast(pl.Float64).fill_nan(None)
             else:
@@ -99,3 +99,6 @@ class _Categories(Fit):
             space=replace(table.space, encoded=encoded, titles=(), embedded=False),
             gaps=None,
         )
+
+    def invert(self, x: Array, group: Any) -> Array:
+        raise HdgramError("onehot() has no inverse. Put it before the steps that are to be undone.")

@@ -25,7 +25,7 @@ METHODS = {
     "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps"),
     "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear scale-free"),
     "fa": entry(
-        "factor analysis", "linear:FactorAnalysis", "rotation max_iter", "linear scale-free"
+        "factor analysis", "linear:FactorAnalysis", "seed rotation max_iter", "linear scale-free"
     ),
     "nmf": entry("NMF", "linear:NMF", "seed max_iter", "linear sparse"),
     "sparse_pca": entry("sparse PCA", "linear:SparsePCA", "seed alpha max_iter", "linear units"),
@@ -34,8 +34,10 @@ METHODS = {
     "lle": entry("LLE", "manifold:LLE", "seed n_neighbors"),
     "spectral": entry("spectral embedding", "manifold:Spectral", _GRAPH),
     "mds": entry("MDS", "mds:StressMDS", "seed metric ordinal max_iter", "units"),
-    "classical_mds": entry("classical MDS", "mds:ClassicalMDS", "metric", "units"),
-    "tsne": entry("t-SNE", "tsne:TSNE", "seed metric perplexity max_iter exaggeration init"),
+    "classical_mds": entry("classical MDS", "classical:ClassicalMDS", "metric", "units"),
+    "tsne": entry(
+        "t-SNE", "tsne.estimator:TSNE", "seed metric perplexity max_iter exaggeration init"
+    ),
     "umap": entry("UMAP", "manifold:UMAP", f"{_GRAPH} min_dist max_iter"),
 }
 METRICS = (
@@ -109,6 +111,8 @@ class Reduce(Step):
 
             make, keeps_sparse = partial(AfterPCA, _SPARSE_DIMS, make), True
             notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
+        if table.gaps:
+            notes.append(f"{counted(table.gaps, 'cell')} filled (PPCA)")
         fit = FeatureFit(
             self.verb, make, self.by or (), partial(numbered, "dim"), keeps_sparse=keeps_sparse
         )
@@ -123,7 +127,7 @@ class Reduce(Step):
 
     def _space(self, before: Table, fit: FeatureFit) -> Space:
         known = self.entry
-        stem = _AXES.get(known.label, known.label[0].upper() + known.label[1:])
+        stem = _AXES.get(known.label, known.label)
         titles = numbered(f"{stem} ", len(fit.names))
         shares = getattr(fit.method, "explained_variance_ratio_", None)
         if shares is not None and len(shares) == len(titles):

@@ -1,6 +1,5 @@
 """Run steps in order, adding those that they need and reusing those that are done."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,7 +36,8 @@ class Run:
     seed: int
     context: Context
     input: Table
-    key: Hashable
+    #: In the cache: the input's features, or the previous key with the seed and the step.
+    key: tuple[Any, ...]
     stages: tuple[Stage, ...] = ()
 
     @classmethod
@@ -65,6 +65,10 @@ class Run:
             cache.put(self.survey, key, outcome)
         stage = Stage(step, run.table, outcome, implied)
         return replace(run, key=key, stages=(*run.stages, stage))
+
+    def undone(self) -> "Run":
+        """This run without its last step."""
+        return replace(self, key=self.key[0], stages=self.stages[:-1])
 
     def meeting(self, need: Need) -> "Run":
         """This run, with whatever steps it takes to meet `need`."""

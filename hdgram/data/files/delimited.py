@@ -19,6 +19,7 @@ from hdgram.errors import HdgramError
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _SNIFFED_CHARACTERS = 20_000
+_ONE_COLUMN = "\x1f"
 _END = "\uffff"
 _EXCEL_HINT = re.compile(r"sep=(.)(?=[\r\n])")
 
@@ -54,12 +55,16 @@ def _detect_separator(text: str) -> str:
     dialect = Detector().detect(sample, _SEPARATORS) if sample else None
     if sample and dialect is None:
         raise HdgramError("its separator is unclear. Name it, as in separator=';'.")
-    return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
+    separator = dialect.delimiter if dialect else ""
+    # Spaces part numbers, but belong inside a column of words.
+    if separator == " " and not re.search(r"\d\S* [-+.]?\d", sample):
+        return _ONE_COLUMN
+    return separator or _ONE_COLUMN
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     if separator == " ":
-        text = re.sub(r" +(?=[\r\n]|$)", "", text)
+        text = re.sub(r"(?m)^# | +(?=[\r\n]|$)", "", text)
     # An open quote swallows the closing line, which is how a file cut short shows itself.
     lines = itertools.chain(io.StringIO(text, newline=""), [_END])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)

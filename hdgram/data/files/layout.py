@@ -191,7 +191,7 @@ def _is_axis(values: Array) -> bool:
     years = ordered & ((values % 1 == 0) & (values >= 1500) & (values <= 2200)).all(axis=1)
     if years[0]:
         return not years[1:].any() if values.shape[1] == 1 else years[1:].mean() < 0.5
-    even = ordered & np.isclose(steps, steps[:, :1]).all(axis=1)
+    even: Array = ordered & np.all(np.isclose(steps, steps[:, :1]), axis=1)
     counts_from_zero = values[0, 0] == 0 and values[0, -1] == values.shape[1] - 1 > 0
     unlike = (values[0] % 1 == 0).all() and (values[1:] % 1 > 0).mean() > 0.5
     telling = values.shape[1] >= 6 or (unlike and (values.shape[1] > 2 or counts_from_zero))
@@ -204,7 +204,6 @@ def _names(header: list[Row], body: list[Row]) -> list[str]:
         return [""] * min(_usual_width(body), max(row.used for row in body))
     parts = itertools.zip_longest(*(row.cells[: row.used] for row in header), fillvalue="")
     names = [" ".join(" ".join(cells).split()) for cells in parts]
-    names[0] = names[0].removeprefix("# ") or names[0]
     firsts = [row.cells[0].strip() for row in body]
     is_shifted = (
         body

@@ -32,8 +32,12 @@ def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> Any:
         name = names[given] if isinstance(given, int) and given < len(names) else str(given)
         if name not in names:
             raise unknown("sheet", given, names)
-        return book.get_sheet_by_name(name)
-    sheets = [sheet for name in names if (sheet := book.get_sheet_by_name(name)).height]
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+    sheets = [
+        sheet
+        for name in names
+        if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+    ]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets
     if not tables:
         raise HdgramError("the workbook is empty.")

@@ -145,7 +145,7 @@ class Aligner:
 
 
 def _mean_cross(centred: list[Series], template: Array) -> Array:
-    return sum(group.x.T @ template[group.ticks] for group in centred) / len(centred)
+    return np.asarray(sum(group.x.T @ template[group.ticks] for group in centred)) / len(centred)
 
 
 def _at_least(centred: Array, rows: int) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hdgram.methods.align.fit import Aligner
 from hdgram.methods.align.series import Series, attendance, isc, unlinked
+from hdgram.methods.arrays import Array
 from hdgram.methods.workers import Workers
 
 SHRINKS = (0.0, 0.3, 1.0, 3.0, np.inf)
@@ -49,8 +50,21 @@ def null_isc(aligner: Aligner, groups: list[Series], workers: Workers, seed: int
         # Evenly spread shifts, so that no two groups stay in step by chance.
         turns = (rng.permutation(len(groups)) + rng.random()) / len(groups)
         shifted = [
-            Series(np.roll(group.x, int(turn * len(group.x)), axis=0), group.ticks)
+            Series(_rolled(group.x, int(turn * len(group.x))), group.ticks)
             for group, turn in zip(groups, turns, strict=True)
         ]
         scores.append(isc(aligner.fit(shifted, workers).apply(shifted)))
     return float(np.mean(scores))
+
+
+def _rolled(x: Array, shift: int) -> Array:
+    """A circular shift that leaves a drifting series as smooth as it was.
+
+    A plain shift joins the end to the start with a leap. No smooth curve matches that, so the null
+    would fall short of what chance achieves. The part of the leap beyond an ordinary step stays
+    in place as a steady drift.
+    """
+    leap, step = x[-1] - x[0], np.square(np.diff(x, axis=0)).sum(axis=1).mean()
+    share = 1 - 4 * step / (leap @ leap) if leap @ leap > 4 * step else 0
+    drift = np.outer(np.linspace(0, share, len(x)), leap)
+    return np.roll(x - drift, shift, axis=0) + drift

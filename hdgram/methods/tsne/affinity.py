@@ -13,7 +13,7 @@ _TOLERANCE = 1e-4
 
 def conditional_affinities(distances: Array, perplexity: float) -> Array:
     """Gaussian weights over each row's sorted distances, as wide as gives the perplexity."""
-    gaps = np.square(distances / np.maximum(distances[:, -1:], np.finfo(np.float32).tiny))
+    gaps = np.square(distances / np.maximum(distances[:, -1:], np.finfo(distances.dtype).tiny))
     gaps -= gaps[:, :1]
     gaps /= np.maximum(gaps[:, [min(int(perplexity), gaps.shape[1] - 1)]], 1e-12)
     weights = np.empty_like(gaps)

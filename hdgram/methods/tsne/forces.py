@@ -42,6 +42,8 @@ def repel(
 ) -> None:  # fmt: skip
     """For the points of `groups`, in tree order, the sums of w²·(yᵢ − yⱼ) and of w.
 
+    In 3-D the kernel has two degrees of freedom, which makes these w^2.5·(yᵢ − yⱼ) and w^1.5.
+
     Barnes-Hut walks the tree once per point. Here a group of nearby points walks it once, lists
     the cells and points that it sees in `sources`, and sums over that list in vector registers.
     """
@@ -86,6 +88,8 @@ def repel(
                     spread += dz * dz
                 w = _ONE / spread
                 weight = mass[j] * w
+                if z is not None:
+                    weight *= np.sqrt(w)
                 total += weight
                 fx += weight * w * dx
                 fy += weight * w * dy

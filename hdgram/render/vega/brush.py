@@ -94,11 +94,8 @@ class Links:
     def _add(self, plot: Plot, rows: Rows) -> None:
         if id(rows.origin) not in self._universes:
             layers = (layer for other in self._projections for layer in other.layers)
-            drawn = [
-                own.ids
-                for layer in layers
-                if (own := layer.rows).origin is rows.origin and own.ids is not None
-            ]
+            shown = (layer.rows for layer in layers if layer.rows.origin is rows.origin)
+            drawn = [each.ids for each in shown if each.ids is not None]
             ids = (
                 pl.Series(np.concatenate(drawn or [np.zeros(0, int)]))
                 .unique(maintain_order=True)

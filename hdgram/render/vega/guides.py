@@ -54,6 +54,8 @@ def axis(plot: Plot, name: str) -> Spec:
         guide["format"] = (
             "~s" if own.kind == "log" and size > 1e4 else "~f" if 1e-3 < size < 1e7 else "~e"
         )
+    if own.whole:
+        guide["tickMinStep"] = 1
     if not own.ticks:
         guide = {"title": own.title or None, "labels": False, "ticks": False}
         guide["domain"] = plot.coordinates.framed and (
@@ -104,7 +106,7 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
     if scale.labels is not None:
         count = len(scale.labels)
         guide |= {"symbolLimit": 60, "columns": min(3, -(-count // 20)) or 1}
-        mapping = {
+        mapping: Spec = {
             "domain": list(scale.labels),
             "range": [list(r) if isinstance(r, tuple) else r for r in scale.range],
         }

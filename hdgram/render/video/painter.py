@@ -47,7 +47,7 @@ class Painter:
     ) -> None:
         self.renderer, self.plot, self.origin, self.scale = renderer, plot, origin, scale
         self.ink, self.page = palettes.rgb([theme.ink, plot.ground or theme.page])
-        self.box = Bbox.from_bounds(*origin, plot.width * scale, plot.height * scale)
+        self.box = Bbox([origin, origin + np.array([plot.width, plot.height]) * scale])
 
     def paint(self, marks: Marks) -> None:
         if len(marks.rows):
@@ -149,7 +149,9 @@ class Painter:
         (x0, y0), (x1, y1) = self._pixels(marks.start).T, self._pixels(marks.end).T
         corners = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]).transpose(2, 0, 1)
         self._draw(
-            PolyCollection(corners, facecolors=self._rgba(marks), linewidths=0, antialiaseds=False)
+            PolyCollection(
+                list(corners), facecolors=self._rgba(marks), linewidths=0, antialiaseds=False
+            )
         )
 
     def _text(self, marks: Marks) -> None:

@@ -56,7 +56,7 @@ def _mixture(sheet: Sheet) -> list[tuple[Array, Array, Paint]] | None:
     color = panel.channels.get("color")
     column = panel.run.context.color
     mixture = panel.run.extra(f"mixture {column}") if isinstance(column, str) else None
-    if color is None or mixture is None or not color.scale.labels:
+    if color is None or not mixture or not color.scale.labels:
         return None
     features, means, covariances = mixture
     if features is not panel.table.features or not sheet.shows_features:

@@ -1,6 +1,5 @@
 """`points`, the default mark."""
 
-
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.scene.channels import ColorText

@@ -1,0 +1,102 @@
+"""scikit-learn's estimators, under hdgram's seeds and errors."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.batches import Method
+
+
+@contextmanager
+def borrowing(label: str, details: list[str] | None = None) -> Iterator[None]:
+    """Turn an estimator's refusal into an HdgramError, and its warnings into `details`."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            yield
+        except (ValueError, TypeError, RuntimeError, ArithmeticError) as error:
+            raise HdgramError(f"{label} failed: {' '.join(str(error).split())}") from error
+    if details is not None and any("Convergence" in w.category.__name__ for w in caught):
+        details.append("not converged")
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """A fresh copy, in which each `random_state` that was left open is the spec's seed."""
+    from sklearn.base import clone
+
+    copy = clone(estimator, safe=False)
+    settings = copy.get_params() if hasattr(copy, "get_params") else {}
+    open_ = {
+        name: seed
+        for name, value in settings.items()
+        if name.endswith("random_state") and value is None
+    }
+    return copy.set_params(**open_) if open_ else copy
+
+
+def finite(values: Matrix, label: str) -> Array:
+    result = np.asarray(values.toarray() if is_sparse(values) else values, float)
+    if not np.isfinite(result).all():
+        raise HdgramError(
+            f"{label} gave values that are not finite. Check that the rows differ and the features vary."
+        )
+    return result
+
+
+class Borrowed(Method):
+    """A transformer. `components_` and `explained_variance_ratio_` are passed on if it has them."""
+
+    label = ""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+        self.details_: list[str] = []
+
+    def fit(self, x: Matrix) -> Self:
+        self.fit_transform(x)
+        return self
+
+    def fit_transform(self, x: Matrix) -> Array:
+        with borrowing(self.label, self.details_):
+            scores = finite(self.estimator.fit_transform(x), self.label)
+        self._signs = self._chosen_signs(scores)
+        if hasattr(self.estimator, "components_"):
+            components = self.estimator.components_
+            if np.shape(components) == (scores.shape[1], x.shape[1]) and not is_sparse(components):
+                self.components_ = components * self._signs[:, None]
+        self.explained_variance_ratio_ = getattr(self.estimator, "explained_variance_ratio_", None)
+        return scores * self._signs
+
+    def transform(self, x: Matrix) -> Array:
+        if not hasattr(self.estimator, "transform"):
+            raise HdgramError(f"{self.label} has no transform(), so it cannot place new rows.")
+        with borrowing(self.label):
+            return finite(self.estimator.transform(x), self.label) * self._signs
+
+    def inverse_transform(self, scores: Array) -> Array:
+        if not hasattr(self.estimator, "inverse_transform"):
+            raise HdgramError(f"{self.label} has no inverse, so it cannot map points back.")
+        with borrowing(self.label):
+            return self.estimator.inverse_transform(scores * self._signs)
+
+    def _chosen_signs(self, scores: Array) -> Array:
+        return np.ones(scores.shape[1])
+
+
+class UserTransformer(Borrowed):
+    def __init__(self, method: Any, seed: int, dims: int | None) -> None:
+        super().__init__(seeded(method, seed))
+        self.label = type(method).__name__
+        if not hasattr(method, "fit_transform"):
+            raise HdgramError(
+                f"reduce() takes a transformer, and {self.label} has no fit_transform()."
+            )
+        if dims is not None:
+            if not hasattr(method, "n_components"):
+                raise HdgramError(f"{self.label} has no n_components for dims= to set. Drop dims=.")
+            self.estimator.n_components = dims

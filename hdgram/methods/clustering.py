@@ -1,0 +1,157 @@
+"""Cluster labels numbered by size, and a way to choose how many."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.limits import require_memory
+from hdgram.methods.arrays import Array
+from hdgram.methods.borrowed import borrowing, seeded
+
+MOST_CHOSEN = 12
+_JUDGED_ROWS = 3_000
+NOISE = -1
+
+
+class Clustering:
+    """Label 0 is the largest cluster. After `fit`, `how_` says how k was chosen, if it was."""
+
+    def __init__(
+        self,
+        method: Any,
+        seed: int,
+        k: int | None = None,
+        covariance: str = "full",
+        min_size: int | None = None,
+    ) -> None:
+        self.method, self.seed, self.k, self.covariance, self.min_size = (
+            method,
+            seed,
+            k,
+            covariance,
+            min_size,
+        )
+        self.label = f"cluster({method!r})" if isinstance(method, str) else type(method).__name__
+
+    def fit_predict(self, x: Array) -> Array:
+        self._centre, self._unit = 0.0, 1.0
+        if isinstance(self.method, str):  # scikit-learn's tolerances are absolute
+            self._centre, self._unit = x.mean(axis=0), float(np.sqrt(x.var(axis=0).mean())) or 1.0
+        x, self.how_, k = self._scaled(x), "", self.k
+        if self.method == "agglomerative":
+            require_memory(
+                8 * len(x) ** 2,
+                f"Agglomerative clustering of {len(x):,} rows",
+                "Use 'kmeans', add sample()",
+            )
+        distinct = len(np.unique(x[:_JUDGED_ROWS], axis=0)) if len(x) <= _JUDGED_ROWS else len(x)
+        if k is not None and k > distinct:
+            raise HdgramError(
+                f"k={k} is more clusters than the {distinct:,} distinct rows. Lower k."
+            )
+        with borrowing(self.label):
+            if k is None and isinstance(self.method, str) and self.method != "hdbscan":
+                k = self._chosen_k(x, distinct)
+            self.estimator = self._made(k, len(x))
+            found = np.asarray(self.estimator.fit_predict(x))
+        clusters, first, sizes = np.unique(
+            found[found != NOISE], return_index=True, return_counts=True
+        )
+        #: The estimator's own label for each of ours.
+        self.order_ = clusters[np.lexsort((first, -sizes))]
+        labels = self._renumbered(found)
+        self._known = None if hasattr(self.estimator, "predict") else (x, labels)
+        self.bic_ = self._bic(self.estimator, x) if hasattr(self.estimator, "bic") else None
+        return labels
+
+    def predict(self, x: Array) -> Array:
+        """By the estimator if it can predict, and else the label of the nearest fitted row."""
+        if self._known is None:
+            return self._renumbered(self.estimator.predict(self._scaled(x)))
+        from sklearn.metrics import pairwise_distances_argmin
+
+        return self._known[1][pairwise_distances_argmin(self._scaled(x), self._known[0])]
+
+    def gaussians(self) -> tuple[Array, Array] | None:
+        """A mixture's means and full covariances, in the order of the labels."""
+        if not hasattr(self.estimator, "covariances_"):
+            return None
+        means, spreads, kind = (
+            self.estimator.means_,
+            self.estimator.covariances_,
+            self.estimator.covariance_type,
+        )
+        if kind in ("diag", "spherical"):
+            spreads = spreads.reshape(len(means), -1, 1) * np.eye(means.shape[1])
+        spreads = np.broadcast_to(spreads, (len(means), means.shape[1], means.shape[1]))
+        return means[self.order_] * self._unit + self._centre, spreads[self.order_] * self._unit**2
+
+    def _scaled(self, x: Array) -> Array:
+        return (x - self._centre) / self._unit
+
+    def _renumbered(self, found: Array) -> Array:
+        labels = np.full(len(found), NOISE)
+        for label, own in enumerate(self.order_):
+            labels[found == own] = label
+        return labels
+
+    def _bic(self, mixture: Any, x: Array) -> float:
+        return float(mixture.bic(x) + 2 * x.size * np.log(self._unit))
+
+    def _chosen_k(self, x: Array, distinct: int) -> int:
+        from sklearn.metrics import pairwise_distances, silhouette_score
+
+        x = x[np.sort(np.random.default_rng(self.seed).permutation(len(x))[:_JUDGED_ROWS])]
+        most = min(MOST_CHOSEN, distinct, len(x) - 1)
+        if most < 2:
+            return 1
+        if self.method == "gmm":
+            self.how_ = f"k from 1 to {most} by BIC"
+            return min(range(1, most + 1), key=lambda k: self._made(k, len(x)).fit(x).bic(x))
+        self.how_, apart = f"k from 2 to {most} by silhouette", pairwise_distances(x)
+
+        def silhouette(k: int) -> float:
+            labels = self._made(k, len(x)).fit_predict(x)
+            return silhouette_score(apart, labels, metric="precomputed") if labels.any() else -1
+
+        return max(range(2, most + 1), key=silhouette)
+
+    def _made(self, k: int | None, n: int) -> Any:
+        from sklearn import cluster, mixture
+
+        seed = self.seed
+        match self.method:
+            case "kmeans":
+                return cluster.KMeans(k, n_init=5 if n <= 5_000 else 1, random_state=seed)
+            case "gmm":
+                return mixture.GaussianMixture(
+                    k,
+                    covariance_type=self.covariance,
+                    n_init=3 if n <= 1_000 else 1,
+                    random_state=seed,
+                )
+            case "hdbscan":
+                return cluster.HDBSCAN(self.min_size or int(np.clip(n // 50, 5, 100)), copy=False)
+            case "agglomerative":
+                return cluster.AgglomerativeClustering(k)
+            case "spectral":
+                return cluster.SpectralClustering(
+                    k,
+                    affinity="nearest_neighbors",
+                    n_neighbors=min(15, max(2, n // 3)),
+                    random_state=seed,
+                )
+        if not hasattr(self.method, "fit_predict"):
+            raise HdgramError(
+                f"cluster() takes an estimator with fit_predict(), and {self.label} has none."
+            )
+        estimator = seeded(self.method, seed)
+        if k is not None:
+            name = next(
+                (name for name in ("n_clusters", "n_components") if hasattr(estimator, name)), None
+            )
+            if name is None:
+                raise HdgramError(f"{self.label} has no number of clusters for k= to set. Drop k=.")
+            setattr(estimator, name, k)
+        return estimator

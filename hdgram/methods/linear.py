@@ -1,0 +1,122 @@
+"""Linear reductions besides PCA."""
+
+from typing import Self
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, peak_signs
+from hdgram.methods.batches import Method
+from hdgram.methods.borrowed import Borrowed
+from hdgram.methods.impute.ppca import PPCAImputer
+from hdgram.methods.pca import PCA
+
+
+class ProbabilisticPCA(Method):
+    """PCA of the rows that a probabilistic PCA model expects, which are the rows if they are whole."""
+
+    def __init__(self, dims: int = 2, seed: int = 0) -> None:
+        self._imputer, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
+
+    def fit(self, x: Array) -> Self:
+        self._pca.fit(self._imputer.fit_transform(x))
+        self.components_ = self._pca.components_
+        self.explained_variance_ratio_ = self._pca.explained_variance_ratio_
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return self._pca.transform(self._imputer.transform(x))
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return self._pca.inverse_transform(scores)
+
+
+class _Decomposition(Borrowed):
+    def fit_transform(self, x: Matrix) -> Array:
+        if self.estimator.n_components > min(x.shape):
+            raise HdgramError(
+                f"{self.label} cannot take {self.estimator.n_components} components from "
+                f"{x.shape[0]:,} × {x.shape[1]:,} values (rows × features). Lower dims."
+            )
+        return super().fit_transform(x)
+
+    def _chosen_signs(self, scores: Array) -> Array:
+        return peak_signs(self.estimator.components_)
+
+
+class ICA(_Decomposition):
+    label = "ICA"
+
+    def __init__(self, dims: int = 2, seed: int = 0, max_iter: int = 400) -> None:
+        from sklearn.decomposition import FastICA
+
+        super().__init__(FastICA(dims, max_iter=max_iter, random_state=seed))
+
+    def fit_transform(self, x: Array) -> Array:
+        # FastICA whitens by a full SVD, and divides by the zeros that constant features give it.
+        self._pca = PCA(self.estimator.n_components).fit(x)
+        self._unit = np.sqrt(self._pca.explained_variance_)
+        if self._unit[-1] <= 1e-10 * self._unit[0]:
+            raise HdgramError(
+                f"ICA needs rows that vary in {len(self._unit)} directions, and these do not. Lower dims."
+            )
+        scores = super().fit_transform(self._pca.transform(x) / self._unit)
+        self.components_ = self.components_ / self._unit @ self._pca.components_
+        return scores
+
+    def transform(self, x: Array) -> Array:
+        return super().transform(self._pca.transform(x) / self._unit)
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return self._pca.inverse_transform(super().inverse_transform(scores) * self._unit)
+
+
+class FactorAnalysis(_Decomposition):
+    label = "factor analysis"
+
+    def __init__(
+        self, dims: int = 2, seed: int = 0, rotation: str | None = None, max_iter: int = 1000
+    ) -> None:
+        from sklearn import decomposition
+
+        super().__init__(
+            decomposition.FactorAnalysis(
+                dims, rotation=rotation, max_iter=max_iter, random_state=seed
+            )
+        )
+        self.details_ += [rotation] if rotation else []
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return scores @ self.components_ + self.estimator.mean_
+
+
+class NMF(_Decomposition):
+    label = "NMF"
+
+    def __init__(self, dims: int = 2, seed: int = 0, max_iter: int = 500) -> None:
+        from sklearn import decomposition
+
+        super().__init__(decomposition.NMF(dims, max_iter=max_iter, random_state=seed))
+
+    def fit_transform(self, x: Matrix) -> Array:
+        if x.min() < 0:
+            raise HdgramError(
+                f"NMF needs values of zero or more, and one is {x.min():g}. Use normalize('unit') before it."
+            )
+        return super().fit_transform(x)
+
+    def _chosen_signs(self, scores: Array) -> Array:
+        return np.ones(scores.shape[1])
+
+
+class SparsePCA(_Decomposition):
+    label = "sparse PCA"
+
+    def __init__(
+        self, dims: int = 2, seed: int = 0, alpha: float = 1, max_iter: int = 1000
+    ) -> None:
+        from sklearn import decomposition
+
+        super().__init__(
+            decomposition.SparsePCA(dims, alpha=alpha, max_iter=max_iter, random_state=seed)
+        )

@@ -1,0 +1,194 @@
+"""Nonlinear reductions besides t-SNE and MDS."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csgraph, csr_array
+
+from hdgram.errors import HdgramError
+from hdgram.extras import require
+from hdgram.limits import require_memory
+from hdgram.methods.arrays import Array, peak_signs, spans
+from hdgram.methods.borrowed import Borrowed, borrowing, finite
+from hdgram.methods.classical import Triangulation
+from hdgram.methods.embedding import Embedding
+from hdgram.methods.workers import Workers
+
+_INSTEAD = "Use reduce('tsne'), add sample()"
+
+
+class KernelPCA(Borrowed):
+    """The RBF kernel's default width suits the spread of the rows."""
+
+    label = "kernel PCA"
+
+    def __init__(
+        self, dims: int = 2, seed: int = 0, kernel: str = "rbf", gamma: float | None = None
+    ) -> None:
+        from sklearn import decomposition
+
+        super().__init__(
+            decomposition.KernelPCA(dims, kernel=kernel, gamma=gamma, random_state=seed)
+        )
+
+    def fit_transform(self, x: Array) -> Array:
+        require_memory(16 * len(x) ** 2, f"Kernel PCA of {len(x):,} rows", _INSTEAD)
+        if self.estimator.n_components > len(x) or not (spread := x.var(axis=0).sum()):
+            raise HdgramError("Kernel PCA needs rows that differ, and at least as many as dims.")
+        self._centre = x.mean(axis=0) if self.estimator.kernel == "rbf" else 0
+        if self.estimator.gamma is None:
+            self.estimator.gamma = 1 / spread
+        return super().fit_transform(x - self._centre)
+
+    def transform(self, x: Array) -> Array:
+        return super().transform(x - self._centre)
+
+
+class _OnGraph(Embedding):
+    usual_neighbors = 15
+
+    def __init__(
+        self,
+        dims: int = 2,
+        seed: int = 0,
+        metric: Any = "euclidean",
+        n_neighbors: int | None = None,
+    ) -> None:
+        super().__init__(dims, seed, metric)
+        self.n_neighbors = n_neighbors
+
+    def _neighbor_count(self, n: int) -> int:
+        if n <= self.dims:
+            raise HdgramError(
+                f"{self.label} in {self.dims} dimensions needs more than {n} distinct rows. Lower dims."
+            )
+        if self.n_neighbors and self.n_neighbors >= n:
+            raise HdgramError(
+                f"n_neighbors={self.n_neighbors} is too many for {n:,} distinct rows. Use at most {n - 1}."
+            )
+        k = self.n_neighbors or min(self.usual_neighbors, n - 1)
+        self.details_.append(f"{k} neighbours")
+        return k
+
+    def _graph(self, found: Array, weights: Array) -> csr_array:
+        """The neighbour graph. If it falls apart, the subtitle says so."""
+        n, k = found.shape
+        indices, starts = found.ravel().astype(np.int32), np.arange(0, n * k + 1, k, dtype=np.int32)
+        graph = csr_array((weights.ravel().astype(float), indices, starts), shape=(n, n))
+        if (parts := csgraph.connected_components(graph, directed=False)[0]) > 1:
+            self.details_.append(f"graph in {parts} separate parts, whose placing means little")
+        return graph
+
+
+class Isomap(_OnGraph):
+    label = "Isomap"
+    usual_neighbors = 10
+
+    def _embed(self, x: Array, workers: Workers) -> Array:
+        require_memory(16 * len(x) ** 2, f"Isomap of {len(x):,} rows", _INSTEAD)
+        self._k = self._neighbor_count(len(x))
+        graph = self._bridged(self._graph(*self._neighbors.graph(self._k, workers)))
+        self._geodesics = csgraph.dijkstra(graph, directed=False)
+        self._triangulation = Triangulation(self._geodesics.copy(), self.dims)
+        return np.concatenate(
+            [self._triangulation.place(self._geodesics[s]) for s in spans(len(x), 512)]
+        )
+
+    def transform(self, x: Array) -> Array:
+        with Workers() as workers:
+            found, steps = self._neighbors.query(self._columns(x), self._k, workers)
+        blocks = (
+            (self._geodesics[found[s]] + steps[s, :, None]).min(axis=1) for s in spans(len(x), 64)
+        )
+        return np.concatenate([self._triangulation.place(block) for block in blocks])
+
+    def _bridged(self, graph: csr_array) -> csr_array:
+        """Join each separate part to the nearest other, until the graph is whole."""
+        distances = self._neighbors.distances
+        while (split := csgraph.connected_components(graph, directed=False))[0] > 1:
+            parts, nearest, gaps = (
+                split[1],
+                np.empty(distances.count, int),
+                np.empty(distances.count),
+            )
+            for span in distances.blocks(distances.count):
+                block = np.where(parts[span, None] == parts, np.inf, distances.among(span))
+                nearest[span], gaps[span] = block.argmin(axis=1), block.min(axis=1)
+            order = np.lexsort((gaps, parts))
+            ends = order[np.unique(parts[order], return_index=True)[1]]
+            lengths = np.maximum(gaps[ends], np.finfo(float).tiny)
+            graph = graph + csr_array((lengths, (ends, nearest[ends])), shape=graph.shape)
+        return graph
+
+
+class Spectral(_OnGraph):
+    label = "spectral embedding"
+
+    def _embed(self, x: Array, workers: Workers) -> Array:
+        from sklearn.manifold import spectral_embedding
+
+        found, _ = self._neighbors.graph(self._neighbor_count(len(x)), workers)
+        graph = self._graph(found, np.full(found.shape, 0.5))
+        adjacency = graph + graph.T
+        with borrowing(self.label):
+            y = spectral_embedding(
+                adjacency.toarray() if len(x) < 50 else adjacency,
+                n_components=self.dims,
+                random_state=self.seed,
+            )
+        return finite(y, self.label)
+
+
+class LLE(_OnGraph):
+    label = "LLE"
+    usual_neighbors = 12
+
+    def _embed(self, x: Array, workers: Workers) -> Array:
+        from sklearn.manifold import LocallyLinearEmbedding
+
+        require_memory(8 * len(x) ** 2, f"LLE of {len(x):,} rows", _INSTEAD)
+        k = self._neighbor_count(len(x))
+        self._graph(*self._neighbors.graph(k, workers))
+        # The sparse solver fails on a graph that falls apart.
+        solver = "dense" if len(self.details_) > 1 else "auto"
+        self._lle = LocallyLinearEmbedding(
+            n_neighbors=k, n_components=self.dims, eigen_solver=solver, random_state=self.seed
+        )
+        self._centre = x.mean(axis=0)
+        with borrowing(self.label):
+            y = finite(self._lle.fit_transform(x - self._centre), self.label)
+        self._signs = peak_signs(y.T)
+        return y * self._signs
+
+    def transform(self, x: Array) -> Array:
+        return self._lle.transform(x - self._centre) * self._signs
+
+
+class UMAP(_OnGraph):
+    label = "UMAP"
+
+    def __init__(
+        self, dims: int = 2, seed: int = 0, metric: Any = "euclidean", n_neighbors: int | None = None,
+        min_dist: float = 0.1, max_iter: int | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__(dims, seed, metric, n_neighbors)
+        self.min_dist, self.max_iter = min_dist, max_iter
+
+    def _embed(self, x: Array, workers: Workers) -> Array:
+        with borrowing(self.label):
+            umap = require("umap", "umap", "reduce('umap')")
+        k = self._neighbor_count(len(x))
+        found, distances = self._neighbors.graph(k - 1 or 1, workers)
+        # umap-learn counts each row as its own first neighbour.
+        found = np.column_stack([np.arange(len(x)), found])
+        distances = np.column_stack([np.zeros(len(x)), distances / (distances.mean() or 1)]).astype(
+            np.float32
+        )
+        estimator = umap.UMAP(
+            found.shape[1], self.dims, min_dist=self.min_dist, n_epochs=self.max_iter, n_jobs=1,
+            random_state=self.seed, precomputed_knn=(found, distances), force_approximation_algorithm=True,
+            init="spectral" if len(x) > self.dims + 2 else "random",
+        )  # fmt: skip
+        centred = x - x.mean(axis=0)
+        with borrowing(self.label):
+            return finite(estimator.fit_transform(centred / centred.std()), self.label)

@@ -1,0 +1,61 @@
+"""scikit-learn's common predictors by name, so that a spec file can hold them."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from hdgram.errors import HdgramError
+
+
+class Model(NamedTuple):
+    classifier: str | None
+    regressor: str | None
+    #: Whether it depends on the features' units, and so is given z-scores.
+    scaled: bool = False
+    options: tuple[tuple[str, Any], ...] = ()
+
+
+MODELS = {
+    "lda": Model("discriminant_analysis.LinearDiscriminantAnalysis", None),
+    "qda": Model(
+        "discriminant_analysis.QuadraticDiscriminantAnalysis", None, True, (("reg_param", 1e-3),)
+    ),
+    "logistic": Model("linear_model.LogisticRegression", None, True, (("max_iter", 1000),)),
+    "naive_bayes": Model("naive_bayes.GaussianNB", None),
+    "linear": Model(None, "linear_model.LinearRegression"),
+    "ridge": Model("linear_model.RidgeClassifierCV", "linear_model.RidgeCV", True),
+    "tree": Model("tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor"),
+    "forest": Model("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor"),
+    "knn": Model("neighbors.KNeighborsClassifier", "neighbors.KNeighborsRegressor", True),
+    "svm": Model("svm.SVC", "svm.SVR", True),
+    "mlp": Model(
+        "neural_network.MLPClassifier", "neural_network.MLPRegressor", True, (("max_iter", 500),)
+    ),
+}
+
+
+def predictor(model: Any, seed: int, *, classes: bool) -> Any:
+    """A fresh estimator. A name gives a classifier if the target holds `classes` and it has one."""
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from hdgram.methods.borrowed import seeded
+
+    if isinstance(model, str):
+        known = MODELS[model]
+        path = (
+            (known.classifier if classes else known.regressor)
+            or known.classifier
+            or known.regressor
+        )
+        module, name = str(path).split(".")
+        model = getattr(import_module(f"sklearn.{module}"), name)(**dict(known.options))
+        model = make_pipeline(StandardScaler(), model) if known.scaled else model
+    if not hasattr(model, "predict"):
+        raise HdgramError(
+            f"{type(model).__name__} has no predict(). Give a classifier or a regressor."
+        )
+    return seeded(model, seed)
+
+
+def model_name(model: Any) -> str:
+    return model if isinstance(model, str) else type(model).__name__

@@ -1,0 +1,57 @@
+"""Scores that are high for unusual rows."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.methods.borrowed import borrowing, seeded
+from hdgram.methods.pca import PCA
+from hdgram.methods.scaling import ZScore
+
+
+class Mahalanobis:
+    """Distance from the mean in units of the covariance, shrunk if rows are few beside features."""
+
+    def fit_predict(self, x: Array) -> Array:
+        self._scale = ZScore().fit(x)
+        self._pca = PCA(None).fit(self._scale.transform(x))
+        (n, p), variances = x.shape, self._pca.explained_variance_
+        # With about as many features as rows, every row would be equally far out.
+        shrink = 0.0 if n > 2 * p else p / (n + p)
+        self._floor = max(shrink, 1e-10)
+        self._variances = np.maximum((1 - shrink) * variances + shrink, self._floor)
+        return self.predict(x)
+
+    def predict(self, x: Array) -> Array:
+        z = self._scale.transform(x.astype(float)) - self._pca.mean_
+        scores = z @ self._pca.components_.T
+        beyond = np.square(z - scores @ self._pca.components_).sum(axis=1) / self._floor
+        return np.sqrt((np.square(scores) / self._variances).sum(axis=1) + beyond)
+
+
+class Scored:
+    """Any scikit-learn detector, whose scores are low for outliers."""
+
+    def __init__(self, method: Any, seed: int = 0) -> None:
+        self.estimator, self.label = seeded(method, seed), type(method).__name__
+
+    def fit_predict(self, x: Array) -> Array:
+        with borrowing(self.label):
+            self.estimator.fit(x)
+        own = getattr(self.estimator, "negative_outlier_factor_", None)
+        return self.predict(x) if own is None else -own
+
+    def predict(self, x: Array) -> Array:
+        if not hasattr(self.estimator, "score_samples"):
+            raise HdgramError(f"outliers() needs score_samples(), and this {self.label} has none.")
+        with borrowing(self.label):
+            return -self.estimator.score_samples(x)
+
+
+class LocalOutlierFactor(Scored):
+    def __init__(self, n_neighbors: int = 20) -> None:
+        from sklearn import neighbors
+
+        super().__init__(neighbors.LocalOutlierFactor(n_neighbors, novelty=True))

@@ -1,0 +1,140 @@
+"""How faithful embeddings are to their rows, from one pass over blocks of distances."""
+
+import operator
+from collections.abc import Collection, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.batches import Sums
+from hdgram.methods.metrics import Distances
+from hdgram.methods.workers import Workers
+
+RANKED = ("trustworthiness", "continuity", "knn_recall")
+MEASURES = (*RANKED, "distance_correlation", "covariance_correlation", "stress")
+#: Past this many pairs, a seeded sample of rows is judged, each against all rows.
+MOST_PAIRS = 25_000_000
+_FEWEST_JUDGED = 200
+
+
+def quality(
+    x: Matrix, embeddings: Sequence[Array], k: int, metric: Any, seed: int,
+    measures: Collection[str] = MEASURES, most_pairs: int = MOST_PAIRS,
+) -> list[dict[str, float]]:  # fmt: skip
+    """The measures of each embedding, and `rows_judged`."""
+    n = x.shape[0]
+    if n < 3:
+        raise HdgramError(f"Judging an embedding takes at least three rows, and there are {n}.")
+    k = min(k, (n - 1) // 2)  # beyond half the rows, trustworthiness has no normaliser
+    judged = np.sort(
+        np.random.default_rng(seed).permutation(n)[: max(_FEWEST_JUDGED, most_pairs // n)]
+    )
+    high, lows = Distances(x, metric), [Distances(y) for y in embeddings]
+    wants_covariance = "covariance_correlation" in measures
+
+    def summarise(span: slice) -> Sums:
+        rows = judged[span]
+        before = _Block(high, x, rows, k, wants_covariance)
+        return Sums(
+            tuple(
+                before.against(_Block(low, y, rows, k, wants_covariance), measures)
+                for low, y in zip(lows, embeddings, strict=True)
+            )
+        )
+
+    with Workers() as workers:
+        totals = reduce(operator.add, workers.map(summarise, high.blocks(len(judged))))
+    scores = (_solved(total, len(judged), n, k) for total in totals.parts)
+    return [
+        {**{name: own[name] for name in measures}, "rows_judged": len(judged)} for own in scores
+    ]
+
+
+def lost_neighbors(x: Matrix, y: Array, k: int, metric: Any, seed: int) -> Array:
+    """For each row, the share of its k nearest that are not among its k nearest in `y`."""
+    from hdgram.methods.embedding import Neighbors
+
+    k = min(k, len(y) - 1)
+    with Workers() as workers:
+        before = Neighbors(x.toarray() if is_sparse(x) else x, metric, workers, seed).graph(
+            k, workers
+        )[0]
+        after = Neighbors(y, "euclidean", workers, seed).graph(k, workers)[0]
+    return 1 - (before[:, :, None] == after[:, None]).any(axis=2).mean(axis=1)
+
+
+class _Block:
+    """Some rows' distances, and covariances, with all rows. A row's own entries are zero."""
+
+    def __init__(
+        self, distances: Distances, x: Matrix, rows: Array, k: int, covariance: bool
+    ) -> None:
+        self.k, self.own = k, (np.arange(len(rows)), rows)
+        self.distances = distances.among(rows)
+        self.covariances = _row_covariances(x, rows) if covariance else np.zeros((1, 1))
+        self.distances[self.own] = 0
+        if covariance:
+            self.covariances[self.own] = 0
+        self._sorted: Array | None = None
+
+    def nearest(self) -> Array:
+        self.distances[self.own] = np.inf
+        found = np.argpartition(self.distances, self.k - 1, axis=1)[:, : self.k]
+        self.distances[self.own] = 0
+        return found
+
+    def excess_ranks(self, columns: Array) -> Array:
+        """How far beyond the k nearest these rows rank. Rows that tie take their best rank."""
+        if self._sorted is None:
+            self._sorted = np.sort(self.distances, axis=1)
+        values = np.take_along_axis(self.distances, columns, axis=1) * (1 - 1e-12)
+        ranks = np.array(
+            [np.searchsorted(row, own) for row, own in zip(self._sorted, values, strict=True)]
+        )
+        return np.maximum(ranks - self.k, 0)
+
+    def against(self, after: "_Block", measures: Collection[str]) -> Array:
+        sums = np.zeros(13)
+        if {"trustworthiness", "knn_recall"} & set(measures):
+            intruders = self.excess_ranks(after.nearest())
+            sums[[0, 2]] = intruders.sum(), (intruders == 0).sum()
+        if "continuity" in measures:
+            sums[1] = after.excess_ranks(self.nearest()).sum()
+        sums[3:] = [
+            *_products(self.distances, after.distances),
+            *_products(self.covariances, after.covariances),
+        ]
+        return sums
+
+
+def _row_covariances(x: Matrix, rows: Array) -> Array:
+    """In proportion to `np.cov(x)[rows]`."""
+    if is_sparse(x):
+        return (x[rows] @ x.T).toarray() - np.outer(x[rows].sum(axis=1), x.mean(axis=1))
+    return (x[rows] - x[rows].mean(axis=1, keepdims=True, dtype=float)) @ x.T
+
+
+def _products(a: Array, b: Array) -> list[Any]:
+    return [a.sum(), b.sum(), np.vdot(a, a), np.vdot(b, b), np.vdot(a, b)]
+
+
+def _solved(sums: Array, judged: int, n: int, k: int) -> dict[str, float]:
+    def correlation(products: Array) -> float:
+        (a, b, aa, bb, ab), pairs = products, judged * (n - 1)
+        spread = (aa - a * a / pairs) * (bb - b * b / pairs)
+        return float((ab - a * b / pairs) / np.sqrt(spread)) if spread > 0 else np.nan
+
+    worst = judged * k * (2 * n - 3 * k - 1) / 2
+    aa, bb, ab = sums[5:8]
+    return {
+        "trustworthiness": 1 - sums[0] / worst,
+        "continuity": 1 - sums[1] / worst,
+        "knn_recall": sums[2] / (judged * k),
+        "distance_correlation": correlation(sums[3:8]),
+        "covariance_correlation": correlation(sums[8:]),
+        # Stress-1 with the best ratio between the two sets of distances, so that scale is no fault.
+        "stress": float(np.sqrt(max(0, 1 - ab / aa * ab / bb))) if aa and bb else np.nan,
+    }

@@ -1,0 +1,109 @@
+"""`scree`: the quality of a reduction against its number of dimensions."""
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Choice, Many, Whole
+from hdgram.records.record import option
+from hdgram.scene import palettes
+from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.model import Figure, Layer, Plot, Rows
+from hdgram.scene.scales import Encoded, Scale
+from hdgram.scene.sheet import Panel
+from hdgram.scene.views.view import View
+from hdgram.steps.featurewise import observed
+from hdgram.steps.reduce import Reduce
+from hdgram.steps.runner import Run
+from hdgram.steps.step import Need, Step
+
+MEASURES = (
+    "explained_variance", "trustworthiness", "continuity", "knn_recall", "distance_correlation",
+    "covariance_correlation", "stress",
+)  # fmt: skip
+#: The first k dimensions of these methods are their k-dimensional result.
+_NESTED = ("pca", "classical_mds", "kernel_pca", "isomap", "spectral", "lle")
+_JUDGED_PAIRS = 700_000
+
+
+class Scree(View):
+    verb = "scree"
+    max_dims: int | None = option(Whole(1, 1_000), default=None)
+    measures: tuple[str, ...] | None = option(Many(Choice(*MEASURES)), default=None)
+    k: int = option(Whole(1, 1_000), default=10)
+
+    def completed(self, run: Run) -> Run:
+        """The run up to its last `reduce`, which the view repeats for each number of dimensions."""
+        if run.stages and isinstance(run.stages[-1].step, Reduce):
+            return run.undone()
+        run.require_shared_columns("scree()")
+        return run.meeting(Need.COMPLETE_ROWS)
+
+    def figure(self, panel: Panel) -> Figure:
+        steps = panel.variant.all(Step)
+        reduce = steps[-1] if steps and isinstance(steps[-1], Reduce) else Reduce()
+        if reduce.by:
+            raise HdgramError("scree() judges one reduction of all rows. Drop by= from reduce().")
+        curves = self._curves(panel, reduce)
+        dims = len(next(iter(curves.values())))
+        values, count = np.concatenate(list(curves.values())), len(curves)
+        scale = Scale("color", "", palettes.default_colors(count), tuple(curves))
+        which = np.arange(count).repeat(dims)
+        at = np.column_stack([np.tile(np.arange(1, dims + 1), count), values])
+        rows = Rows(
+            at,
+            channels={"color": Encoded(scale, which)},
+            hover={"measure": pl.Series(scale.labels).gather(which)},
+        )
+        rows = rows.replaced(path=which).take(np.flatnonzero(np.isfinite(values)))
+        x = Axis("dimensions", (0.5, dims + 0.5), whole=True)
+        y = Axis("quality", (min(0, float(np.nanmin(values)) - 0.03), 1.03))
+        layers = (Layer("path", rows, size=2), Layer("point", rows.replaced(path=None), size=30))
+        width = panel.style.width or panel.side
+        return Plot(Flat(x, y), layers, width, panel.style.height or round(0.65 * width))
+
+    def _curves(self, panel: Panel, reduce: Reduce) -> dict[str, Array]:
+        from hdgram.methods.quality import quality
+
+        run = panel.run.meeting(Need.COMPLETE_ROWS)
+        x = run.table.matrix()
+        seen = observed(x)
+        x, is_nested = x if seen.all() else x[seen], reduce.method in _NESTED
+        most = min(
+            self.max_dims or (20 if is_nested else 6),
+            x.shape[0] - 1,
+            x.shape[1],
+            3 if reduce.method == "tsne" else 1_000,
+        )
+        runs = [
+            run.then(reduce.replaced(dims=d))
+            for d in ([max(most, 1)] if is_nested else range(1, max(most, 1) + 1))
+        ]
+        maps = [each.table.matrix()[seen] for each in runs]
+        maps = [maps[0][:, :d] for d in range(1, most + 1)] if is_nested else maps
+        for note in runs[-1].stages[-1].notes():
+            panel.note(note)
+        shares = getattr(runs[-1].stages[-1].outcome.fit.method, "explained_variance_ratio_", None)  # type: ignore[attr-defined]
+        wanted = (
+            self.measures
+            or ("explained_variance", "distance_correlation", "knn_recall")[shares is None :]
+        )
+        if "explained_variance" in wanted and shares is None:
+            raise HdgramError(
+                "scree() has explained_variance only for reduce('pca'). Choose other measures."
+            )
+        judged = [name for name in wanted if name != "explained_variance"]
+        scores = (
+            quality(x, maps, self.k, reduce.metric or "euclidean", run.seed, judged, _JUDGED_PAIRS)
+            if judged
+            else []
+        )
+        if scores and scores[0]["rows_judged"] < x.shape[0]:
+            panel.note(f"judged on a random {scores[0]['rows_judged']:,} rows, each against all")
+        return {
+            name: np.cumsum(shares)
+            if name not in judged and shares is not None
+            else np.array([own[name] for own in scores])
+            for name in wanted
+        }

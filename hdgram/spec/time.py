@@ -1,0 +1,87 @@
+"""Verbs that work along time, or make new rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.steps.reshape import Aggregate, Unpivot
+from hdgram.steps.time import Delay, Resample, Shift, Smooth
+
+
+class TimeVerbs(Verbs):
+    @verb
+    def aggregate(
+        self,
+        by: Columns,
+        how: Compare[Literal["mean", "median", "sum", "min", "max", "sd"]] = "mean",
+    ) -> Self:
+        """One row per group, in order, with the metadata that is constant in groups and their size `n`.
+
+        >>> chart = hd(datasets.subjects()).align(by="subject").aggregate(["group", "time"]).lines()
+        """
+        return self._then(Aggregate, locals())
+
+    @verb
+    def smooth(
+        self,
+        window: Compare[int],
+        by: Columns | None = None,
+        on: Columns | None = None,
+        *,
+        kernel: Compare[Literal["boxcar", "gaussian"]] = "boxcar",
+    ) -> Self:
+        """Average each feature over a centred window of rows, within each group. Gaps stay gaps.
+
+        >>> chart = hd(datasets.subjects()).smooth(9, by="subject").lines().color("subject")
+        """
+        return self._then(Smooth, locals())
+
+    @verb
+    def resample(
+        self,
+        n: Compare[int],
+        by: Columns | None = None,
+        on: Columns | None = None,
+        *,
+        shared: bool = False,
+    ) -> Self:
+        """Give each group `n` evenly spaced rows by PCHIP. Metadata comes from the nearest old row.
+
+        Each group keeps its own span of time or, with `shared`, takes the span common to all.
+
+        >>> hd(datasets.subjects()).resample(30, by="subject").collect().height
+        240
+        """
+        return self._then(Resample, locals())
+
+    @verb
+    def shift(
+        self,
+        n: Compare[int | Mapping[Any, int]],
+        by: Columns | None = None,
+        on: Columns | None = None,
+    ) -> Self:
+        """Move the features `n` rows later, leaving empty rows behind. A mapping shifts some groups.
+
+        >>> hd({"time": [1, 2, 3], "x": [5, 6, 7]}).shift(1).collect()["x"].to_list()
+        [None, 5.0, 6.0]
+        """
+        return self._then(Shift, locals())
+
+    @verb
+    def delay(
+        self, lags: int | Sequence[int], by: Columns | None = None, on: Columns | None = None
+    ) -> Self:
+        """Add each feature as it was 1 to `lags` rows earlier, or at the listed lags.
+
+        >>> chart = hd({"x": np.sin(np.arange(200) / 5)}).delay([8]).lines()
+        """
+        return self._then(Delay, locals())
+
+    @verb
+    def unpivot(self) -> Self:
+        """One row per row and feature, with the feature's name in `dimension` and its `value`.
+
+        >>> chart = hd(datasets.iris()).unpivot().xy("value", "dimension").color("species")
+        """
+        return self._then(Unpivot, locals())

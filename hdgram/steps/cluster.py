@@ -1,0 +1,69 @@
+"""`cluster`: label each row with its group."""
+
+from typing import Any
+
+import polars as pl
+
+from hdgram.data.names import NOISE, numbered
+from hdgram.data.table import Table
+from hdgram.errors import counted
+from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
+from hdgram.records.record import option
+from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.scoring import ColumnFit, observed_rows
+from hdgram.steps.step import Need, Outcome, Step
+
+_PATH = "clustering:Clustering"
+METHODS = {
+    "kmeans": entry("k-means", _PATH, "method seed k"),
+    "gmm": entry("Gaussian mixture", _PATH, "method seed k covariance"),
+    "hdbscan": entry("HDBSCAN", _PATH, "method seed min_size"),
+    "agglomerative": entry("Ward's method", _PATH, "method seed k"),
+    "spectral": entry("spectral clustering", _PATH, "method seed k"),
+}
+
+
+class Cluster(Step):
+    verb = "cluster"
+    method: Any = option(Either(Choice(*METHODS), Estimator()), default="kmeans", compares=True)
+    k: int | None = option(Whole(1, 10_000), default=None, compares=True)
+    into: str = option(Text(), default="cluster")
+    covariance: str | None = option(
+        Choice("full", "tied", "diag", "spherical"), default=None, compares=True
+    )
+    min_size: int | None = option(Whole(2), default=None, compares=True)
+
+    def check_comparison(self) -> None:
+        check_method_options(self, METHODS, estimators_take=("k",))
+
+    def need(self) -> Need:
+        return Need.COMPLETE_ROWS
+
+    def takes_ragged(self) -> bool:
+        return False
+
+    def weighs_features(self) -> bool:
+        return self.method != "gmm"
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        is_named = isinstance(self.method, str)
+        known = (
+            METHODS[self.method]
+            if is_named
+            else entry(type(self.method).__name__, _PATH, "method seed k")
+        )
+        table, model = table.in_memory(), known.maker(self, seed)()
+        x, seen = observed_rows(table)
+        labels, count = model.fit_predict(x), len(model.order_)
+        names = [*numbered("", count), NOISE]
+        fit = ColumnFit(self.into, model, pl.Series(names, dtype=pl.Enum(names)).gather)
+        measures = {"clusters": count} | ({} if model.bic_ is None else {"bic": model.bic_})
+        details = [self.covariance, model.how_, model.bic_ is not None and f"BIC {model.bic_:,.0f}"]
+        details += (
+            [f"{counted(int((labels < 0).sum()), 'row')} as noise"] if (labels < 0).any() else []
+        )
+        note = f"{counted(count, 'cluster')} by {known.label}"
+        note += f" ({', '.join(said)})" if (said := [str(d) for d in details if d]) else ""
+        gaussians = model.gaussians()
+        extras = {f"mixture {self.into}": (table.features, *gaussians) if gaussians else ()}
+        return Outcome(fit.added(table, labels, seen), fit, (note,), lambda k: measures, extras)

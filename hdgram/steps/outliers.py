@@ -1,0 +1,49 @@
+"""`outliers`: score how unusual each row is."""
+
+from typing import Any
+
+from hdgram.data.table import Table
+from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
+from hdgram.records.record import option
+from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.scoring import ColumnFit, observed_rows
+from hdgram.steps.step import Need, Outcome, Step
+
+METHODS = {
+    "mahalanobis": entry("Mahalanobis distance", "outliers:Mahalanobis"),
+    "lof": entry("local outlier factor", "outliers:LocalOutlierFactor", "n_neighbors"),
+}
+
+
+class Outliers(Step):
+    verb = "outliers"
+    method: Any = option(
+        Either(Choice(*METHODS), Estimator()), default="mahalanobis", compares=True
+    )
+    into: str = option(Text(), default="outlier")
+    n_neighbors: int | None = option(Whole(1), default=None, compares=True)
+
+    def check_comparison(self) -> None:
+        check_method_options(self, METHODS)
+
+    def need(self) -> Need:
+        return Need.COMPLETE_ROWS
+
+    def takes_ragged(self) -> bool:
+        return False
+
+    def weighs_features(self) -> bool:
+        return self.method == "lof"
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        is_named = isinstance(self.method, str)
+        known = (
+            METHODS[self.method]
+            if is_named
+            else entry(type(self.method).__name__, "outliers:Scored", "method seed")
+        )
+        table, fit = table.in_memory(), ColumnFit(self.into, known.maker(self, seed)())
+        x, seen = observed_rows(table)
+        return Outcome(
+            fit.added(table, fit.model.fit_predict(x), seen), fit, (f"{self.into}: {known.label}",)
+        )
