@@ -1,0 +1,88 @@
+"""Render a chart with Vega, and read back what it drew."""
+
+import json
+from functools import cache, cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from xml.etree import ElementTree
+
+import jsonschema
+import numpy as np
+import vl_convert
+
+GREY = "#bbbbbb"
+
+
+@cache
+def _validator():
+    schema = next(
+        Path(find_spec("altair").origin).parent.glob("vegalite/v*/schema/vega-lite-schema.json")
+    )
+    return jsonschema.Draft7Validator(json.loads(schema.read_text(encoding="utf-8")))
+
+
+class Drawn:
+    """Validates the chart against the Vega-Lite schema, then renders it with the oldest Vega-Lite."""
+
+    def __init__(self, chart):
+        self.json = chart.to_json()
+        self.spec = json.loads(self.json)
+        if not _validator().is_valid(self.spec):
+            error = jsonschema.exceptions.best_match(_validator().iter_errors(self.spec))
+            raise AssertionError(f"{list(error.absolute_path)}: {error.message[-300:]}")
+
+    @cached_property
+    def svg(self):
+        return ElementTree.fromstring(vl_convert.vegalite_to_svg(self.json, vl_version="5.8"))
+
+    @cached_property
+    def _marks(self):
+        def walk(mark):
+            yield mark
+            for group in mark["items"] if mark["marktype"] == "group" else ():
+                for child in group.get("items", ()):
+                    yield from walk(child)
+
+        return list(
+            walk(vl_convert.vegalite_to_scenegraph(self.json, vl_version="5.8")["scenegraph"])
+        )
+
+    def count(self, kind="symbol"):
+        """How many marks of a kind the SVG holds."""
+        groups = (
+            g for g in self.svg.iter() if g.get("class", "").startswith(f"mark-{kind} role-mark")
+        )
+        return sum(len(group) for group in groups)
+
+    def items(self, kind="symbol", role="mark"):
+        marks = (m for m in self._marks if m["marktype"] == kind and m.get("role") == role)
+        return [item for mark in marks for item in mark["items"]]
+
+    def spoken(self):
+        """What each point tells a screen reader, which is also its tooltip."""
+        labels = (
+            e.get("aria-label") for e in self.svg.iter() if e.get("aria-roledescription") == "point"
+        )
+        return [dict(part.split(": ", 1) for part in label.split("; ")) for label in labels]
+
+    def positions(self):
+        return np.array([[item["x"], item["y"]] for item in self.items()], float)
+
+    def fills(self):
+        return [item["fill"] for item in self.items()]
+
+    def texts(self, role=None):
+        groups = (
+            g for g in self.svg.iter() if f"mark-text role-{role or ''}" in g.get("class", "")
+        )
+        return [
+            " ".join(text.itertext()).replace("\u200b", "") for group in groups for text in group
+        ]
+
+    @property
+    def legend(self):
+        return self.texts("legend-label")
+
+    @property
+    def subtitle(self):
+        return " ".join(self.texts("title-subtitle"))

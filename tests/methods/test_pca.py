@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hdgram import HdgramError, hd
+from hdgram.methods import pca
+from hdgram.methods.batches import Moments, Scatter
+from tests.planted import spread_out, with_gaps
+
+
+def exact_scores(x, dims):
+    centred = x - x.mean(axis=0)
+    axes = np.linalg.svd(centred, full_matrices=False).Vh[:dims]
+    return centred @ axes.T * np.sign(axes[np.arange(dims), np.abs(axes).argmax(axis=1)])
+
+
+@pytest.mark.parametrize("shape", [(500, 20), (20, 500), (40_000, 60), (700, 400), (3, 3)])
+def test_pca_matches_an_exact_svd(shape):
+    x = np.random.default_rng(0).normal(5, 1, shape) * np.linspace(2, 1, shape[1])
+    np.testing.assert_allclose(hd(x).reduce().to_numpy(), exact_scores(x, 2), atol=1e-8, rtol=0)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("shape", [(300, 120), (120, 300)])
+def test_the_iterative_route_is_exact_too(monkeypatch, wrap, shape):
+    monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
+    x = scipy.sparse.random_array(shape, density=0.2, rng=0).toarray()
+    np.testing.assert_allclose(
+        hd(wrap(x)).reduce(dims=3).to_numpy(), exact_scores(x, 3), atol=1e-8, rtol=0
+    )
+
+
+def test_small_components_survive_a_huge_one():
+    x = spread_out(300, 5) * [1, 1, 1e9, 1, 1]
+    np.testing.assert_allclose(
+        pca.PCA(3).fit_transform(x)[:, 1:], exact_scores(x, 3)[:, 1:], atol=1e-5
+    )
+
+
+def test_row_order_changes_nothing():
+    x = spread_out()
+    np.testing.assert_allclose(
+        hd(x[::-1]).reduce().to_numpy()[::-1], hd(x).reduce().to_numpy(), atol=1e-10
+    )
+
+
+def test_too_many_components():
+    with pytest.raises(HdgramError, match="at most 5"):
+        hd(spread_out()).reduce(dims=6).collect()
+
+
+@given(st.integers(0, 40), st.integers(0, 99))
+def test_summaries_merge_to_those_of_the_whole(cut, seed):
+    x = spread_out(40, 3, seed) + 1e6
+    scatter = Scatter.of(x[:cut]) + Scatter.of(x[cut:])
+    np.testing.assert_allclose(scatter.products / 39, np.cov(x.T), atol=1e-7)
+    x = with_gaps(x, 0.2, seed)
+    moments = Moments.of(x[:cut]) + Moments.of(x[cut:])
+    np.testing.assert_allclose(moments.sd, np.nanstd(x, axis=0, ddof=1), atol=1e-7)
+    np.testing.assert_array_equal(moments.low, np.nanmin(x, axis=0))

@@ -1,0 +1,136 @@
+import datetime as dt
+
+import matplotlib
+import numpy as np
+import polars as pl
+import pytest
+import seaborn
+
+from hdgram import HdgramError, datasets, hd
+from hdgram.scene import palettes
+from tests.drawn import GREY, Drawn
+from tests.planted import spread_out
+
+X = spread_out(3, 2)
+IRIS = hd(datasets.iris())
+
+
+def colors(spec):
+    drawn = Drawn(spec)
+    return dict(
+        zip(drawn.legend, (item["fill"] for item in drawn.items(role="legend-symbol")), strict=True)
+    )
+
+
+def test_a_missing_colour_is_grey_and_in_the_legend():
+    drawn = Drawn(hd(X).color([1, None, 2]))
+    assert (drawn.count(), drawn.fills().count(GREY), drawn.legend) == (3, 1, ["1", "2", "missing"])
+    continuous = Drawn(hd(X).color([1.5, np.nan, 2]))
+    assert (continuous.count(), continuous.fills().count(GREY)) == (3, 1)
+    assert "grey: 1 row" in continuous.subtitle
+
+
+def test_integer_labels_are_categories_and_not_features():
+    spec = hd({"a": X[:, 0], "b": X[:, 1], "label": [3, 1, 10]}).color("label")
+    assert spec.to_numpy().shape == (3, 2)
+    assert Drawn(spec).legend == ["1", "3", "10"]
+    assert Drawn(spec.color("label", discrete=False)).items("rect", "legend-gradient")
+
+
+def test_colours_follow_category_order_not_row_order():
+    frame = datasets.iris().cast({"species": pl.String})
+    assert colors(hd(frame).color("species")) == colors(hd(frame.reverse()).color("species"))
+    assert list(colors(IRIS.color("species", order=["virginica"]))) == [
+        "virginica",
+        "setosa",
+        "versicolor",
+    ]
+    assert Drawn(hd(X).color(np.array(["s10", "s2", "s1"]))).legend == ["s1", "s2", "s10"]
+
+
+def test_codes_are_shown_as_typed():
+    assert len(set(colors(hd(X).color(["007", "7", "NA"])).items())) == 3
+    assert Drawn(hd(X).color(["007", "7", "NA"])).legend == ["007", "7", "NA"]
+    assert len(set(Drawn(hd(X).color(pl.Series(["missing", None, ""]))).fills())) == 3
+
+
+def test_panels_give_a_category_one_colour_and_one_legend():
+    base = IRIS.color("species")
+    drawn = Drawn(base | base.filter("species = 'virginica'"))
+    assert drawn.legend == ["setosa", "versicolor", "virginica"]
+    assert drawn.fills()[-1] == drawn.fills()[149]
+    assert len(Drawn((base | IRIS.color("petal_width")) & base).texts("legend-title")) == 2
+
+
+@pytest.mark.parametrize(
+    ("palette", "first"),
+    [
+        ("tab10", "#1f77b4"), ("tableau10", "#4c78a8"), ("deep", seaborn.color_palette("deep").as_hex()[0]),
+        (["red", "green", "blue"], "#ff0000"), (seaborn.color_palette("Set1"), "#e41a1c"),
+        ({"virginica": "red", "setosa": "#123", "versicolor": "tab:blue"}, "#112233"),
+    ],
+)  # fmt: skip
+def test_categorical_palettes(palette, first):
+    assert colors(IRIS.color("species", palette=palette))["setosa"] == first
+
+
+@pytest.mark.parametrize("name", ["RdBu_r", "coolwarm", "viridis", "rocket"])
+def test_continuous_palettes_are_matplotlibs(name):
+    fills = Drawn(hd(X).color([0.5, 1.5, 2.5], palette=name)).fills()
+    expected = matplotlib.colormaps[name]([0.0, 0.5, 1.0])[:, :3]
+    np.testing.assert_allclose(palettes.rgb(list(map(palettes.as_hex, fills))), expected, atol=0.02)
+
+
+def test_every_vega_scheme_resolves():
+    assert all(len(set(palettes.ramp(name, dark=False))) > 5 for name in palettes._VEGA)
+
+
+def test_a_short_palette_never_repeats_a_colour():
+    with pytest.raises(HdgramError, match="2 colours for 3 categories"):
+        IRIS.color("species", palette=["red", "blue"]).to_dict()
+    assert len(set(palettes.default_colors(60))) == 60
+
+
+def test_limits_by_percentile():
+    drawn = Drawn(hd(spread_out(101, 2)).color(np.arange(101.0) ** 2, limits=("10%", "90%")))
+    assert len(set(drawn.fills()[:11])) == len(set(drawn.fills()[90:])) == 1
+    assert "20 rows beyond the colour limits" in drawn.subtitle
+
+
+def test_highlight_greys_the_rest_and_lies_on_top():
+    fills = Drawn(IRIS.color("species", highlight="setosa")).fills()
+    assert fills == [GREY] * 100 + [palettes.OKABE_ITO[0]] * 50
+
+
+def test_constants():
+    item = Drawn(IRIS.color("teal").size(99).opacity(0.3).shape("square")).items()[0]
+    assert (item["fill"], item["size"], item["opacity"], item["shape"]) == (
+        "#008080",
+        99,
+        0.3,
+        "square",
+    )
+
+
+def test_size_is_area_from_zero_and_gaps_are_still_drawn():
+    sizes = [item["size"] for item in Drawn(hd(X).size([10.0, 5.0, None])).items()]
+    assert sizes == [360, 182, 4]
+    assert Drawn(hd(X).opacity([1.5, None, 3]).shape(["a", None, "b"])).count() == 3
+
+
+def test_dates_colour_on_a_time_scale():
+    drawn = Drawn(hd(X).color([dt.date(2020, 1, 1), dt.date(2021, 1, 1), dt.date(2024, 1, 1)]))
+    assert len(set(drawn.fills())) == 3
+    assert drawn.spoken()[0]["color"] == "2020-01-01"
+
+
+def test_links_are_only_web_addresses():
+    table = {
+        "a": [1, 2],
+        "b": [2, 1],
+        "url": ["https://example.org/a", None],
+        "bad": ["javascript:x()", None],
+    }
+    assert "https://example.org/a" in hd(table).tooltip(link="url").to_json()
+    with pytest.raises(HdgramError, match="javascript"):
+        hd(table).tooltip(link="bad").to_dict()

@@ -1,0 +1,157 @@
+"""Imputing, scaling and encoding."""
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn import datasets as bundled
+from sklearn import preprocessing
+
+from hdgram import HdgramError, datasets, hd
+from hdgram.steps.impute import METHODS
+from tests.planted import spread_out, with_gaps
+
+
+def error(x, gappy, filled):
+    return np.sqrt(np.mean(np.square(filled - x)[np.isnan(gappy)]))
+
+
+@pytest.mark.parametrize(
+    ("name", "share", "target"),
+    [
+        ("wine", 0.3, 0.785),
+        ("breast_cancer", 0.1, 0.338),
+        ("breast_cancer", 0.3, 0.405),
+        ("digits", 0.3, 2.582),
+    ],
+)
+def test_default_imputation_is_as_accurate_as_gaussian_em(name, share, target):
+    x = getattr(bundled, f"load_{name}")().data
+    x = x[:500] if name == "digits" else stats.zscore(x)
+    masks = [with_gaps(x, share, seed) for seed in range(5)]
+    errors = [error(x, gappy, hd(gappy).impute().to_numpy()) for gappy in masks]
+    assert np.mean(errors) < target + 2 * stats.sem(errors)
+
+
+@given(st.sampled_from(list(METHODS)), st.integers(0, 99))
+def test_observed_cells_never_change(method, seed):
+    gappy = with_gaps(spread_out(30, 6, seed) * 1e3 + 0.1, 0.15, seed)
+    filled = hd(gappy).impute(method).to_numpy()
+    assert np.isfinite(filled).all()
+    np.testing.assert_array_equal(filled[~np.isnan(gappy)], gappy[~np.isnan(gappy)])
+
+
+def test_wide_data_is_filled_from_its_low_rank_structure():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 600)) + rng.normal(0, 0.1, (40, 600))
+    spec = hd(gappy := with_gaps(x, 0.2)).impute()
+    assert "PPCA" in spec.explain()
+    assert error(x, gappy, spec.to_numpy()) < 0.13
+
+
+@pytest.mark.parametrize("method", ["gaussian", "ppca"])
+@pytest.mark.parametrize("trained_with_gaps", [True, False])
+def test_a_fitted_imputer_is_as_accurate_on_new_rows(method, trained_with_gaps):
+    x = stats.zscore(bundled.load_breast_cancer().data)
+    gappy = with_gaps(x, 0.2)
+    fitted = hd((gappy if trained_with_gaps else x)[::2]).impute(method).fit()
+    together = error(x[1::2], gappy[1::2], hd(gappy).impute(method).to_numpy()[1::2])
+    assert error(x[1::2], gappy[1::2], fitted.transform(gappy[1::2]).to_numpy()) < 1.15 * together
+
+
+def test_simple_imputers():
+    table = {
+        "g": list("aaabbb"),
+        "time": [0, 1, 4, 0, 1, 2],
+        "x": [1, None, 9, 2, 2, None],
+        "flag": [1, 1, None, 0, 1, 0],
+    }
+
+    def filled(*arguments, **options):
+        return hd(table).impute(*arguments, **options).to_numpy()[[1, 5, 2], [0, 0, 1]].tolist()
+
+    assert filled("mean") == [3.5, 3.5, 1]
+    assert filled("median") == filled("mode") == [2, 2, 1]
+    assert filled("mean", by="g") == [5, 2, 1]
+    assert filled("linear", by="g") == [3, 2, 1]
+
+
+def test_a_group_with_nothing_to_learn_from_is_named():
+    with pytest.raises(HdgramError, match="g='b'.*'x' has no value"):
+        hd({"g": list("aabb"), "x": [1, 2, None, None], "y": [1, 2, 3, 5]}).impute(by="g").collect()
+
+
+def test_categorical_gaps_take_the_mode():
+    frame = (
+        hd({"kind": ["a", "b", "b", "c", None], "x": [1, 2, None, 4, 1]})
+        .onehot()
+        .impute()
+        .collect()
+    )
+    assert frame.row(4)[-3:] == (0, 1, 0)
+
+
+def test_onehot_of_a_number_replaces_it_and_new_categories_are_zero():
+    spec = hd({"cyl": [4, 6, 4], "x": [1, 2, 3]}).onehot("cyl")
+    assert spec.collect().columns == ["cyl", "x", "cyl=4", "cyl=6"]
+    assert spec.fit().transform({"cyl": [8, 6], "x": [0, 0]}).to_numpy().tolist() == [
+        [0, 0, 0],
+        [0, 0, 1],
+    ]
+
+
+X = np.abs(spread_out(50, 4))
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [
+        ("zscore", lambda x: stats.zscore(x, ddof=1, nan_policy="omit")),
+        ("unit", preprocessing.minmax_scale),
+        ("robust", preprocessing.robust_scale),
+        ("center", lambda x: x - np.nanmean(x, axis=0)),
+        ("sum", lambda x: x / np.nansum(x, axis=0)),
+        ("log1p", np.log1p),
+    ],
+)
+def test_scaling(method, expected):
+    x = with_gaps(X, 0.05)
+    spec = hd(x).normalize(method)
+    np.testing.assert_allclose(spec.to_numpy(), expected(x), atol=1e-12)
+    np.testing.assert_allclose(spec.fit().inverse_transform(spec), x, atol=1e-12)
+    np.testing.assert_allclose(
+        hd(X).normalize(method, over="rows").to_numpy(), expected(X.T).T, atol=1e-12
+    )
+    within = hd([x[:20], x[20:]]).normalize(method, by="dataset").to_numpy()
+    np.testing.assert_allclose(within[20:], expected(x[20:]), atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["zscore", "unit", "robust", "center", "auto"])
+def test_zero_spread_gives_zero(method):
+    assert not hd(np.column_stack([X, np.full(50, 0.1)])).normalize(method).to_numpy()[:, -1].any()
+
+
+def test_sphering_whitens_and_drops_what_is_redundant():
+    y = (
+        hd(np.column_stack([X * [1, 1, 1e-6, 1e4], X[:, 0] + X[:, 1]]))
+        .normalize("sphere")
+        .to_numpy()
+    )
+    np.testing.assert_allclose(np.cov(y.T), np.eye(4), atol=1e-5)
+
+
+def test_a_mapping_scales_only_its_columns():
+    frame = (
+        hd(datasets.iris()).normalize({"sepal_length": "unit", "petal_length": "log1p"}).collect()
+    )
+    assert frame.select(pl.selectors.float().max()).row(0) == pytest.approx(
+        (1, 4.4, np.log1p(6.9), 2.5)
+    )
+
+
+@pytest.mark.parametrize("method", ["sum", "log1p"])
+def test_negative_values_are_refused_where_they_make_no_sense(method):
+    with pytest.raises(HdgramError, match=r"negative|above -1"):
+        hd(X - 3).normalize(method).collect()

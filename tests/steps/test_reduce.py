@@ -1,0 +1,245 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import pearsonr, spearmanr
+from sklearn import decomposition, manifold
+from sklearn.datasets import make_swiss_roll
+
+from hdgram import HdgramError, datasets, hd
+from hdgram.methods import quality
+from hdgram.steps.reduce import METHODS
+from tests.drawn import Drawn
+from tests.planted import blobs, disparity, purity, recall, spread_out
+
+pytestmark = pytest.mark.filterwarnings("ignore::hdgram.HdgramWarning")
+NAMED = [method for method in METHODS if method != "pursuit"]
+
+
+def reduced(x, *arguments, **options):
+    return hd(x).reduce(*arguments, **options).to_numpy()
+
+
+def stress(wanted, y):
+    return np.sqrt(1 - (wanted @ pdist(y)) ** 2 / (wanted @ wanted) / (pdist(y) @ pdist(y)))
+
+
+@pytest.mark.parametrize("method", NAMED)
+def test_planted_clusters_stay_apart(method):
+    x, labels = blobs(150)
+    assert purity(reduced(x + 5, method, 3 if method == "nmf" else 2), labels) > 0.95
+
+
+@pytest.mark.parametrize("change", [lambda x: x + 1e9, lambda x: x * 1e-9], ids=["offset", "tiny"])
+@pytest.mark.parametrize(
+    ("method", "most"), [("pca", 1e-10), ("mds", 1e-5), ("isomap", 1e-8), ("tsne", 0.02)]
+)
+def test_units_and_offsets_change_nothing(method, most, change):
+    x = spread_out(500)
+    assert disparity(reduced(x, method), reduced(change(x), method)) < most
+
+
+@pytest.mark.parametrize("method", NAMED)
+def test_copies_of_a_row_land_together(method):
+    y = reduced(np.tile(np.abs(spread_out(3)), (30, 1)), method).reshape(30, 3, 2)
+    assert np.isfinite(y).all()
+    assert np.ptp(y, axis=0).max() <= 1e-5 * pdist(y[0]).max()
+
+
+@pytest.mark.parametrize("method", NAMED)
+def test_a_graph_that_falls_apart_gives_finite_coordinates(method):
+    assert np.isfinite(reduced(blobs(120, apart=1e4)[0] + 5, method)).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "peer"),
+    [
+        ({"method": "isomap"}, manifold.Isomap(n_neighbors=10)),
+        ({"method": "lle"}, manifold.LocallyLinearEmbedding(n_neighbors=12, random_state=0)),
+        (
+            {"method": "classical_mds", "metric": "manhattan"},
+            manifold.ClassicalMDS(metric="cityblock"),
+        ),
+        (
+            {"method": "kernel_pca", "gamma": 0.01},
+            decomposition.KernelPCA(2, kernel="rbf", gamma=0.01),
+        ),
+        (
+            {"method": "fa", "rotation": "varimax"},
+            decomposition.FactorAnalysis(2, rotation="varimax"),
+        ),
+    ],
+    ids=lambda value: value["method"] if isinstance(value, dict) else "",
+)
+def test_methods_agree_with_scikit_learn(options, peer):
+    x = make_swiss_roll(400, random_state=0)[0]
+    fitted = hd(x[:350]).reduce(**options).fit()
+    assert disparity(reduced(x[:350], **options), peer.fit_transform(x[:350])) < 1e-6
+    if hasattr(peer, "transform"):
+        assert disparity(fitted.transform(x[350:]).to_numpy(), peer.transform(x[350:])) < 1e-6
+
+
+def test_ica_unmixes():
+    sources = np.random.default_rng(0).uniform(size=(2_000, 2))
+    y = reduced(sources @ [[1, 2, 0.5], [2, -1, 1]], "ica")
+    assert np.abs(np.corrcoef(sources.T, y.T)[:2, 2:]).max(axis=1).min() > 0.99
+
+
+def test_mds_stress_is_no_higher_than_scikit_learns():
+    x = hd(datasets.digits()).to_numpy()[:300]
+    peer = manifold.MDS(init="classical_mds", n_init=1).fit_transform(x)
+    assert stress(pdist(x), reduced(x, "mds")) <= stress(pdist(x), peer) * 1.001
+
+
+def test_mds_reports_the_stress_of_its_coordinates():
+    spec = hd(x := spread_out(5)).reduce("mds")
+    wanted, actual = pdist(x), pdist(spec.to_numpy())
+    assert spec.quality()["stress"].item() == pytest.approx(
+        np.linalg.norm(actual - wanted) / np.linalg.norm(wanted), abs=1e-4
+    )
+
+
+def test_ordinal_mds_sees_through_a_monotone_warp():
+    x = spread_out(60, 2)
+    warped = squareform(np.expm1(pdist(x) / 3))
+    ordinal, metric = (
+        reduced(warped, "mds", metric="precomputed", ordinal=flag) for flag in (True, False)
+    )
+    assert disparity(x, ordinal) < 0.002 < disparity(x, metric)
+    assert spearmanr(pdist(x), pdist(ordinal))[0] > 0.998
+
+
+@pytest.mark.parametrize("method", ["mds", "classical_mds", "isomap"])
+def test_precomputed_and_callable_metrics_match_the_named_one(method):
+    x = spread_out(50)
+    named = reduced(x, method, metric="manhattan")
+    assert (
+        disparity(named, reduced(squareform(pdist(x, "cityblock")), method, metric="precomputed"))
+        < 1e-8
+    )
+    assert disparity(named, reduced(x, method, metric=lambda a, b: np.abs(a - b).sum())) < 1e-8
+
+
+@pytest.mark.parametrize("method", ["mds", "tsne"])
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        (np.ones((4, 3)), "square"),
+        ([[0, 1], [2, 0]], "not symmetric at row 0"),
+        ([[0, -1], [-1, 0]], "negative"),
+        ([[1, 0.5], [0.5, 1]], "diagonal"),
+    ],
+)
+def test_precomputed_distances_are_checked(method, matrix, message):
+    with pytest.raises(HdgramError, match=message):
+        reduced(np.array(matrix), method, metric="precomputed")
+
+
+def test_a_users_estimator_keeps_its_own_size_and_is_not_changed():
+    x, own = spread_out(), decomposition.TruncatedSVD(3)
+    assert reduced(x, own).shape == (200, 3)
+    assert reduced(x, own, dims=4).shape == (200, 4)
+    assert (own.n_components, own.random_state, hasattr(own, "components_")) == (3, None, False)
+
+
+def test_groups_are_reduced_apart():
+    frame = datasets.iris()
+    np.testing.assert_allclose(
+        hd(frame).reduce(by="species").to_numpy()[50:100], reduced(frame[50:100]), atol=1e-10
+    )
+
+
+def test_replaced_columns_keep_their_first_values():
+    spec = hd(datasets.iris()).normalize().reduce().tooltip("petal_length")
+    assert Drawn(spec).spoken()[0]["petal_length"] == "1.4"
+
+
+@pytest.mark.parametrize("dims", [2, 3])
+@pytest.mark.parametrize("method", ["tsne", "mds", "pca", "spectral"])
+def test_a_new_row_lands_in_one_place_alone_or_in_a_batch(method, dims):
+    x, labels = blobs(240)
+    spec = hd(x[:200]).normalize().reduce(method, dims)
+    fitted, old = spec.fit(), spec.to_numpy()
+    batch = fitted.transform(x[200:]).to_numpy()
+    np.testing.assert_allclose(
+        fitted.transform(x[205:206]).to_numpy()[0], batch[5], atol=1e-6 * np.ptp(old)
+    )
+    assert purity(np.vstack([old, batch]), labels) > 0.98
+    np.testing.assert_allclose(fitted.transform(x[:200]).to_numpy(), old, atol=0.02 * np.ptp(old))
+
+
+def test_loadings_variance_and_inverse():
+    x = hd(frame := datasets.wine()).to_numpy()
+    spec = hd(frame).normalize().reduce(dims=13)
+    fitted, peer = spec.fit(), decomposition.PCA().fit((x - x.mean(axis=0)) / x.std(axis=0, ddof=1))
+    np.testing.assert_allclose(fitted.explained_variance_ratio, peer.explained_variance_ratio_)
+    np.testing.assert_allclose(fitted.loadings.drop("dimension"), peer.components_.T, atol=1e-8)
+    restored = fitted.inverse_transform(spec)
+    assert restored.columns == frame.columns[:-1]
+    np.testing.assert_allclose(restored, x)
+
+
+def test_what_does_not_exist_is_refused():
+    fitted = hd(spread_out(40)).reduce("tsne").fit()
+    for ask, message in [
+        (lambda: fitted.loadings, "no loadings"),
+        (lambda: fitted.inverse_transform([[0, 0]]), "no inverse"),
+        (lambda: fitted.transform(spread_out(4, 6)), "takes 5 columns"),
+    ]:
+        with pytest.raises(HdgramError, match=message):
+            ask()
+
+
+def test_a_fit_keeps_its_roles():
+    frame = datasets.iris()
+    spec = hd(frame).color("petal_width").reduce()
+    new = (
+        spec.fit()
+        .transform(frame[frame.columns[::-1]].with_columns(extra=1.0))
+        .size("sepal_length")
+    )
+    np.testing.assert_allclose(new.to_numpy(), spec.to_numpy())
+
+
+def test_quality_matches_independent_measures():
+    x = spread_out(300)
+    spec = hd(x).reduce()
+    y, upper = spec.to_numpy(), np.triu_indices(300, 1)
+    assert spec.quality(k=7).row(0, named=True) == pytest.approx(
+        {
+            "trustworthiness": manifold.trustworthiness(x, y, n_neighbors=7),
+            "continuity": manifold.trustworthiness(y, x, n_neighbors=7),
+            "knn_recall": recall(x, y, 7),
+            "distance_correlation": pearsonr(pdist(x), pdist(y))[0],
+            "covariance_correlation": pearsonr(np.cov(x)[upper], np.cov(y)[upper])[0],
+            "stress": stress(pdist(x), y),
+            "rows_judged": 300,
+        }
+    )
+
+
+def test_quality_of_many_rows_comes_from_a_stated_sample():
+    x = spread_out(2_000)
+    (whole,), (part,) = (
+        quality.quality(x, [x[:, :3]], 10, "euclidean", 0, most_pairs=n) for n in (10**7, 10**6)
+    )
+    assert (whole.pop("rows_judged"), part.pop("rows_judged")) == (2_000, 500)
+    assert part == pytest.approx(whole, abs=0.02)
+
+
+def test_distortion_is_the_share_of_neighbours_lost():
+    x = spread_out(200)
+    frame = hd(x).reduce().with_columns(lost="distortion").collect()
+    assert frame["lost"].mean() == pytest.approx(1 - recall(x, frame["dim1", "dim2"].to_numpy()))
+
+
+def test_scree_rises_to_one():
+    drawn = Drawn(hd(spread_out()).scree())
+    assert drawn.legend == ["explained_variance", "distance_correlation", "knn_recall"]
+    values = np.array([float(said["quality"]) for said in drawn.spoken()]).reshape(3, 5)
+    np.testing.assert_allclose(
+        values[0],
+        decomposition.PCA().fit(spread_out()).explained_variance_ratio_.cumsum(),
+        atol=1e-3,
+    )
+    np.testing.assert_allclose(values[:, -1], 1)
+    assert Drawn(hd(spread_out(80)).reduce("mds").scree(3, measures="stress")).count() == 3
