@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 import polars.selectors as cs
@@ -15,8 +15,15 @@ from hdgram.data.table import Table, polars_errors
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.limits import memory_limit
 
-#: Column names, or a Polars selector.
-Choice = tuple[str, ...] | pl.Expr
+
+@runtime_checkable
+class NamesFeatures(Protocol):
+    """A chain that ends in `dimensions()`, or in steps after it."""
+
+    def feature_names(self) -> tuple[str, ...]: ...
+
+
+Choice = tuple[str, ...] | pl.Expr | NamesFeatures
 
 _COUNTER_ROWS = 20
 _SAMPLED_ROWS = 10_000
@@ -142,6 +149,7 @@ class Survey:
         if isinstance(choice, pl.Expr):
             with polars_errors(f"{option}= is not a usable selector"):
                 return list(cs.expand_selector(pl.Schema(self.schema), choice, strict=False))
+        choice = choice.feature_names() if isinstance(choice, NamesFeatures) else choice
         names = [name for given in choice for name in self.data.spread.get(given, (given,))]
         for name in names:
             if name not in self.schema:

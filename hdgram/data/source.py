@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from hdgram.data.examples import recognised
 from hdgram.data.files import load, stamp
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.inputs import Input, snapshot
-from hdgram.data.roles import Choice, Roles, Survey
+from hdgram.data.roles import Choice, NamesFeatures, Roles, Survey
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
 
@@ -33,6 +34,9 @@ class Source:
         self.features = _as_choice(features, "features")
         self.exclude = _as_choice(exclude, "exclude")
         self.feature_info = None if feature_info is None else snapshot(feature_info).as_frame()
+        if self.feature_info is not None:
+            self.feature_info = _keyed_by_dimension(self.feature_info)
+        self.example = recognised(data)
         self.options = ReadOptions(**options or {})
         self.path: Path | None = None
         self._data: Input | None = None
@@ -101,8 +105,22 @@ class Source:
         vars(self).update(state, _lock=threading.Lock())
 
 
+def _keyed_by_dimension(info: pl.DataFrame) -> pl.DataFrame:
+    if "dimension" not in info:
+        raise HdgramError(
+            "feature_info needs a column named 'dimension' that holds the features' names."
+        )
+    info = info.with_columns(pl.col("dimension").cast(pl.String))
+    if len(repeated := info.filter(info["dimension"].is_duplicated())):
+        raise HdgramError(
+            f"feature_info needs one row per feature, and {repeated['dimension'][0]!r} has several."
+        )
+    return info
+
+
 def _as_choice(value: Any, option: str) -> Choice | None:
-    if value is None or isinstance(value, pl.Expr):
+    value = vars(value).get("_plan", value) if hasattr(value, "collect") else value
+    if value is None or isinstance(value, pl.Expr | NamesFeatures):
         return value
     several = hasattr(value, "__iter__") and not isinstance(value, str)
     return NAMES.check(list(value) if several else value, f"hd({option}=…)")

@@ -38,6 +38,12 @@ class Space:
     shared: bool = True
     #: Whether a nonlinear method has seen every row, so that none can be held out.
     warped: bool = False
+    #: If the features are coordinates in a simplex, the names of its corners.
+    corners: tuple[str, ...] = ()
+    #: For each factor, at any depth, the features that it stands for.
+    factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: The scaling that `normalize("auto")` chose for each feature.
+    scaling: Mapping[str, str] = field(default_factory=dict)
     #: For each one-hot encoded column, the features that stand for its categories.
     encoded: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 

@@ -10,6 +10,9 @@ from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, Sums
 from hdgram.methods.pca import PCA
 
+FEW_VALUES = 10
+MANY_OUTLIERS = 0.05
+
 
 class _Affine(Method):
     """Subtracts `centre_` and divides by `spread_`. Zero spread divides by one."""
@@ -160,14 +163,13 @@ class PerColumn(Method):
 class Auto(PerColumn):
     """The unit interval for few values, median and IQR for many outliers, else z-scores."""
 
-    FEW_VALUES = 10
-    MANY_OUTLIERS = 0.05
-
     def __init__(self) -> None:
         super().__init__([])
 
     def fit(self, x: Array) -> Self:
-        few, wild = distinct_counts(x) <= self.FEW_VALUES, outlier_shares(x) > self.MANY_OUTLIERS
+        ordered = np.sort(x, axis=0)
+        few = sorted_distinct(ordered) <= FEW_VALUES
+        wild = outlier_shares(x, *sorted_quantiles(ordered, [0.25, 0.75])) > MANY_OUTLIERS
         self.methods = [
             Unit if f else Robust if w else ZScore for f, w in zip(few, wild, strict=True)
         ]
@@ -176,22 +178,23 @@ class Auto(PerColumn):
 
 def quantiles(x: Array, levels: list[float]) -> Array:
     """Per column, as `np.nanquantile` gives them, without its loop over columns."""
-    ordered = np.sort(x, axis=0)
-    places = np.outer(levels, np.maximum((~np.isnan(x)).sum(axis=0) - 1, 0))
+    return sorted_quantiles(np.sort(x, axis=0), levels)
+
+
+def sorted_quantiles(ordered: Array, levels: list[float]) -> Array:
+    places = np.outer(levels, np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
     below, above = (
         np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil)
     )
     return below + (above - below) * (places % 1)
 
 
-def distinct_counts(x: Array) -> Array:
-    ordered = np.sort(x, axis=0)
+def sorted_distinct(ordered: Array) -> Array:
     return (ordered[1:] > ordered[:-1]).sum(axis=0) + ~np.isnan(ordered[0])
 
 
-def outlier_shares(x: Array) -> Array:
+def outlier_shares(x: Array, q1: Array, q3: Array) -> Array:
     """Per column, the share of observed values beyond 1.5 IQR from the quartiles."""
-    low, high = quantiles(x, [0.25, 0.75])
-    reach = 1.5 * (high - low)
-    beyond = ((x < low - reach) | (x > high + reach)).sum(axis=0)
+    reach = 1.5 * (q3 - q1)
+    beyond = ((x < q1 - reach) | (x > q3 + reach)).sum(axis=0)
     return beyond / np.maximum((~np.isnan(x)).sum(axis=0), 1)

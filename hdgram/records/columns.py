@@ -1,5 +1,6 @@
 """Kinds of option value that refer to columns."""
 
+import re
 from collections.abc import Collection
 from numbers import Integral
 from typing import Any
@@ -9,6 +10,9 @@ import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.records.kinds import Kind, Many, Schema, Table, Text, code, is_sequence
+
+
+_MOST_OPERATORS = 200
 
 
 class Column(Kind):
@@ -138,6 +142,8 @@ class Expression(Kind):
         return isinstance(value, str | pl.Expr)
 
     def freeze(self, value: Any, where: str) -> Any:
+        if isinstance(value, str):
+            _check_sql(value, where)
         try:
             as_expression(value)
         except pl.exceptions.PolarsError as error:
@@ -149,6 +155,15 @@ class Expression(Kind):
 
     def schema(self) -> Schema:
         return {"type": "string"}
+
+
+def _check_sql(text: str, where: str) -> None:
+    """Polars opens the files of a subquery while it parses, and takes cubic time over operators."""
+    bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text)
+    if re.search(r"(?i)\bselect\b", bare) or re.search(r"(?i)\bread_(csv|parquet|ipc|n?d?json)\b", text):
+        raise HdgramError(f"{where} takes one SQL expression, with no subquery and no file to read.")
+    if len(re.findall(r"(?i)[-+*/%|&^]|\b(?:and|x?or)\b", bare)) > _MOST_OPERATORS:
+        raise HdgramError(f"{where} takes SQL of up to {_MOST_OPERATORS} operators. Use IN (…), or a Polars expression.")
 
 
 def as_expression(value: str | pl.Expr) -> pl.Expr:

@@ -234,3 +234,27 @@ class Function(Kind):
 
     def schema(self) -> Schema:
         return {}
+
+
+class Numbers(Kind):
+    """A vector, matrix or stack of finite numbers, kept as nested tuples."""
+
+    def __init__(self, *depths: int) -> None:
+        self.depths = depths
+        self.wanted = f"a {' or '.join(f'{depth}-D' for depth in depths)} array of finite numbers"
+
+    def accepts(self, value: Any) -> bool:
+        try:
+            array = np.asarray(value, float)
+        except (ValueError, TypeError, OverflowError):
+            return False
+        return array.ndim in self.depths and array.size > 0 and bool((np.abs(array) < 1e100).all())
+
+    def freeze(self, value: Any, where: str) -> tuple[Any, ...]:
+        def frozen(part: list[Any]) -> tuple[Any, ...]:
+            return tuple(map(frozen, part)) if isinstance(part[0], list) else tuple(part)
+
+        return frozen(np.asarray(value, float).tolist())
+
+    def schema(self) -> Schema:
+        return {"type": "array"}

@@ -74,8 +74,8 @@ class Record:
         """The options that differ from their defaults."""
         return {
             name: value
-            for name, value in vars(self).items()
-            if fingerprint(value) != fingerprint(self.options[name].default)
+            for name, declared in self.options.items()
+            if fingerprint(value := getattr(self, name)) != fingerprint(declared.default)
         }
 
     def compared(self) -> dict[str, Compared]:

@@ -6,7 +6,7 @@ from typing import Any
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError, counted
 from hdgram.scene.composition import Composition, Plan, chains, nodes
-from hdgram.scene.model import Figure, Grid, Scene
+from hdgram.scene.model import Figure, Grid, Plot, Scene
 from hdgram.scene.panels import Computed, Scales, claims_within, view_of
 from hdgram.scene.placement import XY
 from hdgram.scene.scatter import Scatter, placement_of
@@ -84,14 +84,18 @@ class _Builder:
         ]
         last = {key[-1] for key in groups}
         columns = len(last) if len(next(iter(groups))) > 1 else wrapped_columns(len(cells))
-        columns = 1 if isinstance(cells[0], Grid) and len(last) == len(cells) else columns
+        columns = (
+            max(1, min(columns, int(1_400 // cells[0].width)))
+            if len(last) == len(cells)
+            else columns
+        )
         return Grid(tuple(cells), style.columns or columns, notes=tuple(shared))
 
     def _cell(self, group: list[Computed], style: Style, count: int) -> Figure:
         panels = [self._panel(computed, style, count) for computed in group]
         panel, variant = panels[0], panels[0].variant
         view, animate = view_of(variant), variant.last(Animate)
-        if view and (clash := animate or variant.last(XY)):
+        if view and view.verb != "tour" and (clash := animate or variant.last(XY)):
             raise HdgramError(
                 f"{view.verb}() and {clash.verb}() cannot be combined. Set them side by side with `|`."
             )
@@ -103,6 +107,15 @@ class _Builder:
             figure = morph(panels, option, animate)
         else:
             figure = Scatter(panel, placement_of(panel)).figure()
+        if (
+            isinstance(figure, Grid)
+            and view
+            and view.verb == "tour"
+            and isinstance(shown := figure.cells[0], Plot)
+        ):
+            figure = figure.replaced(
+                cells=(shown.replaced(notes=()), *figure.cells[1:]), notes=shown.notes
+            )
         done = dict.fromkeys(note for each in panels for note in _steps_taken(each))
         return figure.replaced(notes=(*done, *panel.notes, *figure.notes))
 
@@ -136,7 +149,7 @@ def _steps_taken(panel: Panel) -> Iterator[str]:
         stage.step.need() for stage in panel.run.stages
     )
     yield counted(panel.table.height, panel.table.noun)
-    yield from panel.run.notes(features=reads_features)
+    yield from panel.run.notes(features=reads_features and panel.table.noun != "feature")
 
 
 def _title(choices: tuple[tuple[str, Any], ...]) -> str:
@@ -147,7 +160,8 @@ def _title(choices: tuple[tuple[str, Any], ...]) -> str:
             return METHODS[value].label
         return (
             str(value)
-            if name.endswith("method") or name in ("color", "metric")
+            if name.endswith("method")
+            or name in ("color", "metric", "classifier", "embedding", "kind", "model")
             else f"{name} = {value}"
         )
 

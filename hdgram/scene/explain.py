@@ -5,7 +5,7 @@ import textwrap
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
 from hdgram.errors import counted, listing
-from hdgram.scene.panels import completed
+from hdgram.scene.panels import completed, with_implied_tour
 from hdgram.steps.chain import Chain, Variant
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Step
@@ -17,6 +17,7 @@ def explain(chain: Chain) -> str:
     claimed, sections = chain.claims(), []
     for variant in chain.variants():
         run = chain.run(variant, claimed)
+        variant = with_implied_tour(variant, run)
         drawn = completed(run, variant) if run.with_features().table.features.names else run
         heading = ", ".join(f"{name}={value!r}" for name, value in variant.choices.items())
         lines = [

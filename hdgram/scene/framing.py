@@ -102,6 +102,13 @@ def page_axes(reach: float, width: float, height: float) -> tuple[Axis, Axis]:
     return Axis("", (-x, x), ticks=False), Axis("", (-y, y), ticks=False)
 
 
+def ternary_frame(style: Style, side: float) -> Frame:
+    """Room for a simplex of three parts, turned over so that it stands on an edge."""
+    width = style.width or side
+    x, y = Axis("", (0.95, -0.95), ticks=False), Axis("", (0.55, -0.97), ticks=False)
+    return Frame(Flat(x, y, True, False), width, width * 0.8)
+
+
 def cube_frame(
     placement: Placement, style: Style, side: float, theme: Theme, turns: float
 ) -> Frame:

@@ -9,7 +9,7 @@ import polars as pl
 
 from hdgram.methods.arrays import Array
 from hdgram.scene.coordinates import Coordinates
-from hdgram.scene.scales import Encoded
+from hdgram.scene.scales import Encoded, Scale
 from hdgram.scene.themes import Theme
 
 
@@ -29,6 +29,8 @@ class Rows:
     tick: Array | None = None
     #: The frame of the plot's tour in which alone the row is shown.
     frame: Array | None = None
+    #: The number of the feature that the row is about.
+    feature: Array | None = None
     #: Words to write, or for pictures their data URLs.
     text: pl.Series | None = None
     link: pl.Series | None = None
@@ -115,6 +117,13 @@ class Layer:
     guide: bool = False
     #: For a tour in parallel coordinates: the segment joins this axis to the next.
     rung: int | None = None
+    #: For text: write each row's `feature`'s loading in this direction of the tour's view.
+    direction: int | None = None
+    #: Colours each row by the first direction of the tour's view.
+    shade: Scale | None = None
+    #: For a segment per feature: rows of all the features, whose mean and sd, over those that the
+    #: brush picks, are its far end.
+    summary: Rows | None = None
     #: A name by which interactions find the layer.
     tag: str = ""
 
@@ -137,7 +146,7 @@ class Layer:
 
 
 _CHANNELS = {
-    "point": ("color", "size", "shape", "opacity"),
+    "point": ("color", "fill", "size", "shape", "opacity"),
     "path": ("color", "opacity", "dash"),
     "segment": ("color", "opacity", "dash"),
     "image": (),
@@ -178,6 +187,8 @@ class Plot:
     ground: str | None = None
     #: Every row that a brush on this plot could pick, also those that a sample left out.
     brushable: Rows | None = None
+    #: The rows that a click picks, each at the position of its cell in the layer tagged CELLS.
+    clickable: Rows | None = None
 
     def replaced(self, **changes: Any) -> "Plot":
         return replace(self, **changes)
@@ -210,6 +221,8 @@ class Grid:
 
 Figure = Plot | Grid
 FRAME_RATE = 40
+#: Tags. A click on a layer of FACTORS shows the MEMBERS whose `feature` is the same.
+CELLS, FACTORS, MEMBERS = "cells", "factors", "members"
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,17 @@ from hdgram.errors import HdgramError, counted
 from hdgram.records.record import fingerprint
 from hdgram.scene.channels import Channel, Color, Dash, Encoder
 from hdgram.scene.composition import Plan, chains
+from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.placement import XY
 from hdgram.scene.scales import Encoded
 from hdgram.scene.themes import Theme
-from hdgram.scene.views.view import View
+from hdgram.scene.tours.record import Tour
+from hdgram.scene.views.view import View, in_view
 from hdgram.steps.chain import Chain, Variant
 from hdgram.steps.load import Load
-from hdgram.steps.reduce import Reduce
 from hdgram.steps.runner import Run
-from hdgram.steps.step import Need, Step
+from hdgram.steps.step import Step
 
 
 def claims_within(plan: Plan, chain: Chain) -> frozenset[str]:
@@ -40,6 +41,16 @@ def view_of(variant: Variant) -> View | None:
     return next((view for view in views if view.verb == "tour"), views[-1] if views else None)
 
 
+def with_implied_tour(variant: Variant, run: Run) -> Variant:
+    """A simplex of more than three parts is toured, unless the chain draws it another way."""
+    is_drawn = any(
+        isinstance(r, View | XY) or r.verb in ("spin", "animate") for r in variant.records
+    )
+    if is_drawn or len(run.table.space.corners) <= 3:
+        return variant
+    return replace(variant, records=(*variant.records, Tour()))
+
+
 def completed(run: Run, variant: Variant) -> Run:
     """The run with the steps that drawing adds."""
     if view := view_of(variant):
@@ -52,11 +63,7 @@ def completed(run: Run, variant: Variant) -> Run:
                 f"xy() names {lacks[0]!r}, which only reduce() makes. Add reduce() before it, with enough dims."
             )
         return run
-    run.require_shared_columns("Drawing")
-    run = run.meeting(Need.FEATURES)
-    if len(run.table.features.names) <= 3:
-        return run
-    return run.then(Reduce(dims=min(2, run.table.height)), implied=True)
+    return in_view(run)
 
 
 def _loaded(run: Run, variant: Variant) -> Run:
@@ -90,12 +97,28 @@ class Computed:
 
     @classmethod
     def of(cls, chain: Chain, variant: Variant, claimed: frozenset[str]) -> "Computed":
-        run = completed(chain.run(variant, claimed), variant)
+        run = chain.run(variant, claimed)
+        variant = with_implied_tour(variant, run)
+        run = completed(run, variant)
         run = _loaded(run, variant) if run.table.streamed else run
         table = run.table
         records: list[Channel] = (
             [Color(column=DATASET)] if table.listed and DATASET in table.metadata else []
         )
+        records += [
+            Color(column=b.target, discrete=True)
+            for b in variant.all(Boundary)
+            if b.target is not None
+        ]
+        if table.noun == "feature" and "cohesion" in table.metadata:
+            records.append(
+                Color(
+                    column="cohesion",
+                    palette="Greens",
+                    limits=(0, 1),
+                    title="mean |r| with members",
+                )
+            )
         records += variant.all(Channel)
         records += [Dash(column=lines.dash) for lines in variant.all(Lines) if lines.dash]
         columns, constants = {}, {}
@@ -128,7 +151,7 @@ class Scales:
             channels[verb] = Encoded(scale if legend else replace(scale, has_legend=False), numbers)
             if scale.labels is not None:
                 continue
-            if values.has_nulls():
+            if values.has_nulls() and values.name != "cohesion":
                 look = {"color": "grey", "size": "smallest", "opacity": "faintest"}[verb]
                 notes.append(
                     f"{look}: {counted(values.null_count(), 'row')} with no {scale.title or verb}"

@@ -25,7 +25,7 @@ class Scale:
     domain: tuple[float, float] = (0.0, 1.0)
     is_time: bool = False
     #: What a gap in a continuous column looks like.
-    missing: Any = None
+    missing: Any = "#bbbbbb"
     has_legend: bool = True
 
 
@@ -37,7 +37,7 @@ class Encoded(NamedTuple):
     def visual(self) -> Array:
         """Each row's look: RGB from 0 to 1 for colour, else a value from the scale's range."""
         scale, values = self
-        is_color = scale.channel == "color"
+        is_color = scale.channel in ("color", "fill")
         if scale.labels is not None:
             if is_color:
                 return palettes.rgb(scale.range)[values]

@@ -6,7 +6,9 @@ from hdgram.data.keys import Timeline
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.coordinates import Axis, Cube, Flat
-from hdgram.scene.framing import Frame, cube_frame, flat_frame
+from hdgram.scene.corners import simplex_layers
+from hdgram.scene.factors import factor_layers
+from hdgram.scene.framing import Frame, cube_frame, flat_frame, ternary_frame
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
@@ -69,7 +71,12 @@ class Scatter:
             raise HdgramError(
                 "spin() turns a cube. Draw three dimensions, with reduce(dims=3) or xy(x, y, z)."
             )
+        if len(panel.table.space.corners) == 3 and not panel.variant.last(XY):
+            return ternary_frame(panel.style, side)
         return flat_frame(self.placement, panel.style, side, uniform=panel.crowded, reach=reach)
+
+    def positions(self, frame: Frame) -> Array:
+        return frame.inside(self.placement.at)
 
     def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
         if self.animate:
@@ -107,7 +114,7 @@ class Scatter:
 
     def _plots(self, frame: Frame, parts: dict[str, Array], members: Array) -> list[Plot]:
         panel, style = self.panel, self.panel.style
-        everything = panel.rows(frame.inside(self.placement.at))
+        everything = panel.rows(self.positions(frame))
         moves = bool(self.animate) or type(frame.coordinates) is not Flat
         can_raster = not (moves or panel.brushed) and panel.channels.keys() <= {"color"}
         if style.raster and not can_raster:
@@ -132,9 +139,11 @@ class Scatter:
             drawn = drawing_order(panel, own[chosen[own]])
             sheet = Sheet(panel, frame, everything, own, drawn, crowd, self.dims, rastered)
             layers, motion = self.layers(sheet)
+            layers += factor_layers(sheet) if panel.table.noun == "feature" and not motion else []
             self._note_what_is_hidden(sheet, layers, int(chosen.sum()), len(members))
-            below = [layer for layer in frame.scaffold if layer.shape != "text"]
-            above = [layer for layer in frame.scaffold if layer.shape == "text"]
+            scaffold = (*frame.scaffold, *simplex_layers(sheet))
+            below = [layer for layer in scaffold if layer.shape != "text"]
+            above = [layer for layer in scaffold if layer.shape == "text"]
             can_brush = panel.brushed and not isinstance(frame.coordinates, Cube) and not motion
             plots.append(
                 Plot(

@@ -67,7 +67,9 @@ class Panel:
 
         columns = [c for tooltip in self.variant.all(Tooltip) for c in tooltip.columns]
         values = (self.table.column(column, original=True) for column in columns)
-        return {v.name or f"value {n}": v for n, v in enumerate(values, 1)}
+        named = {v.name or f"value {n}": v for n, v in enumerate(values, 1)}
+        is_turned = self.table.noun == "feature" and "dimension" in self.table.metadata
+        return {"dimension": self.table.column("dimension"), **named} if is_turned else named
 
     @cached_property
     def links(self) -> pl.Series | None:

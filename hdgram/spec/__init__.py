@@ -8,6 +8,7 @@ import polars as pl
 from hdgram.data.source import Source
 from hdgram.records.kinds import Whole
 from hdgram.spec.charts import Chart
+from hdgram.spec.dimensions import DimensionVerbs
 from hdgram.spec.drawing import DrawingVerbs
 from hdgram.spec.marks import MarkVerbs
 from hdgram.spec.models import ModelVerbs
@@ -19,7 +20,15 @@ from hdgram.steps.chain import Chain
 
 
 class Spec(
-    StepVerbs, ModelVerbs, TimeVerbs, DrawingVerbs, MarkVerbs, ViewVerbs, TableOutputs, Chart
+    DimensionVerbs,
+    StepVerbs,
+    ModelVerbs,
+    TimeVerbs,
+    DrawingVerbs,
+    MarkVerbs,
+    ViewVerbs,
+    TableOutputs,
+    Chart,
 ):
     """An immutable recipe for a table and its chart. Each verb returns a new one."""
 

@@ -126,6 +126,23 @@ class Chart(Verbs):
         save(self._scene(), target, scale, fps)
         return target
 
+    def widget(self) -> Any:
+        """A live chart for notebooks, whose brushed and painted rows come back to Python.
+
+        `.selection` holds their row numbers, `.selected()` their table, and `.painted` a label
+        per input row. In a tour, dragging an axis's tip steers it, and `.frame` is the projection.
+
+        >>> live = hd(datasets.iris()).tour().widget()
+        >>> live.selection
+        []
+        """
+        from hdgram.extras import require
+
+        require("anywidget", "widget", "widget()")
+        from hdgram.spec.widget import ChartWidget
+
+        return ChartWidget(self.brush())
+
     def show(self) -> None:
         """Display the chart: in the notebook if there is one, and else in the browser.
 

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from hdgram.scene.marks.axes import Axes
+from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.edges import Edges
 from hdgram.scene.marks.ellipse import Ellipse
 from hdgram.scene.marks.hull import Hull
 from hdgram.scene.marks.image import Image
 from hdgram.scene.marks.lines import Lines
+from hdgram.scene.marks.model import Model
 from hdgram.scene.marks.points import Points
 from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.marks.trend import Trend
 from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.models import Predictor
 
 
 class MarkVerbs(Verbs):
@@ -127,3 +130,26 @@ class MarkVerbs(Verbs):
         >>> chart = hd(datasets.digits()).reduce("tsne").color("digit").image((8, 8))
         """
         return self._then(Image, locals())
+
+    @verb
+    def boundary(self, classifier: Compare[Predictor] | Any, target: Any = None) -> Self:
+        """Shade where a classifier predicts each class: on two features, or in a tour's slice.
+
+        `classifier` is a scikit-learn estimator, or a name as in `predict`. `target` is the
+        colour column unless it is given.
+
+        >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width").boundary(["lda", "tree"], "species")
+        """
+        return self._then(Boundary, locals())
+
+    @verb
+    def model(self, embedding: Any, *, bins: Compare[int] | None = None) -> Self:
+        """Draw a 2-D embedding as a wireframe among the rows, and report its error.
+
+        `embedding` is a spec of the same rows, or a method of `reduce`. A linear one is a plane.
+        Any other is a mesh of hexagons, `bins` across, each at the mean of its rows.
+
+        >>> iris = hd(datasets.iris()).color("species")
+        >>> chart = iris.tour().model(iris.reduce("tsne"))
+        """
+        return self._then(Model, locals())

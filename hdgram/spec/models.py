@@ -9,7 +9,7 @@ from hdgram.steps.outliers import Outliers
 from hdgram.steps.predict import Predict
 from hdgram.steps.vectorize import Vectorize
 
-Model = Literal["lda", "qda", "logistic", "naive_bayes", "linear", "ridge", "tree", "forest", "knn", "svm", "mlp"]  # fmt: skip
+Predictor = Literal["lda", "qda", "logistic", "naive_bayes", "linear", "ridge", "tree", "forest", "knn", "svm", "mlp"]  # fmt: skip
 
 
 class ModelVerbs(Verbs):
@@ -51,7 +51,7 @@ class ModelVerbs(Verbs):
     @verb
     def predict(
         self,
-        model: Compare[Model] | Any,
+        model: Compare[Predictor] | Any,
         target: Any,
         into: str = "predicted",
         *,

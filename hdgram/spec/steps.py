@@ -12,6 +12,7 @@ from hdgram.steps.normalize import Normalize
 from hdgram.steps.onehot import OneHot
 from hdgram.steps.reduce import Reduce
 from hdgram.steps.rows import Filter, Sample, WithColumns
+from hdgram.steps.simplex import Simplex
 
 Imputer = Literal[
     "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
@@ -19,8 +20,9 @@ Imputer = Literal[
 Scaler = Literal["zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "auto"]
 Reducer = Literal[
     "pca", "ppca", "ica", "fa", "nmf", "kernel_pca", "sparse_pca", "isomap", "lle", "spectral",
-    "mds", "classical_mds", "tsne", "umap",
+    "mds", "classical_mds", "tsne", "umap", "pursuit",
 ]  # fmt: skip
+Index = Literal["holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"]
 Metric = Literal[
     "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard", "jensenshannon",
     "js_divergence", "precomputed",
@@ -120,6 +122,9 @@ class StepVerbs(Verbs):
         kernel: Compare[Literal["rbf", "poly", "cosine", "linear"]] | None = None,
         gamma: Compare[float] | None = None,
         alpha: Compare[float] | None = None,
+        index: Compare[Index | Callable[[Any], float]] | None = None,
+        target: Any = None,
+        penalty: Compare[float] | None = None,
     ) -> Self:
         """Replace the features by `dim1`, `dim2`, ...: two of them unless `dims` says otherwise.
 
@@ -132,12 +137,21 @@ class StepVerbs(Verbs):
         - `classical_mds`: `metric`. `lle`: `n_neighbors`. `isomap` and `spectral`: both.
         - `umap`: `metric`, `n_neighbors`, `min_dist` and `max_iter`.
         - `fa`: `rotation`. `kernel_pca`: `kernel` and `gamma`. `sparse_pca`: `alpha`.
+        - `pursuit`: `index`, `target` and `penalty`, as in a guided `tour`.
 
         Afterwards, `color("distortion")` shows the share of its 10 neighbours that each row lost.
 
         >>> chart = hd(datasets.digits()).reduce(["pca", "tsne"]).color("digit")
         """
         return self._then(Reduce, locals())
+
+    @verb
+    def simplex(self) -> Self:
+        """Place rows that sum to one in a labelled simplex: a triangle for three parts, and a tour for more.
+
+        >>> chart = hd(datasets.iris()).predict("lda", "species", probabilities=True).simplex()
+        """
+        return self._then(Simplex, locals())
 
     @verb
     def align(

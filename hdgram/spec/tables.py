@@ -76,6 +76,16 @@ class TableOutputs(Verbs):
 
         return self._result(lambda chain: Fitted(results.single_run(chain, "fit()"), type(self)))
 
+    def path(self) -> Array:
+        """A tour's frames, as an array of shape (frames, features, dims).
+
+        >>> hd(datasets.iris()).tour(frames=100).path().shape
+        (100, 4, 2)
+        """
+        from hdgram.scene.tours.route import frames_of
+
+        return self._result(frames_of)
+
     def explain(self) -> str:
         """Run the chain and tell what each step did, with the steps that were added and the Polars plan.
 

@@ -1,13 +1,16 @@
 """Verbs that lay a chart out or set it moving."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
+from hdgram.scene.tours.record import Tour
 from hdgram.scene.views.animate import Animate, Spin
+from hdgram.scene.views.crosstab import Crosstab
 from hdgram.scene.views.facet import Facet
 from hdgram.scene.views.parallel import Parallel, Splom
 from hdgram.scene.views.scree import Scree
 from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.steps import Index
 
 
 class ViewVerbs(Verbs):
@@ -75,3 +78,54 @@ class ViewVerbs(Verbs):
         >>> chart = hd(datasets.iris()).color("species").splom()
         """
         return self._then(Splom, locals())
+
+    @verb
+    def crosstab(self, a: Any, b: Any) -> Self:
+        """Count the rows under two labellings. A click on a cell marks its rows in the other panels.
+
+        >>> iris = hd(datasets.iris()).cluster(k=3)
+        >>> chart = iris.color("species").tour() | iris.crosstab("species", "cluster")
+        """
+        return self._then(Crosstab, locals())
+
+    @verb
+    def tour(
+        self,
+        kind: Compare[
+            Literal["grand", "little", "local", "radial", "planned", "guided", "anomaly"]
+        ] = "grand",
+        dims: int = 2,
+        *,
+        start: Any = None,
+        variable: Compare[str] | None = None,
+        path: Any = None,
+        index: Compare[Index | Callable[[Any], float]] | None = None,
+        target: Any = None,
+        penalty: Compare[float] | None = None,
+        reference: Any = None,
+        interpolate: Compare[Literal["geodesic", "givens"]] | None = None,
+        frames: int | None = None,
+        duration: float | None = None,
+        slice: Compare[bool | float] = False,
+        anchor: Any = None,
+        sage: Compare[bool | float] = False,
+    ) -> Self:
+        """Play a smooth sequence of true linear projections of all the features.
+
+        - `grand` visits random planes, and `little` every set of features.
+        - `local` rocks around `start`, and `radial` turns one `variable` out of it and back in.
+          `start` is a (features, dims) array, and by default the principal components.
+        - `planned` visits, or replays, the frames of `path`.
+        - `guided` climbs an `index`: `holes` (the default), `cmass`, `skewness`, `dcor`,
+          `splines`, `stringy`, a function of the view, or `lda` and `pda` (with a `penalty`),
+          whose classes are `target` or the colour.
+        - `anomaly` turns to the rows outside a `reference`: a table, or a mean and a covariance.
+
+        `slice` dims the rows far from the plane through `anchor`: True, or the share of rows to
+        keep. `sage` magnifies the crowded centre: True, or its strength. `dims=1` draws densities,
+        dots with `points()`, or an image with `xy()`. `dims=3` draws a stereo pair. `parallel()`
+        and `splom()` show any number.
+
+        >>> chart = hd(datasets.wine()).normalize().color("cultivar").tour("guided", index="lda").ellipse()
+        """
+        return self._then(Tour, locals())

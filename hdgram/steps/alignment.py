@@ -188,7 +188,9 @@ def _naming(paired: Paired, aligner: Aligner) -> tuple[tuple[str, ...], Space]:
     elif aligner.like_input:
         names = table.features.names
     titles = numbered("Aligned ", len(names)) if names[0] == "dim1" else ()
-    return names, replace(table.space, titles=titles, embedded=True, shared=True, encoded={})
+    return names, replace(
+        table.space, titles=titles, embedded=True, shared=True, encoded={}, corners=()
+    )
 
 
 def _plain(label: Label) -> Any:

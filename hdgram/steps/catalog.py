@@ -23,9 +23,11 @@ class Entry(NamedTuple):
         module, name = self.path.split(":")
         return getattr(import_module(f"hdgram.methods.{module}"), name)
 
-    def maker(self, step: Record, seed: int, **fixed: Any) -> Callable[[], Any]:
+    def maker(self, step: Record, seed: int, **fixed: Any) -> Callable[..., Any]:
         given = {**vars(step), "seed": seed}
-        options = {key: given[key] for key in self.takes if given[key] is not None}
+        options = {
+            key: given[key] for key in self.takes if given[key] is not None and key != "target"
+        }
         return partial(self.load(), **options, **fixed)
 
 
@@ -34,16 +36,17 @@ def entry(label: str, path: str, takes: str = "", traits: str = "") -> Entry:
 
 
 def check_method_options(
-    step: Record, catalog: Mapping[str, Entry], estimators_take: tuple[str, ...] = ()
+    step: Record,
+    catalog: Mapping[str, Entry],
+    estimators_take: tuple[str, ...] = (),
+    key: str = "method",
 ) -> None:
     """Refuse an option that none of the step's chosen methods takes."""
-    chosen = [
-        catalog[m].takes if isinstance(m, str) else estimators_take for m in step.values("method")
-    ]
-    for name in step.chosen().keys() - {"method"}:
+    chosen = [catalog[m].takes if isinstance(m, str) else estimators_take for m in step.values(key)]
+    for name in step.chosen().keys() - {key}:
         takers = [method for method, known in catalog.items() if name in known.takes]
         if takers and not any(name in takes for takes in chosen):
-            methods = listing(step.values("method"))
+            methods = listing(step.values(key))
             raise HdgramError(
                 f"{step.verb}({methods}) has no option {name!r}, which is for {listing(takers)}."
             )

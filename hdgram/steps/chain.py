@@ -7,13 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import polars as pl
+
 from hdgram.data.keys import Habits
 from hdgram.data.names import distinct_names
 from hdgram.data.roles import Survey
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError, warn
 from hdgram.records.columns import ColumnOrVector, as_series
-from hdgram.records.kinds import code
+from hdgram.records.kinds import Kind, Schema, code
 from hdgram.records.record import Record
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Context, Step
@@ -42,6 +44,8 @@ class Chain:
     source: Source
     seed: int
     records: tuple[Record, ...] = ()
+    #: Columns to keep out of the features though no record claims them any longer.
+    labels: frozenset[str] = frozenset()
 
     def plus(self, record: Record) -> "Chain":
         return replace(self, records=(*self.records, record))
@@ -51,7 +55,17 @@ class Chain:
 
     def claims(self) -> frozenset[str]:
         records = self._settled(self.source.survey())
-        return frozenset(name for record in records for name in record.claims())
+        return self.labels.union(*(record.claims() for record in records))
+
+    def feature_names(self) -> tuple[str, ...]:
+        """The rows of a chain through `dimensions()`, for use wherever features are named."""
+        variants = self.variants(steps_only=True)
+        table = self.run(variants[0], self.claims()).table
+        if len(variants) > 1 or "dimension" not in table.metadata:
+            raise HdgramError(
+                "A spec that names features must be one dimensions() table, perhaps filtered."
+            )
+        return tuple(table.column("dimension").cast(pl.String))
 
     def variants(self, *, steps_only: bool = False) -> list[Variant]:
         """Every combination of compared values. With `steps_only`, those that change the table."""
@@ -107,6 +121,21 @@ class Chain:
         return [_with_vectors(record, survey) for record in current]
 
 
+class OtherSpec(Kind):
+    """An option that holds another spec, as its chain."""
+
+    wanted = "a spec"
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(getattr(value, "_plan", value), Chain)
+
+    def freeze(self, value: Any, where: str) -> Chain:
+        return getattr(value, "_plan", value)
+
+    def schema(self) -> Schema:
+        return {"$ref": "#/$defs/chain"}
+
+
 def _with_vectors(record: Record, survey: Survey) -> Record:
     vectors = {
         name: as_series("", values)
@@ -142,4 +171,6 @@ def label(value: Any) -> Any:
     """A compared value as it appears in a column or above a panel."""
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, Chain):
+        return ".".join(repr(record) for record in value.records[-1:])
     return getattr(value, "__name__", None) or " ".join(code(value).split())

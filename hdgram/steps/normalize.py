@@ -60,7 +60,7 @@ class Normalize(Step):
         from hdgram.methods.scaling import OverRows, PerColumn
 
         scaled = table.space.scaled or (self.over == "columns" and self.method != "center")
-        space = replace(table.space, scaled=scaled, embedded=False)
+        space = replace(table.space, scaled=scaled, embedded=False, corners=())
         make: Callable[[], Any]
         if isinstance(self.method, str):
             known = METHODS[self.method]
@@ -76,11 +76,13 @@ class Normalize(Step):
             fit.rename = partial(numbered, "dim")
             fit.changes = {"space": Space(embedded=True, scaled=True, shared=not self.by)}
         within = f" within {', '.join(self.by)}" if self.by else ""
-        result, extras = fit.fit(table), {}
+        result = fit.fit(table)
         if self.method == "auto" and fit.method is not None:
             names = (method.__name__.lower() for method in fit.method.methods)
-            extras["scaling"] = dict(zip(table.features.names, names, strict=True))
-        return Outcome(result, fit, (label + within,), extras=extras)
+            fit.changes = {
+                "space": replace(space, scaling=dict(zip(table.features.names, names, strict=True)))
+            }
+        return Outcome(result.replaced(**fit.changes), fit, (label + within,))
 
     def _each(self, table: Table) -> list[Any]:
         assert isinstance(self.method, Mapping)

@@ -96,7 +96,7 @@ class _Categories(Fit):
             table.plan.with_columns(**dict(zip(sources, flags, strict=True))),
             features=Picked((*kept, *names), (table.features, Planned(names, sources))),
             earlier=(*table.earlier, table.features),
-            space=replace(table.space, encoded=encoded, titles=(), embedded=False),
+            space=replace(table.space, encoded=encoded, titles=(), embedded=False, corners=()),
             gaps=None,
         )
 

@@ -4,17 +4,17 @@ from functools import partial
 from typing import Any, Self
 
 from hdgram.data.features import Deferred
-from hdgram.data.keys import Keys
+from hdgram.data.keys import Keys, codes, is_label, levels
 from hdgram.data.names import DATASET, numbered
 from hdgram.data.table import Space, Table
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import is_sparse
-from hdgram.records.columns import KEYS
+from hdgram.methods.arrays import Array, is_sparse
+from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import Entry, check_method_options, entry, without_unused
 from hdgram.steps.faithfulness import Faithfulness
-from hdgram.steps.featurewise import FeatureFit
+from hdgram.steps.featurewise import FeatureFit, observed
 from hdgram.steps.step import Context, Need, Outcome, Step
 
 _GRAPH = "seed metric n_neighbors"
@@ -39,12 +39,24 @@ METHODS = {
         "t-SNE", "tsne.estimator:TSNE", "seed metric perplexity max_iter exaggeration init"
     ),
     "umap": entry("UMAP", "manifold:UMAP", f"{_GRAPH} min_dist max_iter"),
+    "pursuit": entry(
+        "projection pursuit", "tours.search:Pursuit", "seed index target penalty", "linear units"
+    ),
 }
+INDEX = Either(
+    Choice("holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"), Function()
+)
 METRICS = (
     "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard",
     "jensenshannon", "js_divergence", "precomputed",
 )  # fmt: skip
-_AXES = {"PCA": "PC", "ICA": "IC", "factor analysis": "Factor", "spectral embedding": "Spectral"}
+_AXES = {
+    "projection pursuit": "Pursuit",
+    "PCA": "PC",
+    "ICA": "IC",
+    "factor analysis": "Factor",
+    "spectral embedding": "Spectral",
+}
 #: A sparse matrix with more cells than this goes through PCA on its way to a dense method.
 _DENSE_CELLS = 50_000_000
 _SPARSE_DIMS = 50
@@ -69,11 +81,16 @@ class Reduce(Step):
     )
     gamma: float | None = option(Number(0), default=None, compares=True)
     alpha: float | None = option(Number(0), default=None, compares=True)
+    index: Any = option(INDEX, default=None, compares=True)
+    target: Any = option(ColumnOrVector(key=True), default=None)
+    penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
 
     def check_comparison(self) -> None:
         check_method_options(self, METHODS)
 
     def check(self) -> None:
+        if self.index in ("lda", "pda") and self.by:
+            raise HdgramError(f"reduce(index={self.index!r}) works on all rows. Drop by=.")
         if self.method == "tsne" and (self.dims or 2) > 3:
             raise HdgramError(f"reduce('tsne') makes 1 to 3 dimensions, not dims={self.dims}.")
 
@@ -100,11 +117,17 @@ class Reduce(Step):
     def resolved(self, table: Table, context: Context) -> Self:
         # A user's estimator keeps its own number of components unless `dims` is given.
         dims = self.dims or (2 if isinstance(self.method, str) else None)
-        return without_unused(self, METHODS, self.entry).replaced(dims=dims)
+        target = (
+            context.color if self.target is None and self.index in ("lda", "pda") else self.target
+        )
+        return without_unused(self.replaced(dims=dims, target=target), METHODS, self.entry)
 
     def run(self, table: Table, seed: int) -> Outcome:
         known, before, notes = self.entry, table, []
         make = known.maker(self, seed, dims=self.dims)
+        if self.target is not None:
+            before = table = table.in_memory()
+            make = partial(make, classes=class_codes(table, self.target)[observed(table.matrix())])
         keeps_sparse = "sparse" in known.traits
         if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
             from hdgram.methods.pca import AfterPCA
@@ -154,6 +177,16 @@ class Reduce(Step):
         if repeated := sum(getattr(m, "repeated_rows_", 0) for m in fit.methods.values()):
             notes.append(f"{counted(repeated, 'repeated row')} placed with the first copy")
         return notes
+
+
+def class_codes(table: Table, target: Any) -> Array:
+    """Each row's class as a number, and −1 where it has none."""
+    values = table.column(target, original=True)
+    if not is_label(values):
+        raise HdgramError(
+            f"The index needs classes, and {values.name!r} is continuous. Name classes with target=."
+        )
+    return codes(values, levels(values))
 
 
 def _too_sparse(table: Table) -> bool:

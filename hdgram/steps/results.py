@@ -32,12 +32,16 @@ def runs(chain: Chain, *, whole: bool = False) -> Iterator[tuple[Variant, Run]]:
         )
 
 
+def first_run(chain: Chain) -> Run:
+    return next(runs(chain))[1]
+
+
 def single_run(chain: Chain, who: str) -> Run:
     if len(variants := chain.variants(steps_only=True)) > 1:
         raise HdgramError(
             f"{who} takes one panel, and {listing(variants[0].choices)} is a list. Give it one value."
         )
-    return next(runs(chain))[1]
+    return first_run(chain)
 
 
 def collected(chain: Chain) -> pl.DataFrame:

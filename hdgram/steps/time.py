@@ -112,7 +112,7 @@ class Delay(_TimeStep):
         names = [
             f"{name}_lag{lag}" if lag else name for lag in lags for name in table.features.names
         ]
-        space = replace(table.space, titles=())
+        space = replace(table.space, titles=(), corners=())
         return table.with_matrix(
             delayed, names, gaps=None, space=space
         ), f"{counted(len(lags) - 1, 'lag')} added"

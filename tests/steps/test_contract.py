@@ -60,7 +60,9 @@ def case_name(value):
 
 def table(rows=60, width=6, gaps=0.03):
     x = with_gaps(np.abs(blobs(rows, width)[0]), gaps)
-    words = np.array(["apple", "pear", "plum", "wine", "beer", "milk", "oak", "elm", "fir", "ash", "yew", "box"])
+    words = np.array(
+        ["apple", "pear", "plum", "wine", "beer", "milk", "oak", "elm", "fir", "ash", "yew", "box"]
+    )
     return pl.DataFrame(x, orient="row").with_columns(
         subject=pl.Series(["a", "b"] * rows)[:rows],
         time=pl.int_range(rows) // 2,

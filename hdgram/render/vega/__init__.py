@@ -3,23 +3,32 @@
 import textwrap
 from typing import Any
 
+from hdgram.errors import HdgramError
 from hdgram.render.vega.brush import Links
 from hdgram.render.vega.datasets import Store
 from hdgram.render.vega.guides import axis, config
 from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
-from hdgram.scene.coordinates import Flat
 from hdgram.scene.model import Figure, Grid, Plot, Scene
 from hdgram.scene.scales import Scale
 from hdgram.scene.text import clean
 
 Spec = dict[str, Any]
 
+MOST_MARKS = 300_000
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 
 def to_vega_lite(scene: Scene) -> Spec:
+    layers = (layer for plot in scene.figure.plots() for layer in plot.layers)
+    # Of a layer that changes frame by frame, few rows are marks at any one time.
+    marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
+    if marks > MOST_MARKS:
+        raise HdgramError(
+            f"This chart would have {marks:,} marks, and Vega runs out of memory not far past "
+            f"{MOST_MARKS:,}. Lower style(max_points=…), allow a raster, or draw fewer panels."
+        )
     return _Writer(scene).spec()
 
 
@@ -76,7 +85,7 @@ class _Writer:
             for spec in LayerWriter(layer, projection, self.links, theme, muted).specs()
         ]
         is_bare = not (coordinates.x.ticks or coordinates.y.ticks)
-        has_box = coordinates.framed and is_bare and type(coordinates) is Flat
+        has_box = coordinates.framed and is_bare
         return {
             "name": f"plot{projection.number}",
             "width": plot.width,
@@ -107,7 +116,12 @@ class _Writer:
 
 def _scales(figure: Figure) -> set[Scale]:
     layers = (layer for plot in figure.plots() for layer in plot.layers)
-    return {encoded.scale for layer in layers for encoded in layer.channels.values()}
+    return {
+        s
+        for layer in layers
+        for s in (layer.shade, *(e.scale for e in layer.channels.values()))
+        if s
+    }
 
 
 def _wrapped(phrases: list[str], characters: float) -> list[str]:

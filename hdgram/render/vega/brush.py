@@ -13,7 +13,7 @@ import polars as pl
 from hdgram.render.vega.datasets import Dataset, Fields, Store
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
-from hdgram.scene.model import Layer, Plot, Rows, Scene
+from hdgram.scene.model import CELLS, FACTORS, Layer, Plot, Rows, Scene
 
 Spec = dict[str, Any]
 
@@ -37,6 +37,18 @@ class Links:
         for plot in self._plots:
             assert plot.brushable is not None
             self._add(plot, plot.brushable)
+        self._clicks: list[Spec] = []
+        for plot in projections:
+            if plot.clickable is not None:
+                self._add_cells(plot, plot.clickable)
+            if any(layer.tag == FACTORS for layer in plot.layers):
+                number, select = (
+                    projections[plot].number,
+                    {"type": "point", "fields": ["owner"], "toggle": False},
+                )
+                self._clicks.append(
+                    {"name": f"factor{number}", "select": select, "views": [f"{FACTORS}{number}"]}
+                )
 
     def fields(self, layer: Layer) -> Fields:
         """Where a layer's values go. Points over the same rows go into one dataset."""
@@ -85,13 +97,28 @@ class Links:
 
     def params(self) -> list[Spec]:
         if not self._plots:
-            return []
+            return self._clicks
         look = {"fill": self._theme.ink, "fillOpacity": 0.06, "stroke": self._theme.quiet}
         select = {"type": "interval", "encodings": ["x", "y"], "mark": look, "zoom": False}
         views = [f"brushed{self._projections[plot].number}" for plot in self._plots]
-        return [{"name": "brush", "select": select, "views": views}]
+        return [{"name": "brush", "select": select, "views": views}, *self._clicks]
 
-    def _add(self, plot: Plot, rows: Rows) -> None:
+    def _add_cells(self, plot: Plot, rows: Rows) -> None:
+        """A click on a cell picks the rows that are in it."""
+        number, (_, own) = self._projections[plot].number, self._joined(plot, rows)
+        cells = next(layer for layer in plot.layers if layer.tag == CELLS)
+        theirs = position_fields(self.fields(cells), cells.rows.at, plot)
+        select = {"type": "point", "fields": list(dict.fromkeys(theirs)), "toggle": False}
+        self._clicks.append(
+            {"name": f"cell{number}", "select": select, "views": [f"{CELLS}{number}"]}
+        )
+        same = " && ".join(
+            f"datum.{a} === cell{number}.{b}[0]" for a, b in zip(own, theirs, strict=True)
+        )
+        self._universes[id(rows.origin)].tests.append(f"(!cell{number}.{theirs[0]} || {same})")
+
+    def _joined(self, plot: Plot, rows: Rows) -> tuple[_Universe, list[str]]:
+        """Add the rows' positions in this plot to the dataset of their origin."""
         if id(rows.origin) not in self._universes:
             layers = (layer for other in self._projections for layer in other.layers)
             shown = (layer.rows for layer in layers if layer.rows.origin is rows.origin)
@@ -104,11 +131,14 @@ class Links:
             self._universes[id(rows.origin)] = _Universe(
                 self._store.dataset(id(rows.origin), ids), [], []
             )
-        universe, projection = self._universes[id(rows.origin)], self._projections[plot]
-        fields, number = _fields_in(universe.dataset, rows), projection.number
-        own = position_fields(fields, rows.at, plot)
+        universe = self._universes[id(rows.origin)]
+        own = position_fields(_fields_in(universe.dataset, rows), rows.at, plot)
         universe.fields += [name for name in dict.fromkeys(own) if name not in universe.fields]
-        held = ""
+        return universe, own
+
+    def _add(self, plot: Plot, rows: Rows) -> None:
+        (universe, own), projection = self._joined(plot, rows), self._projections[plot]
+        number, held = projection.number, ""
         if projection.basis:  # a tour moves on, so remember how it stood when the brush last moved
             held = f"held{number}"
             remember = {"events": {"signal": "brush"}, "update": projection.basis}

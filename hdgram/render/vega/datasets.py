@@ -17,18 +17,18 @@ class Dataset:
     def __init__(self, name: str, ids: Array | None) -> None:
         self.name, self.ids = name, ids
         self.columns: dict[str, pl.Series] = {}
+        self._alike: dict[Hashable, list[str]] = {}
         #: Layers hold this dict, which fills as columns are added.
         self.reference: dict[str, Any] = {"name": name, "format": {"type": "csv", "parse": {}}}
 
     def alias(self, values: pl.Series) -> str:
-        for alias, known in self.columns.items():
-            if (
-                known.dtype == values.dtype
-                and known[:3].equals(values[:3])
-                and known.equals(values)
-            ):
+        alike = self._alike.setdefault(
+            (values.dtype, *values.gather_every(len(values) // 8 + 1)), []
+        )
+        for alias in alike:
+            if self.columns[alias].equals(values):
                 return alias
-        alias = f"c{len(self.columns)}"
+        alike.append(alias := f"c{len(self.columns)}")
         self.columns[alias] = values.alias(alias)
         self.reference["format"]["parse"][alias] = (
             "number" if values.dtype.is_numeric() else "string"

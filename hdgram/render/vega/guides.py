@@ -95,7 +95,8 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
     guide: Spec = {"title": scale.title or None}
     if scale.channel != "opacity":
         guide["symbolOpacity"] = 1
-    if scale.channel != "color":
+    is_color = scale.channel in ("color", "fill")
+    if not is_color:
         guide |= (
             {"symbolStrokeColor": theme.quiet}
             if scale.channel == "dash"
@@ -124,7 +125,7 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
             "nice": False,
         }
         mapping |= {"type": "utc"} if scale.is_time else {"zero": False}
-        if scale.channel == "color":
+        if is_color:
             mapping["interpolate"] = "rgb"
             guide |= {"gradientLength": 140, "gradientThickness": 12, "gradientOpacity": 1}
         if not scale.is_time:

@@ -7,16 +7,19 @@ import polars as pl
 
 from hdgram.render.vega.brush import position_fields
 from hdgram.render.vega.datasets import Fields
+from hdgram.render.vega.projection import Projection
 from hdgram.scene.coordinates import Axis, Flat
-from hdgram.scene.model import Layer, Plot
+from hdgram.scene.model import Layer
 from hdgram.scene.text import MISSING, UNSEEN, as_text, clean
 
 _SPOKEN_ROWS = 1_000
 
 
-def hover(layer: Layer, fields: Fields, plot: Plot, *, is_segmented: bool) -> dict[str, Any]:
+def hover(
+    layer: Layer, fields: Fields, projection: Projection, *, is_segmented: bool
+) -> dict[str, Any]:
     """The mark's `tooltip`, and for a small still chart its `description`."""
-    rows = layer.rows
+    rows, plot = layer.rows, projection.plot
     if not len(rows) or layer.shape == "ellipsoid" or (rows.ids is None and not rows.hover):
         return {}
     # A whole line answers with its first row, so it may say only what holds all along it.
@@ -40,6 +43,10 @@ def hover(layer: Layer, fields: Fields, plot: Plot, *, is_segmented: bool) -> di
                 entries.setdefault(axis.title, _on_axis(f"datum.{field}", axis))
     if rows.ids is not None and (not is_line or rows.is_steady(rows.ids)) and not rows.hover:
         entries.setdefault("row", f"datum.{fields.of(rows.ids)}")
+    if rows.feature is not None and projection.frame:
+        entries |= {
+            name: projection.loading(fields.of(rows.feature), j) for j, name in enumerate("xy")
+        }
     if not entries:
         return {}
     # The tooltip plugin gives these two keys a meaning of its own, and would fetch an `image`.

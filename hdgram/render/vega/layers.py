@@ -9,8 +9,9 @@ from hdgram.render.vega.brush import Links, position_fields
 from hdgram.render.vega.guides import channel
 from hdgram.render.vega.hover import hover
 from hdgram.render.vega.projection import Projection
+from hdgram.render.vega.summary import summary_spec
 from hdgram.scene.coordinates import DEPTH_FADE, DEPTH_SIZE, Flat
-from hdgram.scene.model import ELLIPSE_VERTICES, UNPICKED, Layer
+from hdgram.scene.model import CELLS, ELLIPSE_VERTICES, MEMBERS, UNPICKED, Layer
 from hdgram.scene.scales import Scale
 from hdgram.scene.themes import Theme
 
@@ -18,6 +19,7 @@ Spec = dict[str, Any]
 
 VEGA_CHANNELS = {
     "color": "color",
+    "fill": "fill",
     "size": "size",
     "shape": "shape",
     "opacity": "opacity",
@@ -31,7 +33,7 @@ class LayerWriter:
     ) -> None:
         self.layer, self.projection, self.theme, self.muted = layer, projection, theme, muted
         self.rows, self.plot = layer.rows, projection.plot
-        self.fields = links.fields(layer)
+        self.links, self.fields = links, links.fields(layer)
         self.transform, self.picked = links.picked(layer, self.fields)
         self.is_segmented = layer.is_segmented if len(self.rows) else False
         self.encoding: Spec = {}
@@ -40,16 +42,32 @@ class LayerWriter:
         self.nearness: str | None = None
 
     def specs(self) -> list[Spec]:
+        if self.layer.summary is not None:
+            return [summary_spec(self.layer, self.layer.summary, self.links)]
         start, end = self._ends()
+        self._follow_clicks()
         if len(self.rows):
             start, end = self._in_time(start, end)
         self._place(start, end)
         self._encode_channels()
-        base = {
+        base: Spec = {
             "data": self.fields.dataset.reference,
             **({"transform": self.transform} if self.transform else {}),
         }
+        if self.layer.tag:
+            base["name"] = f"{self.layer.tag}{self.projection.number}"
         return [{**base, "mark": mark, "encoding": encoding} for mark, encoding in self._marks()]
+
+    def _follow_clicks(self) -> None:
+        tag, chosen = self.layer.tag, f"factor{self.projection.number}"
+        if tag and self.rows.feature is not None:
+            self.transform.append(
+                {"calculate": f"datum.{self.fields.of(self.rows.feature)}", "as": "owner"}
+            )
+        if tag == MEMBERS:
+            self.transform.append(
+                {"filter": f"{chosen}.owner && {chosen}.owner[0] === datum.owner"}
+            )
 
     def _calculated(self, expression: str) -> str:
         """A field that holds the expression's value."""
@@ -121,6 +139,11 @@ class LayerWriter:
 
     def _place(self, start: list[str], end: list[str]) -> None:
         layer, projection = self.layer, self.projection
+        if layer.shade is not None:
+            field = self._calculated(projection.along(start, 0)).removeprefix("datum.")
+            self.encoding["color"] = channel(
+                layer.shade, field, self.theme, legend=False, with_color=False
+            )
         if layer.rung is not None:
             places = [
                 self._calculated(expression)
@@ -188,6 +211,13 @@ class LayerWriter:
             if scale.labels is None and np.isnan(encoded.values).any():
                 spec["condition"] = [{"test": f"!isValid(datum.{field})", "value": scale.missing}]
             self.encoding[VEGA_CHANNELS[name]] = spec
+        if self.layer.tag == CELLS:
+            chosen = {
+                "param": f"cell{self.projection.number}",
+                "empty": False,
+                "value": self.theme.mark,
+            }
+            self.encoding["color"]["condition"] = [chosen]
         if self.picked:
             passed_over = f"!{self._calculated(self.picked)}"
             tint = self.encoding.setdefault("color", {"value": self.layer.color or self.theme.ink})
@@ -210,7 +240,7 @@ class LayerWriter:
             mark["clip"] = True
         if self.fades:
             mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": " * ".join(self.fades)}
-        mark |= hover(layer, self.fields, self.plot, is_segmented=self.is_segmented)
+        mark |= hover(layer, self.fields, self.projection, is_segmented=self.is_segmented)
         if rows.link is not None:
             encoding["href"] = {"field": self.fields.of(rows.link), "type": "nominal"}
         if (
@@ -278,7 +308,8 @@ class LayerWriter:
             "strokeJoin": "round",
         }
         rim = {**mark, "opacity": 0.9, "strokeWidth": self.layer.size}
-        return [({**mark, "filled": True, "strokeWidth": 0}, self.encoding), (rim, self.encoding)]
+        fill = ({**mark, "filled": True, "strokeWidth": 0}, self.encoding)
+        return [fill, (rim, self.encoding)] if self.layer.size else [fill]
 
     _ellipsoid = _polygon
 
@@ -292,6 +323,10 @@ class LayerWriter:
         encoding = self.encoding
         if self.rows.text is not None:
             encoding["text"] = {"field": self.fields.of(self.rows.text), "type": "nominal"}
+        if self.rows.feature is not None and layer.direction is not None:
+            mark["text"] = {
+                "expr": self.projection.loading(self.fields.of(self.rows.feature), layer.direction)
+            }
         page = self.plot.ground or self.theme.page
         halo = {
             **mark,

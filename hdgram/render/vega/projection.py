@@ -61,6 +61,10 @@ class Projection:
         whole = " + ".join(f"{x} * {x}" for x in moved)
         return f"({whole} - {seen} < {cut.thickness**2:.6g} ? 1 : {OUTSIDE_SLICE})"
 
+    def loading(self, field: str, direction: int) -> str:
+        """The current weight, as text, of the feature whose number is in `field`."""
+        return f"format({self.basis}[{direction}][datum.{field}], '+.2f')"
+
     def along(self, point: Sequence[str], direction: int, basis: str = "") -> str:
         terms = (f"{x} * {basis or self.basis}[{direction}][{j}]" for j, x in enumerate(point))
         return f"({' + '.join(terms)})"
@@ -82,4 +86,10 @@ class Projection:
         )
         frame = f"still ? {tour.still} : floor(progress * {tour.frames - 1} + 0.5)"
         self.frame = playback.param(f"step{owner}", expr=frame)
-        self.basis = playback.param(f"basis{owner}", expr=f"{bases}[{self.frame}]")
+        # A widget finds the tour by the first, and sets the second while the user drags an axis.
+        playback.param(f"tour{self.number}", value=owner)
+        steered = f"steered{owner}"
+        if owner == self.number:
+            release = {"events": {"signal": "playing"}, "update": f"playing ? null : {steered}"}
+            playback.signal(steered, None, on=[release])
+        self.basis = playback.param(f"basis{owner}", expr=f"{steered} || {bases}[{self.frame}]")

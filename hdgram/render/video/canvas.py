@@ -14,7 +14,7 @@ from hdgram.render.stills import convert, require_pixels
 from hdgram.render.vega import to_vega_lite
 from hdgram.render.video.moment import LayerInTime
 from hdgram.render.video.painter import Painter
-from hdgram.scene.model import Figure, Plot, Scene
+from hdgram.scene.model import MEMBERS, Figure, Plot, Scene
 
 
 class Canvas:
@@ -42,7 +42,11 @@ class Canvas:
                 self._moving.append(
                     (
                         painter,
-                        [LayerInTime(layer, plot) for layer in plot.layers if len(layer.rows)],
+                        [
+                            LayerInTime(layer, plot)
+                            for layer in plot.layers
+                            if len(layer.rows) and layer.tag != MEMBERS
+                        ],
                     )
                 )
 
@@ -61,7 +65,11 @@ def _emptied(figure: Figure) -> Figure:
     if not isinstance(figure, Plot):
         return figure.replaced(cells=tuple(map(_emptied, figure.cells)))
     if not figure.duration:
-        return figure.replaced(brushable=None)
+        return figure.replaced(
+            brushable=None,
+            clickable=None,
+            layers=tuple(each.replaced(tag="") for each in figure.layers),
+        )
     layers = tuple(
         layer.replaced(rows=layer.rows.take(np.zeros(0, int))) for layer in figure.layers
     )

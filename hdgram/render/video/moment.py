@@ -11,6 +11,7 @@ from hdgram.methods.arrays import Array
 from hdgram.scene import palettes
 from hdgram.scene.coordinates import DEPTH_FADE, DEPTH_SIZE, OUTSIDE_SLICE, Cube, Touring
 from hdgram.scene.model import ELLIPSE_VERTICES, Layer, Plot
+from hdgram.scene.scales import Encoded
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Marks:
     opacities: Array
     sizes: Array
     styles: Array | None
+    texts: list[str]
 
 
 class LayerInTime:
@@ -63,6 +65,14 @@ class LayerInTime:
                 opacities = opacities * np.where(
                     coordinates.in_slice(start, progress), 1, OUTSIDE_SLICE
                 )
+        texts = [] if layer.rows.text is None else layer.rows.text[rows].to_list()
+        shades = None
+        if isinstance(coordinates, Touring):
+            frame = coordinates.bases[coordinates.frame(progress)]
+            if layer.rows.feature is not None and layer.direction is not None:
+                texts = [f"{weight:+.2f}" for weight in frame[layer.rows.feature, layer.direction]]
+            if layer.shade is not None:
+                shades = Encoded(layer.shade, start @ frame[:, 0]).visual()
         if layer.rung is not None and isinstance(coordinates, Touring):
             view = start @ coordinates.bases[coordinates.frame(progress)]
             start, end = (
@@ -80,7 +90,18 @@ class LayerInTime:
         colors, styles = (
             None if look is None else look[rows] for look in (self.colors, self.styles)
         )
-        return Marks(layer, self.is_segmented, rows, start, end, colors, opacities, sizes, styles)
+        return Marks(
+            layer,
+            self.is_segmented,
+            rows,
+            start,
+            end,
+            colors if shades is None else shades,
+            opacities,
+            sizes,
+            styles,
+            texts,
+        )
 
     def _on_page(self, at: Array, progress: float) -> Array:
         coordinates = self.plot.coordinates

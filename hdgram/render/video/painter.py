@@ -156,8 +156,7 @@ class Painter:
 
     def _text(self, marks: Marks) -> None:
         layer = marks.layer
-        assert layer.rows.text is not None
-        glyphs = [_glyphs(text, layer.align) for text in layer.rows.text[marks.rows]]
+        glyphs = [_glyphs(text, layer.align) for text in marks.texts]
         at = self._pixels(marks.start) + np.array(layer.nudge) * [self.scale, -self.scale]
         if layer.halo:
             halo = {
@@ -169,12 +168,9 @@ class Painter:
         self._stamp(glyphs, at, marks.sizes**2, facecolors=self._rgba(marks), linewidths=0)
 
     def _image(self, marks: Marks) -> None:
-        assert marks.layer.rows.text is not None
         context = self.renderer.new_gc()
         context.set_clip_rectangle(self.box)
-        for url, (x, y) in zip(
-            marks.layer.rows.text[marks.rows], self._pixels(marks.start), strict=True
-        ):
+        for url, (x, y) in zip(marks.texts, self._pixels(marks.start), strict=True):
             picture = _picture(url, round(marks.layer.size * self.scale))
             self.renderer.draw_image(
                 context, x - picture.shape[1] / 2, y - picture.shape[0] / 2, picture

@@ -25,7 +25,7 @@ class Axes(Mark):
         if isinstance(coordinates, Touring):
             from hdgram.scene.tours.guides import principal_axes
 
-            return principal_axes(sheet)
+            return principal_axes(sheet, self.n)
         if not sheet.shows_features:
             raise HdgramError("axes() draws loadings on a 2-D or 3-D projection. Drop xy().")
         names, weights = loadings(panel.run, "axes()")

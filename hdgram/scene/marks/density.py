@@ -8,6 +8,7 @@ from hdgram.records.kinds import Choice, Many, Number, Whole
 from hdgram.records.record import option
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
+from hdgram.scene.outlines import simplified
 from hdgram.scene.sheet import Sheet
 
 
@@ -37,7 +38,7 @@ class Density(PageMark):
             )
         panel.note(f"contours hold {', '.join(f'{level:.0%}' for level in self.levels)} of rows")
         parts = [
-            paint.path(coordinates.from_pixels(line, 1, 1))
+            paint.path(coordinates.from_pixels(simplified(line), 1, 1))
             for own, paint in groups
             for line in self._contours(own, cells * 2 // 3)
         ]
@@ -60,7 +61,9 @@ class Density(PageMark):
         else:
             x = np.r_[0.5, np.arange(cells) + 0.5, cells - 0.5] / cells
             y = np.r_[0, self._smoothed(shares[:, None], cells), 0] * cells
-        return np.column_stack([x, y / total])
+        # The zeros between the ends and the curve say nothing.
+        kept = np.convolve(y > 1e-4 * y.max(), np.ones(3), "same") > 0
+        return np.column_stack([x, y / total])[kept]
 
     def _contours(self, shares: Array, cells: int) -> list[Array]:
         from contourpy import contour_generator

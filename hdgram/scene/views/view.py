@@ -5,6 +5,7 @@ from typing import ClassVar
 from hdgram.records.record import Record
 from hdgram.scene.model import Figure
 from hdgram.scene.sheet import Panel
+from hdgram.steps.reduce import Reduce
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Need
 
@@ -28,3 +29,12 @@ class View(Record):
 class Brush(Record):
     verb = "brush"
     overrides = True
+
+
+def in_view(run: Run) -> Run:
+    """The run with a PCA added, if it has more features than a scatter can show."""
+    run.require_shared_columns("Drawing")
+    run = run.meeting(Need.FEATURES)
+    if len(run.table.features.names) <= 3:
+        return run
+    return run.then(Reduce(dims=min(2, run.table.height)), implied=True)

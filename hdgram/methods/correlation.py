@@ -1,0 +1,106 @@
+"""Pearson correlations between columns, over the rows that both have."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from hdgram.limits import require_memory
+from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.workers import Workers
+from hdgram.progress import progress
+
+_BLOCK = 512
+
+
+def correlations(a: Array, b: Array) -> Array:
+    """(a's columns, b's columns). NaN where a column is constant, or under three rows are shared."""
+    return _between(_Columns(a), _Columns(b))
+
+
+def strongest_correlations(x: Matrix) -> Array:
+    """Each column's largest absolute correlation with another, a block at a time."""
+    p = x.shape[1]
+    require_memory(x.shape[0] * p * 4, f"Correlating {p:,} features", "Choose fewer, add sample()")
+    source: Any = x.tocsc() if is_sparse(x) else x
+    # Columns with gaps take five products in float64. Set apart, they slow no others.
+    order = np.arange(p) if is_sparse(x) else np.argsort(np.isnan(x).any(axis=0), kind="stable")
+    cuts = spans(p, _BLOCK)
+
+    def taken(places: Array | slice) -> Array:
+        return source[:, order[places]].toarray() if is_sparse(x) else x.take(order[places], axis=1)
+
+    def best(pair: tuple[int, int]) -> list[tuple[slice, Array, Array]]:
+        i, j = pair
+        sizes = np.abs(_between(blocks[i], blocks[j], void=0))
+        if i == j:
+            np.fill_diagonal(sizes, 0)
+        down = sizes.max(axis=0)
+        return [
+            (cuts[i], sizes.max(axis=1), cuts[j].start + sizes.argmax(axis=1)),
+            (cuts[j], down, cuts[i].start + (sizes == down).argmax(axis=0)),
+        ]
+
+    top, partner = np.zeros(p), np.zeros(p, int)
+    with Workers() as workers:
+        blocks = workers.map(lambda cut: _Columns(taken(cut), np.float32), cuts)
+        pairs = list(itertools.combinations_with_replacement(range(len(cuts)), 2))
+        for batch in progress(spans(len(pairs), 64), "correlations"):
+            for cut, sizes, others in itertools.chain(*workers.map(best, pairs[batch])):
+                better = sizes > top[cut]
+                top[cut][better], partner[cut][better] = sizes[better], others[better]
+
+        def exact(cut: slice) -> Array:
+            """float32 found the partners. Their correlations are worked out again in float64."""
+            a, b = taken(cut), taken(partner[cut])
+            gaps = np.isnan(a) | np.isnan(b)
+            a, b = (_Columns(np.where(gaps, np.nan, part)).z for part in (a, b))
+            return np.abs(np.einsum("ij,ij->j", a, b))
+
+        top = np.where(top > 0, np.concatenate(workers.map(exact, cuts)), 0)
+    result = np.empty(p)
+    result[order] = np.where(top > 0, np.minimum(top, 1), np.nan)
+    return result
+
+
+def similar_together(r: Array) -> Array:
+    """SciPy's linkage of features by the size of their correlations."""
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
+
+    apart = np.clip(1 - np.abs(np.nan_to_num(r)), 0, 1)
+    return linkage(squareform(apart, checks=False), "average", optimal_ordering=len(r) <= 600)
+
+
+class _Columns:
+    """Centred columns of unit length, with zero for gaps."""
+
+    def __init__(self, x: Array, precision: type = float) -> None:
+        gaps = np.isnan(x)
+        z = np.subtract(x, np.fmin.reduce(x, axis=0, initial=np.inf), dtype=float)
+        z[gaps] = 0
+        z -= z.sum(axis=0) / np.maximum(len(x) - gaps.sum(axis=0), 1)
+        z[gaps] = 0
+        lengths = np.sqrt(np.einsum("ij,ij->j", z, z))
+        self.varies = lengths > 0
+        z /= np.where(self.varies, lengths, 1)
+        self.seen = (~gaps).astype(float) if gaps.any() else None
+        self.z: Array = z if self.seen is not None else z.astype(precision, copy=False)
+
+
+def _between(a: _Columns, b: _Columns, void: float = np.nan) -> Array:
+    products = a.z.T @ b.z
+    if a.seen is None and b.seen is None:
+        products[~a.varies], products[:, ~b.varies] = void, void
+        return products
+    in_a, in_b = (np.ones(own.z.shape) if own.seen is None else own.seen for own in (a, b))
+    count = np.maximum(in_a.T @ in_b, 1)
+    sum_a, sum_b = a.z.T @ in_b, in_a.T @ b.z
+    spread_a = np.square(a.z).T @ in_b - sum_a**2 / count
+    spread_b = in_a.T @ np.square(b.z) - sum_b**2 / count
+    usable = (count > 2) & (spread_a > 1e-7) & (spread_b > 1e-7)
+    return np.where(
+        usable,
+        (products - sum_a * sum_b / count) / np.sqrt(np.where(usable, spread_a * spread_b, 1)),
+        void,
+    )

@@ -1,0 +1,1 @@
+"""Tours: smooth sequences of orthonormal frames, each (features, dims)."""

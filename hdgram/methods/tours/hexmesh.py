@@ -1,0 +1,47 @@
+"""A 2-D embedding as a mesh of hexagons, lifted into the data's own space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from hdgram.methods.arrays import Array
+
+
+@dataclass(frozen=True)
+class HexMesh:
+    """The bins that hold rows, bottom row first and left to right."""
+
+    centres: Array
+    spacing: float
+    #: Each row's bin, and the pairs of bins that touch.
+    bins: Array
+    edges: Array
+
+    @classmethod
+    def of(cls, embedding: Array, columns: int, margin: float = 0.1) -> "HexMesh":
+        y = (embedding - embedding.min(axis=0)) / (np.ptp(embedding[:, 0]) or 1)
+        tall = y[:, 1].max()
+        height = tall + margin * (1 + tall)
+        rows = int(np.ceil(1 + 2 * height * (columns - 1) / (np.sqrt(3) * (1 + 2 * margin))))
+        spacing = 2 * height / (np.sqrt(3) * (rows - 1))
+        # Rounding the rows up narrows the spacing, so the grid may need more columns to span the map.
+        wide = max(columns, int((1 + margin) / spacing) + 1)
+        j, i = np.divmod(np.arange(rows * wide), wide)
+        grid = np.column_stack(
+            [spacing * (i + j % 2 / 2) - margin, j * spacing * np.sqrt(3) / 2 - margin * tall]
+        )
+        used, bins = np.unique(KDTree(grid).query(y)[1], return_inverse=True)
+        edges = KDTree(grid[used]).query_pairs(spacing * 1.01, output_type="ndarray")
+        return cls(grid[used], float(spacing), bins, edges)
+
+    def lifted(self, x: Array) -> Array:
+        """The mean of each bin's rows."""
+        return (
+            np.column_stack([np.bincount(self.bins, column) for column in x.T])
+            / np.bincount(self.bins)[:, None]
+        )
+
+    def error(self, x: Array) -> float:
+        """The root mean square distance from each row to the nearest lifted bin."""
+        return float(np.sqrt(np.square(KDTree(self.lifted(x)).query(x)[0]).mean()))

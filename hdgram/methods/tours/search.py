@@ -1,0 +1,165 @@
+"""Find the frame that an index likes best, and the way there."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, peak_signs, polar
+from hdgram.methods.batches import Method
+from hdgram.methods.tours import indices
+from hdgram.methods.tours.frames import Geodesic, random_frames
+from hdgram.methods.tours.indices import Index, SmoothIndex, SolvedIndex
+from hdgram.progress import progress
+
+_CLIMBERS = 16
+#: Indices are judged on a seeded sample of at most this many rows, by how their cost grows.
+_MOST_ROWS = {
+    "dcor": 300,
+    "stringy": 150,
+    "splines": 2_000,
+    "holes": 20_000,
+    "cmass": 20_000,
+    "skewness": 20_000,
+}
+
+
+def make_index(
+    index: Any, x: Array, d: int, classes: Array | None, penalty: float | None, seed: int
+) -> Index:
+    """The index on centred rows, scaled by one factor so that z-scores stay as they are."""
+    x = x - x.mean(axis=0, dtype=float)
+    if callable(index):
+        return indices.OfView(x, index)
+    x = x / (np.sqrt(x.var(axis=0, ddof=1).mean()) or 1)
+    if index in ("lda", "pda"):
+        if classes is None:
+            raise HdgramError(
+                f"index={index!r} needs classes. Name their column with target=, or color() by it."
+            )
+        known = classes >= 0
+        return indices.Discriminant(
+            x[known], classes[known], 0 if index == "lda" else 0.2 if penalty is None else penalty
+        )
+    if index in ("dcor", "splines") and d != 2:
+        raise HdgramError(f"index={index!r} compares two axes, so it needs dims=2.")
+    x = x[np.sort(np.random.default_rng(seed).permutation(len(x))[: _MOST_ROWS[index]])]
+    smooth: dict[str, Any] = {
+        "holes": indices.Holes,
+        "cmass": partial(indices.Holes, sign=-1),
+        "skewness": indices.Skewness,
+    }
+    return (
+        smooth[index](x)
+        if index in smooth
+        else indices.OfView(x, getattr(indices, index), is_planar=index == "stringy")
+    )
+
+
+def search(index: Index, p: int, d: int, seed: int, start: Array | None = None) -> list[Array]:
+    """Ever better frames, well apart, from a random start (or `start`) to the best one found."""
+    rng = np.random.default_rng(seed)
+    starts = random_frames(rng, _CLIMBERS, p, d)
+    if start is not None:
+        starts[0] = start
+    if isinstance(index, SolvedIndex):
+        trail = [starts[0], index.best(d)]
+    else:
+        trail = (
+            _climb(index, starts) if isinstance(index, SmoothIndex) else _grope(index, starts, rng)
+        )
+    kept = [trail[0] if start is None else start]
+    for frame in trail[:-1]:
+        if (
+            min(np.linalg.norm(Geodesic(frame, other).angles) for other in (kept[-1], trail[-1]))
+            > 0.35
+        ):
+            kept.append(frame)
+    return [*kept, trail[-1]]
+
+
+def _climb(index: SmoothIndex, frames: Array) -> list[Array]:
+    """Projected gradient ascent from all starts at once, with Barzilai-Borwein steps."""
+
+    def slopes(frames: Array) -> tuple[Array, Array]:
+        values, gradients = index.with_gradients(frames)
+        inner = frames.mT @ gradients
+        return values, gradients - frames @ (inner + inner.mT) / 2
+
+    frames, (values, ascents) = frames.copy(), slopes(frames)
+    steps, history = np.ones(len(frames)), [frames.copy()]
+    for _ in range(300):
+        sizes = np.linalg.norm(ascents, axis=(1, 2))
+        if not len(own := np.flatnonzero((sizes > 1e-6) & (steps > 1e-8))):
+            break
+        steps[own] = np.minimum(steps[own], 0.5 / sizes[own])
+        tried = polar(frames[own] + steps[own, None, None] * ascents[own])
+        new_values, new_ascents = slopes(tried)
+        better = new_values >= values[own] + 1e-4 * steps[own] * sizes[own] ** 2
+        moved = tried - frames[own]
+        curvature = np.abs(np.sum(moved * (new_ascents - ascents[own]), axis=(1, 2)))
+        steps[own] = np.where(
+            better, np.square(moved).sum(axis=(1, 2)) / (curvature + 1e-300), steps[own] / 4
+        )
+        frames[own[better]], values[own[better]], ascents[own[better]] = (
+            tried[better],
+            new_values[better],
+            new_ascents[better],
+        )
+        history.append(frames.copy())
+    return [each[values.argmax()] for each in history]
+
+
+def _grope(index: Index, starts: Array, rng: np.random.Generator) -> list[Array]:
+    """Try frames around the best so far, within a radius that shrinks."""
+    _, p, d = starts.shape
+    trail, best = [starts[0]], index.values(starts[:1])[0]
+    for radius in progress(np.r_[np.full(15, 10.0), np.geomspace(1, 0.01, 85)], "search"):
+        tried = polar(trail[-1] + radius * rng.normal(size=(10, p, d)) / np.sqrt(p))
+        if (values := index.values(tried)).max() > best:
+            trail.append(tried[values.argmax()])
+            best = values.max()
+    return trail
+
+
+class Pursuit(Method):
+    """The best projection under an index, as a still."""
+
+    def __init__(
+        self,
+        dims: int = 2,
+        seed: int = 0,
+        index: Any = "holes",
+        penalty: float | None = None,
+        classes: Array | None = None,
+    ) -> None:
+        self.dims, self.seed, self.index, self.penalty, self.classes = (
+            dims,
+            seed,
+            index,
+            penalty,
+            classes,
+        )
+
+    def fit(self, x: Array) -> Self:
+        if self.dims > x.shape[1] or len(x) < 3:
+            raise HdgramError(
+                f"Projection pursuit in {self.dims} dimensions needs that many features, and three rows."
+            )
+        index = make_index(self.index, x, self.dims, self.classes, self.penalty, self.seed)
+        frame = search(index, x.shape[1], self.dims, self.seed)[-1]
+        self.components_ = frame.T * (peak_signs(frame.T)[:, None] if index.is_planar else 1)
+        self.mean_, self.classes = x.mean(axis=0, dtype=float), None
+        self.details_ = [f"{index_name(self.index)} index {index.values(frame[None])[0]:.3f}"]
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return (x - self.mean_) @ self.components_.T
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return scores @ self.components_ + self.mean_
+
+
+def index_name(index: Any) -> str:
+    return index if isinstance(index, str) else getattr(index, "__name__", "custom")

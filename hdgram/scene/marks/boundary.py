@@ -1,0 +1,107 @@
+"""`boundary`: the regions in which a classifier predicts each class."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.methods.models import model_name, predictor
+from hdgram.records.columns import ColumnOrVector
+from hdgram.records.record import option
+from hdgram.scene.coordinates import Cube, Touring
+from hdgram.scene.marks.mark import PageMark, framewise, stacked
+from hdgram.scene.model import Layer
+from hdgram.scene.outlines import regions
+from hdgram.scene.scales import Encoded
+from hdgram.scene.sheet import Paint, Sheet
+from hdgram.steps.predict import MODEL
+
+
+class Boundary(PageMark):
+    verb = "boundary"
+    is_ground = True
+    classifier: Any = option(MODEL, compares=True)
+    target: Any = option(ColumnOrVector(key=True), default=None)
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        from hdgram.methods.borrowed import borrowing
+
+        coordinates, color = sheet.frame.coordinates, self._classes(sheet)
+        is_tour = isinstance(coordinates, Touring)
+        is_unsliced = isinstance(coordinates, Touring) and (
+            coordinates.sage or not coordinates.slice
+        )
+        if isinstance(coordinates, Cube) or sheet.dims != 2 or is_unsliced:
+            raise HdgramError(
+                "boundary() draws on two features, or in a plain 2-D tour. Use xy(a, b), or tour()."
+            )
+        cells = 48 if is_tour else 240
+        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, cells)] * 2), axis=-1).reshape(-1, 2)
+        page = coordinates.from_pixels(shares, 1, 1)
+        # The model learns in the features' own units, from every facet's rows.
+        x = sheet.everything.at * sheet.frame.radius + sheet.frame.centre
+        known = (
+            np.isfinite(x).all(axis=1)
+            & sheet.panel.table.column(self._target(sheet), original=True).is_not_null().to_numpy()
+        )
+        model = predictor(self.classifier, sheet.panel.run.seed, classes=True)
+
+        def layer(at: Array) -> Layer:
+            scores = _scores(model, at * sheet.frame.radius + sheet.frame.centre).reshape(
+                cells, cells, -1
+            )
+            parts = [
+                Paint(Encoded(color.scale, np.array([code]))).path(
+                    coordinates.from_pixels(outline, 1, 1)
+                )
+                for code, outlines in zip(model.classes_, regions(scores), strict=True)
+                for outline in outlines
+            ]
+            return Layer("polygon", stacked(parts), opacity=0.2, size=0)
+
+        with borrowing(f"boundary({model_name(self.classifier)})"):
+            if not hasattr(model.fit(x[known], color.values[known]), "classes_"):
+                raise HdgramError(
+                    f"boundary() needs a classifier, and {model_name(self.classifier)} is none."
+                )
+            where = "in the slice's plane" if is_tour else "from the two axes shown"
+            sheet.panel.note(f"shading: the class predicted {where}")
+            sheet.notes.append(model_name(self.classifier))
+            if not isinstance(coordinates, Touring) or coordinates.slice is None:
+                return [layer(page)]
+            anchor = coordinates.slice.anchor
+            return [
+                framewise(
+                    [
+                        layer(anchor + (page - anchor @ frame) @ frame.T)
+                        for frame in coordinates.bases
+                    ]
+                )
+            ]
+
+    def _target(self, sheet: Sheet) -> Any:
+        return sheet.panel.run.context.color if self.target is None else self.target
+
+    def _classes(self, sheet: Sheet) -> Encoded:
+        panel, color = sheet.panel, sheet.panel.channels.get("color")
+        target, shown = self._target(sheet), panel.run.context.color
+        differs = target is None or (
+            shown is not None and not panel.table.column(target).equals(panel.table.column(shown))
+        )
+        if color is None or color.scale.labels is None or differs:
+            raise HdgramError(
+                "boundary() shades in the colours of its target. Give it a column of classes, and color() by no other."
+            )
+        return color
+
+
+def _scores(model: Any, x: Array) -> Array:
+    """Something that is largest for the predicted class, and smooth if the model allows."""
+    chosen = np.searchsorted(model.classes_, model.predict(x))
+    if (
+        hasattr(model, "predict_proba")
+        and ((shares := model.predict_proba(x)).argmax(axis=1) == chosen).all()
+    ):
+        return np.log(shares + 1e-30)
+    return np.eye(len(model.classes_))[chosen]

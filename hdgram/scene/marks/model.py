@@ -1,0 +1,90 @@
+"""`model`: an embedding as a wireframe in the data's own space."""
+
+import numpy as np
+
+from hdgram.data.features import dense
+from hdgram.data.names import ROW
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Choice, Either, Whole
+from hdgram.records.record import option
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.model import Layer, Rows
+from hdgram.scene.sheet import Sheet
+from hdgram.steps.chain import Chain, OtherSpec
+from hdgram.steps.reduce import METHODS, Reduce
+from hdgram.steps.runner import Run
+
+
+class Model(Mark):
+    verb = "model"
+    embedding: Chain | str = option(Either(Choice(*METHODS), OtherSpec()), compares=True)
+    bins: int | None = option(Whole(2, 200), default=None, compares=True)
+
+    def layers(self, sheet: Sheet) -> list[Layer]:
+        from hdgram.methods.tours.hexmesh import HexMesh
+
+        panel, run = sheet.panel, self._run(sheet)
+        theirs, y = run.table.select([ROW]).to_series().to_numpy(), dense(run.table.matrix())
+        x = dense(panel.table.matrix())
+        _, rows, matches = np.intersect1d(panel.ids[sheet.members], theirs, return_indices=True)
+        rows, y = sheet.members[rows], y[matches]
+        usable = np.isfinite(y).all(axis=1) & np.isfinite(x[rows]).all(axis=1)
+        x, at, y = x[rows[usable]], sheet.everything.at[rows[usable]], y[usable]
+        if y.shape[1] != 2 or len(y) < 3:
+            raise HdgramError(
+                "model() takes a 2-D embedding of this chart's rows, such as spec.reduce('tsne')."
+            )
+        reduce = next(
+            (stage.step for stage in reversed(run.stages) if isinstance(stage.step, Reduce)), None
+        )
+        name = reduce.entry.label if reduce else "embedding"
+        if reduce and not run.table.space.warped:
+            (start, end), error, name = _plane(y, at), _residual(y, x), f"{name} plane"
+        else:
+            mesh = HexMesh.of(y, self.bins or int(np.clip(1.8 * len(y) ** (1 / 3), 5, 30)))
+            (start, end), error, name = (
+                mesh.lifted(at)[mesh.edges.T],
+                mesh.error(x),
+                f"{name} mesh of {len(mesh.centres)} bins",
+            )
+        sheet.notes.append(f"wireframe: {name}, RMS error {error:.3g}")
+        return [Layer("segment", Rows(start, end), panel.theme.ink, 0.75, 1)]
+
+    def _run(self, sheet: Sheet) -> Run:
+        run, given = sheet.panel.run, self.embedding
+        if isinstance(given, str):
+            return run.then(Reduce(method=given))
+        variants = given.variants(steps_only=True)
+        other = given.run(variants[0], given.claims() | run.context.claimed)
+        origins = (run.table.origin, other.table.origin)
+        if len(variants) > 1 or not (
+            origins[0] is origins[1]
+            or (
+                run.table.input_rows
+                and other.table.input_rows
+                and run.survey.data.has_rows_of(origins[1])
+            )
+        ):
+            raise HdgramError(
+                "model() takes one embedding of this chart's own rows. Branch it from the same spec."
+            )
+        return other
+
+
+def _with_ones(y: Array) -> Array:
+    return np.column_stack([y, np.ones(len(y))])
+
+
+def _plane(y: Array, at: Array) -> tuple[Array, Array]:
+    """A grid over the scores, where the best linear map from scores puts it."""
+    u, v = np.linspace(y.min(axis=0), y.max(axis=0), 7).T
+    grid = np.stack(np.meshgrid(u, v), axis=-1)
+    ends = np.vstack([grid[0], grid[:, 0]]), np.vstack([grid[-1], grid[:, -1]])
+    weights = np.linalg.lstsq(_with_ones(y), at)[0]
+    return _with_ones(ends[0]) @ weights, _with_ones(ends[1]) @ weights
+
+
+def _residual(y: Array, x: Array) -> float:
+    fitted = _with_ones(y) @ np.linalg.lstsq(_with_ones(y), x)[0]
+    return float(np.sqrt(np.square(x - fitted).sum(axis=1).mean()))

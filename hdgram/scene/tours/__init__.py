@@ -1,0 +1,1 @@
+"""A tour is a coordinate system that moves: its record, its route, and its displays."""

@@ -1,0 +1,309 @@
+"""A tour's plots: the view itself in one, two, three or more dimensions, and its guides beside it."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, helmert
+from hdgram.methods.tours.displays import plane_distances, usual_thickness
+from hdgram.methods.tours.indices import Anomaly
+from hdgram.scene import palettes
+from hdgram.scene.coordinates import Axis, Slice, Touring
+from hdgram.scene.framing import Frame, flat_frame, page_axes
+from hdgram.scene.marks.boundary import Boundary
+from hdgram.scene.marks.density import Density
+from hdgram.scene.marks.ellipse import Ellipse, ellipsoid
+from hdgram.scene.marks.points import Points
+from hdgram.scene.marks.swarm import Swarm
+from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
+from hdgram.scene.placement import XY, categorical, place_features
+from hdgram.scene.scales import Encoded, Scale
+from hdgram.scene.scatter import Scatter
+from hdgram.scene.sheet import Paint, Panel, Sheet
+from hdgram.scene.tours.guides import loadings_plot, trace_plot, with_passengers
+from hdgram.scene.tours.record import Tour
+from hdgram.scene.tours.route import ANOMALY_LEVEL, route
+from hdgram.scene.views import parallel
+from hdgram.scene.views.animate import Animate, Spin
+from hdgram.scene.views.facet import Facet
+
+_EYE_DISTANCE = 4.0
+
+
+def tour_figure(tour: Tour, panel: Panel) -> Figure:
+    return Stage(tour, panel).figure()
+
+
+class Stage:
+    """A tour's route, and its rows centred and scaled into the unit ball, which no view leaves."""
+
+    def __init__(self, tour: Tour, panel: Panel) -> None:
+        self.tour, self.route = tour, route(tour, panel.run, panel.variant)
+        self.panel = self._with_anomalies(panel)
+        self.placement = place_features(panel.table)
+        x, corners = self.placement.at, panel.table.space.corners
+        self.members = np.flatnonzero(np.isfinite(x).all(axis=1))
+        extent = helmert(len(corners)) if corners else x[self.members]
+        self.centre = extent.mean(axis=0, dtype=float)
+        self.radius = float(np.linalg.norm(extent - self.centre, axis=1).max()) or 1.0
+        self.at = (x - self.centre) / self.radius
+        self.order, still, seconds = self.route.played()
+        self.seconds = tour.duration or seconds
+        self.bases = self.route.frames[self.order]
+        self.base = Touring(*page_axes(1, 1, 1), True, False, self.bases, still=still)
+
+    def figure(self) -> Figure:
+        panel, variant, d = self.panel, self.panel.variant, self.tour.width
+        if clash := variant.last(Animate) or variant.last(Spin) or (d > 1 and variant.last(XY)):
+            raise HdgramError(
+                f"tour() and {clash.verb}() cannot be combined here. Set them side by side with `|`."
+            )
+        panel.note(self.route.note)
+        if d == 1:
+            view = self._image(xy) if (xy := variant.last(XY)) else _Line(self).figure()
+        elif variant.last(parallel.Splom):
+            small = parallel.splom_panel(panel, d)
+            view = parallel.lower_triangle(
+                d, lambda x, y: _Plane(self, small, pair=(x, y), framed=True).figure()
+            )
+        elif variant.last(parallel.Parallel) or d > 3:
+            view = self._parallel()
+        elif d == 3:
+            panel.note("stereo pair: left eye's view on the left")
+            small = panel.replaced(side=min(panel.side, 250))
+            eyes = (
+                _Plane(self, small, eye=(side * _EYE_DISTANCE / 20, _EYE_DISTANCE)).figure()
+                for side in (-1, 1)
+            )
+            view = Grid(tuple(eyes), 2, spacing=0)
+        else:
+            view = _Plane(self, panel, slice=self._slice(), sage=self._sage()).figure()
+        guides = (
+            [loadings_plot(panel, self.base, self.seconds)] if not panel.table.space.corners else []
+        )
+        if self.route.index is not None:
+            guides.append(
+                trace_plot(
+                    panel,
+                    self.route.index.values(self.route.frames),
+                    self.order,
+                    self.base.still,
+                    self.seconds,
+                )
+            )
+        return Grid((view, Grid(tuple(guides), 1, spacing=10)), 2, spacing=10) if guides else view
+
+    @cached_property
+    def reach(self) -> float:
+        """Half the side of the smallest view that no row leaves in any frame."""
+        variant = self.panel.variant
+        if self.panel.table.space.corners:
+            return 1.2
+        if self.tour.sage or variant.last(Ellipse) or self.tour.width == 3:
+            return 1.05
+        x, farthest = self.at[self.members], 1e-9
+        norms = np.linalg.norm(x, axis=1)
+        for frame in self.route.frames:  # a row nearer than the farthest yet seen cannot beat it
+            keep = norms > farthest
+            x, norms = x[keep], norms[keep]
+            farthest = max(farthest, np.abs(x @ frame).max(initial=0))
+        return float(farthest) * (1.3 if self.route.reference else 1.05)
+
+    def _with_anomalies(self, panel: Panel) -> Panel:
+        """Rows outside the reference stand out, by colour or else by shape."""
+        index, free = (
+            self.route.index,
+            [name for name in ("color", "shape") if name not in panel.channels],
+        )
+        if not isinstance(index, Anomaly) or not free:
+            return panel
+        outside = np.zeros(panel.table.height, int)
+        outside[np.isfinite(place_features(panel.table).at).all(axis=1)] = index.outside
+        looks = (
+            (panel.theme.grey, palettes.OKABE_ITO[3]) if free[0] == "color" else ("circle", "cross")
+        )
+        marked = Encoded(Scale(free[0], "reference", looks, ("inside", "outside")), outside)
+        return panel.replaced(channels={**panel.channels, free[0]: marked})
+
+    def _slice(self) -> Slice | None:
+        tour, x = self.tour, self.at[self.members][:: len(self.members) // 5_000 + 1]
+        if not (tour.slice or self.panel.variant.last(Boundary)):
+            return None
+        if tour.anchor is not None and len(tour.anchor) != x.shape[1]:
+            raise HdgramError(
+                f"tour(anchor=…) needs one value for each of the {x.shape[1]} features."
+            )
+        anchor = (
+            np.zeros(x.shape[1])
+            if tour.anchor is None
+            else (tour.anchor - self.centre) / self.radius
+        )
+        frames = self.route.frames[:: len(self.route.frames) // 30 + 1]
+        distances = np.concatenate([plane_distances(x, frame, anchor) for frame in frames])
+        by_share = not isinstance(tour.slice, bool)
+        thickness = (
+            float(np.quantile(distances, tour.slice))
+            if by_share
+            else usual_thickness(1, x.shape[1])
+        )
+        through = "the mean" if tour.anchor is None else "the anchor"
+        self.panel.note(
+            f"slice through {through} holds {np.mean(distances < thickness):.0%} of rows on average"
+        )
+        return Slice(anchor, thickness)
+
+    def _sage(self) -> float | None:
+        if not self.tour.sage:
+            return None
+        self.panel.note("sage: the centre is magnified, so distances are not to scale")
+        return float(self.tour.sage) * self.at.shape[1] / 2
+
+    def _parallel(self) -> Figure:
+        panel, d = self.panel, self.tour.width
+        if panel.variant.last(Facet):
+            raise HdgramError("A tour in parallel coordinates cannot be faceted. Use color().")
+        rows = panel.rows(self.at).take(parallel.sampled_lines(panel, self.members, 10 * d))
+        opacity = parallel.line_opacity(panel, len(rows))
+        rungs = [Layer("segment", rows, panel.ink(), opacity, rung=j) for j in range(d - 1)]
+        axes = {
+            "x": categorical("", tuple(f"view {j + 1}" for j in range(d))),
+            "y": Axis("", (-1, 1), ticks=False),
+        }
+        layers = (*rungs, *parallel.rails(panel, d, -1, 1))
+        return Plot(
+            self.base.replaced(**axes),
+            layers,
+            *parallel.parallel_size(panel, d),
+            duration=self.seconds,
+        )
+
+    def _image(self, xy: XY) -> Plot:
+        """Each row is a cell at its grid position, shaded by its projection."""
+        panel, grid = self.panel, xy.place(self.panel.table)
+        if len(grid.axes) != 2 or xy.log or len(self.members) > 20_000:
+            raise HdgramError(
+                "A 1-D tour as an image takes xy(x, y) on plain axes, and up to 20,000 rows."
+            )
+        drawn = self.members[np.isfinite(grid.at[self.members]).all(axis=1)]
+        places = grid.at[drawn]
+        half = (
+            np.array(
+                [np.median(np.diff(np.unique(axis))) if np.ptp(axis) else 1 for axis in places.T]
+            )
+            / 2
+        )
+        frame = flat_frame(
+            grid,
+            panel.style,
+            panel.side,
+            uniform=True,
+            reach=np.vstack([places - half, places + half]),
+        )
+        half *= 1.04  # cells that only touch show seams
+        bases = with_passengers(self.bases, 2)
+        coordinates = self.base.replaced(
+            x=frame.coordinates.x, y=frame.coordinates.y, bases=bases, pair=(1, 2), framed=True
+        )
+        reach = float(np.abs(self.at[drawn] @ self.bases[::5, :, 0].T).max()) or 1.0
+        scale = Scale(
+            "color",
+            "projection",
+            palettes.ramp("RdBu_r", dark=False),
+            None,
+            (-reach, reach),
+            missing=panel.theme.grey,
+        )
+        rows = panel.rows(self.at).take(drawn).replaced(channels={})
+        rows = rows.replaced(
+            at=np.hstack([rows.at, places - half]), to=np.hstack([rows.at, places + half])
+        )
+        return Plot(
+            coordinates,
+            (Layer("rect", rows, shade=scale),),
+            frame.width,
+            frame.height,
+            duration=self.seconds,
+        )
+
+
+class _Plane(Scatter):
+    """Any marks, on two axes of the tour's view."""
+
+    def __init__(self, stage: Stage, panel: Panel, **display: object) -> None:
+        super().__init__(panel, stage.placement)
+        self.stage, self.display, self.dims = stage, display, 2
+
+    def frame(self, side: float, reach: Array | None) -> Frame:
+        style, stage = self.panel.style, self.stage
+        width = style.width or style.height or side
+        height = style.height or width
+        x, y = page_axes(stage.reach / (style.zoom or 1), width, height)
+        coordinates = stage.base.replaced(x=x, y=y, **self.display)
+        return Frame(coordinates, width, height, stage.centre, stage.radius, stage.placement.axes)
+
+    def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+        layers, stage = super().layers(sheet)[0], self.stage
+        if stage.route.reference is None:
+            return layers, None
+        mean, covariance = stage.route.reference
+        outline = ellipsoid(
+            sheet.frame.inside(mean[None])[0],
+            covariance / stage.radius**2,
+            Paint(None),
+            ANOMALY_LEVEL,
+        )
+        return [Layer("ellipsoid", outline, self.panel.theme.quiet, 0.08, 1.4), *layers], None
+
+    def duration(self, motion: Motion | None) -> float | None:
+        return self.stage.seconds
+
+
+class _Line(_Plane):
+    """A 1-D tour: densities, or dots in a band for each colour."""
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage, stage.panel)
+        self.dims, self.bases = 1, with_passengers(stage.bases, 1)
+        self.marks = [
+            Points().replaced(**vars(m)) if isinstance(m, Swarm) else m for m in self.marks
+        ] or [Density()]
+        if odd := [mark.verb for mark in self.marks if not isinstance(mark, Points | Density)]:
+            raise HdgramError(
+                f"A 1-D tour draws density() or points(), not {odd[0]}(). Set dims=2."
+            )
+
+    def frame(self, side: float, reach: Array | None) -> Frame:
+        frame = super().frame(side, reach)
+        x, y = (
+            Axis("", (-self.stage.reach, self.stage.reach), ticks=False),
+            Axis("", (-0.02, 1.05), ticks=False),
+        )
+        coordinates = frame.coordinates.replaced(x=x, y=y, bases=self.bases, framed=True)
+        return replace(
+            frame,
+            coordinates=coordinates,
+            height=self.panel.style.height or round(0.6 * frame.width),
+        )
+
+    def positions(self, frame: Frame) -> Array:
+        color, luck = (
+            self.panel.channels.get("color"),
+            self.panel.rng().uniform(0.15, 0.85, len(self.stage.at)),
+        )
+        if color is not None and color.scale.labels is not None:
+            luck = 1 - (color.values + luck) / len(color.scale.labels)
+        is_rug = any(isinstance(mark, Density) for mark in self.marks)
+        return np.column_stack([self.stage.at, luck * (0.08 if is_rug else 1)])
+
+    def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+        def fitted(layer: Layer) -> Layer:
+            if layer.shape != "polygon" or not len(layer.rows):
+                return layer
+            # One height for the whole tour, so that curves compare from frame to frame.
+            return layer.replaced(
+                rows=layer.rows.replaced(at=layer.rows.at / [1, layer.rows.at[:, 1].max() or 1])
+            )
+
+        return [fitted(layer) for mark in self.marks for layer in mark.layers(sheet)], None

@@ -1,0 +1,115 @@
+"""`tour`: the record, and the kinds of its options."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.inputs import snapshot
+from hdgram.errors import HdgramError, warn
+from hdgram.records.columns import Column, ColumnOrVector
+from hdgram.records.kinds import Choice, Either, Flag, Kind, Number, Numbers, Schema, Whole
+from hdgram.records.record import option
+from hdgram.scene.model import Figure
+from hdgram.scene.sheet import Panel
+from hdgram.scene.views.animate import SECONDS
+from hdgram.scene.views.view import View
+from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.reduce import INDEX
+from hdgram.steps.runner import Run
+from hdgram.steps.screen import dominant_feature
+from hdgram.steps.step import Need
+
+KINDS = {
+    "grand": entry("grand tour", "", "start"),
+    "little": entry("little tour", ""),
+    "local": entry("local tour", "", "start"),
+    "radial": entry("radial tour", "", "start variable"),
+    "planned": entry("planned tour", "", "path"),
+    "guided": entry("guided tour", "", "start index target penalty"),
+    "anomaly": entry("anomaly tour", "", "start reference"),
+}
+MOST_FEATURES = 256
+MOST_FRAMES = 5_000
+
+
+class _Reference(Kind):
+    """Kept as a frame of rows, or as a mapping with a mean and a covariance."""
+
+    wanted = "a table of reference rows, or a mean and a covariance"
+
+    def accepts(self, value: Any) -> bool:
+        return hasattr(value, "__len__") and not isinstance(value, str)
+
+    def freeze(self, value: Any, where: str) -> Any:
+        if isinstance(value, Mapping) and value.keys() == {"mean", "covariance"}:
+            value = (value["mean"], value["covariance"])
+        if isinstance(value, tuple | list) and len(value) == 2 and Numbers(2).accepts(value[1]):
+            return {
+                "mean": Numbers(1).check(value[0], where),
+                "covariance": Numbers(2).check(value[1], where),
+            }
+        return snapshot(value).as_frame()
+
+    def schema(self) -> Schema:
+        return {"type": "object"}
+
+
+class Tour(View):
+    verb = "tour"
+    kind: str = option(Choice(*KINDS), default="grand", compares=True)
+    dims: int = option(Whole(1, 8), default=2)
+    start: Any = option(Numbers(1, 2), default=None)
+    variable: str | None = option(Column(key=False), default=None, compares=True)
+    path: Any = option(Numbers(3), default=None)
+    index: Any = option(INDEX, default=None, compares=True)
+    target: Any = option(ColumnOrVector(key=True), default=None)
+    penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
+    reference: pl.DataFrame | Mapping[str, Any] | None = option(_Reference(), default=None)
+    interpolate: str | None = option(Choice("geodesic", "givens"), default=None, compares=True)
+    frames: int | None = option(Whole(2, MOST_FRAMES), default=None)
+    duration: float | None = option(SECONDS, default=None)
+    slice: bool | float = option(Either(Flag(), Number(0.001, 1)), default=False, compares=True)
+    anchor: Any = option(Numbers(1), default=None)
+    sage: bool | float = option(Either(Flag(), Number(0.01, 100)), default=False, compares=True)
+
+    def check_comparison(self) -> None:
+        check_method_options(self, KINDS, key="kind")
+
+    def check(self) -> None:
+        needed = {"radial": "variable", "planned": "path", "anomaly": "reference"}.get(self.kind)
+        if needed and getattr(self, needed) is None:
+            raise HdgramError(f"tour({self.kind!r}) needs {needed}=.")
+        if (self.slice or self.sage) and self.width != 2:
+            raise HdgramError("slice= and sage= are for tours in two dimensions. Set dims=2.")
+
+    @property
+    def width(self) -> int:
+        """The view's dimensions, which a planned path has of its own."""
+        return (
+            np.shape(self.path)[2]
+            if self.kind == "planned" and self.path is not None
+            else self.dims
+        )
+
+    def completed(self, run: Run) -> Run:
+        run.require_shared_columns("tour()")
+        run = run.meeting(Need.COMPLETE_ROWS)
+        if not self.width < (count := len(run.table.features.names)) <= MOST_FEATURES:
+            fix = (
+                "Add reduce(dims=20) before it"
+                if count > self.width
+                else "Lower dims, or draw them as they are"
+            )
+            raise HdgramError(
+                f"A tour in {self.width}-D takes {self.width + 1} to {MOST_FEATURES} features, and there are {count:,}. {fix}."
+            )
+        if dominance := dominant_feature(run.table):
+            warn(f"{dominance}, so tour() will show little else. Add normalize() before it.")
+        return run
+
+    def figure(self, panel: Panel) -> Figure:
+        from hdgram.scene.tours.displays import tour_figure
+
+        return tour_figure(self, panel)

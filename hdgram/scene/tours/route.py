@@ -1,0 +1,259 @@
+"""The frames that a tour visits on one table."""
+
+import itertools
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import dense
+from hdgram.data.source import Source
+from hdgram.errors import HdgramError, counted, unknown
+from hdgram.methods.arrays import Array
+from hdgram.methods.pca import PCA
+from hdgram.methods.tours.frames import (
+    Geodesic,
+    Leg,
+    Radial,
+    Walk,
+    legs_through,
+    orthonormal,
+    random_frames,
+)
+from hdgram.methods.tours.indices import Anomaly, Index
+from hdgram.methods.tours.search import index_name, make_index, search
+from hdgram.records.record import fingerprint
+from hdgram.scene.marks.mark import Mark, PageMark
+from hdgram.scene.model import FRAME_RATE
+from hdgram.scene.panels import with_implied_tour
+from hdgram.scene.tours.record import KINDS, MOST_FRAMES, Tour
+from hdgram.steps.chain import Chain, Variant
+from hdgram.steps.featurewise import observed
+from hdgram.steps.fitted import Learned
+from hdgram.steps.reduce import class_codes
+from hdgram.steps.runner import Run
+from hdgram.steps.step import Step
+
+#: Radians a second.
+SPEED = 0.8
+_USUAL_SECONDS = 15
+_MOST_STOPS = 300
+ANOMALY_LEVEL = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    frames: Array
+    seconds: float
+    #: Whether the last frame leads back to the first.
+    closed: bool
+    note: str
+    index: Index | None = None
+    #: For an anomaly tour: the reference's mean and covariance.
+    reference: tuple[Array, Array] | None = None
+
+    def played(self) -> tuple[Array, int, float]:
+        """The frame numbers of one loop, the place of the still among them, and the seconds.
+
+        An open route rests at its end and then returns twice as fast, so that it never jumps.
+        """
+        forward = np.arange(len(self.frames))
+        if self.closed:
+            return forward, 0, self.seconds
+        order = np.r_[forward, np.full(len(forward) // 2, forward[-1]), forward[-2:0:-2]]
+        return order, int(forward[-1]), self.seconds * len(order) / len(forward)
+
+
+def route(tour: Tour, run: Run, variant: Variant) -> Route:
+    return _Router(tour, run, variant).route()
+
+
+def frames_of(chain: Chain) -> Array:
+    variants = chain.variants()
+    tours = {
+        fingerprint(tuple(r for r in v.records if isinstance(r, Step | Tour))) for v in variants
+    }
+    run = chain.run(variants[0], chain.claims())
+    variant = with_implied_tour(variants[0], run)
+    if (tour := variant.last(Tour)) is None or len(tours) > 1:
+        raise HdgramError("path() needs a chain with one tour(), and no lists among its steps.")
+    return route(tour, tour.completed(run), variant).frames
+
+
+class _Router:
+    def __init__(self, tour: Tour, run: Run, variant: Variant) -> None:
+        self.tour, self.run, self.rng = tour, run, np.random.default_rng(run.seed)
+        x = dense(run.table.matrix())
+        self.seen = observed(x)
+        self.x, self.p, self.d = x[self.seen].astype(float), x.shape[1], tour.width
+        self.interpolate = tour.interpolate or "geodesic"
+        # Outlines are shipped once per frame, so they get fewer frames.
+        self.rate = (
+            FRAME_RATE / 3
+            if variant.last(PageMark) or (self.d == 1 and not variant.all(Mark))
+            else FRAME_RATE
+        )
+        self.start = (
+            None
+            if tour.start is None
+            else self._checked(np.reshape(tour.start, (1, len(tour.start), -1)), "start")[0]
+        )
+
+    def route(self) -> Route:
+        found: Route = getattr(self, f"_{self.tour.kind}")()
+        return replace(found, seconds=self.tour.duration or found.seconds)
+
+    def _walked(
+        self,
+        legs: list[Leg],
+        detail: str = "",
+        *,
+        closed: bool = True,
+        speed: float = SPEED,
+        **more: Any,
+    ) -> Route:
+        walk = Walk(legs)
+        seconds = max(walk.length / speed, 1)
+        count = self.tour.frames or min(MOST_FRAMES, round(seconds * self.rate))
+        note = KINDS[self.tour.kind].label + (f" ({detail})" if detail else "")
+        return Route(walk.frames(count, closed=closed), seconds, closed, note, **more)
+
+    def _checked(self, frames: Array, option: str) -> Array:
+        if frames.shape[1:] != (self.p, self.d):
+            raise HdgramError(
+                f"tour({option}=…) needs frames of {self.p} features × {self.d} dims, not {frames.shape[1]} × {frames.shape[2]}."
+            )
+        if (np.linalg.matrix_rank(frames) < self.d).any():
+            raise HdgramError(f"tour({option}=…) needs frames whose columns are independent.")
+        return orthonormal(frames.astype(float))
+
+    def _home(self) -> Array:
+        """The given start, or else the principal components."""
+        if self.start is not None:
+            return self.start
+        return (
+            PCA(self.d)
+            .fit(np.tile(self.x, (self.d if len(self.x) < self.d else 1, 1)))
+            .components_.T
+        )
+
+    def _grand(self) -> Route:
+        wanted = SPEED * (
+            self.tour.duration or (self.tour.frames or _USUAL_SECONDS * self.rate) / self.rate
+        )
+        stops = [self._home()]
+        length = 0.0
+        while len(stops) < 3 or (length < wanted - 2 and len(stops) < _MOST_STOPS):
+            stops.append(random_frames(self.rng, 1, self.p, self.d)[0])
+            length += float(np.linalg.norm(Geodesic(*stops[-2:]).angles))
+        return self._walked(legs_through(stops, self.interpolate, closed=True))
+
+    def _little(self) -> Route:
+        if (count := math.comb(self.p, self.d)) > _MOST_STOPS:
+            raise HdgramError(
+                f"A little tour of {self.p} features has {count:,} stops, and the limit is {_MOST_STOPS}. Choose fewer features."
+            )
+        stops = [np.eye(self.p)[:, axes] for axes in itertools.combinations(range(self.p), self.d)]
+        return self._walked(legs_through(stops, self.interpolate, closed=True))
+
+    def _local(self) -> Route:
+        home, stops = self._home(), []
+        for far in random_frames(self.rng, 6, self.p, self.d):
+            way = Geodesic(home, far)
+            share = self.rng.uniform(0.3, 1) * np.pi / 4 / np.linalg.norm(way.angles)
+            stops += [home, way.at(np.array([min(share, 1)]))[0]]
+        return self._walked(
+            legs_through([*stops, home], self.interpolate, closed=False), speed=SPEED / 2
+        )
+
+    def _radial(self) -> Route:
+        features, name = self.run.table.features, self.tour.variable
+        if name not in features.places:
+            raise unknown("feature in tour(variable=…)", name, features.names)
+        home, gone = self._home(), np.pi / 2
+        legs: list[Leg] = [
+            Radial(home, features.places[name], *span)
+            for span in ((None, gone), (gone, 0), (0, None))
+        ]
+        return self._walked(legs, f"{name} out and in", speed=SPEED / 2)
+
+    def _planned(self) -> Route:
+        stops = self._checked(np.array(self.tour.path), "path")
+        steps = np.linalg.norm(np.roll(stops, -1, axis=0) - stops, axis=(1, 2))
+        if len(stops) > _MOST_STOPS or (
+            len(stops) > 2 and steps[:-1].max() < 0.3 and not self.tour.frames
+        ):
+            # These are a tour's own frames, to be replayed as they are.
+            closed = bool(steps[-1] <= 1.5 * steps[:-1].max())
+            return Route(
+                stops[:MOST_FRAMES],
+                max(1, steps[:-1].sum() / SPEED),
+                closed,
+                KINDS["planned"].label,
+            )
+        return self._walked(legs_through(stops, self.interpolate, closed=True))
+
+    def _guided(self) -> Route:
+        tour, name = self.tour, self.tour.index or "holes"
+        target = self.run.context.color if tour.target is None else tour.target
+        classes = (
+            class_codes(self.run.table, target)[self.seen]
+            if name in ("lda", "pda") and target is not None
+            else None
+        )
+        index = make_index(name, self.x, self.d, classes, tour.penalty, self.run.seed)
+        return self._towards_best(index, f"{index_name(name)} index")
+
+    def _anomaly(self) -> Route:
+        from scipy.special import chdtri
+
+        mean, covariance = self._reference()
+        index = Anomaly(self.x, mean, covariance, chdtri(self.p, 1 - ANOMALY_LEVEL))
+        detail = f"{counted(int(index.outside.sum()), 'row')} outside the reference's {ANOMALY_LEVEL:.0%} ellipsoid; index"
+        return replace(self._towards_best(index, detail), reference=(mean, covariance))
+
+    def _towards_best(self, index: Index, detail: str) -> Route:
+        stops = search(index, self.p, self.d, self.run.seed, self.start)
+        interpolate = self.interpolate if index.is_planar else "givens"
+        detail = f"{detail} {index.values(stops[-1][None])[0]:.3f}"
+        return self._walked(
+            legs_through(stops, interpolate, closed=False),
+            detail,
+            closed=False,
+            speed=SPEED / 2,
+            index=index,
+        )
+
+    def _reference(self) -> tuple[Array, Array]:
+        """A table goes through the chain's fitted steps. A mean and covariance are taken as they are."""
+        given, run = self.tour.reference, self.run
+        if isinstance(given, pl.DataFrame):
+            names = run.input.features.names
+            if given.columns[:1] == ["x1"] and given.width == len(names):
+                given = given.rename(dict(zip(given.columns, names, strict=True)))
+            survey = Source(given).survey()
+            table = survey.table(survey.roles(names, None, ()).features)
+            x = dense(
+                Learned(tuple(stage.outcome.fit for stage in run.stages)).apply(table).matrix()
+            )
+            x = x[np.isfinite(x).all(axis=1)]
+            if len(x) <= self.p:
+                raise HdgramError(
+                    f"tour(reference=…) needs more than {self.p} complete rows, and has {len(x)}."
+                )
+            mean, covariance = x.mean(axis=0), np.cov(x.T)
+        else:
+            assert given is not None
+            mean, covariance = np.array(given["mean"]), np.array(given["covariance"])
+        if mean.shape != (self.p,) or covariance.shape != (self.p, self.p):
+            raise HdgramError(
+                f"tour(reference=…) needs a mean of {self.p} values and a {self.p} × {self.p} covariance."
+            )
+        sizes = np.linalg.eigvalsh(covariance)
+        if not np.allclose(covariance, covariance.T) or sizes[0] <= 1e-14 * sizes[-1]:
+            raise HdgramError(
+                "tour(reference=…) needs a symmetric covariance that varies in every direction."
+            )
+        return mean, covariance

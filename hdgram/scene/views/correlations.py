@@ -1,0 +1,112 @@
+"""`correlations`: a heat map of the features, with those that go together side by side."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import as_floats, dense
+from hdgram.data.roles import is_numeric
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.record import option
+from hdgram.scene.coordinates import Flat
+from hdgram.scene.factors import correlation_scale
+from hdgram.scene.heatmap import cell_layers
+from hdgram.scene.model import Figure, Layer, Plot, Rows
+from hdgram.scene.placement import categorical
+from hdgram.scene.scales import Encoded, Scale
+from hdgram.scene.sheet import Panel
+from hdgram.scene.text import clean
+from hdgram.scene.views.view import View
+from hdgram.steps.chain import Chain
+from hdgram.steps.factors import FEATURES
+
+MOST_FEATURES = 2_000
+#: With more cells than this, the map is one picture.
+_VECTOR_CELLS = 5_000
+_LONGEST_SIDE = 900
+
+
+class Correlations(View):
+    verb = "correlations"
+    against: Any = option(FEATURES, default=None)
+
+    def figure(self, panel: Panel) -> Figure:
+        down, across, r = self._ordered(panel)
+        cell = float(np.clip(_LONGEST_SIDE / max(r.shape), 0.4, 34 if max(r.shape) <= 14 else 14))
+        width = panel.style.width or cell * r.shape[1]
+        height = panel.style.height or width * r.shape[0] / r.shape[1]
+        scale = correlation_scale("color", "correlation")
+        if r.size <= _VECTOR_CELLS:
+            y, x = np.indices(r.shape).reshape(2, -1)
+            hover = {"row": down.gather(y), "column": across.gather(x)}
+            words = (
+                [f"{v:.2f}" if v == v else "" for v in r.ravel()]
+                if width >= 30 * r.shape[1]
+                else None
+            )
+            layers = cell_layers(r, scale, hover, words)
+        else:
+            layers = _picture(r, scale, down, across, is_square=self.against is None)
+            if height < 8 * len(down):
+                panel.note(
+                    f"1 name in {int(8 * len(down) / height) + 1} shown; point at a row's strongest cell for its own"
+                )
+        if np.isnan(r).any():
+            panel.note("grey: undefined, as for a constant feature")
+        panel.note("Pearson correlations, ordered by clustering")
+        x_axis, y_axis = (categorical("", tuple(map(clean, names))) for names in (across, down))
+        return Plot(Flat(x_axis, y_axis, framed=False), tuple(layers), width, height)
+
+    def _ordered(self, panel: Panel) -> tuple[pl.Series, pl.Series, Array]:
+        from scipy.cluster.hierarchy import leaves_list
+
+        from hdgram.methods.correlation import correlations, similar_together
+
+        table, against = panel.table, self.against
+        across = against.feature_names() if isinstance(against, Chain) else against or ()
+        down = [name for name in table.features.names if name not in set(across)]
+        if not 0 < len(down) <= MOST_FEATURES or len(across) > MOST_FEATURES:
+            raise HdgramError(
+                f"correlations() draws 1 to {MOST_FEATURES:,} features, and there are {len(down):,}. Use factors(), or choose fewer."
+            )
+
+        def clustered(names: Any, x: Array) -> tuple[pl.Series, Array]:
+            order = leaves_list(similar_together(correlations(x, x))) if len(names) > 1 else [0]
+            return pl.Series(names).gather(order), x[:, order]
+
+        rows = clustered(
+            down, dense(table.matrix())[:, [table.features.places[name] for name in down]]
+        )
+        columns = rows
+        if across:
+            others = table.select(across)
+            if not all(map(is_numeric, others.dtypes)):
+                raise HdgramError("correlations(against=…) takes numeric columns.")
+            columns = clustered(others.columns, as_floats(others))
+        return rows[0], columns[0], correlations(rows[1], columns[1]).clip(-1, 1)
+
+
+def _picture(
+    r: Array, scale: Scale, down: pl.Series, across: pl.Series, *, is_square: bool
+) -> list[Layer]:
+    """The cells as pixels, and an unseen point on each row's strongest to answer the pointer."""
+    from hdgram.scene.raster import data_url
+
+    rgb = Encoded(scale, r.ravel()).visual().reshape(*r.shape, 3)
+    zoom = max(1, _LONGEST_SIDE // max(r.shape))
+    url = data_url(np.dstack([rgb, np.ones(r.shape)]).repeat(zoom, axis=0).repeat(zoom, axis=1))
+    corners = np.array([[-0.5, -0.5], np.array(r.shape[::-1]) - 0.5])
+    y = np.arange(len(r))
+    x = np.nan_to_num(np.abs(r) - is_square * np.eye(*r.shape) * 2, nan=-1).argmax(axis=1)
+    spots = Rows(
+        np.column_stack([x, y]),
+        None,
+        {"color": Encoded(scale, r[y, x])},
+        {"row": down, "column": across.gather(x)},
+    )
+    return [
+        Layer("image", Rows(corners[:1], corners[1:], text=pl.Series([url]))),
+        Layer("point", spots, opacity=0, size=90),
+    ]

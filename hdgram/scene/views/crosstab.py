@@ -1,0 +1,83 @@
+"""`crosstab`: how two labellings of the rows agree."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.columns import ColumnOrVector
+from hdgram.records.record import option
+from hdgram.scene import palettes
+from hdgram.scene.coordinates import Flat
+from hdgram.scene.heatmap import cell_layers
+from hdgram.scene.model import CELLS, Figure, Plot, Rows
+from hdgram.scene.placement import categorical
+from hdgram.scene.scales import Categories, Scale
+from hdgram.scene.sheet import Panel
+from hdgram.scene.text import clean, distinct_labels
+from hdgram.scene.views.view import View
+from hdgram.steps.runner import Run
+
+MOST_CATEGORIES = 100
+
+
+class Crosstab(View):
+    verb = "crosstab"
+    links = True
+    a: Any = option(ColumnOrVector(key=True), compares=True)
+    b: Any = option(ColumnOrVector(key=True), compares=True)
+
+    def completed(self, run: Run) -> Run:
+        return run
+
+    def figure(self, panel: Panel) -> Figure:
+        columns = [panel.table.column(column, original=True) for column in (self.a, self.b)]
+        for column in columns:
+            if not 0 < (count := column.n_unique()) <= MOST_CATEGORIES:
+                raise HdgramError(
+                    f"crosstab() takes 1 to {MOST_CATEGORIES} categories, and {column.name!r} has {count:,}."
+                )
+        down, across = map(Categories.of, columns)
+        y, x = down.encode(columns[0]), across.encode(columns[1])
+        counts = np.zeros((len(down.labels), len(across.labels)))
+        np.add.at(counts, (y, x), 1)
+        panel.note(f"adjusted Rand index {adjusted_rand(counts):.2f}")
+        titles = distinct_labels(clean(column.name) for column in columns)
+        rows, cells = np.indices(counts.shape).reshape(2, -1)
+        hover = {
+            titles[0]: pl.Series(down.labels).gather(rows),
+            titles[1]: pl.Series(across.labels).gather(cells),
+        }
+        side = float(np.clip(panel.side / max(counts.shape), 6, 48))
+        words = [f"{count:,.0f}" for count in counts.ravel()] if side >= 24 else None
+        scale = Scale(
+            "color",
+            "rows",
+            palettes.ramp("Greys", dark=False)[1:-2],
+            None,
+            (0, counts.max()),
+            has_legend=words is None,
+        )
+        return Plot(
+            Flat(
+                categorical(titles[1], across.labels),
+                categorical(titles[0], down.labels),
+                framed=False,
+            ),
+            tuple(cell_layers(counts, scale, hover, words, tag=CELLS)),
+            side * counts.shape[1],
+            side * counts.shape[0],
+            clickable=Rows(np.column_stack([x, y]) - 0.5, ids=panel.ids, origin=panel.origin),
+        )
+
+
+def adjusted_rand(counts: Array) -> float:
+    """Agreement on which pairs of rows go together: 0 by chance, and 1 at best."""
+    both, a, b, pairs = (
+        (n * (n - 1)).sum() / 2
+        for n in (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum())
+    )
+    chance = a * b / pairs if pairs else 0
+    return float((both - chance) / ((a + b) / 2 - chance)) if (a + b) / 2 > chance else 1.0

@@ -1,0 +1,110 @@
+"""`profile`: a factor's statistics against its members'."""
+
+import numpy as np
+import polars as pl
+
+from hdgram.errors import HdgramError, unknown
+from hdgram.records.columns import NAMES
+from hdgram.records.record import option
+from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.factors import correlation_scale
+from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
+from hdgram.scene.placement import categorical
+from hdgram.scene.scales import Encoded
+from hdgram.scene.sheet import Panel
+from hdgram.scene.text import clean
+from hdgram.scene.views.facet import wrapped_columns
+from hdgram.scene.views.view import View
+from hdgram.steps.chain import MOST_PANELS
+from hdgram.steps.dimensions import Dimensions, member_correlations, values_of
+from hdgram.steps.runner import Run
+
+_SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers")
+
+
+class Profile(View):
+    verb = "profile"
+    factors: tuple[str, ...] | None = option(NAMES, default=None)
+
+    def completed(self, run: Run) -> Run:
+        while any(isinstance(stage.step, Dimensions) for stage in run.stages):
+            run = run.undone()
+        return run
+
+    def figure(self, panel: Panel) -> Figure:
+        table = panel.table
+        names = self.factors or [
+            name for name in table.features.names if name in table.space.factors
+        ]
+        if not 0 < len(names) <= MOST_PANELS:
+            raise HdgramError(
+                f"profile() draws 1 to {MOST_PANELS} factors, and there are {len(names)}. Add factors(), or name some."
+            )
+        for name in set(names) - table.space.factors.keys():
+            raise unknown("factor", name, table.space.factors)
+        panel.note("diamonds: the factor; dots: its members; each statistic on its own scale")
+        columns = panel.style.columns or min(4, wrapped_columns(len(names)))
+        plots = tuple(_plot(panel, name, place % columns == 0) for place, name in enumerate(names))
+        return Grid(plots, columns, spacing=16) if len(plots) > 1 else Grid(plots, 1)
+
+
+def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
+    from hdgram.methods.statistics import describe
+
+    members, count = panel.table.space.factors[factor], len(_SHOWN)
+    statistics = describe(values_of(panel.table, [*members, factor]))
+    values = np.column_stack([statistics[name] for name in _SHOWN])
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    varies = high - low > 1e-9
+    shares = np.where(varies, (values - low) / np.where(varies, high - low, 1), 0.5)
+    which, line = np.indices(values.shape).reshape(2, -1)
+    hover = {
+        "dimension": pl.Series([*members, factor]).gather(which),
+        "value": pl.Series(values.ravel()),
+    }
+    strengths = np.r_[member_correlations(panel.table, factor), np.nan][which]
+    color = Encoded(correlation_scale("color", "r with the factor"), strengths)
+    rows, is_known = (
+        Rows(np.column_stack([shares.ravel(), line]), None, {"color": color}, hover),
+        np.isfinite(values.ravel()),
+    )
+    lefts, rights = (np.column_stack([np.full(count, x), np.arange(count)]) for x in (0.0, 1.0))
+
+    def ends(at: np.ndarray, numbers: np.ndarray) -> Rows:
+        return Rows(
+            at,
+            text=pl.Series([f"{round(n, 9) + 0:.3g}" if np.isfinite(n) else "" for n in numbers]),
+        )
+
+    theme = panel.theme
+    layers = (
+        Layer("segment", Rows(lefts, rights), theme.rule, guide=True),
+        Layer(
+            "point",
+            rows.take(np.flatnonzero(is_known & (which < len(members)))),
+            size=55,
+            opacity=0.9,
+            halo=True,
+        ),
+        Layer(
+            "point",
+            rows.take(np.flatnonzero(is_known & (which == len(members)))).replaced(channels={}),
+            theme.ink,
+            size=75,
+            symbol="diamond",
+        ),
+        Layer(
+            "text", ends(lefts, low), theme.quiet, size=9, align="right", nudge=(-7, 0), guide=True
+        ),
+        Layer(
+            "text", ends(rights, high), theme.quiet, size=9, align="left", nudge=(7, 0), guide=True
+        ),
+    )
+    axes = Axis("", (-0.35, 1.35), ticks=False), categorical("", _SHOWN).replaced(ticks=is_first)
+    return Plot(
+        Flat(*axes, framed=False),
+        layers,
+        panel.style.width or 230,
+        panel.style.height or 20 * count,
+        clean(factor),
+    )

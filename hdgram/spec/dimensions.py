@@ -1,0 +1,73 @@
+"""Verbs that look at the features themselves."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from hdgram.scene.views.correlations import Correlations
+from hdgram.scene.views.dual import Dual
+from hdgram.scene.views.profile import Profile
+from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.steps.dimensions import Dimensions
+from hdgram.steps.factors import Factors
+
+
+class DimensionVerbs(Verbs):
+    @verb
+    def dimensions(self) -> Self:
+        """Turn the table over: one row per feature, with its statistics and its `feature_info`.
+
+        Every verb works on the result. Filtered, it names features wherever names are taken.
+
+        >>> skewed = hd(datasets.wine()).dimensions().filter("skew > 1")
+        >>> hd(datasets.wine(), features=skewed).fit().features
+        ('malic_acid', 'magnesium')
+        """
+        return self._then(Dimensions, locals())
+
+    @verb
+    def factors(
+        self,
+        groups: Compare[int | str | Mapping[str, Any]],
+        method: Compare[Literal["pca", "mds", "medoid", "model"]] = "pca",
+        dims: int = 1,
+        keep: bool = False,
+        *,
+        only: Any = None,
+    ) -> Self:
+        """Replace each group of features by a factor named after it. With `keep`, add the factors.
+
+        `groups` maps names to features, names a column of `feature_info`, or is a number of groups
+        to find by clustering correlations. `only` limits the features that may join a group.
+        `medoid` picks the most central member. `model` reads the members' average quantile
+        function at each row's mean rank.
+
+        >>> chart = hd(datasets.wine()).normalize().factors(4).dimensions().xy("skew", "sd")
+        """
+        return self._then(Factors, locals())
+
+    @verb
+    def profile(self, factors: Columns | None = None) -> Self:
+        """Set each factor's statistics against those of its members.
+
+        >>> chart = hd(datasets.wine()).normalize().factors(3).profile()
+        """
+        return self._then(Profile, locals())
+
+    @verb
+    def correlations(self, against: Any = None) -> Self:
+        """Draw a clustered heat map of the features' correlations, with each other or `against` other columns.
+
+        >>> chart = hd(datasets.wine()).correlations()
+        """
+        return self._then(Correlations, locals())
+
+    @verb
+    def dual(self, features: Any = None) -> Self:
+        """Draw the items beside the features. A brush on items shows how each feature changes for them.
+
+        The items are projected from `features`, or from all. In `widget()`, a brush on the
+        features chooses those.
+
+        >>> chart = hd(datasets.wine()).normalize().color("cultivar").dual()
+        """
+        return self._then(Dual, locals())

@@ -1,0 +1,160 @@
+"""`dimensions`: the table turned over, with one row per feature."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import Deferred, Held, Picked, as_floats
+from hdgram.data.names import ROW, distinct_names
+from hdgram.data.table import Table
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
+
+STRONGEST = "max_correlation"
+STATISTICS = (
+    "mean", "sd", "skew", "kurtosis", "min", "q1", "median", "q3", "max", "iqr", "unique",
+    "outliers", "normality", "missing", STRONGEST,
+)  # fmt: skip
+_KINDS = pl.Enum(["binary", "discrete", "continuous"])
+
+
+class Dimensions(Step):
+    verb = "dimensions"
+    #: From the chain: the table about the features, and the statistics that serve as labels.
+    info: Any = None
+    claimed: tuple[str, ...] = ()
+
+    def need(self) -> Need:
+        return Need.FEATURES
+
+    def takes_ragged(self) -> bool:
+        return False
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        return self.replaced(
+            info=context.feature_info, claimed=tuple(n for n in STATISTICS if n in context.claimed)
+        )
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        table = table.in_memory()
+        turned = self.turned(table, table.features.names, table.matrix())
+        extras = {"members": cache(partial(self.members, table))} if table.space.factors else {}
+        return Outcome(
+            turned,
+            Rerun(self, reversible=False),
+            (f"statistics over {table.height:,} rows",),
+            extras=extras,
+        )
+
+    def turned(self, table: Table, names: Sequence[str], x: Matrix) -> Table:
+        from hdgram.methods.correlation import strongest_correlations
+        from hdgram.methods.scaling import FEW_VALUES
+        from hdgram.methods.statistics import describe
+
+        statistics = pl.DataFrame(
+            {**describe(x), "missing": _first_gaps(table, names)}, nan_to_null=True
+        )
+        kind = pl.Series("kind", np.searchsorted([2, FEW_VALUES], statistics["unique"]))
+        about = [
+            pl.Series("dimension", names, pl.String),
+            _KINDS.categories.cast(_KINDS).gather(kind).alias("kind"),
+        ]
+        about += _chosen_scaling(table, names) + _factor_columns(table, names)
+        about += _joined(self.info, table, names, {*STATISTICS, *(column.name for column in about)})
+        # Of all the statistics, only this one costs the square of the features.
+        strongest = Deferred((STRONGEST,), lambda: strongest_correlations(x)[:, None], ROW)
+        every = Picked(STATISTICS, (Held(tuple(statistics.columns), statistics, ROW), strongest))
+        frame = (
+            pl.DataFrame(about)
+            .with_row_index(ROW)
+            .with_columns(every.expression(n).alias(n) for n in self.claimed)
+        )
+        features = Picked(
+            tuple(name for name in STATISTICS if name not in self.claimed), every.parts
+        )
+        return Table(frame.lazy(), tuple(frame.columns[1:]), features, noun="feature")
+
+    def members(self, table: Table) -> Table:
+        """A row for each member of each factor, with its `factor` and their `correlation`."""
+        factors = [name for name in table.features.names if name in table.space.factors]
+        pairs = [(factor, member) for factor in factors for member in table.space.factors[factor]]
+        names = [member for _, member in pairs]
+        turned = self.turned(
+            table, names, np.hstack([values_of(table, table.space.factors[f]) for f in factors])
+        )
+        strengths = np.concatenate([member_correlations(table, factor) for factor in factors])
+        return turned.with_metadata(
+            pl.Series("factor", [factor for factor, _ in pairs]),
+            pl.Series("correlation", strengths),
+        )
+
+
+def values_of(table: Table, names: Sequence[str]) -> Array:
+    """Features as they last were, also those that a factor has replaced."""
+    return as_floats(table.select(names))
+
+
+def member_correlations(table: Table, factor: str) -> Array:
+    from hdgram.methods.correlation import correlations
+
+    return correlations(values_of(table, table.space.factors[factor]), values_of(table, [factor]))[
+        :, 0
+    ]
+
+
+def _first_gaps(table: Table, names: Sequence[str]) -> Array:
+    """Each feature's gaps when it first appeared, which is before any imputation."""
+    counts: dict[str, int] = {}
+    for features in (*table.earlier, table.features):
+        if wanted := (features.places.keys() & set(names)) - counts.keys():
+            x = features.read(table.frame)
+            gaps = np.zeros(x.shape[1], int) if is_sparse(x) else np.isnan(x).sum(axis=0)
+            counts |= {name: gaps[features.places[name]] for name in wanted}
+    return np.array([counts[name] for name in names])
+
+
+def _chosen_scaling(table: Table, names: Sequence[str]) -> list[pl.Series]:
+    scaling = table.space.scaling
+    return (
+        [pl.Series("scaling", [scaling.get(name) for name in names], pl.String)] if scaling else []
+    )
+
+
+def _factor_columns(table: Table, names: Sequence[str]) -> list[pl.Series]:
+    factors = table.space.factors
+    if not factors:
+        return []
+    sizes = (
+        np.nan_to_num(np.abs(member_correlations(table, n))).mean() if n in factors else None
+        for n in names
+    )
+    members = [list(factors[name]) if name in factors else None for name in names]
+    return [
+        pl.Series("members", members, pl.List(pl.String)),
+        pl.Series("cohesion", list(sizes), pl.Float64),
+    ]
+
+
+def _joined(
+    info: pl.DataFrame | None, table: Table, names: Sequence[str], taken: set[str]
+) -> list[pl.Series]:
+    """Each feature's row of `info`. A factor gets the values on which all its members agree."""
+    if info is None:
+        return []
+    for factor, members in table.space.factors.items():
+        own = info.filter(pl.col("dimension").is_in(members)).drop("dimension")
+        if own.width and factor not in info["dimension"]:
+            agreed = own.select(pl.when(pl.all().n_unique() == 1).then(pl.all().first()))
+            info = pl.concat([info, agreed.with_columns(dimension=pl.lit(factor))], how="diagonal")
+    rows = (
+        pl.DataFrame({"dimension": names})
+        .join(info, "dimension", "left", maintain_order="left")
+        .drop("dimension")
+    )
+    return [
+        column.alias(name)
+        for column, name in zip(rows, distinct_names(rows.columns, taken), strict=True)
+    ]

@@ -1,0 +1,55 @@
+"""`simplex`: parts of a whole, placed among corners that are all equally far apart."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hdgram.data.features import dense
+from hdgram.data.names import numbered
+from hdgram.data.table import Space, Table
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, helmert
+from hdgram.steps.step import Fit, Need, Outcome, Step
+
+
+class Simplex(Step):
+    verb = "simplex"
+
+    def need(self) -> Need:
+        return Need.FEATURES
+
+    def takes_ragged(self) -> bool:
+        return False
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        if len(parts := table.features.names) < 3:
+            raise HdgramError(
+                f"simplex() needs three or more parts, and there are {len(parts)}. Use xy()."
+            )
+        fit = _Corners(parts)
+        return Outcome(fit.apply(table), fit, (f"simplex of {len(parts)} parts",))
+
+
+@dataclass(frozen=True)
+class _Corners(Fit):
+    parts: tuple[str, ...]
+
+    def apply(self, table: Table) -> Table:
+        space = Space(embedded=True, ticks=False, scaled=True, corners=self.parts)
+        return table.mapped(_placed, numbered("dim", len(self.parts) - 1), space=space, gaps=0)
+
+    def invert(self, x: Array, group: Any) -> Array:
+        return x @ helmert(len(self.parts)).T + 1 / len(self.parts)
+
+
+def _placed(shares: Matrix) -> Array:
+    """A row with any gap has no place."""
+    shares = dense(shares)
+    sums = shares.sum(axis=1)
+    if (wrong := (np.abs(sums - 1) > 0.011) | (shares < -1e-9).any(axis=1)).any():
+        raise HdgramError(
+            f"simplex() needs shares of zero or more that sum to one, and {wrong.sum():,} rows "
+            f"are not: one sums to {sums[wrong][0]:g}. Add normalize('sum', over='rows') before it."
+        )
+    return shares @ helmert(shares.shape[1])
