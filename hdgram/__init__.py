@@ -4,13 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hdgram.errors import HdgramError, HdgramWarning
-from hdgram.spec import Spec, hd, read
+from hdgram.spec import Spec, hd, load, read
 from hdgram.spec.charts import Layout
 
 if TYPE_CHECKING:
     from hdgram import datasets, shapes
 
-__all__ = ["HdgramError", "HdgramWarning", "Layout", "Spec", "datasets", "hd", "read", "shapes"]
+__all__ = [
+    "HdgramError",
+    "HdgramWarning",
+    "Layout",
+    "Spec",
+    "datasets",
+    "hd",
+    "load",
+    "read",
+    "shapes",
+]
 __version__ = "0.1.0"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 
 from hdgram.data.features import dense
 from hdgram.data.names import DATASET, POSITION, distinct_names, is_row_key, numbered
+from hdgram.data.partitions import Partitioned
 from hdgram.data.table import polars_errors
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Matrix, is_sparse
@@ -44,7 +46,7 @@ class Input:
         if isinstance(self.frame, pl.DataFrame):
             return len(self.frame)
         with polars_errors():
-            return self.frame.select(pl.len()).collect().item()
+            return int(self.frame.select(pl.len()).collect().to_series().sum())
 
     def has_rows_of(self, other: object) -> bool:
         """Whether `other` is the same data, taken by another call of `hd`."""
@@ -59,7 +61,7 @@ class Input:
 
     def as_frame(self) -> pl.DataFrame:
         with polars_errors():
-            frame = self.frame.collect() if isinstance(self.frame, pl.LazyFrame) else self.frame
+            frame = self.frame if isinstance(self.frame, pl.DataFrame) else self.frame.collect()
         if self.matrix is None:
             return frame
         columns = zip(self.matrix_names, dense(self.matrix).T, strict=True)
@@ -67,11 +69,15 @@ class Input:
 
 
 def snapshot(data: Any) -> Input:
+    if isinstance(data, Input):
+        return data
     library = type(data).__module__.partition(".")[0]
     if isinstance(data, pl.DataFrame | pl.LazyFrame):
         return from_frame(data.clone())
     if hasattr(data, "obs") and hasattr(data, "var_names"):
         return _from_anndata(data)
+    if library.startswith("dask") and hasattr(data, "_meta_nonempty"):
+        return _from_dask(data)
     if library == "pandas" or hasattr(data, "iloc"):
         return _from_pandas(data.to_frame() if data.ndim == 1 else data)
     if isinstance(data, pl.Series):
@@ -106,7 +112,33 @@ def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -
             array = pl.col(name).cast(pl.Array(dtype.inner, width))
             frame = frame.with_columns(array.arr.to_struct(parts)).unnest(name)
             spread[name] = parts
-    return Input(frame, labels=tuple(labels), spread=spread)
+    members = _ragged_members(frame) if isinstance(frame, pl.DataFrame) else None
+    return Input(frame, labels=tuple(labels), spread=spread, members=members)
+
+
+def _ragged_members(frame: pl.DataFrame) -> dict[Any, frozenset[str]] | None:
+    """Stacked datasets that leave each other's columns empty differ in width, and have no gaps there."""
+    if DATASET not in frame or POSITION not in frame or frame[DATASET].has_nulls():
+        return None
+    used = frame.group_by(DATASET, maintain_order=True).agg(pl.all().is_not_null().any())
+    members = {
+        row.pop(DATASET): frozenset(n for n, has in row.items() if has) for row in used.to_dicts()
+    }
+    return members if len(set(members.values())) > 1 else None
+
+
+def _from_dask(data: Any) -> Input:
+    # Partitions may each have their own categories, so those travel as text.
+    example = _from_pandas(data._meta_nonempty)
+    schema = example.as_frame().cast({pl.selectors.enum(): pl.String}).schema
+    parts: Any = Partitioned(
+        data.to_delayed(), pl.LazyFrame(schema=schema), partial(_as_partition, schema)
+    )
+    return Input(parts, labels=example.labels)
+
+
+def _as_partition(schema: pl.Schema, partition: Any) -> pl.DataFrame:
+    return _from_pandas(partition).as_frame().cast(schema)[schema.names()]
 
 
 def _width(frame: pl.DataFrame | pl.LazyFrame, name: str, dtype: pl.Array | pl.List) -> int:

@@ -1,5 +1,6 @@
 """Decide which columns are features, and build the table that has them."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, partial
@@ -67,11 +68,11 @@ class Survey:
         self, features: Choice | None, exclude: Choice | None, claimed: Collection[str]
     ) -> Roles:
         data = self.data
-        excluded = set(self._named(() if exclude is None else exclude, "exclude"))
+        excluded = set(self.named(() if exclude is None else exclude, "exclude"))
         barred = {*excluded, *claimed, *data.labels}
         free = [name for name in self.schema if name not in barred]
         if features is not None:
-            chosen = tuple(n for n in self._named(features, "features") if n not in excluded)
+            chosen = tuple(n for n in self.named(features, "features") if n not in excluded)
             for name in chosen:
                 if not (is_numeric(self.schema[name]) or is_categorical(self.schema[name])):
                     raise HdgramError(
@@ -109,7 +110,7 @@ class Survey:
         chosen, in_matrix = set(names), set(data.matrix_names)
         own = [name for name in names if name not in in_matrix]
         parts: list[Features] = []
-        if isinstance(frame, pl.LazyFrame):
+        if not isinstance(frame, pl.DataFrame):
             hidden = {name: f"{HIDDEN}{name} " for name in own}
             parts.append(Planned(tuple(own), tuple(hidden.values())))
             plan = frame.with_row_index(ROW).rename(hidden)
@@ -136,7 +137,7 @@ class Survey:
                 n for n in self.schema if n not in chosen and (n not in in_matrix or n in aside)
             ),
             features=parts[0] if alone else Picked(names, tuple(parts)),
-            streamed=isinstance(data.frame, pl.LazyFrame),
+            streamed=not isinstance(data.frame, pl.DataFrame),
             fits_memory=0 < 5 * data.provisional_bytes < memory_limit(),
             earlier=earlier,
             members=members if len(set(members.values())) > 1 else None,
@@ -145,7 +146,7 @@ class Survey:
             origin=data,
         )
 
-    def _named(self, choice: Any, option: str) -> list[str]:
+    def named(self, choice: Any, option: str) -> list[str]:
         if isinstance(choice, pl.Expr):
             with polars_errors(f"{option}= is not a usable selector"):
                 return list(cs.expand_selector(pl.Schema(self.schema), choice, strict=False))
@@ -173,18 +174,26 @@ def _find_counters(data: pl.DataFrame | pl.LazyFrame) -> set[str]:
         and column.n_unique() == len(head)
     ]
 
-    def counts(column: pl.Expr) -> pl.Expr:
-        spans_rows = column.max() - column.min() + 1 == pl.len()
-        return spans_rows & (column.count() == pl.len()) & (column.floor() == column).all()
+    def is_counter(name: str) -> bool:
+        """Beside distinct first rows, the right range and sum leave no doubt. Partitions merge."""
+        value = pl.col(name).cast(pl.Float64)
+        facts = {
+            "low": value.min(),
+            "high": value.max(),
+            "sum": value.sum(),
+            "whole": (value % 1 == 0).sum(),
+        }
+        parts = frame.select(**facts, rows=pl.len()).collect()
+        low, high, rows, whole, total = parts.select(
+            pl.min("low"), pl.max("high"), pl.sum("rows", "whole", "sum")
+        ).row(0)
+        return bool(
+            high - low + 1 == rows == whole
+            and math.isclose(total, (low + high) / 2 * rows, rel_tol=1e-12)
+        )
 
     with polars_errors():
-        spanning = frame.select(counts(pl.col(n).cast(pl.Float64)) for n in suspects).collect()
-        return {
-            column.name
-            for column in spanning
-            if column.item()
-            and frame.select(pl.col(column.name).is_unique().all()).collect().item()
-        }
+        return set(filter(is_counter, suspects))
 
 
 def _find_faults(data: pl.DataFrame | pl.LazyFrame, name: str) -> str:

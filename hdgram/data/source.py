@@ -16,8 +16,10 @@ from hdgram.data.inputs import Input, snapshot
 from hdgram.data.roles import Choice, NamesFeatures, Roles, Survey
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
+from hdgram.records.kinds import Whole
 
 T = TypeVar("T")
+SEED = Whole(0, 2**32 - 1)
 
 
 class Source:
@@ -36,7 +38,7 @@ class Source:
         self.feature_info = None if feature_info is None else snapshot(feature_info).as_frame()
         if self.feature_info is not None:
             self.feature_info = _keyed_by_dimension(self.feature_info)
-        self.example = recognised(data)
+        self.example, self.info_example = recognised(data), recognised(feature_info)
         self.options = ReadOptions(**options or {})
         self.path: Path | None = None
         self._data: Input | None = None

@@ -13,6 +13,7 @@ import polars as pl
 
 from hdgram.data.features import Features, Held, Mapped
 from hdgram.data.names import HIDDEN, ROW, distinct_names
+from hdgram.data.partitions import Partitioned
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import KEEP_BYTES, require_memory
 from hdgram.methods.arrays import Matrix
@@ -55,6 +56,10 @@ class Table:
     features: Features
     #: Whether the plan reads from outside memory, so that it must be taken in batches.
     streamed: bool = False
+    #: Whether it has been found too large to keep, which spares trying again.
+    is_large: bool = False
+    #: If these rows are a sample for drawing, the table that they are from.
+    whole: "Table | None" = None
     #: Whether the source is known to be small enough to hold, which spares counting its rows.
     fits_memory: bool = False
     space: Space = field(default_factory=Space)
@@ -92,7 +97,7 @@ class Table:
         if not self.streamed:
             return len(self.frame)
         with polars_errors():
-            return self.plan.select(pl.len()).collect().item()
+            return int(self.plan.select(pl.len()).collect().to_series().sum())
 
     def batches(self, columns: Iterable[str]) -> Iterator[pl.DataFrame]:
         """The plan's rows with at least these columns. In memory, that is one batch."""
@@ -104,49 +109,54 @@ class Table:
             size = max(1024, _BATCH_CELLS // len(wanted))
             yield from self.plan.select(wanted).collect_batches(chunk_size=size)
 
+    @property
+    def is_partitioned(self) -> bool:
+        return isinstance(self.plan, Partitioned)
+
     def total(self, summarise: Callable[[Matrix], S]) -> S:
         """The sum of a summary of each batch's features."""
-        matrices = map(self.features.read, self.batches(self.features.inputs))
-        return reduce(operator.add, map(summarise, matrices))
+        features = self.features
+        return self.total_of(lambda batch: summarise(features.read(batch)), features.inputs)
+
+    def total_of(self, summarise: Callable[[pl.DataFrame], S], columns: Iterable[str]) -> S:
+        """The sum of a summary of each batch. On a cluster, `summarise` goes to the workers."""
+        if not self.is_partitioned:
+            return reduce(operator.add, map(summarise, self.batches(columns)))
+        parts: Any = self.plan.select(list(dict.fromkeys([ROW, *columns])))
+        with polars_errors():
+            return parts.total(summarise)
 
     def matrix(self) -> Matrix:
         """All the features. The result may be shared: do not write to it."""
         if not self.streamed:
             return self.features.read(self.frame)
         self._require_room()
-        return np.concatenate([self.features.read(b) for b in self.batches(self.features.inputs)])
+        return np.concatenate(
+            [x for x in self.total(lambda x: [x]) if len(x)]
+            or [np.empty((0, len(self.features.names)))]
+        )
 
     def in_memory(self) -> "Table":
         if not self.streamed:
             return self
         self._require_room()
-        return self._holding(self.frame)
+        return self.holding(self.frame)
 
     def kept_if_small(self) -> "Table":
         """A lazy table is read once if it is small, instead of once per pass."""
-        return self._if_small if self.streamed else self
+        return (
+            self._if_small if self.streamed and not (self.is_large or self.is_partitioned) else self
+        )
 
     @cached_property
     def _if_small(self) -> "Table":
         most = KEEP_BYTES // (8 * len(self.schema))
         with polars_errors():
             head = self.plan.head(most + 1).collect()
-        return self._holding(head) if len(head) <= most else self.replaced()
+        return self.holding(head) if len(head) <= most else self.replaced(is_large=True)
 
-    def narrowed(self, names: Sequence[str], *, features: bool) -> "Table":
-        """In memory, with just these columns as metadata, read in one pass."""
-        own = [name for name in names if not (features and name in self.features.places)]
-        current = self.features.names if features else ()
-        if not self.fits_memory:
-            size = self.height * (len(own) + len(current)) * 8
-            require_memory(size, f"Drawing {self.height:,} rows", "Add sample() to the chain")
-        frame = self.select([ROW, *own, *current])
-        (slot,) = self.hidden_names(1)
-        table = self._holding(frame[[ROW, *own]].with_row_index(slot))
-        held = Held(current, frame[list(current)], slot)
-        return table.replaced(metadata=tuple(own), features=held, earlier=())
-
-    def _holding(self, frame: pl.DataFrame) -> "Table":
+    def holding(self, frame: pl.DataFrame) -> "Table":
+        """This table with these rows of its plan, in memory."""
         return self.replaced(plan=frame.lazy(), streamed=False)
 
     def hidden_names(self, count: int) -> tuple[str, ...]:
@@ -227,6 +237,13 @@ class Table:
 
     def select(self, names: Sequence[str], *, original: bool = False) -> pl.DataFrame:
         """The named metadata and features."""
+        pick, needed = self.picker(names, original=original)
+        return pl.concat(self.total_of(lambda batch: [pick(batch)], needed))
+
+    def picker(
+        self, names: Sequence[str], *, original: bool = False
+    ) -> tuple[Callable[[pl.DataFrame], pl.DataFrame], list[str]]:
+        """A function that takes the named columns from a batch, and the plan's columns that it needs."""
         asked: dict[Features | None, list[str]] = {}
         for name in dict.fromkeys(names):
             holder = None if name == ROW else self.holder(name, original=original)
@@ -237,9 +254,18 @@ class Table:
             parts = (
                 part.columns(batch, own) if part else batch[own] for part, own in asked.items()
             )
-            return pl.DataFrame([series for part in parts for series in part])
+            return pl.DataFrame([series for part in parts for series in part])[
+                list(dict.fromkeys(names))
+            ]
 
-        return pl.concat(map(pick, self.batches(needed)))[list(dict.fromkeys(names))]
+        return pick, needed
+
+    def distinct(self, name: str) -> pl.Series:
+        """A label's values, perhaps with repeats, without bringing in a row for each of the table's."""
+        with polars_errors():
+            return (
+                self.plan.select(self.expression(name).unique().alias(name)).collect().to_series()
+            )
 
     def column(self, column: str | pl.Series, *, original: bool = False) -> pl.Series:
         """A column by name, or the rows that remain of a vector with one value per input row."""
@@ -277,7 +303,8 @@ class Table:
         packed = pl.struct(features.inputs).map_batches(
             read, pl.Struct(schema), is_elementwise=True
         )
-        return self.plan.select(*self.metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
+        plan: Any = self.plan.select(*self.metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
+        return plan
 
     def _with_features(self, features: Features, **changes: Any) -> "Table":
         return self.replaced(
@@ -300,4 +327,6 @@ def polars_errors(where: str = "") -> Iterator[None]:
         yield
     except (pl.exceptions.PolarsError, OSError) as error:
         cause = str(error).split("\n\n")[0]
+        if "to a string value" in cause:
+            cause = "a date cannot be compared with text. In SQL, write DATE '2024-01-31'."
         raise HdgramError(f"{where or 'Polars could not compute the table'}: {cause}") from error

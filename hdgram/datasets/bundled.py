@@ -4,11 +4,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from hdgram.data.examples import example
 from hdgram.data.files import load
 from hdgram.data.files.options import ReadOptions
+from hdgram.data.names import numbered
+from hdgram.records.kinds import Whole
 
 
 def _installed(package: str, file: str) -> Path:
@@ -43,6 +46,24 @@ def digits() -> pl.DataFrame:
     file = _installed("sklearn", "datasets/data/digits.csv.gz")
     schema = {**dict.fromkeys(names, pl.Int64()), "digit": pl.Enum(list("0123456789"))}
     return pl.read_csv(file.read_bytes(), has_header=False, schema=schema)
+
+
+@example
+def digit_activations(units: int = 12, seed: int = 0) -> pl.DataFrame:
+    """What the hidden layer of a small neural network, trained now on `digits()`, makes of each one."""
+    from sklearn.neural_network import MLPClassifier
+
+    from hdgram.methods.borrowed import borrowing
+
+    frame, size = digits(), Whole(1, 256).check(units, "digit_activations(units=…)")
+    pixels = frame.drop("digit").to_numpy() / 16
+    network = MLPClassifier(size, "tanh", learning_rate_init=0.01, max_iter=40, random_state=seed)
+    with borrowing("digit_activations()"):
+        network.fit(pixels, frame["digit"].to_physical())
+    hidden = np.tanh(pixels @ network.coefs_[0] + network.intercepts_[0])
+    return pl.DataFrame(hidden, list(numbered("unit", size)), orient="row").with_columns(
+        frame["digit"]
+    )
 
 
 @example

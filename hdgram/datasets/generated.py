@@ -5,7 +5,9 @@ import polars as pl
 
 from hdgram.data.examples import example
 from hdgram.data.names import numbered
-from hdgram.methods.arrays import polar
+from hdgram.methods.arrays import Array, polar
+from hdgram.records.kinds import Whole
+from hdgram.shapes import shape_generator
 
 
 @example
@@ -16,15 +18,21 @@ def subjects(seed: int = 0) -> pl.DataFrame:
     hold that path in an orientation and at a position of their own, so only alignment shows it.
     """
     rng, count, steps, width = np.random.default_rng(seed), 8, 120, 40
-    phase = np.linspace(0, 1.7 * np.pi, steps)
-    path = np.column_stack(
-        [np.cos(phase), np.sin(phase), 0.3 * np.cos(3 * phase), 0.3 * np.sin(3 * phase)]
-    )
-    detour = np.outer(np.exp(-(((phase - phase.mean()) / 0.55) ** 2)), [1.1, -0.5, 0, 0])
+    phase = np.linspace(0, 2 * np.pi, steps)
+
+    def pulse(middle: float, width: float) -> Array:
+        return np.exp(-(((phase - middle) / width) ** 2))
+
+    swings = [
+        0.8 * (pulse(0.9, 0.3) - pulse(4.6, 0.35)),
+        0.7 * (pulse(1.8, 0.3) - pulse(5.4, 0.25)),
+    ]
+    path = np.column_stack([np.cos(phase), np.sin(phase), *swings, np.zeros(steps)])
+    detour = np.outer(pulse(np.pi, 0.55), [1.1, -0.5, 0, 0, 0.8])
     blocks = []
     for subject in range(count):
         own = path + detour * (subject >= count // 2)
-        mixed = own @ polar(rng.normal(size=(4, width))) + rng.normal(0, 0.25, width)
+        mixed = own @ polar(rng.normal(size=(5, width))) + rng.normal(0, 0.25, width)
         blocks.append(10 * mixed + rng.normal(0, 0.35, mixed.shape))
     x = np.vstack(blocks).round(3)
     x[rng.random(x.shape) < 0.05] = np.nan
@@ -94,4 +102,97 @@ def brain_regions(info: bool = False, seed: int = 0) -> pl.DataFrame:
         pl.Series("subject", numbered("p", people)),
         pl.Series("sex", rng.choice(["F", "M"], people)),
         pl.all(),
+    )
+
+
+@example
+def blobs(clusters: int = 3, dims: int = 10, n: int = 600, seed: int = 0) -> pl.DataFrame:
+    """Gaussian clusters of unequal spread, and the `blob` that each row is from. One is pure noise."""
+    rng = shape_generator("blobs", n, seed, dims, 1)
+    blob = np.arange(n) % Whole(1, 1_000).check(clusters, "blobs(clusters=…)")
+    centres = rng.normal(size=(clusters, dims))
+    nearest = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(clusters, 1)].min(
+        initial=np.inf
+    )
+    x = (
+        centres[blob] * 7 / nearest
+        + rng.normal(size=(n, dims)) * np.linspace(1, 0.4, clusters)[blob, None]
+    )
+    return _labelled(x, "blob", np.array(numbered("blob ", clusters))[blob])
+
+
+@example
+def ring(seed: int = 0) -> pl.DataFrame:
+    """Two tight clusters inside a ring, in three dimensions, and each row's `part`."""
+    rng = np.random.default_rng(seed)
+    angles = rng.uniform(0, 2 * np.pi, 400)
+    outer = 6 * np.column_stack([np.cos(angles), np.sin(angles), np.zeros(400)])
+    x = np.vstack([outer, np.repeat([[-1.8, 0, 0], [1.8, 0, 0]], 100, axis=0)]) + rng.normal(
+        0, 0.35, (600, 3)
+    )
+    return _labelled(x, "part", np.repeat(["ring", "left", "right"], [400, 100, 100]))
+
+
+@example
+def hidden_outlier(seed: int = 0) -> pl.DataFrame:
+    """Six features that nearly sum to zero. The `odd` row breaks that rule, and looks normal in every pair."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(400, 6))
+    x -= 0.88 * x.mean(axis=1, keepdims=True)
+    x[0] = 0.8
+    return _labelled(x, "row", np.repeat(["odd", "usual"], [1, 399]))
+
+
+@example
+def film(seed: int = 0) -> pl.DataFrame:
+    """A generated film, and a brain's response to it: two `dataset`s with features of their own.
+
+    The film has 64 pixels at each of 240 frames. The brain has 30 voxels, sampled a third as often
+    and six frames late. Each leaves the other's columns empty.
+    """
+    rng, frames = np.random.default_rng(seed), np.arange(240.0)
+    waves = rng.uniform(0.02, 0.12, (2, 5, 1)), rng.uniform(0, 6, (2, 5, 1))
+
+    def story(times: Array) -> Array:
+        return np.sin(waves[0] * times + waves[1]).sum(axis=0).T
+
+    scans = np.linspace(0, 239, 80)
+    pixels = story(frames) @ polar(rng.normal(size=(5, 64)))
+    voxels = 3 * story(scans - 6) @ polar(rng.normal(size=(5, 30))) + rng.normal(0, 0.1, (80, 30))
+    sources = (("film", "pixel", frames, pixels), ("brain", "voxel", scans, voxels))
+    return pl.concat(
+        (
+            pl.DataFrame(
+                {
+                    "dataset": [name] * len(times),
+                    "position": range(len(times)),
+                    "time": times,
+                    **dict(zip(numbered(stem, x.shape[1]), x.T, strict=True)),
+                }
+            )
+            for name, stem, times, x in sources
+        ),
+        how="diagonal",
+    )
+
+
+@example
+def weather(seed: int = 0) -> pl.DataFrame:
+    """Four generated fields on a 24 × 24 grid of `east` and `north`, with a storm that none shows alone."""
+    rng, (east, north) = np.random.default_rng(seed), np.indices((24, 24)).reshape(2, -1)
+    storm = np.exp(-((east - 15) ** 2 + (north - 8) ** 2) / 14)
+    causes = np.column_stack([north / 8, np.sin(east / 3), np.cos((east + north) / 4), 1.2 * storm])
+    x = causes @ polar(rng.normal(size=(4, 4))) + rng.normal(0, 0.04, causes.shape)
+    return pl.DataFrame(
+        {
+            "east": east,
+            "north": north,
+            **dict(zip(("pressure", "warmth", "wind", "rain"), x.T, strict=True)),
+        }
+    )
+
+
+def _labelled(x: Array, name: str, labels: Array) -> pl.DataFrame:
+    return pl.DataFrame(x.round(4), list(numbered("x", x.shape[1])), orient="row").with_columns(
+        pl.Series(name, labels)
     )

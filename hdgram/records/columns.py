@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from keyword import iskeyword
 from numbers import Integral
 from typing import Any
 
@@ -9,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.errors import HdgramError
-from hdgram.records.kinds import Kind, Many, Schema, Table, Text, code, is_sequence
-
+from hdgram.records.kinds import Kind, Many, Schema, Speller, Table, Text, is_sequence
 
 _MOST_OPERATORS = 200
 
@@ -67,7 +67,7 @@ class ColumnOrVector(Column):
         return as_series(getattr(value, "name", None) or "", value)
 
     def schema(self) -> Schema:
-        return {"type": ["string", "array"]}
+        return {"type": ["string", "array", "object"]}
 
 
 def as_series(name: object, values: Any) -> pl.Series:
@@ -160,10 +160,16 @@ class Expression(Kind):
 def _check_sql(text: str, where: str) -> None:
     """Polars opens the files of a subquery while it parses, and takes cubic time over operators."""
     bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text)
-    if re.search(r"(?i)\bselect\b", bare) or re.search(r"(?i)\bread_(csv|parquet|ipc|n?d?json)\b", text):
-        raise HdgramError(f"{where} takes one SQL expression, with no subquery and no file to read.")
+    if re.search(r"(?i)\bselect\b", bare) or re.search(
+        r"(?i)\bread_(csv|parquet|ipc|n?d?json)\b", text
+    ):
+        raise HdgramError(
+            f"{where} takes one SQL expression, with no subquery and no file to read."
+        )
     if len(re.findall(r"(?i)[-+*/%|&^]|\b(?:and|x?or)\b", bare)) > _MOST_OPERATORS:
-        raise HdgramError(f"{where} takes SQL of up to {_MOST_OPERATORS} operators. Use IN (…), or a Polars expression.")
+        raise HdgramError(
+            f"{where} takes SQL of up to {_MOST_OPERATORS} operators. Use IN (…), or a Polars expression."
+        )
 
 
 def as_expression(value: str | pl.Expr) -> pl.Expr:
@@ -176,8 +182,8 @@ class NamedExpressions(Table):
     def __init__(self) -> None:
         super().__init__(Text(), Expression())
 
-    def as_code(self, name: str, value: Any) -> str:
-        if all(key.isidentifier() for key in value):
+    def as_code(self, name: str, value: Any, code: Speller) -> str:
+        if all(key.isidentifier() and not iskeyword(key) for key in value):
             return ", ".join(f"{key}={code(each)}" for key, each in value.items())
         return f"**{code(value)}"
 
@@ -190,5 +196,5 @@ class Positional(Many):
         values = (v for each in value for v in (each if self.item.is_several(each) else [each]))
         return tuple(self.item.check(each, where) for each in values)
 
-    def as_code(self, name: str, value: Any) -> str:
+    def as_code(self, name: str, value: Any, code: Speller) -> str:
         return ", ".join(map(code, value))

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,6 +12,7 @@ import polars as pl
 from hdgram.errors import HdgramError, unknown
 
 Schema = dict[str, Any]
+Speller = Callable[[Any], str]
 
 
 class Kind:
@@ -41,7 +42,7 @@ class Kind:
     def claims(self, value: Any) -> Collection[str]:
         return ()
 
-    def as_code(self, name: str, value: Any) -> str:
+    def as_code(self, name: str, value: Any, code: Speller) -> str:
         return f"{name}={code(value)}"
 
 
@@ -51,15 +52,16 @@ def is_sequence(value: object) -> bool:
     )
 
 
-def code(value: Any) -> str:
+def code(value: Any, inner: Speller | None = None) -> str:
     """A value as Python source, or in angle brackets if it has no short one."""
+    inner = inner or code
     if isinstance(value, tuple):
-        return f"[{', '.join(map(code, value))}]"
+        return f"[{', '.join(map(inner, value))}]"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{code(k)}: {code(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, pl.Series):
-        return f"<{len(value):,} values>"
-    return f"<{value}>" if isinstance(value, pl.Expr) else repr(value)
+        return "{" + ", ".join(f"{inner(k)}: {inner(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, pl.Series | pl.DataFrame):
+        return f"<{len(value):,} {'values' if isinstance(value, pl.Series) else 'rows'}>"
+    return f"<{value}>" if isinstance(value, pl.Expr) else getattr(value, "__name__", repr(value))
 
 
 class Flag(Kind):
@@ -147,7 +149,7 @@ class Scalar(Kind):
         return value.item() if isinstance(value, np.generic) else value
 
     def schema(self) -> Schema:
-        return {"type": ["string", "number", "boolean", "null"]}
+        return {"type": ["string", "number", "boolean", "null", "object"]}
 
 
 class Many(Kind):
@@ -190,7 +192,8 @@ class Table(Kind):
         return {self.key.check(k, where): self.item.check(v, where) for k, v in value.items()}
 
     def schema(self) -> Schema:
-        return {"type": "object", "additionalProperties": self.item.schema()}
+        pairs = {"$pairs": {"type": "array"}}
+        return {"type": "object", "properties": pairs, "additionalProperties": self.item.schema()}
 
 
 class Either(Kind):

@@ -9,9 +9,10 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from hdgram.errors import HdgramError, unknown
-from hdgram.records.kinds import Kind
+from hdgram.records.kinds import Kind, Speller, code
 
 REQUIRED: Any = object()
+_KEYWORDS_ONLY = ("points", "swarm", "hull", "parallel", "with_columns")
 
 
 class Option(NamedTuple):
@@ -103,9 +104,14 @@ class Record:
         }
 
     def __repr__(self) -> str:
-        words = [self.options[name].kind.as_code(name, v) for name, v in self.chosen().items()]
+        return self.as_code(code)
+
+    def as_code(self, spell: Speller) -> str:
+        words = [
+            self.options[name].kind.as_code(name, v, spell) for name, v in self.chosen().items()
+        ]
         first = next(iter(self.options), None)
-        if first in self.chosen():
+        if first in self.chosen() and self.verb not in _KEYWORDS_ONLY:
             words[0] = words[0].removeprefix(f"{first}=")
         return f"{self.verb}({', '.join(words)})"
 

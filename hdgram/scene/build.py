@@ -50,10 +50,11 @@ class _Builder:
         own = Style.merged(r for r in plan.records if isinstance(r, Style))
         style = Style.merged([inherited.replaced(title=None, subtitle=None, columns=None), own])
         if isinstance(plan, Composition):
-            cells = tuple(self._figure(part, style, count) for part in plan.parts)
-            figure: Figure = Grid(
-                cells, own.columns or (len(cells) if plan.operator == "|" else 1), spacing=30
+            cells, shared = _with_shared_notes(
+                [self._figure(part, style, count) for part in plan.parts]
             )
+            columns = own.columns or (len(cells) if plan.operator == "|" else 1)
+            figure: Figure = Grid(tuple(cells), columns, notes=shared, spacing=30)
         else:
             figure = self._comparison(plan, style, count)
         if own.subtitle is not None:
@@ -74,14 +75,9 @@ class _Builder:
         cells = [self._cell(group, style, count) for group in groups.values()]
         if len(cells) == 1:
             return cells[0]
-        shared = [note for note in cells[0].notes if all(note in cell.notes for cell in cells)]
-        cells = [
-            cell.replaced(
-                title=_title(key),
-                notes=tuple(n for n in cell.notes if n not in (*shared, _title(key))),
-            )
-            for key, cell in zip(groups, cells, strict=True)
-        ]
+        cells, shared = _with_shared_notes(
+            [cell.replaced(title=_title(key)) for key, cell in zip(groups, cells, strict=True)]
+        )
         last = {key[-1] for key in groups}
         columns = len(last) if len(next(iter(groups))) > 1 else wrapped_columns(len(cells))
         columns = (
@@ -89,7 +85,7 @@ class _Builder:
             if len(last) == len(cells)
             else columns
         )
-        return Grid(tuple(cells), style.columns or columns, notes=tuple(shared))
+        return Grid(tuple(cells), style.columns or columns, notes=shared)
 
     def _cell(self, group: list[Computed], style: Style, count: int) -> Figure:
         panels = [self._panel(computed, style, count) for computed in group]
@@ -121,9 +117,11 @@ class _Builder:
 
     def _panel(self, computed: Computed, style: Style, count: int) -> Panel:
         channels, notes = self.scales.encode(computed, legend=style.legend is not False)
+        encoder = self.scales.encoder(computed, "color")
         return Panel(
             computed.run, computed.variant, style, self.theme, channels, computed.constants,
-            panel_side(count), count > 1, self.brushed, self._origin(computed.run.table.origin), notes,
+            panel_side(count), count > 1, self.brushed, self._origin(computed.run.table.origin),
+            (computed.columns["color"][0].column, encoder) if encoder else None, notes,
         )  # fmt: skip
 
     def _origin(self, origin: object) -> object:
@@ -137,6 +135,15 @@ class _Builder:
         return origin
 
 
+def _with_shared_notes(cells: list[Figure]) -> tuple[list[Figure], tuple[str, ...]]:
+    """Take out what all cells say, to be said once above them, and what a title says already."""
+    shared = tuple(note for note in cells[0].notes if all(note in cell.notes for cell in cells))
+    own = (
+        tuple(note for note in cell.notes if note not in (*shared, cell.title)) for cell in cells
+    )
+    return [cell.replaced(notes=notes) for cell, notes in zip(cells, own, strict=True)], shared
+
+
 def _morphed(panel: Computed) -> str | None:
     animate = panel.variant.last(Animate)
     return next(
@@ -148,7 +155,7 @@ def _steps_taken(panel: Panel) -> Iterator[str]:
     reads_features = not panel.variant.last(XY) or any(
         stage.step.need() for stage in panel.run.stages
     )
-    yield counted(panel.table.height, panel.table.noun)
+    yield counted((panel.table.whole or panel.table).height, panel.table.noun)
     yield from panel.run.notes(features=reads_features and panel.table.noun != "feature")
 
 

@@ -60,7 +60,7 @@ class _ColumnOrNumber(ColumnOrVector):
         )
 
     def schema(self) -> dict[str, Any]:
-        return {"type": ["string", "array", "number"]}
+        return {"type": ["string", "array", "number", "object"]}
 
 
 class Channel(Record):

@@ -27,11 +27,6 @@ class Composition:
 
         return cls((*parts(left), *parts(right)), operator)
 
-    def __repr__(self) -> str:
-        return ".".join(
-            [f"({f' {self.operator} '.join(map(repr, self.parts))})", *map(repr, self.records)]
-        )
-
     def plus(self, record: Record) -> "Composition":
         return replace(self, records=(*self.records, record))
 

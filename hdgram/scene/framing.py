@@ -16,7 +16,6 @@ from hdgram.scene.text import as_number, clean
 from hdgram.scene.themes import Theme
 
 _MARGIN = 0.05
-_CUBE_REACH = 1.72
 
 
 @dataclass(frozen=True)
@@ -119,7 +118,9 @@ def cube_frame(
     equal = placement.equal if style.equal is None else style.equal
     azimuth = np.radians(30 if style.azimuth is None else style.azimuth)
     elevation = np.radians(20 if style.elevation is None else style.elevation)
-    page = page_axes(_CUBE_REACH / (style.zoom or 1), width, height)
+    # On one scale, the box is as flat as the data, and so fills more of the page.
+    half = np.maximum(radius / radius.max(), 0.3) if equal else np.ones(3)
+    page = page_axes(1.02 * float(np.linalg.norm(half)) / (style.zoom or 1), width, height)
     cube = Cube(*page, True, False, float(azimuth), float(elevation), turns)
     titles = (style.x_title, style.y_title, style.z_title)
     names = [
@@ -128,7 +129,13 @@ def cube_frame(
     ]
     radius = np.full(3, radius.max()) if equal else radius
     return Frame(
-        cube, width, height, ends.mean(axis=1), radius, placement.axes, _wireframe(names, theme)
+        cube,
+        width,
+        height,
+        ends.mean(axis=1),
+        radius,
+        placement.axes,
+        _wireframe(half, names, theme),
     )
 
 
@@ -136,7 +143,7 @@ def _edge_title(axis: Axis, equal: bool) -> str:
     """A cube has no ticks, so unequal axes state their ranges."""
     if equal or not axis.ticks:
         return axis.title.replace(" of variance", "")
-    low, high = (f"{end:.4g}" for end in axis.domain)
+    low, high = (f"{end:.3g}" if abs(end) < 100 else f"{end:,.0f}" for end in axis.domain)
     if axis.kind == "time":
         low, high = (str(np.datetime64(int(end), "ms").astype("M8[D]")) for end in axis.domain)
     elif axis.kind == "category":
@@ -144,15 +151,19 @@ def _edge_title(axis: Axis, equal: bool) -> str:
     return f"{axis.title} ({low} to {high}{', log' if axis.kind == 'log' else ''})"
 
 
-def _wireframe(titles: list[str], theme: Theme) -> tuple[Layer, ...]:
-    corners = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+def _wireframe(half: Array, titles: list[str], theme: Theme) -> tuple[Layer, ...]:
+    """A box, with a darker edge and a title for each axis where the usual camera sees them."""
+    corners = np.array(list(itertools.product((-1, 1), repeat=3))) * half
     a, b = np.nonzero(np.triu((corners[:, None] != corners).sum(axis=2) == 1))
-    origin = corners[0]
-    tips = origin + 2 * np.eye(3)
-    spots = np.array([[0.3, -1.14, -1.14], [-1.14, 0.3, -1.14], [-1.05, -1.05, 1.12]])
+    feet = np.array([[-1, -1, -1], [-1, -1, -1], [-1, 1, -1]]) * half
+    spots = np.array([[0.2, -1, -1], [-1, 0.1, -1], [-0.8, 0.8, 1]]) * half + [
+        [0, -0.15, -0.12],
+        [-0.15, 0, -0.12],
+        [0, 0, 0.16],
+    ]
     return (
         Layer("segment", Rows(corners[a], corners[b]), theme.rule, guide=True),
-        Layer("segment", Rows(np.tile(origin, (3, 1)), tips), theme.quiet, guide=True),
+        Layer("segment", Rows(feet, feet + 2 * np.diag(half)), theme.quiet, guide=True),
         Layer(
             "text", Rows(spots, text=pl.Series(titles)), theme.quiet, size=11, guide=True, halo=True
         ),

@@ -204,8 +204,6 @@ class Grid:
     title: str = ""
     notes: tuple[str, ...] = ()
     spacing: float = 24
-    #: Whether cells line up by their plotting areas alone, whatever their axes add.
-    flush: bool = False
 
     def replaced(self, **changes: Any) -> "Grid":
         return replace(self, **changes)

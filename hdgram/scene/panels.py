@@ -20,6 +20,7 @@ from hdgram.scene.themes import Theme
 from hdgram.scene.tours.record import Tour
 from hdgram.scene.views.view import View, in_view
 from hdgram.steps.chain import Chain, Variant
+from hdgram.steps.featurewise import observed
 from hdgram.steps.load import Load
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Step
@@ -95,6 +96,12 @@ class Computed:
     columns: dict[str, tuple[Channel, pl.Series]]
     constants: dict[str, Any]
 
+    def shown(self, values: pl.Series) -> pl.Series:
+        """A channel's values without the gaps of rows that are not drawn, which need no legend entry."""
+        if not values.has_nulls() or self.variant.last(XY) or not self.run.table.features.names:
+            return values
+        return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.matrix())))
+
     @classmethod
     def of(cls, chain: Chain, variant: Variant, claimed: frozenset[str]) -> "Computed":
         run = chain.run(variant, claimed)
@@ -138,10 +145,15 @@ class Scales:
         pools: dict[Hashable, tuple[Channel, list[pl.Series]]] = {}
         for panel in panels:
             for record, values in panel.columns.values():
-                pools.setdefault(self._key(record, values), (record, []))[1].append(values)
+                pools.setdefault(self._key(record, values), (record, []))[1].append(
+                    panel.shown(values)
+                )
         self._encoders: dict[Hashable, Encoder] = {
             key: record.encoder(pl.concat(parts), theme) for key, (record, parts) in pools.items()
         }
+
+    def encoder(self, panel: Computed, verb: str) -> Encoder | None:
+        return self._encoders[self._key(*panel.columns[verb])] if verb in panel.columns else None
 
     def encode(self, panel: Computed, *, legend: bool) -> tuple[dict[str, Encoded], list[str]]:
         """The panel's channels, and notes on what their legends cannot show."""

@@ -2,19 +2,70 @@
 
 import base64
 import io
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from hdgram.methods.arrays import Array, spans
 from hdgram.scene import palettes
+from hdgram.scene.coordinates import Flat
 from hdgram.scene.model import Layer, Rows
+from hdgram.scene.placement import XY
 from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.text import as_numbers
 
 #: Raster cells per screen pixel, along each side.
 _DETAIL = 1.5
 _FAINTEST = 0.35
+
+
+def streams(sheet: Sheet) -> bool:
+    """Whether the raster can count the whole table that this sheet's rows are a sample of."""
+    panel, coordinates = sheet.panel, sheet.frame.coordinates
+    xy = panel.variant.last(XY)
+    named = [*(xy.columns() if xy else ()), *(panel.coloring or ())[:1]]
+    is_plain = sheet.dims == 2 and "category" not in (coordinates.x.kind, coordinates.y.kind)
+    is_faceted = any(record.verb == "facet" for record in panel.variant.records)
+    return (
+        bool(panel.table.whole)
+        and is_plain
+        and not is_faceted
+        and all(isinstance(n, str) for n in named)
+    )
+
+
+def _tally(coordinates: Flat, width: int, height: int, at: Array, color: Encoded | None) -> Array:
+    """For each cell, the sums of its rows' red, green and blue, and their count."""
+    sums = np.zeros((4, height * width))
+    for span in spans(len(at), 1_000_000):
+        x, y = np.floor(coordinates.pixels(at[span], width, height).T)
+        inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        cells = ((height - 1 - y) * width + x)[inside].astype(np.intp)
+        sums[3] += np.bincount(cells, minlength=sums.shape[1])
+        if color is not None:
+            tints = Encoded(color.scale, color.values[span][inside]).visual()
+            sums[:3] += [np.bincount(cells, tint, sums.shape[1]) for tint in tints.T]
+    return sums
+
+
+def _tally_whole(
+    panel: Panel, tally: Callable[[Array, Encoded | None], Array], *, colored: bool
+) -> Array:
+    whole, xy = panel.table.whole, panel.variant.last(XY)
+    assert whole is not None
+    column, encoder = panel.coloring if colored and panel.coloring else (None, None)
+    places = xy.columns() if xy else list(whole.features.names)
+    pick, needed = whole.picker([*places, *([column] if column else [])])
+
+    def summarise(batch: pl.DataFrame) -> Array:
+        rows = pick(batch).fill_nan(None)
+        at = np.column_stack([as_numbers(rows[name]) for name in places])
+        return tally(at, encoder(rows[column]) if encoder and column else None)
+
+    return whole.total_of(summarise, needed)
 
 
 def raster(sheet: Sheet, points: Layer) -> Layer:
@@ -22,20 +73,12 @@ def raster(sheet: Sheet, points: Layer) -> Layer:
     frame, rows = sheet.frame, points.rows
     detail = min(_DETAIL, 640 / np.sqrt(frame.width * frame.height))
     width, height = int(frame.width * detail), int(frame.height * detail)
-    color = rows.channels.get("color")
-    sums = np.zeros((4, height * width))
-    for span in spans(len(rows), 1_000_000):
-        x, y = np.floor(
-            sheet.pixels(rows.at[span]).T * [[width / frame.width], [height / frame.height]]
-        )
-        inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        cells = ((height - 1 - y) * width + x)[inside].astype(np.intp)
-        sums[3] += np.bincount(cells, minlength=sums.shape[1])
-        if color is not None:
-            for total, tint in zip(
-                sums, Encoded(color.scale, color.values[span][inside]).visual().T, strict=False
-            ):
-                total += np.bincount(cells, tint, sums.shape[1])
+    color, tally = rows.channels.get("color"), partial(_tally, frame.coordinates, width, height)
+    sums = (
+        _tally_whole(sheet.panel, tally, colored=bool(color))
+        if streams(sheet)
+        else tally(rows.at, color)
+    )
     if color is None:
         sums[:3] = palettes.rgb([points.color or ""]).T * sums[3]
     grid = _spread(sums.reshape(4, height, width))

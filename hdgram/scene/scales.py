@@ -71,7 +71,7 @@ class Categories:
         return cls(known, distinct_labels([*as_text(known), *[MISSING] * values.has_nulls()]))
 
     def encode(self, values: pl.Series) -> Array:
-        return codes(values, self.known) % (len(self.known) + 1)
+        return codes(values, self.known) % max(len(self.labels), 1)
 
     def find(self, value: Any) -> int | None:
         """Where a value that the user typed stands: as itself, or else as its text."""

@@ -17,6 +17,7 @@ from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.model import Figure, Layer, Motion, Plot, Rows
 from hdgram.scene.paths import timeline_of
 from hdgram.scene.placement import XY, Placement, categorical, column_axis, place_features
+from hdgram.scene.raster import streams
 from hdgram.scene.sampling import drawing_order, fair_sample
 from hdgram.scene.sheet import Panel, Sheet
 from hdgram.scene.views.animate import Animate, Spin
@@ -159,7 +160,12 @@ class Scatter:
     ) -> None:
         panel, frame = self.panel, sheet.frame
         if sheet.rastered and self.samples(layers):
-            panel.note("every row drawn, as pixels shaded by their count")
+            rows = (
+                "every row drawn,"
+                if not panel.table.whole or streams(sheet)
+                else "the sample drawn"
+            )
+            panel.note(f"{rows} as pixels shaded by their count")
         elif drawn < total and self.samples(layers):
             panel.note(f"random sample of {drawn:,} of {total:,} rows drawn, keeping small groups")
         if panel.style.x_limits or panel.style.y_limits:

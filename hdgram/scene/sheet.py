@@ -12,7 +12,7 @@ from hdgram.data.names import ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.scene.channels import Tooltip
+from hdgram.scene.channels import Encoder, Tooltip
 from hdgram.scene.framing import Frame
 from hdgram.scene.model import Rows
 from hdgram.scene.palettes import as_hex
@@ -41,6 +41,8 @@ class Panel:
     crowded: bool
     brushed: bool
     origin: object
+    #: For colouring rows beyond the table's, if that is a sample: the column, and its encoder.
+    coloring: tuple[Any, Encoder] | None
     #: Phrases for the subtitle, which marks and views add to as they draw.
     notes: list[str] = field(default_factory=list)
 

@@ -1,13 +1,13 @@
 """The fluent surface. A verb builds one frozen record, and holds no logic."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from hdgram.data.source import Source
-from hdgram.records.kinds import Whole
-from hdgram.spec.charts import Chart
+from hdgram.data.source import SEED, Source
+from hdgram.spec.charts import Chart, Layout
 from hdgram.spec.dimensions import DimensionVerbs
 from hdgram.spec.drawing import DrawingVerbs
 from hdgram.spec.marks import MarkVerbs
@@ -54,7 +54,19 @@ def hd(
     >>> chart = hd(datasets.iris()).color("species")
     """
     source = Source(data, features, exclude, feature_info, read_options)
-    return Spec(Chain(source, Whole(0, 2**32 - 1).check(seed, "hd(seed=…)")))
+    return Spec(Chain(source, SEED.check(seed, "hd(seed=…)")))
+
+
+def load(path: str | os.PathLike[str], data: Any = None) -> Any:
+    """The spec, or composition, that `save` wrote to a `.hd.json` file. `data` replaces its data.
+
+    >>> path = hd(datasets.iris()).normalize().color("species").save("irises.hd.json")
+    >>> chart = hdgram.load(path, data=datasets.iris().head(100))
+    """
+    from hdgram.recipes.read import read_recipe
+
+    plan = read_recipe(Path(path).expanduser(), data)
+    return Spec(plan) if isinstance(plan, Chain) else Layout(plan)
 
 
 def read(path: Any, **options: Any) -> pl.DataFrame:

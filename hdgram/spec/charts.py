@@ -115,16 +115,35 @@ class Chart(Verbs):
 
         `.html` works offline. `.json` is Vega-Lite. `.svg`, `.pdf` and `.png` are stills, and
         `.gif` and `.mp4` play at `fps`. `scale` is pixels per point: 2, or 1 for a GIF.
+        `.hd.json` is the spec itself, which `hdgram.load` reads. It holds all of any data in memory.
 
         >>> hd(datasets.iris()).color("species").save("iris.png").name
         'iris.png'
         """
-        from hdgram.render.files import checked_path, save
+        from hdgram.render.files import checked_path, replacing, save
 
         scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
         fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
-        save(self._scene(), target, scale, fps)
+        if not target.name.lower().endswith(".hd.json"):
+            save(self._scene(), target, scale, fps)
+            return target
+        from hdgram.recipes.write import as_recipe
+
+        with replacing(target) as draft:
+            draft.write_text(
+                self._attempt(lambda: as_recipe(self._plan, target.parent)), encoding="utf-8"
+            )
         return target
+
+    def to_code(self) -> str:
+        """The spec as its Python chain. Data in memory stands as `data`.
+
+        >>> hd(datasets.iris()).reduce("tsne", perplexity=10).color("species").to_code()
+        "hd(datasets.iris()).reduce('tsne', perplexity=10).color('species')"
+        """
+        from hdgram.recipes.code import as_code
+
+        return as_code(self._plan)
 
     def widget(self) -> Any:
         """A live chart for notebooks, whose brushed and painted rows come back to Python.
@@ -165,7 +184,7 @@ class Chart(Verbs):
         return mime_bundle(self._scene()) if include is None or "image/png" in include else {}
 
     def __repr__(self) -> str:
-        return repr(self._plan)
+        return self.to_code()
 
     def _scene(self) -> "Scene":
         from hdgram.scene.build import build

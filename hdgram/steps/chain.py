@@ -133,7 +133,7 @@ class OtherSpec(Kind):
         return getattr(value, "_plan", value)
 
     def schema(self) -> Schema:
-        return {"$ref": "#/$defs/chain"}
+        return {"$ref": "#/$defs/inner"}
 
 
 def _with_vectors(record: Record, survey: Survey) -> Record:

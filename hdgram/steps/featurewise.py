@@ -14,9 +14,13 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.batches import Method, StreamingMethod, summarise_pieces
+from hdgram.steps.rows import sampled
 from hdgram.steps.step import Fit
 
 S = TypeVar("S")
+
+#: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
+FITTED_ROWS = 50_000
 
 
 def observed(x: Matrix) -> Array:
@@ -86,6 +90,9 @@ class FeatureFit(Fit):
     keeps_sparse: bool = False
     #: Whether a group may lack a feature altogether.
     allows_empty: bool = True
+    seed: int = 0
+    #: For the subtitle, if the fit saw only a sample.
+    note: str = ""
     methods: dict[tuple[Any, ...], Any] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
@@ -102,6 +109,12 @@ class FeatureFit(Fit):
         if table.streamed and not self.by and isinstance(method, StreamingMethod):
             self.methods[()] = method.fit_batches(ObservedBatches(table))
             self.names = self._names(method.transform(np.ones((1, len(self.inputs)))).shape[1])
+            return self.apply(table)
+        if table.is_partitioned and not self.by and table.height > FITTED_ROWS:
+            self.note = (
+                f"{self.verb}() fitted on a random {FITTED_ROWS:,} rows and applied to the rest"
+            )
+            self._by_group(sampled(table, FITTED_ROWS, self.seed).in_memory(), self.methods)
             return self.apply(table)
         return self._by_group(table.in_memory(), self.methods)
 

@@ -8,7 +8,7 @@ import numpy as np
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.records.kinds import Kind
+from hdgram.records.kinds import Kind, Speller
 from hdgram.records.record import option
 from hdgram.steps.featurewise import FeatureFit
 from hdgram.steps.runner import Run
@@ -63,7 +63,7 @@ class _Anything(Kind):
     def schema(self) -> dict[str, Any]:
         return {}
 
-    def as_code(self, name: str, value: Any) -> str:
+    def as_code(self, name: str, value: Any, code: Speller) -> str:
         return ""
 
 

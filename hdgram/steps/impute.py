@@ -63,7 +63,9 @@ class Impute(Step):
             gaps = int(np.isnan(table.matrix()).sum() - np.isnan(filled.matrix()).sum())
         within = f" within {', '.join(self.by)}" if self.by else ""
         note = f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
-        return Outcome(filled, fit, (note,) if gaps else ())
+        return Outcome(
+            filled, fit, (note, fit.note if isinstance(fit, _Filling) else "") if gaps else ()
+        )
 
 
 class _Filling(Fit):
@@ -80,7 +82,7 @@ class _Filling(Fit):
             from hdgram.methods.impute.simple import WithCategories
 
             make = partial(WithCategories, make, blocks)
-        self._fit = FeatureFit(step.verb, make, step.by or (), allows_empty=False)
+        self._fit = FeatureFit(step.verb, make, step.by or (), allows_empty=False, seed=seed)
         self._teacher: Table | None = table
 
     def apply(self, table: Table) -> Table:
@@ -89,6 +91,10 @@ class _Filling(Fit):
         if table is self._teacher:
             return _with_shares(self._learn(table), table)
         return _with_shares(self._taught().apply(table), table)
+
+    @property
+    def note(self) -> str:
+        return self._fit.note
 
     def __getstate__(self) -> dict[str, object]:
         return {"_fit": self._taught(), "_teacher": None}

@@ -70,7 +70,7 @@ class Normalize(Step):
         if self.over == "rows":
             make, label = partial(OverRows, make), f"rows {label}"
         fit = FeatureFit(
-            self.verb, make, self.by or (), changes={"space": space}, keeps_sparse=sparse
+            self.verb, make, self.by or (), changes={"space": space}, keeps_sparse=sparse, seed=seed
         )
         if self.method == "sphere":
             fit.rename = partial(numbered, "dim")
@@ -82,7 +82,7 @@ class Normalize(Step):
             fit.changes = {
                 "space": replace(space, scaling=dict(zip(table.features.names, names, strict=True)))
             }
-        return Outcome(result.replaced(**fit.changes), fit, (label + within,))
+        return Outcome(result.replaced(**fit.changes), fit, (label + within, fit.note))
 
     def _each(self, table: Table) -> list[Any]:
         assert isinstance(self.method, Mapping)

@@ -35,7 +35,7 @@ class OneHot(Step):
 
     def run(self, table: Table, seed: int) -> Outcome:
         table = table.kept_if_small()
-        categories = {name: levels(table.column(name, original=True)) for name in self.columns}
+        categories = {name: levels(table.distinct(name)) for name in self.columns}
         skipped = [name for name, known in categories.items() if self._skips(known, table)]
         categories = {name: known for name, known in categories.items() if name not in skipped}
         for name, known in categories.items():

@@ -137,7 +137,12 @@ class Reduce(Step):
         if table.gaps:
             notes.append(f"{counted(table.gaps, 'cell')} filled (PPCA)")
         fit = FeatureFit(
-            self.verb, make, self.by or (), partial(numbered, "dim"), keeps_sparse=keeps_sparse
+            self.verb,
+            make,
+            self.by or (),
+            partial(numbered, "dim"),
+            keeps_sparse=keeps_sparse,
+            seed=seed,
         )
         table = fit.fit(table)
         fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
@@ -146,7 +151,7 @@ class Reduce(Step):
         if not table.streamed:
             distortion = Deferred(("distortion",), judge.distortion, table.features.inputs[0])
             table = table.replaced(earlier=(*table.earlier, distortion))
-        return Outcome(table, fit, (*notes, *self._notes(fit)), judge.measures)
+        return Outcome(table, fit, (*notes, *self._notes(fit), fit.note), judge.measures)
 
     def _space(self, before: Table, fit: FeatureFit) -> Space:
         known = self.entry

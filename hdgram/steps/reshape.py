@@ -36,7 +36,8 @@ class Aggregate(Step):
         return DATASET in self.by
 
     def run(self, table: Table, seed: int) -> Outcome:
-        table = table.kept_if_small() if self.how in ("mean", "sum") else table.in_memory()
+        streams = self.how in ("mean", "sum") and not table.is_partitioned
+        table = table.kept_if_small() if streams else table.in_memory()
         frame = self._groups(table)
         x = self._totals(table, frame) if self.how in ("mean", "sum") else self._summaries(table)
         result = table.with_new_rows(frame, x, table.features.names, noun="group")

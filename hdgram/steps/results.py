@@ -9,7 +9,8 @@ import polars as pl
 
 from hdgram.data.features import as_floats, dense
 from hdgram.data.names import DATASET, distinct_names
-from hdgram.data.table import polars_errors
+from hdgram.data.partitions import Partitioned
+from hdgram.data.table import Table, polars_errors
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, is_sparse
 from hdgram.steps.chain import Chain, Variant
@@ -49,12 +50,14 @@ def collected(chain: Chain) -> pl.DataFrame:
 
 
 def sink(chain: Chain, path: Path) -> None:
-    tables = [
-        (v, r.table.lowered() if r.table.streamed else r.table.collect().lazy())
-        for v, r in runs(chain)
-    ]
+    tables = [(v, _as_scan(r.table)) for v, r in runs(chain)]
     with polars_errors():
         _stacked(tables).sink_parquet(path)
+
+
+def _as_scan(table: Table) -> pl.LazyFrame:
+    plan: Any = table.lowered() if table.streamed else table.collect().lazy()
+    return plan.as_scan() if table.is_partitioned else plan
 
 
 def as_array(chain: Chain) -> Array:
@@ -83,7 +86,7 @@ def quality(chain: Chain, k: int) -> pl.DataFrame:
 
 def missing(chain: Chain) -> pl.DataFrame:
     data = chain.source.survey().data
-    frame = data.frame.lazy()
+    frame = data.frame.as_scan() if isinstance(data.frame, Partitioned) else data.frame.lazy()
     frame = frame.with_columns(pl.selectors.float().fill_nan(None))
     with polars_errors():
         nulls = frame.select(pl.all().is_null().arg_true().implode()).collect()
@@ -103,7 +106,7 @@ def missing(chain: Chain) -> pl.DataFrame:
     if data.members is None or gaps.is_empty():
         return gaps
     # A column that a dataset never had is no gap in it.
-    members = frame.select(DATASET).collect().to_series().gather(gaps["row"])
+    members = data.frame.lazy().select(DATASET).collect().to_series().gather(gaps["row"])
     return gaps.filter(
         [name in data.members[key] for key, name in zip(members, gaps["column"], strict=True)]
     )

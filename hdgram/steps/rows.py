@@ -10,6 +10,7 @@ from hdgram.data.names import HIDDEN
 from hdgram.data.roles import is_numeric
 from hdgram.data.table import Table, polars_errors
 from hdgram.errors import HdgramError, counted
+from hdgram.limits import KEEP_BYTES
 from hdgram.records.columns import Expression, NamedExpressions, as_expression
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
@@ -60,12 +61,18 @@ class Sample(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         if self.n >= table.height:
             return Outcome(table, Fit())
-        chosen = np.random.default_rng(seed).choice(table.height, self.n, replace=False)
-        (place,) = table.hidden_names(1)
-        wanted = pl.Series(chosen).cast(pl.get_index_type()).implode()
-        plan = table.plan.with_row_index(place).filter(pl.col(place).is_in(wanted)).drop(place)
         note = f"random sample of {self.n:,} of {table.height:,} rows"
-        return Outcome(_fewer_rows(table, plan), Fit(), (note,))
+        return Outcome(sampled(table, self.n, seed), Fit(), (note,))
+
+
+def sampled(table: Table, count: int, seed: int) -> Table:
+    chosen = np.random.default_rng(seed).choice(table.height, count, replace=False)
+    (place,) = table.hidden_names(1)
+    wanted = pl.Series(chosen).cast(pl.get_index_type()).implode()
+    result = _fewer_rows(
+        table, table.plan.with_row_index(place).filter(pl.col(place).is_in(wanted)).drop(place)
+    )
+    return result.in_memory() if count * len(table.schema) * 8 < KEEP_BYTES else result
 
 
 def _in_scope(table: Table, expressions: list[pl.Expr]) -> tuple[Table, list[pl.Expr], list[str]]:
@@ -77,13 +84,20 @@ def _in_scope(table: Table, expressions: list[pl.Expr]) -> tuple[Table, list[pl.
         values = (visible.with_columns(e.alias(HIDDEN))[HIDDEN] for e in expressions)
         names = (e.meta.output_name(raise_if_undetermined=False) or "" for e in expressions)
         return table, [pl.lit(v).alias(name) for v, name in zip(values, names, strict=True)], []
+    if table.is_partitioned and not all(
+        expression.meta.is_row_separable() for expression in expressions
+    ):
+        raise HdgramError(
+            "On a Dask frame, an expression must work row by row, since each partition sees only "
+            "its own rows. Work out means and ranks with Dask first."
+        )
     used = (name for expression in expressions for name in expression.meta.root_names())
     lent = {name: part.expression(name) for name in used if (part := table.holder(name))}
     return table.replaced(plan=table.plan.with_columns(**lent)), expressions, list(lent)
 
 
 def _fewer_rows(table: Table, plan: pl.LazyFrame) -> Table:
-    return table.with_plan(plan, gaps=None)  # fewer rows can leave a column empty
+    return table.with_plan(plan, gaps=None, is_large=False)  # fewer rows can leave a column empty
 
 
 def _kept(after: Table, before: Table) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from hdgram.data.features import Picked, dense
 from hdgram.data.keys import Groups
@@ -29,7 +30,7 @@ class Screen(Step):
         names = np.array(table.features.names, object)
         if not filled.any():
             raise HdgramError(f"Every value of {listing(names)} is missing. Choose other features.")
-        fit = Keep(tuple(names[filled > 0]))
+        fit = Drop(frozenset(names[filled == 0]))
         if filled.all():
             return Outcome(table.replaced(gaps=gaps), fit)
         note = f"left out as empty: {listing(names[filled == 0], 4, quote=False)}"
@@ -37,17 +38,17 @@ class Screen(Step):
 
 
 @dataclass(frozen=True)
-class Keep(Fit):
-    names: tuple[str, ...]
+class Drop(Fit):
+    names: frozenset[str]
 
     def apply(self, table: Table) -> Table:
-        if self.names != table.features.names:
-            kept = set(self.names)
+        if self.names:
+            kept = dict.fromkeys(name for name in table.features.names if name not in self.names)
             members = {
                 k: tuple(n for n in own if n in kept) for k, own in (table.members or {}).items()
             }
             table = table.replaced(
-                features=Picked(self.names, (table.features,)),
+                features=Picked(tuple(kept), (table.features,)),
                 earlier=(*table.earlier, table.features),
                 members=members if len(set(members.values())) > 1 else None,
             )
@@ -96,7 +97,12 @@ def _ceiling(x: Any) -> float:
 
 
 def _wild_value(table: Table, name: str) -> HdgramError:
-    found = table.select([ROW, name])
+    pick, needed = table.picker([ROW, name])
+    found = pl.concat(
+        table.total_of(
+            lambda b: [pick(b).filter(pl.col(name).cast(float).fill_nan(0).abs() > 1e15)], needed
+        )
+    )
     place = found[name].cast(float).abs().arg_max()
     row, value = found.row(place or 0)
     return HdgramError(
@@ -110,7 +116,7 @@ def dominant_feature(table: Table) -> str:
     space = table.space
     if space.scaled or space.embedded or table.members or len(table.features.names) < 2:
         return ""
-    batch = next(table.batches(table.features.inputs))
+    batch = table.plan.head(20_000).collect() if table.streamed else table.frame
     x = table.features.read(
         batch.gather_every(len(batch) * len(table.features.names) // 400_000 + 1)
     )

@@ -114,7 +114,7 @@ def test_labels_and_keys_leave_the_features_but_xy_and_tooltip_do_not():
 
 def test_panels_that_share_steps_share_labels():
     base = hd({**COLUMNS, "e": X[:, 0] + X[:, 1]}).normalize()
-    assert Drawn(base.color("a") | base.color("b")).subtitle.count("3 features: c, d, e") == 2
+    assert Drawn(base.color("a") | base.color("b")).subtitle.count("3 features: c, d, e") == 1
 
 
 def test_penguins_have_four_features(data):

@@ -140,11 +140,11 @@ MOVING = {
 }
 
 
-def assert_video_matches_browser(page, chart):
+def assert_video_matches_browser(page, chart, at=0.4):
     scene = chart._scene()
     canvas = Canvas(scene, 1)
     page.pause()
-    page.scrub(0.4)
+    page.scrub(at)
     seen = np.asarray(page.picture(), float)
     share = page.signal("frame") / (scene.frames - 1)
 

@@ -69,8 +69,11 @@ class _Writer:
             later = {s for scales in own[place + 1 :] for s in scales if s.channel in differing}
             cells.append(self._figure(cell, muted | later))
         spec: Spec = {"concat": cells, "columns": grid.columns, "spacing": grid.spacing}
-        if grid.flush or grid.columns == 1:
-            spec["align"] = "each" if not grid.flush else "all"
+        spec["align"] = "each"
+        # A legend that one cell alone needs stays beside it.
+        differing |= {
+            s.channel for s in every if len(own) > 1 and sum(s in scales for scales in own) == 1
+        }
         if differing:
             spec["resolve"] = {
                 "scale": {VEGA_CHANNELS[name]: "independent" for name in sorted(differing)}
@@ -98,7 +101,7 @@ class _Writer:
     def _title(self, figure: Figure, *, top: bool) -> Spec | None:
         if not (figure.title or figure.notes):
             return None
-        room = figure.width + (110 if top else 20)
+        room = max(figure.width, 240) + (110 if top else 20)
         size = 15 if top else 12
         title: Spec = {
             "text": _wrapped([figure.title], room / (0.58 * size)) or " ",

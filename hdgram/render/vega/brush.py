@@ -68,16 +68,16 @@ class Links:
         if fields.dataset is universe.dataset:
             return [], test
         assert universe.dataset.ids is not None
+        # Vega-Lite misorders a lookup into a dataset that layers also draw, so it gets its own.
+        table = Fields(self._store.dataset(("lookup", id(layer.rows.origin))))
+        aliases = {table.of(universe.dataset.columns[name]): name for name in universe.fields}
         source = {
-            "data": universe.dataset.reference,
-            "key": Fields(universe.dataset).of(universe.dataset.ids),
+            "data": table.dataset.reference,
+            "key": table.of(universe.dataset.ids),
+            "fields": list(aliases),
         }
-        names = [f"linked_{name}" for name in universe.fields]
-        lookup = {
-            "lookup": fields.of(layer.rows.ids),
-            "from": {**source, "fields": universe.fields},
-            "as": names,
-        }
+        names = [f"linked_{name}" for name in aliases.values()]
+        lookup = {"lookup": fields.of(layer.rows.ids), "from": source, "as": names}
         return [lookup], test.replace("datum.", "datum.linked_")
 
     def brush_layers(self, plot: Plot) -> list[Spec]:

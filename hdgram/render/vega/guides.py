@@ -127,7 +127,12 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
         mapping |= {"type": "utc"} if scale.is_time else {"zero": False}
         if is_color:
             mapping["interpolate"] = "rgb"
-            guide |= {"gradientLength": 140, "gradientThickness": 12, "gradientOpacity": 1}
+            guide |= {
+                "type": "gradient",
+                "gradientLength": 140,
+                "gradientThickness": 12,
+                "gradientOpacity": 1,
+            }
         if not scale.is_time:
             size = max(map(abs, scale.domain))
             guide["format"] = (

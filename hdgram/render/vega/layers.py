@@ -13,6 +13,7 @@ from hdgram.render.vega.summary import summary_spec
 from hdgram.scene.coordinates import DEPTH_FADE, DEPTH_SIZE, Flat
 from hdgram.scene.model import CELLS, ELLIPSE_VERTICES, MEMBERS, UNPICKED, Layer
 from hdgram.scene.scales import Scale
+from hdgram.scene.text import UNSEEN
 from hdgram.scene.themes import Theme
 
 Spec = dict[str, Any]
@@ -322,7 +323,10 @@ class LayerWriter:
         mark |= {"dx": layer.nudge[0], "dy": layer.nudge[1]}
         encoding = self.encoding
         if self.rows.text is not None:
-            encoding["text"] = {"field": self.fields.of(self.rows.text), "type": "nominal"}
+            words = self.rows.text.replace(
+                "", UNSEEN
+            )  # an empty cell is null, which Vega spells out
+            encoding["text"] = {"field": self.fields.of(words), "type": "nominal"}
         if self.rows.feature is not None and layer.direction is not None:
             mark["text"] = {
                 "expr": self.projection.loading(self.fields.of(self.rows.feature), layer.direction)

@@ -15,7 +15,9 @@ def summary_spec(layer: Layer, summary: Rows, links: Links) -> dict[str, Any]:
     fields = links.fields(items)
     transform, picked = links.picked(items, fields)
     columns, ops = [fields.numbers(column, 3) for column in summary.at.T], ("mean", "stdev")
-    moments = [{"op": op, "field": c, "as": f"{op}_{c}"} for c in dict.fromkeys(columns) for op in ops]
+    moments = [
+        {"op": op, "field": c, "as": f"{op}_{c}"} for c in dict.fromkeys(columns) for op in ops
+    ]
     starts = (str(axis.round(4).tolist()) for axis in layer.rows.at.T)
     ends = (f"[{', '.join(f'datum.{op}_{c}' for c in columns)}]" for op in ops)
     lists = dict(zip(("x", "y", "x2", "y2"), (*starts, *ends), strict=True))
@@ -25,6 +27,17 @@ def summary_spec(layer: Layer, summary: Rows, links: Links) -> dict[str, Any]:
         *({"calculate": values, "as": name} for name, values in lists.items()),
         {"flatten": list(lists)},
     ]
-    mark = {"type": "rule", "color": layer.color, "opacity": layer.opacity, "clip": True, "aria": False}
+    mark = {
+        "type": "rule",
+        "color": layer.color,
+        "opacity": layer.opacity,
+        "clip": True,
+        "aria": False,
+    }
     encoding = {name: {"field": name} for name in lists}
-    return {"data": fields.dataset.reference, "transform": transform, "mark": mark, "encoding": encoding}
+    return {
+        "data": fields.dataset.reference,
+        "transform": transform,
+        "mark": mark,
+        "encoding": encoding,
+    }

@@ -11,6 +11,7 @@ from hdgram.records.record import option
 from hdgram.scene import palettes
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer
+from hdgram.scene.raster import data_url
 from hdgram.scene.sheet import Sheet
 from hdgram.scene.spacing import spaced
 
@@ -21,8 +22,6 @@ class Image(Mark):
     size: float = option(Number(4, 400), default=20)
 
     def layers(self, sheet: Sheet) -> list[Layer]:
-        from hdgram.scene.raster import data_url
-
         panel, table = sheet.panel, sheet.panel.table.in_memory()
         features = (*table.earlier, table.features)[0]
         shape = self._shape(len(features.names))

@@ -44,7 +44,7 @@ class Lines(Mark):
             rows = rows.replaced(channels={k: v for k, v in rows.channels.items() if k != "color"})
         weight = np.log10(max(sheet.crowd, 1))
         width = round(float(np.interp(weight, [2.5, 4.2], [2, 0.8])), 2)
-        opacity = round(float(np.interp(weight, [2.7, 4.2], [0.95, 0.45])), 2)
+        opacity = round(float(np.interp(weight, [2.7, 4.2], [0.95, 0.6])), 2)
         return Layer(
             "path",
             rows,

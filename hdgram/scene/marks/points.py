@@ -5,6 +5,7 @@ from hdgram.records.record import option
 from hdgram.scene.channels import ColorText
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
+from hdgram.scene.raster import raster
 from hdgram.scene.sheet import Sheet
 
 
@@ -18,8 +19,6 @@ class Points(Mark):
     def layers(self, sheet: Sheet) -> list[Layer]:
         if not sheet.rastered:
             return [self.layer(sheet, sheet.rows)]
-        from hdgram.scene.raster import raster
-
         # The sample stays, unseen, to answer the pointer and to carry the legend.
         hidden = self.layer(sheet, sheet.rows).replaced(opacity=0, size=30, halo=False)
         shown = {k: v for k, v in hidden.rows.channels.items() if k == "color"}

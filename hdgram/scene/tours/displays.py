@@ -99,11 +99,10 @@ class Stage:
     def reach(self) -> float:
         """Half the side of the smallest view that no row leaves in any frame."""
         variant = self.panel.variant
-        if self.panel.table.space.corners:
-            return 1.2
         if self.tour.sage or variant.last(Ellipse) or self.tour.width == 3:
             return 1.05
-        x, farthest = self.at[self.members], 1e-9
+        corners, farthest = len(self.panel.table.space.corners), 1e-9
+        x = 1.15 * helmert(corners) / self.radius if corners else self.at[self.members]
         norms = np.linalg.norm(x, axis=1)
         for frame in self.route.frames:  # a row nearer than the farthest yet seen cannot beat it
             keep = norms > farthest

@@ -15,6 +15,7 @@ from hdgram.scene.factors import correlation_scale
 from hdgram.scene.heatmap import cell_layers
 from hdgram.scene.model import Figure, Layer, Plot, Rows
 from hdgram.scene.placement import categorical
+from hdgram.scene.raster import data_url
 from hdgram.scene.scales import Encoded, Scale
 from hdgram.scene.sheet import Panel
 from hdgram.scene.text import clean
@@ -92,8 +93,6 @@ def _picture(
     r: Array, scale: Scale, down: pl.Series, across: pl.Series, *, is_square: bool
 ) -> list[Layer]:
     """The cells as pixels, and an unseen point on each row's strongest to answer the pointer."""
-    from hdgram.scene.raster import data_url
-
     rgb = Encoded(scale, r.ravel()).visual().reshape(*r.shape, 3)
     zoom = max(1, _LONGEST_SIDE // max(r.shape))
     url = data_url(np.dstack([rgb, np.ones(r.shape)]).repeat(zoom, axis=0).repeat(zoom, axis=1))

@@ -110,9 +110,7 @@ class Dual(View):
             )
             note = "brush items: lines lead to the selection's mean and sd"
         else:
-            note = (
-                f"a brush moves the features only up to {MOST_CELLS:,} cells, {RASTER_ROWS:,} rows and {MOST_MOVING:,} features"
-            )
+            note = f"a brush moves the features only up to {MOST_CELLS:,} cells, {RASTER_ROWS:,} rows and {MOST_MOVING:,} features"
         panel.note(note)
         axes = (
             Axis("mean, on a scale of 0 to 1", (-0.03, 1.03)),

@@ -142,7 +142,7 @@ def splom_panel(panel: Panel, count: int) -> Panel:
 
 def lower_triangle(count: int, cell: Callable[[int, int], Figure]) -> Grid:
     rows = (Grid(tuple(cell(x, y) for x in range(y)), y, spacing=8) for y in range(1, count))
-    return Grid(tuple(rows), 1, spacing=8, flush=True)
+    return Grid(tuple(rows), 1, spacing=8)
 
 
 def _require_width(panel: Panel, verb: str, most: int) -> None:

@@ -1,0 +1,9 @@
+"""Digits on their own map.
+
+Rows are drawn as the pictures that they are. The small islands are other ways of writing the
+same digit.
+"""
+
+from hdgram import datasets, hd
+
+chart = hd(datasets.digits()).reduce("tsne").color("digit").image((8, 8)).style(width=560)

@@ -1,0 +1,9 @@
+"""How many dimensions are enough?.
+
+Distances between digits are well kept by ten components. Their nearest neighbours need many
+more.
+"""
+
+from hdgram import datasets, hd
+
+chart = hd(datasets.digits()).scree(30)

@@ -1,0 +1,16 @@
+"""Sports fandom under two distances.
+
+Each media market is its shares of searches for seven sports. The 2016 vote was not among the
+features, and yet the markets with the lowest vote gather at one edge. Data: FiveThirtyEight, CC
+BY 4.0.
+"""
+
+from hdgram import datasets, hd
+
+chart = (
+    hd(datasets.nfl())
+    .normalize("sum", over="rows")
+    .reduce("mds", metric=["jensenshannon", "euclidean"])
+    .color("Trump 2016 Vote%", palette="viridis")
+    .tooltip("DMA")
+)

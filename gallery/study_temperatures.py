@@ -1,0 +1,25 @@
+"""Twenty cities warm together.
+
+Each point of the path is 20 cities' temperatures, smoothed over five years. It drifts from blue
+to red along one direction, which the right-hand plot shows to be the mean temperature. Data:
+Berkeley Earth, CC BY-NC 4.0.
+"""
+
+from hdgram import datasets, hd
+
+cities = datasets.temperatures().columns[2:]
+mean = "(" + " + ".join(f'"{city}"' for city in cities) + ") / 20"
+climate = (
+    hd(datasets.temperatures())
+    .filter("year >= 1875")
+    .normalize("center")
+    .smooth(60, on="date")
+    .filter("year BETWEEN 1878 AND 2010")
+)
+path = climate.impute().with_columns(warming=mean).reduce(dims=3).color("year", palette="RdBu_r")
+by_city = (
+    climate.unpivot().xy("date", "value").lines(by="dimension").color("dimension", title="city")
+)
+chart = (path.lines() | path.xy("dim1", "warming").trend("lowess")) & by_city.style(
+    width=720, height=300, y_title="°C above the city's mean"
+)

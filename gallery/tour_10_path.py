@@ -1,0 +1,16 @@
+"""A tour's own path.
+
+A one-dimensional view of three features is a point on a sphere. On the right, that point moves
+along great circles while the densities on the left change with it.
+"""
+
+from hdgram import datasets, hd
+
+tour = (
+    hd(datasets.iris(), exclude="sepal_width")
+    .normalize()
+    .color("species")
+    .tour(dims=1, frames=200, duration=15)
+)
+path = hd(tour.path()[:, :, 0].round(2)).animate(trail=True, duration=15)
+chart = tour | path.style(equal=True)

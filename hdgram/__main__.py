@@ -1,0 +1,3 @@
+from hdgram.cli import main
+
+main()

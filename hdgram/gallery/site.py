@@ -1,0 +1,121 @@
+"""The gallery as a static site, which needs no network and no server."""
+
+import io
+import sys
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from hdgram.datasets.download import Unavailable
+from hdgram.errors import unknown
+from hdgram.gallery import Example, examples
+from hdgram.progress import progress
+from hdgram.render.files import replacing
+from hdgram.render.page import CONTROLS_CSS, bundle, for_bundle, script_json
+from hdgram.render.stills import as_json, convert
+
+_THUMBNAIL = (420, 300)
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<link rel="stylesheet" href="style.css">
+</head>
+<body>
+{body}
+</body>
+</html>
+"""
+_STYLE = """body { max-width: 1320px; margin: 32px auto; padding: 0 20px; color: #222;
+  font: 16px/1.5 Helvetica, Arial, sans-serif; }
+a { color: #0072b2; text-decoration: none; }
+p { max-width: 46em; }
+pre { background: #f5f6f8; padding: 16px; border-radius: 6px; overflow-x: auto; font-size: 14px; }
+#chart { display: block; overflow-x: auto; }
+.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(280px, 1fr)); gap: 18px; }
+.cards a { border: 1px solid #ddd; border-radius: 6px; padding: 10px; color: inherit; font-size: 14px; }
+.cards a:hover { border-color: #0072b2; }
+.cards img { display: block; width: 100%; margin-bottom: 6px; }
+"""
+
+
+def build_site(folder: Path, names: Sequence[str] = ()) -> Path:
+    """Write the site, and return its first page."""
+    every = {example.name: example for example in examples()}
+    for name in set(names) - every.keys():
+        raise unknown("example", name, every)
+    folder.mkdir(parents=True, exist_ok=True)
+    _write(folder / "vega.js", bundle())
+    _write(folder / "style.css", _STYLE + CONTROLS_CSS)
+    built, lacking = [], []
+    for example in progress([every[name] for name in names or every], "gallery"):
+        try:
+            _write_example(folder, example, example.run()["chart"])
+            built.append(example)
+        except Unavailable as error:
+            print(f"Left out {example.name}: {error}", file=sys.stderr)
+            lacking.append(example)
+    return _write(
+        folder / "index.html", _PAGE.format(title="hdgram gallery", body=_index(built, lacking))
+    )
+
+
+def thumbnail(png: bytes) -> bytes:
+    picture = Image.open(io.BytesIO(png)).convert("RGB")
+    picture.thumbnail(_THUMBNAIL, Image.Resampling.LANCZOS)
+    card, file = Image.new("RGB", _THUMBNAIL, picture.getpixel((0, 0))), io.BytesIO()
+    card.paste(picture, ((card.width - picture.width) // 2, (card.height - picture.height) // 2))
+    card.save(file, "webp", quality=80)
+    return file.getvalue()
+
+
+def _write_example(folder: Path, example: Example, chart: Any) -> None:
+    name, spec = example.name, chart.to_dict()
+    png = convert(spec, "png", scale=1.5)
+    downloads = {"png": png, "json": as_json(spec), "py": example.path.read_bytes()}
+    for suffix, content in {**downloads, "webp": thumbnail(png)}.items():
+        _write(folder / f"{name}.{suffix}", content)
+    chart.save(folder / f"{name}.hd.json")
+    kinds = {"py": "script", "hd.json": "spec file", "json": "Vega-Lite", "png": "PNG"}
+    links = " · ".join(
+        f'<a href="{name}.{suffix}" download>{kind}</a>' for suffix, kind in kinds.items()
+    )
+    body = f"""<a href="index.html">← Gallery</a>
+<h1>{escape(example.title)}</h1>
+<p>{escape(example.story)}</p>
+<div id="chart"></div>
+<pre>{escape(example.code)}</pre>
+<p>Download: {links}</p>
+<script src="vega.js"></script>
+<script>vegaEmbed("#chart", {script_json(for_bundle(spec))}, {{actions: false}}).then((chart) => {{ window.view = chart.view; }});</script>"""
+    _write(folder / f"{name}.html", _PAGE.format(title=escape(example.title), body=body))
+
+
+def _index(built: list[Example], lacking: list[Example]) -> str:
+    parts = [
+        "<h1>hdgram gallery</h1>",
+        "<p>Each example is one short script. Open one to play with its chart.</p>",
+    ]
+    for section in dict.fromkeys(example.section for example in built):
+        cards = (
+            f'<a href="{each.name}.html"><img src="{each.name}.webp" alt="">{escape(each.title)}</a>'
+            for each in built
+            if each.section == section
+        )
+        parts += [f"<h2>{section}</h2>", '<div class="cards">', *cards, "</div>"]
+    if lacking:
+        titles = escape("; ".join(example.title for example in lacking))
+        parts.append(f"<p>Left out, because their data could not be downloaded: {titles}.</p>")
+    return "\n".join(parts)
+
+
+def _write(path: Path, content: str | bytes) -> Path:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path

@@ -1,0 +1,114 @@
+"""Columns and whole inputs as JSON, with the types that JSON lacks."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.inputs import Input
+from hdgram.data.names import DATASET, distinct_names
+from hdgram.errors import HdgramError
+
+MOST_CELLS = 2_000_000
+_TYPES: dict[str, Any] = {
+    "integer": pl.Int64, "unsigned": pl.UInt64, "float": pl.Float64, "float32": pl.Float32,
+    "boolean": pl.Boolean, "text": pl.String, "date": pl.Date, "datetime": pl.Datetime, "time": pl.Time,
+}  # fmt: skip
+
+
+def column_to_json(values: pl.Series) -> dict[str, Any]:
+    dtype = values.dtype
+    if isinstance(dtype, pl.Enum):
+        return {
+            "name": values.name,
+            "type": "text",
+            "order": dtype.categories.to_list(),
+            "values": values.to_list(),
+        }
+    like: Any = (
+        pl.Int64
+        if dtype.is_integer() and dtype != pl.UInt64
+        else pl.String
+        if dtype == pl.Categorical
+        else dtype
+    )
+    like = pl.Float64 if dtype.is_decimal() or dtype == pl.Null else like
+    kind = next((name for name, known in _TYPES.items() if like == known), None)
+    if kind is None:
+        raise HdgramError(
+            f"A spec file cannot hold column {values.name!r} of type {dtype}. Drop it, or save "
+            "the data as Parquet and begin with hd(path)."
+        )
+    values = values.cast(like)
+    if kind == "datetime":
+        values = values.dt.replace_time_zone(None)
+    cells = (values.dt.to_string() if dtype.is_temporal() else values).to_list()
+    if kind.startswith("float"):
+        cells = [
+            c if c is None or np.isfinite(c) else None if np.isnan(c) else str(c) for c in cells
+        ]
+    return {"name": values.name, "type": kind, "values": cells}
+
+
+def column_from_json(column: dict[str, Any]) -> pl.Series:
+    name, kind, cells = str(column["name"]), column["type"], list(column["values"])
+    if kind in ("date", "datetime", "time"):
+        return pl.Series(name, cells, pl.String).str.strptime(_TYPES[kind])
+    if kind.startswith("float"):
+        cells = [cell if cell is None else float(cell) for cell in cells]
+    values = pl.Series(name, cells, _TYPES[kind])
+    return values.cast(pl.Enum(list(column["order"]))) if "order" in column else values
+
+
+def frame_to_json(frame: pl.DataFrame) -> list[dict[str, Any]]:
+    return [column_to_json(column) for column in frame]
+
+
+def frame_from_json(columns: list[dict[str, Any]]) -> pl.DataFrame:
+    series = list(map(column_from_json, columns))
+    return pl.DataFrame(
+        [
+            s.alias(name)
+            for s, name in zip(series, distinct_names(s.name for s in series), strict=True)
+        ]
+    )
+
+
+def input_to_json(data: Input) -> dict[str, Any]:
+    width = len(data.matrix_names) + len(data.frame.collect_schema())
+    if (cells := data.count_rows() * width) > MOST_CELLS:
+        raise HdgramError(
+            f"A spec file holds a table of up to {MOST_CELLS:,} cells, and this one has {cells:,}. "
+            "Write it to a file, as with sink('data.parquet'), and begin with hd(path)."
+        )
+    members = [[key, sorted(names)] for key, names in (data.members or {}).items()]
+    extras = {
+        "matrix": len(data.matrix_names), "bare": data.bare, "labels": list(data.labels),
+        "arrays": {name: list(parts) for name, parts in data.spread.items()}, "members": members,
+        "feature_info": data.feature_info is not None and frame_to_json(data.feature_info),
+    }  # fmt: skip
+    return {
+        "table": frame_to_json(data.as_frame()),
+        **{name: value for name, value in extras.items() if value},
+    }
+
+
+def input_from_json(saved: dict[str, Any]) -> Input:
+    """The last `matrix` columns came as one matrix."""
+    frame = frame_from_json(saved["table"])
+    names = tuple(frame.columns[frame.width - int(saved.get("matrix", 0)) :])
+    members = {key: frozenset(map(str, own)) for key, own in saved.get("members", ())}
+    if members and not set(frame[DATASET]) <= members.keys():
+        raise ValueError("members do not match the dataset column")
+    if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame[list(names)].dtypes):
+        raise ValueError("a matrix holds only numbers")
+    return Input(
+        frame[[name for name in frame.columns if name not in names]],
+        frame[list(names)].to_numpy(order="c") if names else None,
+        names,
+        bool(saved.get("bare") and names),
+        tuple(map(str, saved.get("labels", ()))),
+        {name: tuple(map(str, parts)) for name, parts in saved.get("arrays", {}).items()},
+        members or None,
+        frame_from_json(saved["feature_info"]) if "feature_info" in saved else None,
+    )

@@ -1,0 +1,157 @@
+"""A plan as the JSON of a spec file."""
+
+import datetime as dt
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.files import stamp
+from hdgram.data.source import Source
+from hdgram.errors import HdgramError
+from hdgram.recipes import FORMAT, LAYOUTS, verbs
+from hdgram.recipes.tables import column_to_json, frame_to_json, input_to_json
+from hdgram.records.record import Record
+from hdgram.scene.composition import Composition, Plan
+from hdgram.steps.chain import Chain
+
+_LINE = 100
+
+
+def as_recipe(plan: Plan, folder: Path) -> str:
+    """The text of a spec file that is to stand in `folder`."""
+    return pretty({"hdgram": FORMAT, **_Writer(folder).plan(plan)}) + "\n"
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file, or of a folder's Parquet files one after another."""
+    stamp(path)
+    total = hashlib.sha256()
+    for file in sorted(path.rglob("*.parquet")) if path.is_dir() else [path]:
+        with file.open("rb") as content:
+            hashlib.file_digest(content, lambda: total)
+    return total.hexdigest()
+
+
+def pretty(value: Any, indent: str = "") -> str:
+    """JSON with whatever fits, and every list of plain values, on one line: one verb, one line."""
+    flat, inner = json.dumps(value, ensure_ascii=False, allow_nan=False), indent + "  "
+    is_plain = isinstance(value, list) and not any(isinstance(each, list | dict) for each in value)
+    is_steps = isinstance(value, list) and not is_plain and isinstance(value[0], dict)
+    if (
+        not isinstance(value, list | dict)
+        or is_plain
+        or (indent and not is_steps and len(indent + flat) <= _LINE)
+    ):
+        return flat
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(inner + pretty(each, inner) for each in value) + f"\n{indent}]"
+    lines = (
+        f"{inner}{json.dumps(key, ensure_ascii=False)}: {pretty(each, inner)}"
+        for key, each in value.items()
+    )
+    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+
+class _Writer:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.sources = folder, list[Source]()
+
+    def plan(self, plan: Plan) -> dict[str, Any]:
+        if isinstance(plan, Composition):
+            head: dict[str, Any] = {
+                LAYOUTS[plan.operator]: [self.plan(part) for part in plan.parts]
+            }
+        else:
+            head = {**self._source(plan.source), "seed": plan.seed}
+        return {**head, "verbs": [self._record(record) for record in plan.records]}
+
+    def _source(self, source: Source) -> dict[str, Any]:
+        if source in self.sources:
+            return {"data": {"same_as": self.sources.index(source)}}
+        self.sources.append(source)
+        data: dict[str, Any]
+        if source.example:
+            data = {
+                "dataset": source.example.name,
+                "options": self._value(source.example.options, "hd()"),
+            }
+        elif source.path:
+            relative = Path(
+                os.path.relpath(source.path.resolve(), self.folder.resolve())
+            ).as_posix()
+            data = {
+                "path": relative,
+                "sha256": digest(source.path),
+                "options": self._value(source.options.chosen(), "hd()"),
+            }
+        else:
+            data = input_to_json(source.survey().data)
+        choices = {"features": source.features, "exclude": source.exclude}
+        saved = {
+            name: self._value(
+                tuple(source.survey().named(c, name)) if isinstance(c, pl.Expr) else c, "hd()"
+            )
+            for name, c in choices.items()
+            if c is not None
+        }
+        if source.info_example:
+            saved["feature_info"] = {
+                "dataset": source.info_example.name,
+                "options": source.info_example.options,
+            }
+        elif source.feature_info is not None:
+            saved["feature_info"] = {"table": frame_to_json(source.feature_info)}
+        return {"data": {name: value for name, value in data.items() if value != {}}, **saved}
+
+    def _record(self, record: Record) -> dict[str, Any]:
+        if record.verb not in verbs():
+            raise HdgramError(
+                "A spec from fit().transform() holds fitted steps, which a spec file cannot. Save "
+                "the chain that was fitted, or pickle the fit."
+            )
+        return {
+            "verb": record.verb,
+            **{
+                name: self._value(v, f"{record.verb}({name}=…)")
+                for name, v in record.chosen().items()
+            },
+        }
+
+    def _value(self, value: Any, where: str) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        if (
+            value is None
+            or isinstance(value, str | int)
+            or (isinstance(value, float) and np.isfinite(value))
+        ):
+            return value
+        if isinstance(value, tuple):
+            return [self._value(each, where) for each in value]
+        if isinstance(value, Mapping):
+            if all(isinstance(key, str) and not key.startswith("$") for key in value):
+                return {key: self._value(each, where) for key, each in value.items()}
+            return {"$pairs": self._value(tuple(value.items()), where)}
+        if isinstance(value, Chain):
+            return {"$spec": self.plan(value)}
+        if isinstance(value, pl.Series | pl.DataFrame):
+            return (
+                {"$column": column_to_json(value)}
+                if isinstance(value, pl.Series)
+                else {"$table": frame_to_json(value)}
+            )
+        if isinstance(value, dt.date):
+            return {"$datetime" if isinstance(value, dt.datetime) else "$date": value.isoformat()}
+        if isinstance(value, pl.Expr):
+            what, instead = "a Polars expression", 'Write it as a SQL string, such as "mass > 4000"'
+        else:
+            what, instead = (
+                f"a Python object ({type(value).__name__})",
+                "Give it by name, such as 'lda', 'tree', 'cosine' or 'pca'",
+            )
+        raise HdgramError(f"{where} holds {what}, which a spec file cannot. {instead}.")

@@ -1,0 +1,44 @@
+"""Write what is generated from the examples and the records: run `python -m scripts.refresh`."""
+
+import json
+from pathlib import Path
+
+from hdgram.gallery import examples
+from hdgram.gallery.site import thumbnail
+from hdgram.recipes.schema import schema
+from hdgram.render.stills import convert
+from scripts.reference import reference
+
+ROOT = Path(__file__).parents[1]
+INTRO = """# Gallery
+
+Each picture links to the short script that makes it, and `specs/` holds each as a spec file.
+`hdgram gallery -o site` builds them all as live charts. Scripts credit the data that they use.
+"""
+
+
+def main() -> None:
+
+    page, every = [INTRO], examples()
+    for example in every:
+        chart = example.run()["chart"]
+        chart.save(ROOT / "specs" / f"{example.name}.hd.json")
+        picture = thumbnail(convert(chart.to_dict(), "png"))
+        (ROOT / "gallery" / "thumbnails" / f"{example.name}.webp").write_bytes(picture)
+    for section in dict.fromkeys(example.section for example in every):
+        cells = [
+            f"[![](thumbnails/{e.name}.webp)<br>{e.title}]({e.name}.py)"
+            for e in every
+            if e.section == section
+        ]
+        rows = ("| " + " | ".join(cells[i : i + 3]) + " |" for i in range(0, len(cells), 3))
+        page += [f"## {section}\n", "| | | |", "|---|---|---|", *rows, ""]
+    (ROOT / "gallery" / "README.md").write_text("\n".join(page), encoding="utf-8")
+    (ROOT / "specs" / "hdgram.schema.json").write_text(
+        json.dumps(schema(), indent=1) + "\n", encoding="utf-8"
+    )
+    (ROOT / "docs" / "reference.md").write_text(reference(), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
