@@ -96,10 +96,15 @@ def snapshot(data: Any) -> Input:
     )
 
 
+def schema_of(frame: pl.DataFrame | pl.LazyFrame) -> pl.Schema:
+    """Asked of a copy: a scan that has resolved its schema no longer lets filters past a row index."""
+    return (frame.clone() if isinstance(frame, pl.LazyFrame) else frame).collect_schema()
+
+
 def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -> Input:
     """Give the columns usable names, count durations in seconds, and spread out array columns."""
     with polars_errors():
-        schema = frame.collect_schema()
+        schema = schema_of(frame)
     names = distinct_names(schema)
     if names != schema.names():
         frame = frame.rename(dict(zip(schema, names, strict=True)))
@@ -108,7 +113,7 @@ def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -
         if isinstance(dtype, pl.Duration):
             frame = frame.with_columns(pl.col(name).dt.total_seconds(fractional=True))
         elif isinstance(dtype, pl.Array | pl.List) and (width := _width(frame, name, dtype)):
-            parts = tuple(distinct_names(numbered(f"{name}_", width), frame.collect_schema()))
+            parts = tuple(distinct_names(numbered(f"{name}_", width), schema_of(frame)))
             array = pl.col(name).cast(pl.Array(dtype.inner, width))
             frame = frame.with_columns(array.arr.to_struct(parts)).unnest(name)
             spread[name] = parts

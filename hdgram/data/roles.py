@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from hdgram.data.features import Features, Held, Picked, Planned
-from hdgram.data.inputs import Input
+from hdgram.data.inputs import Input, schema_of
 from hdgram.data.names import DATASET, HIDDEN, POSITION, ROW, is_row_key
 from hdgram.data.table import Table, polars_errors
 from hdgram.errors import HdgramError, listing, unknown
@@ -56,7 +56,7 @@ class Survey:
 
     def __init__(self, data: Input) -> None:
         self.data = data
-        self.schema = dict(data.frame.collect_schema())
+        self.schema = dict(schema_of(data.frame))
         self.schema.update(dict.fromkeys(data.matrix_names, pl.Float64()))
         self.listed = {DATASET, POSITION} <= self.schema.keys()
         # Tables keep this function, and must not keep the survey, whose end empties the cache.

@@ -1,5 +1,6 @@
 """The JSON Schema of spec files, from the records' own declarations."""
 
+import json
 from typing import Any
 
 from hdgram import datasets, shapes  # noqa: F401  they register the named datasets
@@ -97,5 +98,5 @@ def _option(declared: Option) -> Schema:
     return (
         either
         if declared.default in (REQUIRED, None, ())
-        else {**either, "default": declared.default}
+        else {**either, "default": json.loads(json.dumps(declared.default))}
     )

@@ -100,11 +100,11 @@ def input_from_json(saved: dict[str, Any]) -> Input:
     members = {key: frozenset(map(str, own)) for key, own in saved.get("members", ())}
     if members and not set(frame[DATASET]) <= members.keys():
         raise ValueError("members do not match the dataset column")
-    if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame[list(names)].dtypes):
+    if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.select(names).dtypes):
         raise ValueError("a matrix holds only numbers")
     return Input(
-        frame[[name for name in frame.columns if name not in names]],
-        frame[list(names)].to_numpy(order="c") if names else None,
+        frame.drop(names) if len(names) < frame.width else pl.DataFrame(),
+        frame.select(names).to_numpy(order="c") if names else None,
         names,
         bool(saved.get("bare") and names),
         tuple(map(str, saved.get("labels", ()))),

@@ -38,7 +38,7 @@ class Load(Step):
         (slot,) = table.hidden_names(1)
         is_whole = len(frame) == table.height
         result = table.holding(frame[[ROW, *labels]].with_row_index(slot)).replaced(
-            metadata=tuple(labels), features=Held(current, frame[list(current)], slot), earlier=(),
+            metadata=tuple(labels), features=Held(current, frame.select(current), slot), earlier=(),
             whole=None if is_whole else table,
         )  # fmt: skip
         note = f"marks come from a random {len(frame):,} rows, with the extremes"

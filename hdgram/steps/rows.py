@@ -84,16 +84,17 @@ def _in_scope(table: Table, expressions: list[pl.Expr]) -> tuple[Table, list[pl.
         values = (visible.with_columns(e.alias(HIDDEN))[HIDDEN] for e in expressions)
         names = (e.meta.output_name(raise_if_undetermined=False) or "" for e in expressions)
         return table, [pl.lit(v).alias(name) for v, name in zip(values, names, strict=True)], []
+    used = (name for expression in expressions for name in expression.meta.root_names())
+    lent = {name: part.expression(name) for name in used if (part := table.holder(name))}
+    scope = table.replaced(plan=table.plan.with_columns(**lent))
     if table.is_partitioned and not all(
-        expression.meta.is_row_separable() for expression in expressions
+        e.meta.is_row_separable(schema=scope.schema) for e in expressions
     ):
         raise HdgramError(
             "On a Dask frame, an expression must work row by row, since each partition sees only "
             "its own rows. Work out means and ranks with Dask first."
         )
-    used = (name for expression in expressions for name in expression.meta.root_names())
-    lent = {name: part.expression(name) for name in used if (part := table.holder(name))}
-    return table.replaced(plan=table.plan.with_columns(**lent)), expressions, list(lent)
+    return scope, expressions, list(lent)
 
 
 def _fewer_rows(table: Table, plan: pl.LazyFrame) -> Table:

@@ -33,7 +33,7 @@ def first_plot(spec):
     ids=lambda options: str(options.get("kind", options)),
 )
 def test_speed_is_constant_and_loops_close(options, interpolate):
-    frames = IRIS.tour(**options, interpolate=interpolate, frames=600).path()
+    frames = IRIS.tour(**options, interpolate=interpolate, frames=600, duration=15).path()
     steps = np.linalg.norm(np.roll(frames, -1, axis=0) - frames, axis=(1, 2))
     assert steps.max() < 1.03 * np.median(steps)
     assert np.mean(steps > 0.97 * np.median(steps)) > 0.96  # a step that turns a corner cuts it

@@ -15,7 +15,7 @@ WINE = hd(datasets.wine()).normalize()
 
 
 @pytest.mark.parametrize(
-    ("rows", "width", "share"), [(3, 4, 0), (9, 30, 0.2), (60, 700, 0.002), (300, 12, 0.2)]
+    ("rows", "width", "share"), [(3, 4, 0), (10, 30, 0.1), (60, 700, 0.002), (300, 12, 0.2)]
 )
 def test_each_statistic_matches_scipy(rows, width, share):
     x = with_gaps(np.random.default_rng(0).gamma(2, size=(rows, width)).round(2), share)
@@ -27,7 +27,7 @@ def test_each_statistic_matches_scipy(rows, width, share):
         expected = {
             "mean": values.mean(), "sd": values.std(ddof=1), "skew": stats.skew(values), "kurtosis": stats.kurtosis(values),
             "min": low, "q1": q1, "median": median, "q3": q3, "max": high, "iqr": stats.iqr(values),
-            "unique": len(set(values)), "missing": rows - len(values), "max_correlation": np.nanmax(r[j]),
+            "unique": len(set(values)), "missing": rows - len(values), "max_correlation": np.nanmax(r[j], initial=-1),
             "outliers": 100 * np.mean((values < q1 - 1.5 * (q3 - q1)) | (values > q3 + 1.5 * (q3 - q1))),
         }  # fmt: skip
         row = found.row(j, named=True)

@@ -60,7 +60,7 @@ def _load(path: Path, options: ReadOptions, trusting: bool) -> Input:
     zipped = magic.startswith(b"\x1f\x8b")
     if magic == b"PAR1" or suffix == ".parquet":
         scan = pl.scan_parquet(_bytes(path, zipped) if zipped else path, glob=False)
-        scan.collect_schema()
+        scan.head(0).collect_schema()
         return from_frame(scan)
     if suffix in {".npy", ".npz", ".mat"}:
         from hdgram.data.files.arrays import read_arrays

@@ -1,0 +1,171 @@
+"""Analysis steps, warm, beside the fastest peer."""
+
+import json
+
+import hypertools
+import numpy as np
+import pandas as pd
+import polars as pl
+from scipy import stats
+from scipy.spatial.distance import pdist
+from sklearn import decomposition, manifold
+from sklearn.datasets import load_digits
+
+import hdgram
+from hdgram import hd
+from hdgram.methods.align.series import Series, isc
+from tests.benchmarks.tools import SCRATCH, compare, fashion_pixels, row, timed
+from tests.conftest import SHARED
+
+DIGITS = load_digits().data
+
+
+def bench_mds():
+    wanted = pdist(DIGITS)
+    hd(DIGITS[:50]).reduce("mds").to_numpy()
+    compare(
+        "MDS of digits", lambda: hd(DIGITS).reduce("mds").to_numpy(),
+        "scikit-learn", lambda: manifold.MDS(init="classical_mds", n_init=1).fit_transform(DIGITS),
+        lambda *maps: "stress {:.4f} and {:.4f}".format(*(np.linalg.norm(pdist(y) - wanted) / np.linalg.norm(wanted) for y in maps)),
+    )  # fmt: skip
+
+
+def bench_alignment():
+    listeners = list(
+        hd(SHARED / "data" / "weights.mat").to_numpy().astype(float).reshape(36, 300, 100)
+    )
+
+    def agreement(*results):
+        cubes = (np.asarray(result).reshape(36, 300, -1) for result in results)
+        return "isc {:.3f} and {:.3f}".format(
+            *(isc([Series(x, np.arange(300)) for x in cube]) for cube in cubes)
+        )
+
+    for job, options, model in [
+        ("Hyperalignment of fMRI, `shrink=0`", {"shrink": 0}, "HyperAlign"),
+        ('Hyperalignment of fMRI, `shrink="auto"`', {}, "HyperAlign"),
+        ("SRM of fMRI", {"method": "srm"}, "SharedResponseModel"),
+    ]:
+        compare(
+            job,
+            lambda o=options: hd(listeners).align(**o).to_numpy(),
+            "HyperTools",
+            lambda m=model: hypertools.align(listeners, model=m),
+            agreement,
+        )
+
+
+def bench_scree():
+    compare(
+        "`scree()` of digits",
+        lambda: hd(DIGITS).scree().to_dict(),
+        "HyperTools `describe`",
+        lambda: hypertools.describe(DIGITS, show=False),
+    )
+
+
+def bench_imputation():
+    gaps = np.random.default_rng(0).random(DIGITS.shape) < 0.1
+    x = np.where(gaps, np.nan, DIGITS)
+    compare(
+        "Imputing 10% of digits", lambda: hd(x).impute().to_numpy(), "HyperTools", lambda: hypertools.impute(x.copy()),
+        lambda *filled: "error {:.2f} and {:.2f}".format(*(np.sqrt(np.mean((np.asarray(y) - DIGITS)[gaps] ** 2)) for y in filled)),
+    )  # fmt: skip
+
+
+def bench_pca():
+    wide = np.random.default_rng(0).normal(size=(200, 50_000))
+    for x, solvers in (
+        (fashion_pixels().astype(np.float32), "covariance_eigh"),
+        (fashion_pixels().astype(float), "covariance_eigh"),
+        (wide, ""),
+    ):
+        times = {
+            s: timed(lambda s=s, x=x: decomposition.PCA(2, svd_solver=s).fit_transform(x))[0]
+            for s in ("randomized", "arpack", *solvers.split())
+        }
+        best, ours = min(times, key=times.get), timed(lambda x=x: hd(x).reduce().to_numpy())[0]
+        row(
+            f"PCA of {len(x):,} × {x.shape[1]:,}, {x.dtype}",
+            ours,
+            f"scikit-learn, `{best}`",
+            times[best],
+            f"{times[best] / ours:.1f}×",
+            "",
+        )
+
+
+def bench_dimensions():
+    x = np.random.default_rng(0).gamma(2, size=(1_000, 10_000))
+
+    def by_hand():
+        frame = pd.DataFrame(x)
+        q1, q3 = frame.quantile([0.25, 0.75]).to_numpy()
+        r = np.abs(np.corrcoef(x.T))
+        np.fill_diagonal(r, 0)
+        beyond = ((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1))).mean(axis=0)
+        simple = (
+            frame.mean(),
+            frame.std(),
+            frame.min(),
+            frame.median(),
+            frame.max(),
+            frame.nunique(),
+            frame.isna().sum(),
+        )
+        return (
+            simple,
+            stats.skew(x),
+            stats.kurtosis(x),
+            beyond,
+            stats.shapiro(x, axis=0),
+            r.max(axis=0),
+        )
+
+    compare(
+        "`dimensions()` of 1,000 × 10,000",
+        lambda: hd(x).dimensions().collect(),
+        "pandas with SciPy",
+        by_hand,
+    )
+
+
+def bench_guided_tours():
+    for name in ("flea", "olive"):
+        saved = json.loads((SHARED / "oracles" / "tours" / f"guided_{name}.json").read_text())
+        x, labels = np.array(saved["data"]), np.array(saved["labels"])
+        for index, theirs in saved["results"].items():
+            ours, _ = timed(
+                lambda x=x, c=labels, i=index: (
+                    hd(x).normalize().color(c).tour("guided", index=i).path()
+                )
+            )
+            recorded = theirs["median_wall_seconds"]
+            row(
+                f"Guided tour, {name}, {index}",
+                ours,
+                "tourr, as recorded",
+                recorded,
+                f"{recorded / ours:.0f}×",
+                "",
+            )
+
+
+def bench_csv():
+    path = SCRATCH / "large.csv"
+    pl.DataFrame(np.random.default_rng(0).normal(size=(2_000_000, 20)).round(5)).with_columns(
+        kind=pl.lit("word")
+    ).write_csv(path)
+    compare(
+        f"Reading a clean CSV of {path.stat().st_size // 10**6} MB",
+        lambda: hdgram.read(path),
+        "Polars",
+        lambda: pl.read_csv(path),
+    )
+    compare(
+        "The same, through `hd(path).collect()`",
+        lambda: hd(path).collect(),
+        "Polars",
+        lambda: pl.read_csv(path),
+    )
+    path.unlink()
