@@ -4,11 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hdgram.errors import HdgramError, HdgramWarning
-from hdgram.spec import Spec, hd, load, read
-from hdgram.spec.charts import Layout
 
 if TYPE_CHECKING:
     from hdgram import datasets, shapes
+    from hdgram.spec import Layout, Spec, hd, load, read
 
 __all__ = [
     "HdgramError",
@@ -25,6 +24,13 @@ __version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> Any:
+    """Each part loads on first use, so that a worker or `--help` pays only for what it needs."""
     if name in ("datasets", "shapes"):
         return import_module(f"hdgram.{name}")
+    if name in __all__:
+        return getattr(import_module("hdgram.spec"), name)
     raise AttributeError(f"module 'hdgram' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import hdgram
-from hdgram import HdgramError, hd
+from hdgram.errors import HdgramError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -40,14 +40,14 @@ def demo(output: Folder = Path("hdgram-demo")) -> None:
     """Write an animation of aligned subjects and a t-SNE of digits. Needs no network."""
     output.mkdir(parents=True, exist_ok=True)
     subjects = (
-        hd(hdgram.datasets.subjects())
+        hdgram.hd(hdgram.datasets.subjects())
         .impute()
         .reduce("tsne")
         .align(by="subject")
         .color("group")
         .animate()
     )
-    digits = hd(hdgram.datasets.digits()).reduce("tsne").color("digit").label("digit")
+    digits = hdgram.hd(hdgram.datasets.digits()).reduce("tsne").color("digit").label("digit")
     print(subjects.style("Eight subjects, aligned").save(output / "subjects.html").resolve())
     print(digits.style("Handwritten digits").save(output / "digits.png").resolve())
 
@@ -146,7 +146,7 @@ def plot(
         separator=separator, decimal=decimal, header=False if no_header else header, missing=missing,
         encoding=encoding, date_format=date_format, sheet=sheet, variable=variable, transpose=transpose,
     )  # fmt: skip
-    spec = hd(file, features, exclude=exclude, seed=seed, **reading)
+    spec = hdgram.hd(file, features, exclude=exclude, seed=seed, **reading)
     keys = _given(by=by, on=on)
     calls = {
         "filter": _given(expr=filter),

@@ -26,6 +26,10 @@ class Features(ABC):
     def inputs(self) -> tuple[str, ...]:
         """The plan's columns that a batch must have."""
 
+    def inputs_for(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The plan's columns that it takes to give just these features."""
+        return self.inputs
+
     @abstractmethod
     def read(self, batch: pl.DataFrame) -> Matrix:
         """Floats with NaN for gaps, (rows, features). It may be shared: do not write to it."""
@@ -90,6 +94,9 @@ class Planned(Features):
     @property
     def inputs(self) -> tuple[str, ...]:
         return self.sources
+
+    def inputs_for(self, names: Sequence[str]) -> tuple[str, ...]:
+        return tuple(self.sources[self.places[name]] for name in names)
 
     def read(self, batch: pl.DataFrame) -> Matrix:
         return as_floats(batch[list(self.sources)])

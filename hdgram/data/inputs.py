@@ -14,6 +14,7 @@ from hdgram.data.partitions import Partitioned
 from hdgram.data.table import polars_errors
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Matrix, is_sparse
+from hdgram.methods.batches import by_pieces
 from hdgram.records.columns import as_series
 from hdgram.records.kinds import is_sequence
 
@@ -179,7 +180,7 @@ def _from_array(data: Any) -> Input:
     if isinstance(array, np.ma.MaskedArray):
         array = np.ma.filled(array.astype(np.result_type(array.dtype, 0.0)), np.nan)
     native = array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float
-    return _from_matrix(np.array(array, native, order="C"))
+    return _from_matrix(by_pieces(np.asarray, array, array.shape[1], native))
 
 
 def _from_matrix(matrix: Matrix) -> Input:

@@ -248,7 +248,9 @@ class Table:
         for name in dict.fromkeys(names):
             holder = None if name == ROW else self.holder(name, original=original)
             asked.setdefault(holder, []).append(name)
-        needed = [name for part, own in asked.items() for name in (part.inputs if part else own)]
+        needed = [
+            name for part, own in asked.items() for name in (part.inputs_for(own) if part else own)
+        ]
 
         def pick(batch: pl.DataFrame) -> pl.DataFrame:
             parts = (

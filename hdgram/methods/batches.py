@@ -37,7 +37,7 @@ class InMemory:
 
 def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
     """Summarise a matrix in pieces that fit in cache, on every core."""
-    pieces = spans(len(x), max(_PIECE_CELLS // max(x.shape[1], 1), min(x.shape[1], 2048)))
+    pieces = spans(len(x), max(_PIECE_CELLS // max(x.shape[1], 1), min(12 * x.shape[1], 10_000)))
     if len(pieces) < 2:
         return summarise(x)
     with Workers() as workers:
@@ -45,6 +45,23 @@ def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
         add: Callable[[Any, Any], Any] = operator.add
         totals = workers.map(lambda share: reduce(add, (summarise(x[s]) for s in share)), shares)
     return reduce(add, totals)
+
+
+def by_pieces(
+    function: Callable[[Array], Array], x: Array, width: int, dtype: Any = float
+) -> Array:
+    """Apply a row-wise function that gives `width` columns, in pieces and on every core."""
+    result = np.empty((len(x), width), dtype)
+
+    def fill(span: slice) -> None:
+        result[span] = function(x[span])
+
+    if x.size <= 4 * _PIECE_CELLS:
+        fill(slice(None))
+        return result
+    with Workers() as workers:
+        workers.map(fill, spans(len(x), _PIECE_CELLS // x.shape[1]))
+    return result
 
 
 class Method(ABC):
@@ -136,8 +153,11 @@ class Scatter:
         if not len(x):
             return cls(0, np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2))
         # A rough centre removes any large offset; the rest of the mean is taken out afterwards.
-        rough = x[:: -(-len(x) // 64)].mean(axis=0, dtype=np.float64).astype(x.dtype)
-        centred = x - rough
+        glimpse = x[:: -(-len(x) // 64)].astype(float)
+        rough = glimpse.mean(axis=0)
+        is_near_zero = len(x) > 1_000 and (np.abs(rough) <= 4 * glimpse.std(axis=0)).all()
+        rough = (0 * rough if is_near_zero else rough).astype(x.dtype)
+        centred = x if is_near_zero else x - rough
         rest = (np.ones(len(x), x.dtype) @ centred).astype(float) / len(x)
         products = (centred.T @ centred).astype(float, copy=False)
         products -= np.outer(len(x) * rest, rest)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse, peak_signs
-from hdgram.methods.batches import Batches, InMemory, Method, Scatter, StreamingMethod
+from hdgram.methods.batches import Batches, InMemory, Method, Scatter, StreamingMethod, by_pieces
 
 #: With more rows and more features than this, Lanczos iteration beats a full cross-product.
 DIRECT_SIDE = 1_500
@@ -47,9 +47,13 @@ class PCA(StreamingMethod):
         enough = 1e-5 if x.dtype == np.float32 else 1e-11
         scores: Array
         if is_sparse(x) or precision < enough * np.sqrt(self.explained_variance_[-1]):
-            scores = x @ axes - self.mean_ @ axes
+            scores = (
+                x @ axes if is_sparse(x) else by_pieces(lambda piece: piece @ axes, x, self.dims_)
+            ) - self.mean_ @ axes
         else:
-            scores = (x - self.mean_) @ self.components_.T
+            scores = by_pieces(
+                lambda piece: (piece - self.mean_) @ self.components_.T, x, self.dims_
+            )
         return scores
 
     def inverse_transform(self, scores: Array) -> Array:
@@ -99,7 +103,7 @@ class PCA(StreamingMethod):
         return self._keep(x.shape[0], mean, singular[::-1] ** 2 * total, axes[::-1], total)
 
     def _keep(self, rows: int, mean: Array, squares: Array, axes: Array, total: float) -> Self:
-        self.mean_ = mean
+        self.mean_, self.dims_ = mean, len(axes)
         self.components_ = axes * peak_signs(axes)[:, None]
         self.explained_variance_ = squares / max(rows - 1, 1)
         self.explained_variance_ratio_ = squares / total if total > 0 else squares * 0
@@ -125,15 +129,12 @@ class AfterPCA(Method):
 
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     """The largest eigenvalues of a symmetric matrix, none below zero, and their vectors as rows."""
-    if len(matrix) > DIRECT_SIDE and count < len(matrix) // 20 and matrix.any():
+    if len(matrix) > 300 and count < len(matrix) // 20 and (size := np.abs(np.diag(matrix)).max()):
         from scipy.sparse.linalg import eigsh
 
         start = np.random.default_rng(0).normal(size=len(matrix))
-        values, vectors = eigsh(matrix, count, which="LA", v0=start)
-    elif len(matrix) > 300 and count < len(matrix) // 4:
-        from scipy.linalg import eigh
-
-        values, vectors = eigh(matrix, subset_by_index=(len(matrix) - count, len(matrix) - 1))
+        values, vectors = eigsh(matrix / size, count, which="LA", v0=start, rng=0)
+        values *= size
     else:
         values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]

@@ -14,8 +14,6 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, Self, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -62,6 +60,8 @@ def _in_passing(change: Callable[[], R]) -> R:
 @cache
 def _blas(with_scipy: bool) -> Any:
     """The BLAS libraries now loaded. SciPy brings its own."""
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController().select(user_api="blas")
 
 

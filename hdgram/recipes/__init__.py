@@ -12,7 +12,7 @@ _INTERNAL = {"read", "screen", "load", "transform", "only", "dash"}
 
 
 def verbs() -> dict[str, type[Record]]:
-    """The record of each verb. The `spec` package has imported them all."""
+    """The record of each verb, once the `spec` package has imported them all."""
 
     def descendants(parent: type[Record]) -> Iterator[type[Record]]:
         for child in parent.__subclasses__():

@@ -57,7 +57,7 @@ class Panel:
         if phrase not in self.notes:
             self.notes.append(phrase)
 
-    def rng(self) -> np.random.Generator:
+    def rng(self) -> "np.random.Generator":
         return np.random.default_rng(self.run.seed)
 
     @cached_property

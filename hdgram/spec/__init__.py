@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from hdgram.data.source import SEED, Source
-from hdgram.spec.charts import Chart, Layout
+from hdgram.spec.charts import Chart
+from hdgram.spec.charts import Layout as Layout
 from hdgram.spec.dimensions import DimensionVerbs
 from hdgram.spec.drawing import DrawingVerbs
 from hdgram.spec.marks import MarkVerbs

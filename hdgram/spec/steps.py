@@ -170,7 +170,7 @@ class StepVerbs(Verbs):
 
         `hyper` aligns to the groups' mean. `shrink` holds its rotations back: `auto` chooses by
         held-out rows, and 0 is the classical method. `srm` keeps `dims` shared dimensions (up to
-        50 by default). `procrustes` aligns onto the group `to`, and may `scale` and `reflect`.
+        100 by default). `procrustes` aligns onto the group `to`, and may `scale` and `reflect`.
 
         >>> chart = hd(datasets.subjects()).align(by="subject").reduce().lines().color("group")
         """

@@ -21,7 +21,7 @@ from hdgram.steps.step import Fit
 
 #: Square maps cost the cube of this.
 MOST_FEATURES = 3_000
-_SRM_DIMS = 50
+_SRM_DIMS = 100
 Label = tuple[Any, ...]
 
 

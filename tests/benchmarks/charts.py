@@ -22,12 +22,13 @@ RNG = np.random.default_rng(0)
 
 
 def bench_import():
-    compare(
-        "`import hdgram`",
-        lambda: in_new_process("from hdgram import hd"),
-        "Polars with NumPy",
-        lambda: in_new_process("import polars, numpy"),
-    )
+    for code in ("import hdgram", "from hdgram import hd"):
+        compare(
+            f"`{code}`",
+            lambda c=code: in_new_process(c),
+            "Polars with NumPy",
+            lambda: in_new_process("import polars, numpy"),
+        )
 
 
 def bench_new_process():

@@ -14,9 +14,9 @@ SCRATCH = Path(tempfile.mkdtemp(prefix="hdgram-bench-"))
 
 
 def timed(work, budget=2.0):
-    """The best time of up to five calls, fewer if they are slow, and the last result."""
+    """The best time of up to nine calls, fewer if they are slow, and the last result."""
     times = []
-    while len(times) < 5 and sum(times) < budget:
+    while len(times) < 9 and sum(times) < budget:
         start = time.perf_counter()
         result = work()
         times.append(time.perf_counter() - start)
@@ -32,7 +32,14 @@ def row(*cells):
 
 def compare(job, ours, peer, theirs, detail=lambda a, b: ""):
     """A row with both times and their ratio. Fast calls are repeated, so they are warm."""
-    (a, mine), (b, other) = timed(ours), timed(theirs)
+    rounds = [(timed(ours, 0.7), timed(theirs, 0.7))]
+    while (
+        len(rounds) < 4 and sum(a[0] + b[0] for a, b in rounds) < 4
+    ):  # in turns, so that load hits both
+        rounds.append((timed(ours, 0.7), timed(theirs, 0.7)))
+    (a, mine), (b, other) = (
+        min(side, key=lambda run: run[0]) for side in zip(*rounds, strict=True)
+    )
     row(job, a, peer, b, f"{b / a:.1f}×", detail(mine, other))
 
 

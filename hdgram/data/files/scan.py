@@ -22,7 +22,7 @@ _END_BYTES = 2**16
 def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
     if path.stat().st_size < LARGE_BYTES or options.encoding not in (None, "utf-8", "utf8"):
         return None
-    sample = _both_ends(path)
+    sample, gaps = _both_ends(path), [*TEXT_GAPS, *map(str, options.missing)]
     try:
         careful = read_delimited(sample, options.replaced(encoding="utf-8"))
         settings: dict[str, Any] = {
@@ -30,9 +30,12 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
             "has_header": False,
             "skip_lines": careful.first_line - 1,
             "schema": careful.frame.schema,
-            "null_values": _gaps_to_name(careful.frame, sample, options),
+            # Each spelling slows the scan. One that turns up later among numbers raises an error.
+            "null_values": [gap for gap in gaps[1:] if gap.encode() in sample] or None,
         }
-        if not pl.read_csv(sample, **settings).equals(careful.frame):
+        text = pl.selectors.string()
+        tidied = pl.when(~text.is_in(gaps)).then(text)
+        if not pl.read_csv(sample, **settings).with_columns(tidied).equals(careful.frame):
             return None
     except (HdgramError, pl.exceptions.PolarsError):
         return None
@@ -43,10 +46,10 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
         # Polars pads short and empty rows with nulls, so only a null here can hide one.
         if column.has_nulls() and has_short_lines():
             raise pl.exceptions.ComputeError("a row is short or empty")
-        return column.is_null() | True
+        return column
 
-    checked = pl.col(last.name).map_batches(guard, pl.Boolean, is_elementwise=True)
-    return pl.scan_csv(path, glob=False, **settings).filter(checked)
+    checked = pl.col(last.name).map_batches(guard, last.dtype, is_elementwise=True)
+    return pl.scan_csv(path, glob=False, **settings).with_columns(checked).with_columns(tidied)
 
 
 def _both_ends(path: Path) -> bytes:
@@ -55,13 +58,6 @@ def _both_ends(path: Path) -> bytes:
         file.seek(max(file.tell(), path.stat().st_size - len(head)))
         file.readline()
         return head + file.read()
-
-
-def _gaps_to_name(frame: pl.DataFrame, sample: bytes, options: ReadOptions) -> list[str] | None:
-    """Among numbers, an unnamed gap raises an error. In text it would pass unseen."""
-    has_text = pl.String in frame.dtypes
-    usual = [gap for gap in TEXT_GAPS[1:] if has_text or gap.encode() in sample]
-    return [*usual, *map(str, options.missing)] or None
 
 
 def _has_short_lines(path: Path, width: int, settings: dict[str, Any]) -> bool:

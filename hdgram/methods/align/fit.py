@@ -9,7 +9,7 @@ from hdgram.methods.arrays import Array, polar, squared_norms
 from hdgram.methods.pca import PCA
 from hdgram.methods.workers import Workers
 
-_TOLERANCE = 1e-3
+_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ def choose_shrink(aligner: Aligner, groups: list[Series], workers: Workers) -> A
     """The aligner whose `shrink` does best on held-out blocks. Classical if rows are too few."""
     hasty = [replace(aligner, shrink=shrink, passes=1) for shrink in SHRINKS]
     # Rotated copies are exact however few their rows, which held-out rows could not show.
-    if isc(hasty[0].fit(groups, workers).apply(groups)) > 1 - 1e-12:
+    stages = (part for part in (groups[:2], groups) if not unlinked(part))  # two settle most cases
+    if all(isc(hasty[0].fit(part, workers).apply(part)) > 1 - 1e-12 for part in stages):
         return replace(aligner, shrink=0.0)
     scores = np.array([held_out_isc(candidate, groups, workers) for candidate in hasty])
     if np.isnan(scores).all():
