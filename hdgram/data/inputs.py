@@ -19,7 +19,7 @@ from hdgram.records.columns import as_series
 from hdgram.records.kinds import is_sequence
 
 #: Past this many float columns, a pandas frame's floats are kept as one matrix.
-_WIDE = 500
+_WIDE, _BROAD = 500, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,20 +246,23 @@ def _from_pandas(frame: Any) -> Input:
     levels = [(n, v) for n, v in levels if not (n in frame and v.equals(type(v)(frame[n])))]
     names = distinct_names(frame.columns)
     labels = distinct_names([name for name, _ in levels], names)
+    kinds = [
+        getattr(dtype, "kind", "") if isinstance(dtype, np.dtype) else "" for dtype in frame.dtypes
+    ]
     floats = np.array(
-        [
-            isinstance(dtype, np.dtype) and dtype.kind == "f" and not is_row_key(name)
-            for name, dtype in zip(names, frame.dtypes, strict=True)
-        ],
+        [kind == "f" and not is_row_key(name) for name, kind in zip(names, kinds, strict=True)],
         bool,
     )
-    floats &= floats.sum() > _WIDE
+    # A matrix's columns come last, so fewer floats become one only if they are last already.
+    count = int(floats.sum())
+    floats &= count > _WIDE or (count > _BROAD and floats[-count:].all())
     columns = [as_series(name, level) for name, (_, level) in zip(labels, levels, strict=True)]
     columns += [as_series(names[j], frame.iloc[:, j]) for j in np.flatnonzero(~floats)]
     table = from_frame(pl.DataFrame(columns), labels)
     if not floats.any():
         return table
-    matrix = np.array(frame.iloc[:, floats].to_numpy(), order="C")
+    values = frame.iloc[:, floats].to_numpy()
+    matrix = by_pieces(np.asarray, values, values.shape[1], values.dtype)
     return replace(table, matrix=matrix, matrix_names=tuple(np.array(names, object)[floats]))
 
 

@@ -111,6 +111,15 @@ def codes(values: pl.Series, known: pl.Series) -> Array:
     return values.replace_strict(known, places, default=-1, return_dtype=pl.Int64).to_numpy()
 
 
+def _compacted(numbers: Array) -> tuple[Array, Array]:
+    """A row for each distinct number, and each row's rank among them. Dense numbers need no sort."""
+    if numbers.max(initial=0) > 4 * len(numbers):
+        return np.unique(numbers, return_index=True, return_inverse=True)[1:]
+    rows = np.full(numbers.max(initial=0) + 1, -1)
+    rows[numbers] = np.arange(len(numbers))
+    return rows[rows >= 0], (np.cumsum(rows >= 0) - 1)[numbers]
+
+
 @dataclass(frozen=True, eq=False)
 class Groups:
     """The distinct combinations of some columns, in order, with null last."""
@@ -127,7 +136,7 @@ class Groups:
         for column in columns:
             known = levels(column)
             combined = combined * (len(known) + 1) + codes(column, known) % (len(known) + 1)
-            _, first, combined = np.unique(combined, return_index=True, return_inverse=True)
+            first, combined = _compacted(combined)
         return cls(combined, pl.DataFrame([column.gather(first) for column in columns]))
 
     @classmethod

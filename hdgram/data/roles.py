@@ -209,6 +209,8 @@ def _is_whole(value: float | None) -> bool:
 
 def faulty_cells(cells: pl.Series) -> str:
     """Name the few cells that are not numbers, in a text column that is mostly numbers."""
+    if cells.head(200).str.contains(r"\d").sum() < 0.5 * cells.head(200).count():
+        return ""
     text = cells.str.strip_chars()
     numeric = text.str.contains(
         r"^[-+−(]?\p{Sc}?\s?[-−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s?[%\p{Sc})]?$"

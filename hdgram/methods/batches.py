@@ -107,12 +107,15 @@ class Moments:
 
     @classmethod
     def of(cls, x: Array) -> "Moments":
+        # NumPy reduces fastest along memory, so a narrow matrix is first laid out by columns.
+        x = np.asfortranarray(x) if x.shape[1] < 48 else x
         gaps = np.isnan(x)
-        count = len(x) - gaps.sum(axis=0)
-        deviations = np.where(gaps, np.float64(0), x)
+        count = len(x) - (gaps.sum(axis=0) if gaps.any() else np.zeros(x.shape[1], int))
+        deviations = x.astype(float)
+        np.copyto(deviations, 0, where=gaps)
         mean = deviations.sum(axis=0) / np.maximum(count, 1)
         deviations -= mean
-        deviations[gaps] = 0
+        np.copyto(deviations, 0, where=gaps)
         low = np.fmin.reduce(x, axis=0, initial=np.inf).astype(float)
         high = np.fmax.reduce(x, axis=0, initial=-np.inf).astype(float)
         return cls(count, mean, np.einsum("ij,ij->j", deviations, deviations), low, high)

@@ -124,11 +124,16 @@ def _from_pandas(name: str, array: Any) -> pl.Series:
         array = array.to_timestamp()
     if isinstance(array.dtype, pd.DatetimeTZDtype):
         array = array.tz_localize(None)  # the wall clock, as the user saw it
+    if array.dtype.kind in "OU" and pd.api.types.infer_dtype(array) == "string":
+        codes, texts = pd.factorize(array)
+        return pl.Series(name, [*texts.tolist(), None], pl.String).gather(codes)
     plain = getattr(array.dtype, "numpy_dtype", array.dtype)
+    if isinstance(plain, np.dtype) and plain.kind in "fcMm":
+        return as_series(name, np.asarray(array, plain))
     gaps = np.asarray(pd.isna(array))
     if isinstance(plain, np.dtype) and plain.kind in "iub" and gaps.any():
         return as_series(name, np.ma.MaskedArray(array.to_numpy(plain, na_value=0), gaps))
-    if isinstance(plain, np.dtype) and plain.kind in "iubfcMm":
+    if isinstance(plain, np.dtype) and plain.kind in "iub":
         return as_series(name, np.asarray(array, plain))
     return _from_objects(name, [None if gap else c for gap, c in zip(gaps, array, strict=True)])
 
