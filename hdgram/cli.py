@@ -143,9 +143,16 @@ def plot(
     if output.resolve() == file.resolve():
         raise HdgramError(f"{output} is the data file itself. Choose another name for -o.")
     reading = _given(
-        separator=separator, decimal=decimal, header=False if no_header else header, missing=missing,
-        encoding=encoding, date_format=date_format, sheet=sheet, variable=variable, transpose=transpose,
-    )  # fmt: skip
+        separator=separator,
+        decimal=decimal,
+        header=False if no_header else header,
+        missing=missing,
+        encoding=encoding,
+        date_format=date_format,
+        sheet=sheet,
+        variable=variable,
+        transpose=transpose,
+    )
     spec = hdgram.hd(file, features, exclude=exclude, seed=seed, **reading)
     keys = _given(by=by, on=on)
     calls = {

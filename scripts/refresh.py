@@ -3,10 +3,12 @@
 import json
 from pathlib import Path
 
+import hdgram
 from hdgram.gallery import examples
 from hdgram.gallery.site import thumbnail
 from hdgram.recipes.schema import schema
 from hdgram.render.stills import convert
+from scripts.notebook import notebook
 from scripts.reference import reference
 
 ROOT = Path(__file__).parents[1]
@@ -33,9 +35,17 @@ def main() -> None:
         ]
         rows = ("| " + " | ".join(cells[i : i + 3]) + " |" for i in range(0, len(cells), 3))
         page += [f"## {section}\n", "| | | |", "|---|---|---|", *rows, ""]
+    hdgram.load(ROOT / "specs" / "start_aligned_subjects.hd.json").save(
+        ROOT / "docs" / "headline.gif", fps=12.5
+    )
+    digits = hdgram.hd(hdgram.datasets.digits()).reduce("tsne").color("digit").label("digit")
+    digits.save(ROOT / "docs" / "digits.png", scale=1.5)
     (ROOT / "gallery" / "README.md").write_text("\n".join(page), encoding="utf-8")
     (ROOT / "specs" / "hdgram.schema.json").write_text(
         json.dumps(schema(), indent=1) + "\n", encoding="utf-8"
+    )
+    (ROOT / "docs" / "tutorial.ipynb").write_text(
+        json.dumps(notebook(), indent=1) + "\n", encoding="utf-8"
     )
     (ROOT / "docs" / "reference.md").write_text(reference(), encoding="utf-8")
 

@@ -6,12 +6,14 @@ import numpy as np
 from PIL import Image
 
 _ITEMS = """(type) => {
-  const found = [], [ox, oy] = view.origin(), box = document.querySelector("#chart .marks").getBoundingClientRect();
+  const found = [], [ox, oy] = view.origin();
+  const box = document.querySelector("#chart .marks").getBoundingClientRect();
   const pad = view.padding(), left = box.left + ox + pad.left, top = box.top + oy + pad.top;
   const walk = (mark, x, y, plot) => mark.items.forEach((item) => {
     if (mark.marktype === "group") {
       const own = /^plot(\\d+)_group$/.exec(mark.name || "");
-      item.items.forEach((child) => walk(child, x + (item.x || 0), y + (item.y || 0), own ? +own[1] : plot));
+      item.items.forEach((child) =>
+        walk(child, x + (item.x || 0), y + (item.y || 0), own ? +own[1] : plot));
     } else if (mark.marktype === type && mark.role === "mark" && !/^brush/.test(mark.name)) {
       found.push({x: x + item.x, y: y + item.y, fill: item.fill, text: item.text, plot,
                   opacity: item.fillOpacity, tooltip: item.tooltip});

@@ -22,7 +22,7 @@ def _validator():
 
 
 class Drawn:
-    """Validates the chart against the Vega-Lite schema, then renders it with the oldest Vega-Lite."""
+    """Validates the chart against the schema, then renders it with the oldest Vega-Lite."""
 
     def __init__(self, chart):
         self.json = chart.to_json()

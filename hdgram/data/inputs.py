@@ -98,7 +98,7 @@ def snapshot(data: Any) -> Input:
 
 
 def schema_of(frame: pl.DataFrame | pl.LazyFrame) -> pl.Schema:
-    """Asked of a copy: a scan that has resolved its schema no longer lets filters past a row index."""
+    """Asked of a copy: once a scan knows its schema, filters no longer pass a row index."""
     return (frame.clone() if isinstance(frame, pl.LazyFrame) else frame).collect_schema()
 
 
@@ -123,7 +123,7 @@ def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -
 
 
 def _ragged_members(frame: pl.DataFrame) -> dict[Any, frozenset[str]] | None:
-    """Stacked datasets that leave each other's columns empty differ in width, and have no gaps there."""
+    """Stacked datasets that leave each other's columns empty differ in width: no gaps there."""
     if DATASET not in frame or POSITION not in frame or frame[DATASET].has_nulls():
         return None
     used = frame.group_by(DATASET, maintain_order=True).agg(pl.all().is_not_null().any())

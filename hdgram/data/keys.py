@@ -112,7 +112,7 @@ def codes(values: pl.Series, known: pl.Series) -> Array:
 
 
 def _compacted(numbers: Array) -> tuple[Array, Array]:
-    """A row for each distinct number, and each row's rank among them. Dense numbers need no sort."""
+    """A row for each distinct number, and each row's rank among them. Dense ones need no sort."""
     if numbers.max(initial=0) > 4 * len(numbers):
         return np.unique(numbers, return_index=True, return_inverse=True)[1:]
     rows = np.full(numbers.max(initial=0) + 1, -1)

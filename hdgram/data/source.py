@@ -65,7 +65,7 @@ class Source:
             return self._survey
 
     def attempt(self, work: Callable[[], T]) -> T:
-        """Do `work`. If a file that looked clean turns out not to be, read it with care and retry."""
+        """Do `work`. If a file only looked clean, read it with care and retry."""
         try:
             return work()
         except HdgramError as error:
@@ -91,7 +91,8 @@ class Source:
                 self._data = replace(data, matrix_names=names)
             elif len(data.matrix_names) != width:
                 raise HdgramError(
-                    f"The fit takes {width:,} columns, and this array has {len(data.matrix_names):,}. "
+                    f"The fit takes {width:,} columns, "
+                    f"and this array has {len(data.matrix_names):,}. "
                     "For one row, pass a list of one row."
                 )
         self.features = None if ragged else names

@@ -243,7 +243,7 @@ class Table:
     def picker(
         self, names: Sequence[str], *, original: bool = False
     ) -> tuple[Callable[[pl.DataFrame], pl.DataFrame], list[str]]:
-        """A function that takes the named columns from a batch, and the plan's columns that it needs."""
+        """A function that takes the named columns from a batch, and the columns it needs."""
         asked: dict[Features | None, list[str]] = {}
         for name in dict.fromkeys(names):
             holder = None if name == ROW else self.holder(name, original=original)
@@ -263,7 +263,7 @@ class Table:
         return pick, needed
 
     def distinct(self, name: str) -> pl.Series:
-        """A label's values, perhaps with repeats, without bringing in a row for each of the table's."""
+        """A label's values, perhaps with repeats, without bringing in every row."""
         with polars_errors():
             return (
                 self.plan.select(self.expression(name).unique().alias(name)).collect().to_series()

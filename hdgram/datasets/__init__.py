@@ -1,4 +1,4 @@
-"""Example tables, as Polars frames. Class labels are categories, so they never pass for features."""
+"""Example tables, as Polars frames. Class labels are categories, and so never features."""
 
 from hdgram.datasets.bundled import (
     airports,

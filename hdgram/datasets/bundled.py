@@ -50,7 +50,7 @@ def digits() -> pl.DataFrame:
 
 @example
 def digit_activations(units: int = 12, seed: int = 0) -> pl.DataFrame:
-    """What the hidden layer of a small neural network, trained now on `digits()`, makes of each one."""
+    """The hidden layer of a small neural network, trained now on `digits()`, for each digit."""
     from sklearn.neural_network import MLPClassifier
 
     from hdgram.methods.borrowed import borrowing

@@ -107,7 +107,7 @@ def brain_regions(info: bool = False, seed: int = 0) -> pl.DataFrame:
 
 @example
 def blobs(clusters: int = 3, dims: int = 10, n: int = 600, seed: int = 0) -> pl.DataFrame:
-    """Gaussian clusters of unequal spread, and the `blob` that each row is from. One is pure noise."""
+    """Gaussian clusters of unequal spread, and each row's `blob`. One is pure noise."""
     rng = shape_generator("blobs", n, seed, dims, 1)
     blob = np.arange(n) % Whole(1, 1_000).check(clusters, "blobs(clusters=…)")
     centres = rng.normal(size=(clusters, dims))
@@ -135,7 +135,7 @@ def ring(seed: int = 0) -> pl.DataFrame:
 
 @example
 def hidden_outlier(seed: int = 0) -> pl.DataFrame:
-    """Six features that nearly sum to zero. The `odd` row breaks that rule, and looks normal in every pair."""
+    """Six features that nearly sum to zero. The `odd` row does not, though no pair shows it."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(400, 6))
     x -= 0.88 * x.mean(axis=1, keepdims=True)
@@ -178,7 +178,7 @@ def film(seed: int = 0) -> pl.DataFrame:
 
 @example
 def weather(seed: int = 0) -> pl.DataFrame:
-    """Four generated fields on a 24 × 24 grid of `east` and `north`, with a storm that none shows alone."""
+    """Four fields on a 24 × 24 grid of `east` and `north`, with a storm that none shows alone."""
     rng, (east, north) = np.random.default_rng(seed), np.indices((24, 24)).reshape(2, -1)
     storm = np.exp(-((east - 15) ** 2 + (north - 8) ** 2) / 14)
     causes = np.column_stack([north / 8, np.sin(east / 3), np.cos((east + north) / 4), 1.2 * storm])

@@ -39,7 +39,8 @@ p { max-width: 46em; }
 pre { background: #f5f6f8; padding: 16px; border-radius: 6px; overflow-x: auto; font-size: 14px; }
 #chart { display: block; overflow-x: auto; }
 .cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(280px, 1fr)); gap: 18px; }
-.cards a { border: 1px solid #ddd; border-radius: 6px; padding: 10px; color: inherit; font-size: 14px; }
+.cards a { border: 1px solid #ddd; border-radius: 6px; padding: 10px;
+  color: inherit; font-size: 14px; }
 .cards a:hover { border-color: #0072b2; }
 .cards img { display: block; width: 100%; margin-bottom: 6px; }
 """
@@ -93,7 +94,8 @@ def _write_example(folder: Path, example: Example, chart: Any) -> None:
 <pre>{escape(example.code)}</pre>
 <p>Download: {links}</p>
 <script src="vega.js"></script>
-<script>vegaEmbed("#chart", {script_json(for_bundle(spec))}, {{actions: false}}).then((chart) => {{ window.view = chart.view; }});</script>"""
+<script>vegaEmbed("#chart", {script_json(for_bundle(spec))}, {{actions: false}})
+.then((chart) => {{ window.view = chart.view; }});</script>"""
     _write(folder / f"{name}.html", _PAGE.format(title=escape(example.title), body=body))
 
 
@@ -104,7 +106,8 @@ def _index(built: list[Example], lacking: list[Example]) -> str:
     ]
     for section in dict.fromkeys(example.section for example in built):
         cards = (
-            f'<a href="{each.name}.html"><img src="{each.name}.webp" alt="">{escape(each.title)}</a>'
+            f'<a href="{each.name}.html"><img src="{each.name}.webp" '
+            f'alt="">{escape(each.title)}</a>'
             for each in built
             if each.section == section
         )

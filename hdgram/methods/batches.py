@@ -37,7 +37,14 @@ class InMemory:
 
 def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
     """Summarise a matrix in pieces that fit in cache, on every core."""
-    pieces = spans(len(x), max(_PIECE_CELLS // max(x.shape[1], 1), min(12 * x.shape[1], 10_000)))
+    # Cross-products are as large as the width squared, so they need long pieces to pay their way.
+    pieces = spans(
+        len(x),
+        max(
+            _PIECE_CELLS // max(x.shape[1], 1),
+            min(24 * x.shape[1], 18_000) if summarise == Scatter.of else min(x.shape[1], 2_048),
+        ),
+    )
     if len(pieces) < 2:
         return summarise(x)
     with Workers() as workers:

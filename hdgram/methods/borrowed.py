@@ -43,7 +43,8 @@ def finite(values: Matrix, label: str) -> Array:
     result = np.asarray(values.toarray() if is_sparse(values) else values, float)
     if not np.isfinite(result).all():
         raise HdgramError(
-            f"{label} gave values that are not finite. Check that the rows differ and the features vary."
+            f"{label} gave values that are not finite. "
+            "Check that the rows differ and the features vary."
         )
     return result
 

@@ -14,7 +14,7 @@ _BLOCK = 512
 
 
 def correlations(a: Array, b: Array) -> Array:
-    """(a's columns, b's columns). NaN where a column is constant, or under three rows are shared."""
+    """(a's columns, b's columns). NaN where a column is constant, or under 3 rows are shared."""
     return _between(_Columns(a), _Columns(b))
 
 

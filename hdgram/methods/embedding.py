@@ -104,7 +104,8 @@ class Embedding(Method):
         if len(self._kept) < 2:
             raise HdgramError(
                 f"{self.label} needs at least two different rows, and "
-                f"{'there is one' if len(x) == 1 else 'these are all the same'}. Check the features."
+                f"{'there is one' if len(x) == 1 else 'these are all the same'}. "
+                "Check the features."
             )
         x = self._columns(x[self._kept]) if self.repeated_rows_ else x
         with Workers(most=len(x) // 400 + 1) as workers:

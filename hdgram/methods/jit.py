@@ -1,6 +1,7 @@
 """How every numba kernel is compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,5 +15,8 @@ _REORDER = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and release the GIL so that `Workers` can share it."""
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
-    return cast(F, compile_(function))
+    compile_ = partial(numba.njit, nogil=True, fastmath=_REORDER, error_model="numpy")
+    try:
+        return cast(F, compile_(function, cache=True))
+    except RuntimeError:  # neither the installation nor the user's cache folder can be written to
+        return cast(F, compile_(function))

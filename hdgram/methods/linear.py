@@ -13,7 +13,7 @@ from hdgram.methods.pca import PCA
 
 
 class ProbabilisticPCA(Method):
-    """PCA of the rows that a probabilistic PCA model expects, which are the rows if they are whole."""
+    """PCA of the rows that a probabilistic PCA model expects. A whole row stays as it is."""
 
     def __init__(self, dims: int = 2, seed: int = 0) -> None:
         self._imputer, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
@@ -58,7 +58,8 @@ class ICA(_Decomposition):
         self._unit = np.sqrt(self._pca.explained_variance_)
         if self._unit[-1] <= 1e-10 * self._unit[0]:
             raise HdgramError(
-                f"ICA needs rows that vary in {len(self._unit)} directions, and these do not. Lower dims."
+                f"ICA needs rows that vary in {len(self._unit)} directions, and these do not. "
+                "Lower dims."
             )
         scores = super().fit_transform(self._pca.transform(x) / self._unit)
         self.components_ = self.components_ / self._unit @ self._pca.components_
@@ -101,7 +102,8 @@ class NMF(_Decomposition):
     def fit_transform(self, x: Matrix) -> Array:
         if x.min() < 0:
             raise HdgramError(
-                f"NMF needs values of zero or more, and one is {x.min():g}. Use normalize('unit') before it."
+                f"NMF needs values of zero or more, and one is {x.min():g}. "
+                "Use normalize('unit') before it."
             )
         return super().fit_transform(x)
 

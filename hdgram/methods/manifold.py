@@ -60,11 +60,13 @@ class _OnGraph(Embedding):
     def _neighbor_count(self, n: int) -> int:
         if n <= self.dims:
             raise HdgramError(
-                f"{self.label} in {self.dims} dimensions needs more than {n} distinct rows. Lower dims."
+                f"{self.label} in {self.dims} dimensions needs more than {n} distinct rows. "
+                "Lower dims."
             )
         if self.n_neighbors and self.n_neighbors >= n:
             raise HdgramError(
-                f"n_neighbors={self.n_neighbors} is too many for {n:,} distinct rows. Use at most {n - 1}."
+                f"n_neighbors={self.n_neighbors} is too many for {n:,} distinct rows. "
+                f"Use at most {n - 1}."
             )
         k = self.n_neighbors or min(self.usual_neighbors, n - 1)
         self.details_.append(f"{k} neighbours")
@@ -168,9 +170,14 @@ class UMAP(_OnGraph):
     label = "UMAP"
 
     def __init__(
-        self, dims: int = 2, seed: int = 0, metric: Any = "euclidean", n_neighbors: int | None = None,
-        min_dist: float = 0.1, max_iter: int | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        dims: int = 2,
+        seed: int = 0,
+        metric: Any = "euclidean",
+        n_neighbors: int | None = None,
+        min_dist: float = 0.1,
+        max_iter: int | None = None,
+    ) -> None:
         super().__init__(dims, seed, metric, n_neighbors)
         self.min_dist, self.max_iter = min_dist, max_iter
 
@@ -185,10 +192,16 @@ class UMAP(_OnGraph):
             np.float32
         )
         estimator = umap.UMAP(
-            found.shape[1], self.dims, min_dist=self.min_dist, n_epochs=self.max_iter, n_jobs=1,
-            random_state=self.seed, precomputed_knn=(found, distances), force_approximation_algorithm=True,
+            found.shape[1],
+            self.dims,
+            min_dist=self.min_dist,
+            n_epochs=self.max_iter,
+            n_jobs=1,
+            random_state=self.seed,
+            precomputed_knn=(found, distances),
+            force_approximation_algorithm=True,
             init="spectral" if len(x) > self.dims + 2 else "random",
-        )  # fmt: skip
+        )
         centred = x - x.mean(axis=0)
         with borrowing(self.label):
             return finite(estimator.fit_transform(centred / centred.std()), self.label)

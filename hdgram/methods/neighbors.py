@@ -19,7 +19,7 @@ class NeighborIndex:
     """Euclidean neighbours among the rows of `x`.
 
     Above `EXACT_ROWS`, a query searches only its nearest cells: as many as it takes for trial
-    queries to find `RECALL` of their true neighbours. Data without clusters thus gets a wide search.
+    queries to find `RECALL` of their true neighbours. Unclustered data gets a wide search.
     """
 
     def __init__(self, x: Array, workers: Workers, seed: int = 0) -> None:

@@ -17,7 +17,7 @@ _LISTED_VALUES = 200
 
 
 def as_code(plan: Plan) -> str:
-    """One expression. Data in memory stands as `data`, and a start that is used twice gets a name."""
+    """One expression. Data in memory stands as `data`, and a start used twice gets a name."""
     counting = _Writer(set())
     counting.written(plan)
     return _Writer({start for start, uses in counting.uses.items() if uses > 1}).written(plan)
@@ -63,7 +63,8 @@ class _Writer:
                 if isinstance(value.dtype, pl.Enum)
                 else ""
             )
-            return f"pl.Series({value.name!r}, {value.fill_nan(None).to_list() if value.dtype.is_float() else value.to_list()!r}{order})"
+            items = value.fill_nan(None) if value.dtype.is_float() else value
+            return f"pl.Series({value.name!r}, {items.to_list()!r}{order})"
         return code(value, self._code)
 
     def _start(self, chain: Chain) -> str:
@@ -85,9 +86,8 @@ class _Writer:
             ),
         ]
         if source.feature_info is not None:
-            words.append(
-                f"feature_info={_call(source.info_example) if source.info_example else 'feature_info'}"
-            )
+            info = _call(source.info_example) if source.info_example else "feature_info"
+            words.append(f"feature_info={info}")
         call = f"hd({', '.join(words)})"
         if start not in self.shared:
             return call

@@ -11,9 +11,16 @@ from hdgram.errors import HdgramError
 
 MOST_CELLS = 2_000_000
 _TYPES: dict[str, Any] = {
-    "integer": pl.Int64, "unsigned": pl.UInt64, "float": pl.Float64, "float32": pl.Float32,
-    "boolean": pl.Boolean, "text": pl.String, "date": pl.Date, "datetime": pl.Datetime, "time": pl.Time,
-}  # fmt: skip
+    "integer": pl.Int64,
+    "unsigned": pl.UInt64,
+    "float": pl.Float64,
+    "float32": pl.Float32,
+    "boolean": pl.Boolean,
+    "text": pl.String,
+    "date": pl.Date,
+    "datetime": pl.Datetime,
+    "time": pl.Time,
+}
 
 
 def column_to_json(values: pl.Series) -> dict[str, Any]:

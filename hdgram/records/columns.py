@@ -43,7 +43,7 @@ NAMES = Many(Column(key=False))
 class ColumnOrVector(Column):
     """A column's name, or one value per input row.
 
-    A short list of distinct strings is read as names; `Source.settle` decides once the data is known.
+    A short list of distinct strings is read as names; `Source.settle` decides given the data.
     """
 
     wanted = "a column name, or a vector with one value per row"
@@ -173,7 +173,8 @@ def _check_sql(text: str, where: str) -> None:
         )
     if len(re.findall(r"(?i)[-+*/%|&^]|\b(?:and|x?or)\b", bare)) > _MOST_OPERATORS:
         raise HdgramError(
-            f"{where} takes SQL of up to {_MOST_OPERATORS} operators. Use IN (…), or a Polars expression."
+            f"{where} takes SQL of up to {_MOST_OPERATORS} operators. Use IN (…), "
+            "or a Polars expression."
         )
 
 

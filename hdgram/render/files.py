@@ -26,7 +26,8 @@ def checked_path(path: str | os.PathLike[str], suffixes: tuple[str, ...] = SUFFI
         raise HdgramError(f"Cannot save to {str(target)!r}, which is a folder. Name a file.")
     if not target.parent.is_dir():
         raise HdgramError(
-            f"Cannot save {target.name!r}: there is no folder {str(target.parent)!r}. Create it first."
+            f"Cannot save {target.name!r}: there is no folder {str(target.parent)!r}. "
+            "Create it first."
         )
     return target
 

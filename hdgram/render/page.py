@@ -15,7 +15,8 @@ _PAGE = """<!doctype html>
 <title>{title}</title>
 <link rel="icon" href="data:,">
 <style>
-body {{ margin: 24px; font-family: Helvetica, Arial, sans-serif; background: {page}; color: {ink}; }}
+body {{ margin: 24px; font-family: Helvetica, Arial, sans-serif;
+  background: {page}; color: {ink}; }}
 {controls}
 </style>
 </head>
@@ -29,7 +30,8 @@ vegaEmbed("#chart", {spec}, options).then((chart) => {{ window.view = chart.view
 </body>
 </html>
 """
-CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse; justify-content: flex-end;
+CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse;
+  justify-content: flex-end;
   gap: 20px; margin-left: 12px; font-size: 13px; }
 .vega-bind label { display: flex; align-items: center; gap: 6px; }
 .vega-bind input[type=range] { width: 260px; }"""

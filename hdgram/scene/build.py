@@ -93,7 +93,8 @@ class _Builder:
         view, animate = view_of(variant), variant.last(Animate)
         if view and view.verb != "tour" and (clash := animate or variant.last(XY)):
             raise HdgramError(
-                f"{view.verb}() and {clash.verb}() cannot be combined. Set them side by side with `|`."
+                f"{view.verb}() and {clash.verb}() cannot be combined. "
+                "Set them side by side with `|`."
             )
         if view:
             figure = view.figure(panel)
@@ -191,7 +192,10 @@ def _described(figure: Figure) -> str:
         nouns[layer.shape] for layer in first.layers if layer.shape in nouns and not layer.guide
     )
     kind = "An animated chart" if first.duration else "A chart"
-    words = f"{kind}{f' in {len(plots)} panels' if len(plots) > 1 else ''} of {' and '.join(shapes) or 'data'}"
+    words = (
+        f"{kind}{f' in {len(plots)} panels' if len(plots) > 1 else ''} of "
+        f"{' and '.join(shapes) or 'data'}"
+    )
     if first.coordinates.x.title and first.coordinates.y.title:
         words += f", with {first.coordinates.y.title} against {first.coordinates.x.title}"
     scales = {

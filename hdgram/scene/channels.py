@@ -18,7 +18,16 @@ from hdgram.scene.scales import Categories, Encoded, Scale, span
 from hdgram.scene.text import as_number, as_numbers, clean, is_time
 from hdgram.scene.themes import Theme
 
-SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right", "triangle-left")  # fmt: skip
+SYMBOLS = (
+    "circle",
+    "square",
+    "triangle-up",
+    "diamond",
+    "cross",
+    "triangle-down",
+    "triangle-right",
+    "triangle-left",
+)
 DASHES = {"solid": (), "dashed": (6, 4), "dotted": (1.5, 3), "dashdot": (8, 3, 1.5, 3)}
 
 

@@ -29,7 +29,7 @@ def _with_holes(rings: list[Array]) -> Array:
 
 
 def simplified(line: Array) -> Array:
-    """Without the vertices that lie within about half a pixel of the line through their neighbours."""
+    """Without the vertices within about half a pixel of the line through their neighbours."""
     from matplotlib.path import Path
 
     path = Path(line * 400)

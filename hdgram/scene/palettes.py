@@ -17,7 +17,22 @@ PETROFF = (
     "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
 )  # fmt: skip
 STOPS = 17
-_SEABORN = ("deep", "muted", "pastel", "bright", "dark", "colorblind", "husl", "hls", "rocket", "mako", "flare", "crest", "vlag", "icefire")  # fmt: skip
+_SEABORN = (
+    "deep",
+    "muted",
+    "pastel",
+    "bright",
+    "dark",
+    "colorblind",
+    "husl",
+    "hls",
+    "rocket",
+    "mako",
+    "flare",
+    "crest",
+    "vlag",
+    "icefire",
+)
 _VEGA = """
     accent category10 category20 category20b category20c dark2 observable10 paired pastel1 pastel2
     set1 set2 set3 tableau10 tableau20 blues tealblues teals greens browns oranges reds purples

@@ -61,7 +61,8 @@ def completed(run: Run, variant: Variant) -> Run:
         lacks = [name for name in names if not run.table.has(name)]
         if lacks and set(lacks) <= {"dim1", "dim2", "dim3"}:
             raise HdgramError(
-                f"xy() names {lacks[0]!r}, which only reduce() makes. Add reduce() before it, with enough dims."
+                f"xy() names {lacks[0]!r}, which only reduce() makes. Add reduce() before it, "
+                "with enough dims."
             )
         return run
     return in_view(run)
@@ -97,7 +98,7 @@ class Computed:
     constants: dict[str, Any]
 
     def shown(self, values: pl.Series) -> pl.Series:
-        """A channel's values without the gaps of rows that are not drawn, which need no legend entry."""
+        """A channel's values without the gaps of undrawn rows, which need no legend entry."""
         if not values.has_nulls() or self.variant.last(XY) or not self.run.table.features.names:
             return values
         return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.matrix())))

@@ -69,7 +69,7 @@ def _tally_whole(
 
 
 def raster(sheet: Sheet, points: Layer) -> Layer:
-    """A cell's colour is the mean of its rows', and its opacity grows with the log of their count."""
+    """A cell's colour is the mean of its rows', and its opacity the log of their count."""
     frame, rows = sheet.frame, points.rows
     detail = min(_DETAIL, 640 / np.sqrt(frame.width * frame.height))
     width, height = int(frame.width * detail), int(frame.height * detail)

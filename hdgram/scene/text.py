@@ -14,7 +14,10 @@ UNSEEN = "\u200b"
 _FORBIDDEN = "[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffe\uffff]"
 _BREAKS = "[\t\n\x0b\x0c\r\u2028\u2029]+"
 # Vega looks text up in plain objects, which have these properties already.
-_RESERVED = r"^(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable|to(Locale)?String|valueOf|then)$"
+_RESERVED = (
+    r"^(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
+    r"|to(Locale)?String|valueOf|then)$"
+)
 
 
 def clean(text: str) -> str:

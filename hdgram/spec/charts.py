@@ -111,11 +111,11 @@ class Chart(Verbs):
     def save(
         self, path: str | os.PathLike[str], *, scale: float | None = None, fps: float = 25
     ) -> Path:
-        """Write the file that the suffix names, and return its path. A failure leaves an old file whole.
+        """Write the file that the suffix names, and return its path. A failure spoils no file.
 
         `.html` works offline. `.json` is Vega-Lite. `.svg`, `.pdf` and `.png` are stills, and
         `.gif` and `.mp4` play at `fps`. `scale` is pixels per point: 2, or 1 for a GIF.
-        `.hd.json` is the spec itself, which `hdgram.load` reads. It holds all of any data in memory.
+        `.hd.json` is the spec itself, which `hdgram.load` reads. It holds any data in memory.
 
         >>> hd(datasets.iris()).color("species").save("iris.png").name
         'iris.png'

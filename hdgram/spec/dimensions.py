@@ -55,7 +55,7 @@ class DimensionVerbs(Verbs):
 
     @verb
     def correlations(self, against: Any = None) -> Self:
-        """Draw a clustered heat map of the features' correlations, with each other or `against` other columns.
+        """Draw the features' correlations, clustered, with each other or `against` others.
 
         >>> chart = hd(datasets.wine()).correlations()
         """
@@ -63,7 +63,7 @@ class DimensionVerbs(Verbs):
 
     @verb
     def dual(self, features: Any = None) -> Self:
-        """Draw the items beside the features. A brush on items shows how each feature changes for them.
+        """Draw the items beside the features. A brush on items shows how features change.
 
         The items are projected from `features`, or from all. In `widget()`, a brush on the
         features chooses those.

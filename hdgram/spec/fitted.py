@@ -62,7 +62,7 @@ class Fitted:
         return self._spec(Chain(source, self._seed, (Transform(learned=self._learned),)))
 
     def inverse_transform(self, points: Any, *, group: Any = None) -> pl.DataFrame:
-        """Points of the fitted space in the original features, of one `group` if the fit has several.
+        """Points of the fitted space in the original features, for one `group` of several.
 
         >>> hd(datasets.iris()).reduce().fit().inverse_transform([[0, 0]]).shape
         (1, 4)

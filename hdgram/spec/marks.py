@@ -41,7 +41,7 @@ class MarkVerbs(Verbs):
         color: str | None = None,
         opacity: float | None = None,
     ) -> Self:
-        """Join the rows of each group of `by` in the order of `on`. A row with no position breaks a line.
+        """Join each group of `by` in the order of `on`. A row with no position breaks a line.
 
         `dash` is a column, or `"dashed"`, `"dotted"` or `"dashdot"`.
 
@@ -85,11 +85,12 @@ class MarkVerbs(Verbs):
         return self._then(Hull, locals())
 
     @verb
-    def ellipse(self, level: Compare[float] = 0.95) -> Self:
+    def ellipse(self, level: Compare[float] = 0.95, *, reference: Any = None) -> Self:
         """Outline the region that holds `level` of a Gaussian fitted to each colour's rows.
 
         In a cube or a tour it is the shadow of the whole ellipsoid. If the colours are the
-        clusters of `cluster("gmm")`, the mixture's own components are drawn.
+        clusters of `cluster("gmm")`, the mixture's components are drawn. A `reference`, which is
+        a table or a mean and a covariance, is drawn instead of either.
 
         >>> chart = hd(datasets.iris()).color("species").ellipse()
         """
@@ -138,7 +139,8 @@ class MarkVerbs(Verbs):
         `classifier` is a scikit-learn estimator, or a name as in `predict`. `target` is the
         colour column unless it is given.
 
-        >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width").boundary(["lda", "tree"], "species")
+        >>> petals = hd(datasets.iris()).xy("petal_length", "petal_width")
+        >>> chart = petals.boundary(["lda", "tree"], "species")
         """
         return self._then(Boundary, locals())
 

@@ -9,7 +9,19 @@ from hdgram.steps.outliers import Outliers
 from hdgram.steps.predict import Predict
 from hdgram.steps.vectorize import Vectorize
 
-Predictor = Literal["lda", "qda", "logistic", "naive_bayes", "linear", "ridge", "tree", "forest", "knn", "svm", "mlp"]  # fmt: skip
+Predictor = Literal[
+    "lda",
+    "qda",
+    "logistic",
+    "naive_bayes",
+    "linear",
+    "ridge",
+    "tree",
+    "forest",
+    "knn",
+    "svm",
+    "mlp",
+]
 
 
 class ModelVerbs(Verbs):
@@ -42,7 +54,7 @@ class ModelVerbs(Verbs):
         *,
         n_neighbors: Compare[int] | None = None,
     ) -> Self:
-        """Add a score that is high for unusual rows, by a named method or any scikit-learn detector.
+        """Add a score that is high for unusual rows, by a named method or a scikit-learn detector.
 
         >>> chart = hd(datasets.iris()).outliers().color("outlier")
         """

@@ -42,7 +42,7 @@ class StepVerbs(Verbs):
     def with_columns(self, /, **exprs: str | pl.Expr) -> Self:
         """Add metadata from SQL strings or Polars expressions. A feature's own name changes it.
 
-        >>> chart = hd(datasets.iris()).with_columns(ratio="petal_length / petal_width").color("ratio")
+        >>> chart = hd(datasets.iris()).with_columns(ratio="petal_length / petal_width")
         """
         return self._then(WithColumns, locals())
 
@@ -147,7 +147,7 @@ class StepVerbs(Verbs):
 
     @verb
     def simplex(self) -> Self:
-        """Place rows that sum to one in a labelled simplex: a triangle for three parts, and a tour for more.
+        """Place rows that sum to one in a simplex: a triangle for three parts, a tour for more.
 
         >>> chart = hd(datasets.iris()).predict("lda", "species", probabilities=True).simplex()
         """

@@ -87,7 +87,7 @@ class TableOutputs(Verbs):
         return self._result(frames_of)
 
     def explain(self) -> str:
-        """Run the chain and tell what each step did, with the steps that were added and the Polars plan.
+        """Run the chain and tell what each step did, added steps too, with the Polars plan.
 
         >>> print(hd(datasets.iris()).explain())  # doctest: +ELLIPSIS
         Input: 150 rows...

@@ -15,7 +15,7 @@ class TimeVerbs(Verbs):
         by: Columns,
         how: Compare[Literal["mean", "median", "sum", "min", "max", "sd"]] = "mean",
     ) -> Self:
-        """One row per group, in order, with the metadata that is constant in groups and their size `n`.
+        """One row per group, in order, with its size `n` and the metadata constant in groups.
 
         >>> chart = hd(datasets.subjects()).align(by="subject").aggregate(["group", "time"]).lines()
         """
@@ -61,7 +61,7 @@ class TimeVerbs(Verbs):
         by: Columns | None = None,
         on: Columns | None = None,
     ) -> Self:
-        """Move the features `n` rows later, leaving empty rows behind. A mapping shifts some groups.
+        """Move the features `n` rows later, leaving empty rows. A mapping shifts some groups.
 
         >>> hd({"time": [1, 2, 3], "x": [5, 6, 7]}).shift(1).collect()["x"].to_list()
         [None, 5.0, 6.0]

@@ -81,7 +81,7 @@ class ViewVerbs(Verbs):
 
     @verb
     def crosstab(self, a: Any, b: Any) -> Self:
-        """Count the rows under two labellings. A click on a cell marks its rows in the other panels.
+        """Count the rows under two labellings. A click on a cell marks its rows in other panels.
 
         >>> iris = hd(datasets.iris()).cluster(k=3)
         >>> chart = iris.color("species").tour() | iris.crosstab("species", "cluster")
@@ -126,6 +126,7 @@ class ViewVerbs(Verbs):
         dots with `points()`, or an image with `xy()`. `dims=3` draws a stereo pair. `parallel()`
         and `splom()` show any number.
 
-        >>> chart = hd(datasets.wine()).normalize().color("cultivar").tour("guided", index="lda").ellipse()
+        >>> wine = hd(datasets.wine()).normalize().color("cultivar")
+        >>> chart = wine.tour("guided", index="lda").ellipse()
         """
         return self._then(Tour, locals())

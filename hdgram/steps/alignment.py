@@ -61,7 +61,8 @@ class Paired:
             )
         if not self.on and len(set(lengths)) > 1:
             raise HdgramError(
-                f"align() pairs rows by their order, and the groups have {listing(lengths.tolist())} "
+                "align() pairs rows by their order, "
+                f"and the groups have {listing(lengths.tolist())} "
                 "rows. Name the column that pairs them with on=, or resample() them to one length."
             )
         if lonely := unlinked(self.series, onto):
@@ -155,8 +156,10 @@ class AlignFit(Fit):
         usable = (ticks >= 0) & ~np.isnan(template[ticks, 0])
         if usable.sum() < 2 or not (self.on or len(paired.timeline.ticks) == len(self.ticks)):
             raise HdgramError(
-                f"align() cannot place the new group {paired.timeline.groups.name(group)}: its rows "
-                f"do not pair with the {len(self.ticks):,} fitted ones on {listing(self.on) or 'row order'}."
+                f"align() cannot place the new group {paired.timeline.groups.name(group)}: "
+                "its rows "
+                f"do not pair with the {len(self.ticks):,} fitted ones on "
+                f"{listing(self.on) or 'row order'}."
             )
         return self.aligner.map_onto(
             Series(series.x[usable], ticks[usable]), template, self.alignment.pull

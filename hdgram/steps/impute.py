@@ -53,7 +53,7 @@ class Impute(Step):
         method, width = self.method, len(table.features.names)
         if method == "auto":
             method = "ppca" if width > min(WIDE, table.height) else "gaussian"
-        return self.replaced(method=method, by=with_datasets(table, self.by))
+        return self.replaced(method=method, by=with_datasets(table, self.by) or None)
 
     def run(self, table: Table, seed: int) -> Outcome:
         fit = _Interpolation(self) if self.method == "linear" else _Filling(self, table, seed)

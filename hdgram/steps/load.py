@@ -20,7 +20,7 @@ _MOST_CATEGORIES = 1_000
 
 
 class Load(Step):
-    """With `only`, a large table keeps those columns, its features if `features`, and a sample of rows."""
+    """With `only`, a large table keeps those columns, features if asked, and a row sample."""
 
     verb = "load"
     only: tuple[str, ...] | None = option(NAMES, default=None)

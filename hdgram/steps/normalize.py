@@ -54,7 +54,7 @@ class Normalize(Step):
             self.method == "sphere" or isinstance(self.method, Mapping)
         ):
             raise HdgramError(f"{self!r} needs datasets with the same columns. Use 'zscore'.")
-        return self.replaced(by=with_datasets(table, self.by))
+        return self.replaced(by=with_datasets(table, self.by) or None)
 
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.scaling import OverRows, PerColumn

@@ -54,7 +54,8 @@ class Predict(Step):
             self.probabilities or not (target.dtype.is_numeric() or target.dtype == pl.Boolean)
         ):
             raise HdgramError(
-                f"{model_name(self.model)} is a regressor, and this needs a classifier, such as 'logistic'."
+                f"{model_name(self.model)} is a regressor, and this needs a classifier, "
+                "such as 'logistic'."
             )
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
         known = target.is_not_null().to_numpy()
@@ -76,7 +77,10 @@ class Predict(Step):
         else:
             whole, result = None, fit.added(table, guesses, seen)
         name, score = _score(y[known], guesses[known], classes is not None)
-        note = f"{model_name(self.model)} predictions of {target.name or 'the target'} ({self.folds}-fold {name} {score:.2f})"
+        note = (
+            f"{model_name(self.model)} predictions of {target.name or 'the target'} "
+            f"({self.folds}-fold {name} {score:.2f})"
+        )
         return Outcome(result, whole or fit, (note,), lambda k: {name: score})
 
     def _held_out(

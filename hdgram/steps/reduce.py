@@ -189,7 +189,8 @@ def class_codes(table: Table, target: Any) -> Array:
     values = table.column(target, original=True)
     if not is_label(values):
         raise HdgramError(
-            f"The index needs classes, and {values.name!r} is continuous. Name classes with target=."
+            f"The index needs classes, and {values.name!r} is continuous. "
+            "Name classes with target=."
         )
     return codes(values, levels(values))
 

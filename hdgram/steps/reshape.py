@@ -45,7 +45,7 @@ class Aggregate(Step):
         return Outcome(result, Rerun(self), (note,))
 
     def _groups(self, table: Table) -> pl.DataFrame:
-        """A row per group, in order: its keys, the metadata that is constant in every group, and `n`."""
+        """A row per group, in order: its keys, the metadata constant in every group, and `n`."""
         keys = [table.expression(name).alias(name) for name in self.by]
         others = [n for n in table.metadata if n not in self.by and table.schema[n] != pl.Object]
         flags, (count,) = (

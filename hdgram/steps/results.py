@@ -40,7 +40,8 @@ def first_run(chain: Chain) -> Run:
 def single_run(chain: Chain, who: str) -> Run:
     if len(variants := chain.variants(steps_only=True)) > 1:
         raise HdgramError(
-            f"{who} takes one panel, and {listing(variants[0].choices)} is a list. Give it one value."
+            f"{who} takes one panel, and {listing(variants[0].choices)} is a list. "
+            "Give it one value."
         )
     return first_run(chain)
 

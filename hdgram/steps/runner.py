@@ -84,7 +84,7 @@ class Run:
         return run
 
     def with_features(self) -> "Run":
-        """Categories stand in if there is no other feature, and join in if `features=` names them."""
+        """Categories stand in if no other feature does, and join in if `features=` names them."""
         table, roles = self.table, self.context.roles
         is_encoded = any(
             stage.step.verb in ("onehot", "vectorize", "transform") for stage in self.stages

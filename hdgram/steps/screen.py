@@ -57,7 +57,7 @@ class Drop(Fit):
 
 
 def _census(table: Table) -> tuple[Any, int, Table]:
-    """Values per column, the gaps in rows that have any value, and the table, dense if it has gaps."""
+    """Values per column, the gaps in rows with any value, and the table, dense if gappy."""
     filled, rows, wild = table.total(_count).parts
     if wild.any():
         raise _wild_value(table, table.features.names[wild.argmax()])
@@ -118,7 +118,7 @@ def dominant_feature(table: Table) -> str:
         return ""
     batch = table.plan.head(20_000).collect() if table.streamed else table.frame
     x = table.features.read(
-        batch.gather_every(len(batch) * len(table.features.names) // 400_000 + 1)
+        batch.gather_every(len(batch) * len(table.features.names) // 200_000 + 1)
     )
     squares = np.zeros(1) if is_sparse(x) else Moments.of(x).squares
     if squares.max() <= 0.9 * squares.sum():

@@ -103,7 +103,8 @@ class Delay(_TimeStep):
         )
         if max(map(len, timeline.paths())) <= lags[-1]:
             raise HdgramError(
-                f"delay() looks back {lags[-1]:,} rows, and no group is that long. Use smaller lags."
+                f"delay() looks back {lags[-1]:,} rows, and no group is that long. "
+                "Use smaller lags."
             )
         delayed = np.empty((len(x), len(lags) * x.shape[1]), x.dtype)
         for rows in timeline.paths():
@@ -174,7 +175,8 @@ class Resample(_TimeStep):
         dtype = table.column(on[0]).dtype
         if len(on) > 1 or not (dtype.is_numeric() or dtype.is_temporal()):
             raise HdgramError(
-                "resample() needs one column of numbers or dates as on=. Make it with with_columns()."
+                "resample() needs one column of numbers or dates as on=. "
+                "Make it with with_columns()."
             )
         times = pl.Series(grids.ravel())
         if dtype == pl.Date:

@@ -32,14 +32,20 @@ def bench_import():
 
 
 def bench_new_process():
-    theirs = f"{DIGITS}import hypertools\nhypertools.plot(x, '.', hue=y, ndims=2, show=False, save_path={PNG!r})"
+    theirs = (
+        f"{DIGITS}import hypertools\nhypertools.plot(x, '.', hue=y, ndims=2, show=False, "
+        f"save_path={PNG!r})"
+    )
     compare(
         "PCA of digits to PNG, new process",
         lambda: in_new_process(OURS.format("pca", PNG)),
         "HyperTools",
         lambda: in_new_process(theirs),
     )
-    script = f"{DIGITS}import matplotlib.pyplot as p, sklearn.manifold as m\np.scatter(*m.TSNE().fit_transform(x).T, c=y)\np.savefig({PNG!r})"
+    script = (
+        f"{DIGITS}import matplotlib.pyplot as p, sklearn.manifold as m\n"
+        f"p.scatter(*m.TSNE().fit_transform(x).T, c=y)\np.savefig({PNG!r})"
+    )
     for job, cache in (
         ("kernels cached", dict),
         ("first run", lambda: {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=SCRATCH)}),

@@ -10,7 +10,10 @@ from tests.benchmarks.tools import SCRATCH, fashion, fashion_pixels, in_new_proc
 
 def measure(job, x, chain):
     np.save(SCRATCH / "x.npy", x)
-    code = f"import numpy as np\nfrom hdgram import hd\nhd(np.load({str(SCRATCH / 'x.npy')!r})).{chain}"
+    code = (
+        "import numpy as np\nfrom hdgram import hd\n"
+        f"hd(np.load({str(SCRATCH / 'x.npy')!r})).{chain}"
+    )
     seconds, peak = timed(lambda: in_new_process(code), 1e-9)
     row(job, seconds, f"{peak:.2f} GB")
 

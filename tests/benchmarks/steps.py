@@ -24,10 +24,14 @@ def bench_mds():
     wanted = pdist(DIGITS)
     hd(DIGITS[:50]).reduce("mds").to_numpy()
     compare(
-        "MDS of digits", lambda: hd(DIGITS).reduce("mds").to_numpy(),
-        "scikit-learn", lambda: manifold.MDS(init="classical_mds", n_init=1).fit_transform(DIGITS),
-        lambda *maps: "stress {:.4f} and {:.4f}".format(*(np.linalg.norm(pdist(y) - wanted) / np.linalg.norm(wanted) for y in maps)),
-    )  # fmt: skip
+        "MDS of digits",
+        lambda: hd(DIGITS).reduce("mds").to_numpy(),
+        "scikit-learn",
+        lambda: manifold.MDS(init="classical_mds", n_init=1).fit_transform(DIGITS),
+        lambda *maps: "stress {:.4f} and {:.4f}".format(
+            *(np.linalg.norm(pdist(y) - wanted) / np.linalg.norm(wanted) for y in maps)
+        ),
+    )
 
 
 def bench_alignment():
@@ -68,9 +72,14 @@ def bench_imputation():
     gaps = np.random.default_rng(0).random(DIGITS.shape) < 0.1
     x = np.where(gaps, np.nan, DIGITS)
     compare(
-        "Imputing 10% of digits", lambda: hd(x).impute().to_numpy(), "HyperTools", lambda: hypertools.impute(x.copy()),
-        lambda *filled: "error {:.2f} and {:.2f}".format(*(np.sqrt(np.mean((np.asarray(y) - DIGITS)[gaps] ** 2)) for y in filled)),
-    )  # fmt: skip
+        "Imputing 10% of digits",
+        lambda: hd(x).impute().to_numpy(),
+        "HyperTools",
+        lambda: hypertools.impute(x.copy()),
+        lambda *filled: "error {:.2f} and {:.2f}".format(
+            *(np.sqrt(np.mean((np.asarray(y) - DIGITS)[gaps] ** 2)) for y in filled)
+        ),
+    )
 
 
 def bench_pca():

@@ -1,4 +1,4 @@
-"""Every verb at several sizes, beside what one would write with scikit-learn, pandas and matplotlib.
+"""Every verb at several sizes, beside the same job in scikit-learn, pandas and matplotlib.
 
 Each cell is our seconds, and the peer's time as a multiple of ours. SWEEP_SIZES limits the sizes,
 as in SWEEP_SIZES=200x10,10000x500.
@@ -212,7 +212,10 @@ def bench_verbs():
 
 def bench_command_line():
     csv, png, cells = str(SCRATCH / "table.csv"), str(SCRATCH / "chart.png"), []
-    command = f"from hdgram.cli import app\napp(['plot', {csv!r}, '--color', 'kind', '-o', {png!r}], standalone_mode=False)"
+    command = (
+        f"from hdgram.cli import app\napp(['plot', {csv!r}, '--color', 'kind', '-o', "
+        f"{png!r}], standalone_mode=False)"
+    )
     for size in SIZES:
         hd(table(*size)).collect().select("kind", "subject", "time", "^f.*$").write_csv(
             csv, float_precision=4

@@ -69,6 +69,12 @@ def bench_placing():
         return (a[:, :, None] == b[:, None]).any(axis=2).mean()
 
     compare(
-        "Placing 10,000 rows in a t-SNE of 10,000", lambda: fitted.transform(new).to_numpy(), "openTSNE", lambda: theirs.transform(new),
-        lambda a, b: f"recall {kept(spec.to_numpy(), a):.3f} and {kept(np.asarray(theirs), np.asarray(b)):.3f}",
-    )  # fmt: skip
+        "Placing 10,000 rows in a t-SNE of 10,000",
+        lambda: fitted.transform(new).to_numpy(),
+        "openTSNE",
+        lambda: theirs.transform(new),
+        lambda a, b: (
+            f"recall {kept(spec.to_numpy(), a):.3f} and "
+            f"{kept(np.asarray(theirs), np.asarray(b)):.3f}"
+        ),
+    )

@@ -18,7 +18,10 @@ from polars.testing import assert_frame_equal
 from hdgram import HdgramError, hd, read
 from hdgram.data.files import scan
 
-CLEAN = "name,größe,count,when\nJosé,1.5,1200,2024-01-31\nZoë,-0.25,,2024-02-01\nAl,12.125,7,2024-03-15\n"
+CLEAN = (
+    "name,größe,count,when\nJosé,1.5,1200,2024-01-31\nZoë,-0.25,,2024-02-01\n"
+    "Al,12.125,7,2024-03-15\n"
+)
 TABLE = pl.DataFrame(
     {
         "name": ["José", "Zoë", "Al"],
@@ -273,12 +276,19 @@ def test_a_large_clean_csv_is_a_scan_and_still_checked(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "shape", "numeric"),
     [
-        ("NFL_fandom_data-google_trends.csv", (207, 9), 8), ("arrhythmia.data", (452, 280), 280),
-        ("penguins.csv", (344, 8), 5), ("penguins_raw.csv", (344, 17), 7), ("education.csv", (480, 17), 4),
-        ("mushrooms.csv", (8124, 23), 0), ("temperatures.csv", (1965, 43), 43), ("temperature_locs.csv", (20, 4), 3),
-        ("BarackObama.csv", (3207, 7), 3), ("realDonaldTrump.csv", (3232, 7), 3), ("weights.mat", (10_800, 102), 102),
+        ("NFL_fandom_data-google_trends.csv", (207, 9), 8),
+        ("arrhythmia.data", (452, 280), 280),
+        ("penguins.csv", (344, 8), 5),
+        ("penguins_raw.csv", (344, 17), 7),
+        ("education.csv", (480, 17), 4),
+        ("mushrooms.csv", (8124, 23), 0),
+        ("temperatures.csv", (1965, 43), 43),
+        ("temperature_locs.csv", (20, 4), 3),
+        ("BarackObama.csv", (3207, 7), 3),
+        ("realDonaldTrump.csv", (3232, 7), 3),
+        ("weights.mat", (10_800, 102), 102),
     ],
-)  # fmt: skip
+)
 def test_real_files_need_no_options(data, name, shape, numeric):
     frame = read(data / name)
     assert (frame.shape, frame.select(pl.selectors.numeric()).width) == (shape, numeric)

@@ -171,12 +171,18 @@ def test_degenerate_tables_draw_at_finite_places(x):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        (X[:0], "no rows"), ({"a": []}, "no rows"), ({"when": [dt.date(2020, 1, 1)]}, "no features"),
-        ({"a": [1], "b": [1, 2]}, "'b' has 2 values"), ([[1, 2], [3]], "differ in length"),
-        (np.zeros((2, 2, 2, 2)), "1 to 3 dimensions"), (object(), "cannot take"), ([], "empty list"),
-        (X * 1j, "complex"), ({"a": [None, None]}, "Every value of 'a' is missing"),
+        (X[:0], "no rows"),
+        ({"a": []}, "no rows"),
+        ({"when": [dt.date(2020, 1, 1)]}, "no features"),
+        ({"a": [1], "b": [1, 2]}, "'b' has 2 values"),
+        ([[1, 2], [3]], "differ in length"),
+        (np.zeros((2, 2, 2, 2)), "1 to 3 dimensions"),
+        (object(), "cannot take"),
+        ([], "empty list"),
+        (X * 1j, "complex"),
+        ({"a": [None, None]}, "Every value of 'a' is missing"),
     ],
-)  # fmt: skip
+)
 def test_hopeless_input_names_its_cause(given, message):
     with pytest.raises(HdgramError, match=message):
         hd(given).to_dict()

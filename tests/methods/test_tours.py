@@ -164,9 +164,12 @@ def test_frames_stay_orthonormal_and_arrive(d, extra, relation, seed):
     whole, other = random_frames(rng, 2, p, p)
     start = whole[:, :d]
     target = {
-        "random": other[:, :d], "equal": start, "mirrored": start * np.r_[-1, np.ones(d - 1)],
-        "perpendicular": whole[:, -d:], "near": Geodesic(start, other[:, :d]).at(np.array([1e-9]))[0],
-    }[relation]  # fmt: skip
+        "random": other[:, :d],
+        "equal": start,
+        "mirrored": start * np.r_[-1, np.ones(d - 1)],
+        "perpendicular": whole[:, -d:],
+        "near": Geodesic(start, other[:, :d]).at(np.array([1e-9]))[0],
+    }[relation]
     shares = np.linspace(0, 1, 7)
     ways = (
         Geodesic(start, target),

@@ -14,7 +14,19 @@ from tests.drawn import Drawn
 from tests.planted import spread_out
 
 CHART = hd(datasets.iris()).color("species")
-NASTY = ["</script><script>window.broken=1</script>", "<b>bold</b>", "$5_^$", "it's \"q\"", "two\nlines", "esc\x1bape\x00\uffff", "😀", "constructor", "__proto__", "back\\slash", "a,b"]  # fmt: skip
+NASTY = [
+    "</script><script>window.broken=1</script>",
+    "<b>bold</b>",
+    "$5_^$",
+    'it\'s "q"',
+    "two\nlines",
+    "esc\x1bape\x00\uffff",
+    "😀",
+    "constructor",
+    "__proto__",
+    "back\\slash",
+    "a,b",
+]
 SHOWN = [*NASTY[:4], "two lines", "escape", *NASTY[6:]]
 
 

@@ -65,11 +65,14 @@ def test_panels_give_a_category_one_colour_and_one_legend():
 @pytest.mark.parametrize(
     ("palette", "first"),
     [
-        ("tab10", "#1f77b4"), ("tableau10", "#4c78a8"), ("deep", seaborn.color_palette("deep").as_hex()[0]),
-        (["red", "green", "blue"], "#ff0000"), (seaborn.color_palette("Set1"), "#e41a1c"),
+        ("tab10", "#1f77b4"),
+        ("tableau10", "#4c78a8"),
+        ("deep", seaborn.color_palette("deep").as_hex()[0]),
+        (["red", "green", "blue"], "#ff0000"),
+        (seaborn.color_palette("Set1"), "#e41a1c"),
         ({"virginica": "red", "setosa": "#123", "versicolor": "tab:blue"}, "#112233"),
     ],
-)  # fmt: skip
+)
 def test_categorical_palettes(palette, first):
     assert colors(IRIS.color("species", palette=palette))["setosa"] == first
 

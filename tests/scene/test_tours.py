@@ -168,6 +168,14 @@ def test_a_mixtures_ellipses_are_its_own_components():
     assert np.ptp(np.linalg.norm(rows.to - rows.at, axis=1).reshape(3, 4), axis=1).max() < 1e-9
 
 
+def test_a_reference_ellipse_is_the_references():
+    frame = datasets.iris()
+    own = first_plot(IRIS.tour().ellipse()).layers[0].rows.take(np.arange(4))
+    given = first_plot(IRIS.tour().ellipse(reference=frame.filter(species="setosa"))).layers[0].rows
+    np.testing.assert_allclose(given.at, own.at, atol=1e-12)
+    np.testing.assert_allclose(np.abs(given.to - given.at), np.abs(own.to - own.at), atol=1e-9)
+
+
 def test_simplexes():
     corners = Drawn(hd(np.eye(3)).simplex())
     assert {"x1", "x2", "x3"} == set(corners.texts("mark"))

@@ -170,10 +170,7 @@ def test_drawing_completes_the_chain_and_collect_does_not():
     spec = hd(datasets.subjects())
     assert spec.collect().null_count().sum_horizontal().item() > 0
     text = spec.explain()
-    assert (
-        "impute('gaussian', by=[]) (added to draw)" in text
-        or "impute('gaussian') (added to draw)" in text
-    )
+    assert "impute('gaussian') (added to draw)" in text
     assert "cells filled" in text
     assert "PCA" in Drawn(spec).subtitle
 

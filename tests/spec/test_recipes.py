@@ -30,15 +30,29 @@ STARTS = [
     lambda: hd([pl.DataFrame(COLUMNS)[:12], pl.DataFrame(COLUMNS)[12:]]),
 ]
 VERBS = [
-    lambda s: s.impute(["mean", "gaussian"]), lambda s: s.normalize("robust"), lambda s: s.sample(20),
-    lambda s: s.reduce("mds", 3, metric="manhattan"), lambda s: s.reduce("tsne", perplexity=[2, 4]),
-    lambda s: s.cluster(k=2).shape("cluster"), lambda s: s.with_columns(**{"$one": "1"}), lambda s: s.onehot(),
-    lambda s: s.filter("species IS NOT NULL"), lambda s: s.color("species", palette="Set2"), lambda s: s.size(30),
-    lambda s: s.facet("species", columns=2), lambda s: s.tooltip("species"), lambda s: s.hull().ellipse(0.5),
-    lambda s: s.tour(frames=20).model(s.reduce()), lambda s: s.lines(by="species"), lambda s: s.points(color="red"),
-    lambda s: s.style("A title", theme="dark", x_limits=(-3, None)), lambda s: s.brush(), lambda s: s.parallel(),
-    lambda s: s.factors({1: s.dimensions().filter("mean > -99")}, keep=True), lambda s: s.predict("lda", "species", folds=2),
-]  # fmt: skip
+    lambda s: s.impute(["mean", "gaussian"]),
+    lambda s: s.normalize("robust"),
+    lambda s: s.sample(20),
+    lambda s: s.reduce("mds", 3, metric="manhattan"),
+    lambda s: s.reduce("tsne", perplexity=[2, 4]),
+    lambda s: s.cluster(k=2).shape("cluster"),
+    lambda s: s.with_columns(**{"$one": "1"}),
+    lambda s: s.onehot(),
+    lambda s: s.filter("species IS NOT NULL"),
+    lambda s: s.color("species", palette="Set2"),
+    lambda s: s.size(30),
+    lambda s: s.facet("species", columns=2),
+    lambda s: s.tooltip("species"),
+    lambda s: s.hull().ellipse(0.5),
+    lambda s: s.tour(frames=20).model(s.reduce()),
+    lambda s: s.lines(by="species"),
+    lambda s: s.points(color="red"),
+    lambda s: s.style("A title", theme="dark", x_limits=(-3, None)),
+    lambda s: s.brush(),
+    lambda s: s.parallel(),
+    lambda s: s.factors({1: s.dimensions().filter("mean > -99")}, keep=True),
+    lambda s: s.predict("lda", "species", folds=2),
+]
 
 
 @st.composite

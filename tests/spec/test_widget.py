@@ -15,7 +15,8 @@ _HOST = """<link rel="icon" href="data:,"><div id="chart"></div><script type="mo
 const state = %s, listeners = {};
 window.outbox = [];
 window.update = (name, value) => { state[name] = value; return listeners[`change:${name}`](); };
-const model = {get: (name) => state[name], on: (name, f) => { listeners[name] = f; }, send: (m) => outbox.push(m)};
+const model = {get: (name) => state[name], on: (name, f) => { listeners[name] = f; },
+  send: (m) => outbox.push(m)};
 const source = URL.createObjectURL(new Blob([%s], {type: "text/javascript"}));
 (await import(source)).default.render({model, el: document.querySelector("#chart")});
 Object.defineProperty(window, "view", {get: () => document.querySelector("#chart > div").view});

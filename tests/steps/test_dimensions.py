@@ -25,11 +25,22 @@ def test_each_statistic_matches_scipy(rows, width, share):
         values = column[~np.isnan(column)]
         low, q1, median, q3, high = np.percentile(values, [0, 25, 50, 75, 100])
         expected = {
-            "mean": values.mean(), "sd": values.std(ddof=1), "skew": stats.skew(values), "kurtosis": stats.kurtosis(values),
-            "min": low, "q1": q1, "median": median, "q3": q3, "max": high, "iqr": stats.iqr(values),
-            "unique": len(set(values)), "missing": rows - len(values), "max_correlation": np.nanmax(r[j], initial=-1),
-            "outliers": 100 * np.mean((values < q1 - 1.5 * (q3 - q1)) | (values > q3 + 1.5 * (q3 - q1))),
-        }  # fmt: skip
+            "mean": values.mean(),
+            "sd": values.std(ddof=1),
+            "skew": stats.skew(values),
+            "kurtosis": stats.kurtosis(values),
+            "min": low,
+            "q1": q1,
+            "median": median,
+            "q3": q3,
+            "max": high,
+            "iqr": stats.iqr(values),
+            "unique": len(set(values)),
+            "missing": rows - len(values),
+            "max_correlation": np.nanmax(r[j], initial=-1),
+            "outliers": 100
+            * np.mean((values < q1 - 1.5 * (q3 - q1)) | (values > q3 + 1.5 * (q3 - q1))),
+        }
         row = found.row(j, named=True)
         assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-9)
         assert row["normality"] == pytest.approx(stats.shapiro(values).pvalue, rel=1e-4)
@@ -160,7 +171,9 @@ def test_brushing_items_moves_the_features(opened):
     covered = brush_left(page, 0)
     x = hd(datasets.wine()).normalize("unit").to_numpy()[covered]
     found = page.page.evaluate(
-        "view.scenegraph().root.items[0].items.find(m => m.name == 'plot1_group').items[0].items.find(m => m.marktype == 'rule').items.map(i => [i.datum.x2, i.datum.y2])"
+        "view.scenegraph().root.items[0].items.find(m => m.name == "
+        "'plot1_group').items[0].items.find(m => m.marktype == 'rule').items.map(i => "
+        "[i.datum.x2, i.datum.y2])"
     )
     np.testing.assert_allclose(
         found, np.column_stack([x.mean(axis=0), x.std(axis=0, ddof=1)]), atol=1e-3

@@ -136,9 +136,14 @@ x = np.random.default_rng(0).normal(size=(100_000, 3))
 names = {"name": [f"n{i}" for i in range(len(x))], "x": x[:, 0]}
 calls = [
     *(hd(x).reduce(m).collect for m in ("mds", "isomap", "kernel_pca", "lle")),
-    hd(x).reduce("classical_mds", metric="cosine").collect, hd(x).cluster("agglomerative", 3).collect,
-    hd(x).reduce("tsne", perplexity=50_000).collect, hd(x).delay(9_000).collect, hd(x).resample(10**10).collect,
-    hd(names).onehot("name").collect, hd(names).facet("name").to_dict, hd(np.arange(300_000.0)).animate().to_dict,
+    hd(x).reduce("classical_mds", metric="cosine").collect,
+    hd(x).cluster("agglomerative", 3).collect,
+    hd(x).reduce("tsne", perplexity=50_000).collect,
+    hd(x).delay(9_000).collect,
+    hd(x).resample(10**10).collect,
+    hd(names).onehot("name").collect,
+    hd(names).facet("name").to_dict,
+    hd(np.arange(300_000.0)).animate().to_dict,
 ]
 hd(x[:50]).reduce("tsne").collect()
 used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()

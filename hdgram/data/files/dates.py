@@ -20,7 +20,10 @@ _SPELLINGS = {
     r"[A-Za-z]{3,9} \d\d?(,?) \d{4}": ("%B %d{0} %Y",),
     r"[A-Za-z]{3,9}([- ])\d{4}$": ("%B{0}%Y",),
 }
-LOOKS_LIKE_DATE = r"^(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d\d?[- /][A-Za-z]{3,9}[- /]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})"
+LOOKS_LIKE_DATE = (
+    r"^(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d\d?[- /][A-Za-z]{3,9}[- "
+    r"/]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})"
+)
 
 
 def as_dates(cells: pl.Series) -> pl.Series | None:

@@ -7,7 +7,8 @@ _DRESSING = r"^\s*\p{Sc}\s*|\s*[%\p{Sc}]\s*$"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9][0-9]{{0,2}}(?:(?:{thousands}[0-9]{{2}})*(?:{thousands}[0-9]{{3}})+|(?:{_GROUP}[0-9]{{3}})+)"
+    marked = rf"(?:{thousands}[0-9]{{2}})*(?:{thousands}[0-9]{{3}})+"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:{marked}|(?:{_GROUP}[0-9]{{3}})+)"
     number = (
         rf"(?:(?:{grouped}|0|[1-9][0-9]*)(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eE][-+]?[0-9]+)?"
     )

@@ -18,14 +18,17 @@ class _Constant(Method):
 
 
 class Mean(_Constant, StreamingMethod):
-    """The mean, or for a binary column (two values, one apart) the commoner value."""
+    """The mean, or for a column of just two values the commoner value."""
 
     def fit_batches(self, batches: Batches) -> Self:
         moments = batches.total(Moments.of)
         low, high = np.where(moments.count, [moments.low, moments.high], 0)
         # Only two-valued columns reach the largest variance that their range and mean allow.
         most = moments.count * (high - moments.mean) * (moments.mean - low)
-        is_binary = (moments.squares >= most * (1 - 1e-9)) & (high - low == 1)
+        is_telling = moments.count >= np.where(
+            high - low == 1, 3, 8
+        )  # a few rows can be two by chance
+        is_binary = (moments.squares >= most * (1 - 1e-9)) & is_telling
         commoner = np.where(moments.mean > (low + high) / 2, high, low)
         self.fill_ = np.where(is_binary, commoner, moments.centre)
         return self
@@ -75,7 +78,7 @@ class WithCategories(Method):
 
 
 def interpolate(x: Array, times: Array) -> Array:
-    """Join each column's observed values by straight lines over sorted `times`, flat at the ends."""
+    """Join each column's observed values by lines over sorted `times`, flat at the ends."""
     filled = x.copy()
     for column in filled.T:
         gaps = np.isnan(column)

@@ -88,7 +88,7 @@ class Radial:
 
 
 def legs_through(frames: Sequence[Array] | Array, interpolate: str, *, closed: bool) -> list[Leg]:
-    """Legs that visit each frame or, by geodesics, its plane. A loop ends on the very first frame."""
+    """Legs that visit each frame or, by geodesics, its plane. A loop ends on the first frame."""
     legs: list[Leg] = []
     here = frames[0]
     for target in frames[1:]:

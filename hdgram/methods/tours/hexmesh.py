@@ -25,7 +25,7 @@ class HexMesh:
         height = tall + margin * (1 + tall)
         rows = int(np.ceil(1 + 2 * height * (columns - 1) / (np.sqrt(3) * (1 + 2 * margin))))
         spacing = 2 * height / (np.sqrt(3) * (rows - 1))
-        # Rounding the rows up narrows the spacing, so the grid may need more columns to span the map.
+        # Rounding the rows up narrows the spacing, so more columns may be needed to span the map.
         wide = max(columns, int((1 + margin) / spacing) + 1)
         j, i = np.divmod(np.arange(rows * wide), wide)
         grid = np.column_stack(

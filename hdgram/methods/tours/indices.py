@@ -96,7 +96,8 @@ class Anomaly(SolvedIndex):
         self.outside = self.squared_distances > cutoff
         if not self.outside.any():
             raise HdgramError(
-                "No row lies outside the reference, so there is no anomaly to tour towards. Use a grand tour."
+                "No row lies outside the reference, so there is no anomaly to tour towards. "
+                "Use a grand tour."
             )
         self._spread = moved[self.outside].T @ moved[self.outside] / self.outside.sum()
 

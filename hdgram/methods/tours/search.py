@@ -145,7 +145,8 @@ class Pursuit(Method):
     def fit(self, x: Array) -> Self:
         if self.dims > x.shape[1] or len(x) < 3:
             raise HdgramError(
-                f"Projection pursuit in {self.dims} dimensions needs that many features, and three rows."
+                f"Projection pursuit in {self.dims} dimensions needs that many features, "
+                "and three rows."
             )
         index = make_index(self.index, x, self.dims, self.classes, self.penalty, self.seed)
         frame = search(index, x.shape[1], self.dims, self.seed)[-1]

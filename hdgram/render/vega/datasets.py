@@ -1,4 +1,4 @@
-"""Inline data: CSV text under aliases, since Vega reads dots, brackets and quotes in field names."""
+"""Inline data: CSV text under aliases, as Vega reads dots, brackets and quotes in names."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass

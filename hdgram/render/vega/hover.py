@@ -1,4 +1,4 @@
-"""Tooltips and spoken descriptions, written by hand because Vega-Lite's own paste titles unquoted."""
+"""Tooltips and spoken descriptions, written here because Vega-Lite's paste titles unquoted."""
 
 import json
 from typing import Any
@@ -34,7 +34,10 @@ def hover(
         if not is_line or rows.is_steady(encoded.values):
             value = f"datum.{fields.encoded(encoded)}"
             if scale.labels is None:
-                value = f"isValid({value}) ? {_formatted(value, scale.is_time, 7)} : {json.dumps(MISSING)}"
+                value = (
+                    f"isValid({value}) ? {_formatted(value, scale.is_time, 7)} : "
+                    f"{json.dumps(MISSING)}"
+                )
             entries.setdefault(scale.title or name, value)
     if layer.shape == "point" and type(plot.coordinates) is Flat and not layer.flat:
         axes = (plot.coordinates.x, plot.coordinates.y)

@@ -91,7 +91,8 @@ class Boundary(PageMark):
         )
         if color is None or color.scale.labels is None or differs:
             raise HdgramError(
-                "boundary() shades in the colours of its target. Give it a column of classes, and color() by no other."
+                "boundary() shades in the colours of its target. Give it a column of classes, "
+                "and color() by no other."
             )
         return color
 

@@ -55,7 +55,8 @@ class Edges(Mark):
         count = panel.table.input_rows() if panel.table.input_rows else int(panel.ids.max()) + 1
         if pairs.min() < 0 or pairs.max() >= count:
             raise HdgramError(
-                f"edges() takes row numbers from 0 to {count - 1}, and these run from {pairs.min()} to {pairs.max()}."
+                f"edges() takes row numbers from 0 to {count - 1}, "
+                f"and these run from {pairs.min()} to {pairs.max()}."
             )
         places = np.full(count, -1)
         places[panel.ids[sheet.members]] = sheet.members

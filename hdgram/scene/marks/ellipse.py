@@ -1,5 +1,7 @@
 """`ellipse`: Gaussian outlines, as the true shadows of their ellipsoids."""
 
+from typing import Any
+
 import numpy as np
 
 from hdgram.errors import HdgramError
@@ -9,6 +11,7 @@ from hdgram.records.record import option
 from hdgram.scene.coordinates import Touring
 from hdgram.scene.marks.mark import Mark, stacked
 from hdgram.scene.model import Layer, Rows
+from hdgram.scene.reference import Reference, reference_gaussian
 from hdgram.scene.scales import Encoded
 from hdgram.scene.sheet import Paint, Sheet
 
@@ -17,6 +20,7 @@ class Ellipse(Mark):
     verb = "ellipse"
     is_ground = True
     level: float = option(Number(0.01, 0.9999), default=0.95, compares=True)
+    reference: Any = option(Reference(), default=None)
 
     def layers(self, sheet: Sheet) -> list[Layer]:
         coordinates, dims = sheet.frame.coordinates, sheet.at.shape[1]
@@ -29,7 +33,16 @@ class Ellipse(Mark):
                 "ellipse() needs a linear view, which sage and stereo are not. Use hull()."
             )
         gaussians, what = _mixture(sheet), "mixture components"
-        if gaussians is None:
+        if self.reference is not None:
+            if not sheet.shows_features:
+                raise HdgramError(
+                    "ellipse(reference=…) is drawn among all the features. Drop xy()."
+                )
+            gaussians, what = (
+                [_framed(sheet, *reference_gaussian(self.reference, sheet.panel.run), None)],
+                "the reference",
+            )
+        elif gaussians is None:
             groups = ((sheet.at[own], paint) for own, paint in sheet.color_groups())
             gaussians = [(x.mean(axis=0), np.cov(x.T), paint) for x, paint in groups if len(x) > 2]
             what = "a Gaussian"
@@ -61,14 +74,17 @@ def _mixture(sheet: Sheet) -> list[tuple[Array, Array, Paint]] | None:
     features, means, covariances = mixture
     if features is not panel.table.features or not sheet.shows_features:
         return None
-    scale = np.broadcast_to(sheet.frame.radius, means.shape[1])
     return [
-        (
-            sheet.frame.inside(means[[k]])[0],
-            covariances[k] / np.outer(scale, scale),
-            Paint(Encoded(color.scale, np.array([code]))),
-        )
+        _framed(sheet, means[k], covariances[k], Encoded(color.scale, np.array([code])))
         for k in range(len(means))
         for code, label in enumerate(color.scale.labels)
         if label == str(k + 1)
     ]
+
+
+def _framed(
+    sheet: Sheet, mean: Array, covariance: Array, color: Encoded | None
+) -> tuple[Array, Array, Paint]:
+    """A Gaussian in the features' units, in the coordinate system's own."""
+    scale = np.broadcast_to(sheet.frame.radius, len(mean))
+    return sheet.frame.inside(mean[None])[0], covariance / np.outer(scale, scale), Paint(color)

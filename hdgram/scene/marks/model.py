@@ -67,7 +67,8 @@ class Model(Mark):
             )
         ):
             raise HdgramError(
-                "model() takes one embedding of this chart's own rows. Branch it from the same spec."
+                "model() takes one embedding of this chart's own rows. "
+                "Branch it from the same spec."
             )
         return other
 

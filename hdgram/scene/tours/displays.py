@@ -1,4 +1,4 @@
-"""A tour's plots: the view itself in one, two, three or more dimensions, and its guides beside it."""
+"""A tour's plots: the view, in any number of dimensions, and its guides beside it."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -58,7 +58,8 @@ class Stage:
         panel, variant, d = self.panel, self.panel.variant, self.tour.width
         if clash := variant.last(Animate) or variant.last(Spin) or (d > 1 and variant.last(XY)):
             raise HdgramError(
-                f"tour() and {clash.verb}() cannot be combined here. Set them side by side with `|`."
+                f"tour() and {clash.verb}() cannot be combined here. "
+                "Set them side by side with `|`."
             )
         panel.note(self.route.note)
         if d == 1:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.inputs import snapshot
 from hdgram.errors import HdgramError, warn
 from hdgram.records.columns import Column, ColumnOrVector
-from hdgram.records.kinds import Choice, Either, Flag, Kind, Number, Numbers, Schema, Whole
+from hdgram.records.kinds import Choice, Either, Flag, Number, Numbers, Whole
 from hdgram.records.record import option
 from hdgram.scene.model import Figure
+from hdgram.scene.reference import Reference
 from hdgram.scene.sheet import Panel
 from hdgram.scene.views.animate import SECONDS
 from hdgram.scene.views.view import View
@@ -34,28 +34,6 @@ MOST_FEATURES = 256
 MOST_FRAMES = 5_000
 
 
-class _Reference(Kind):
-    """Kept as a frame of rows, or as a mapping with a mean and a covariance."""
-
-    wanted = "a table of reference rows, or a mean and a covariance"
-
-    def accepts(self, value: Any) -> bool:
-        return hasattr(value, "__len__") and not isinstance(value, str)
-
-    def freeze(self, value: Any, where: str) -> Any:
-        if isinstance(value, Mapping) and value.keys() == {"mean", "covariance"}:
-            value = (value["mean"], value["covariance"])
-        if isinstance(value, tuple | list) and len(value) == 2 and Numbers(2).accepts(value[1]):
-            return {
-                "mean": Numbers(1).check(value[0], where),
-                "covariance": Numbers(2).check(value[1], where),
-            }
-        return snapshot(value).as_frame()
-
-    def schema(self) -> Schema:
-        return {"type": "object"}
-
-
 class Tour(View):
     verb = "tour"
     kind: str = option(Choice(*KINDS), default="grand", compares=True)
@@ -66,7 +44,7 @@ class Tour(View):
     index: Any = option(INDEX, default=None, compares=True)
     target: Any = option(ColumnOrVector(key=True), default=None)
     penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
-    reference: pl.DataFrame | Mapping[str, Any] | None = option(_Reference(), default=None)
+    reference: pl.DataFrame | Mapping[str, Any] | None = option(Reference(), default=None)
     interpolate: str | None = option(Choice("geodesic", "givens"), default=None, compares=True)
     frames: int | None = option(Whole(2, MOST_FRAMES), default=None)
     duration: float | None = option(SECONDS, default=None)
@@ -103,7 +81,8 @@ class Tour(View):
                 else "Lower dims, or draw them as they are"
             )
             raise HdgramError(
-                f"A tour in {self.width}-D takes {self.width + 1} to {MOST_FEATURES} features, and there are {count:,}. {fix}."
+                f"A tour in {self.width}-D takes {self.width + 1} to {MOST_FEATURES} features, "
+                f"and there are {count:,}. {fix}."
             )
         if dominance := dominant_feature(run.table):
             warn(f"{dominance}, so tour() will show little else. Add normalize() before it.")

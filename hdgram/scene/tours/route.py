@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from hdgram.data.features import dense
-from hdgram.data.source import Source
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.methods.arrays import Array
 from hdgram.methods.pca import PCA
@@ -28,10 +26,10 @@ from hdgram.records.record import fingerprint
 from hdgram.scene.marks.mark import Mark, PageMark
 from hdgram.scene.model import FRAME_RATE
 from hdgram.scene.panels import with_implied_tour
+from hdgram.scene.reference import reference_gaussian
 from hdgram.scene.tours.record import KINDS, MOST_FRAMES, Tour
 from hdgram.steps.chain import Chain, Variant
 from hdgram.steps.featurewise import observed
-from hdgram.steps.fitted import Learned
 from hdgram.steps.reduce import class_codes
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Step
@@ -123,7 +121,8 @@ class _Router:
     def _checked(self, frames: Array, option: str) -> Array:
         if frames.shape[1:] != (self.p, self.d):
             raise HdgramError(
-                f"tour({option}=…) needs frames of {self.p} features × {self.d} dims, not {frames.shape[1]} × {frames.shape[2]}."
+                f"tour({option}=…) needs frames of {self.p} features × {self.d} dims, "
+                f"not {frames.shape[1]} × {frames.shape[2]}."
             )
         if (np.linalg.matrix_rank(frames) < self.d).any():
             raise HdgramError(f"tour({option}=…) needs frames whose columns are independent.")
@@ -153,7 +152,8 @@ class _Router:
     def _little(self) -> Route:
         if (count := math.comb(self.p, self.d)) > _MOST_STOPS:
             raise HdgramError(
-                f"A little tour of {self.p} features has {count:,} stops, and the limit is {_MOST_STOPS}. Choose fewer features."
+                f"A little tour of {self.p} features has {count:,} stops, "
+                f"and the limit is {_MOST_STOPS}. Choose fewer features."
             )
         stops = [np.eye(self.p)[:, axes] for axes in itertools.combinations(range(self.p), self.d)]
         return self._walked(legs_through(stops, self.interpolate, closed=True))
@@ -209,9 +209,12 @@ class _Router:
     def _anomaly(self) -> Route:
         from scipy.special import chdtri
 
-        mean, covariance = self._reference()
+        mean, covariance = reference_gaussian(self.tour.reference, self.run)
         index = Anomaly(self.x, mean, covariance, chdtri(self.p, 1 - ANOMALY_LEVEL))
-        detail = f"{counted(int(index.outside.sum()), 'row')} outside the reference's {ANOMALY_LEVEL:.0%} ellipsoid; index"
+        detail = (
+            f"{counted(int(index.outside.sum()), 'row')} outside the reference's "
+            f"{ANOMALY_LEVEL:.0%} ellipsoid; index"
+        )
         return replace(self._towards_best(index, detail), reference=(mean, covariance))
 
     def _towards_best(self, index: Index, detail: str) -> Route:
@@ -225,35 +228,3 @@ class _Router:
             speed=SPEED / 2,
             index=index,
         )
-
-    def _reference(self) -> tuple[Array, Array]:
-        """A table goes through the chain's fitted steps. A mean and covariance are taken as they are."""
-        given, run = self.tour.reference, self.run
-        if isinstance(given, pl.DataFrame):
-            names = run.input.features.names
-            if given.columns[:1] == ["x1"] and given.width == len(names):
-                given = given.rename(dict(zip(given.columns, names, strict=True)))
-            survey = Source(given).survey()
-            table = survey.table(survey.roles(names, None, ()).features)
-            x = dense(
-                Learned(tuple(stage.outcome.fit for stage in run.stages)).apply(table).matrix()
-            )
-            x = x[np.isfinite(x).all(axis=1)]
-            if len(x) <= self.p:
-                raise HdgramError(
-                    f"tour(reference=…) needs more than {self.p} complete rows, and has {len(x)}."
-                )
-            mean, covariance = x.mean(axis=0), np.cov(x.T)
-        else:
-            assert given is not None
-            mean, covariance = np.array(given["mean"]), np.array(given["covariance"])
-        if mean.shape != (self.p,) or covariance.shape != (self.p, self.p):
-            raise HdgramError(
-                f"tour(reference=…) needs a mean of {self.p} values and a {self.p} × {self.p} covariance."
-            )
-        sizes = np.linalg.eigvalsh(covariance)
-        if not np.allclose(covariance, covariance.T) or sizes[0] <= 1e-14 * sizes[-1]:
-            raise HdgramError(
-                "tour(reference=…) needs a symmetric covariance that varies in every direction."
-            )
-        return mean, covariance

@@ -50,7 +50,8 @@ class Animate(Record):
         times = readouts(timeline)
         if not 1 < len(times) <= MOST_TICKS:
             raise HdgramError(
-                f"animate() takes 2 to {MOST_TICKS:,} distinct times, and there are {len(times):,}. "
+                f"animate() takes 2 to {MOST_TICKS:,} distinct times, "
+                f"and there are {len(times):,}. "
                 "Choose another on=, or change their number with resample() or aggregate()."
             )
         repeat = timeline.repeat()

@@ -52,7 +52,8 @@ class Correlations(View):
             layers = _picture(r, scale, down, across, is_square=self.against is None)
             if height < 8 * len(down):
                 panel.note(
-                    f"1 name in {int(8 * len(down) / height) + 1} shown; point at a row's strongest cell for its own"
+                    f"1 name in {int(8 * len(down) / height) + 1} shown; "
+                    "point at a row's strongest cell for its own"
                 )
         if np.isnan(r).any():
             panel.note("grey: undefined, as for a constant feature")
@@ -70,7 +71,8 @@ class Correlations(View):
         down = [name for name in table.features.names if name not in set(across)]
         if not 0 < len(down) <= MOST_FEATURES or len(across) > MOST_FEATURES:
             raise HdgramError(
-                f"correlations() draws 1 to {MOST_FEATURES:,} features, and there are {len(down):,}. Use factors(), or choose fewer."
+                f"correlations() draws 1 to {MOST_FEATURES:,} features, "
+                f"and there are {len(down):,}. Use factors(), or choose fewer."
             )
 
         def clustered(names: Any, x: Array) -> tuple[pl.Series, Array]:

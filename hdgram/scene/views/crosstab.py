@@ -37,7 +37,8 @@ class Crosstab(View):
         for column in columns:
             if not 0 < (count := column.n_unique()) <= MOST_CATEGORIES:
                 raise HdgramError(
-                    f"crosstab() takes 1 to {MOST_CATEGORIES} categories, and {column.name!r} has {count:,}."
+                    f"crosstab() takes 1 to {MOST_CATEGORIES} categories, "
+                    f"and {column.name!r} has {count:,}."
                 )
         down, across = map(Categories.of, columns)
         y, x = down.encode(columns[0]), across.encode(columns[1])

@@ -82,7 +82,8 @@ class Dual(View):
         names = table.features.names
         if len(names) > MOST_FEATURES or table.height != panel.table.height:
             raise HdgramError(
-                f"dual() takes up to {MOST_FEATURES:,} features, and no step that drops rows after reduce()."
+                f"dual() takes up to {MOST_FEATURES:,} features, "
+                "and no step that drops rows after reduce()."
             )
         x = Unit().fit_transform(dense(table.matrix()))
         moments = Moments.of(x)
@@ -110,7 +111,10 @@ class Dual(View):
             )
             note = "brush items: lines lead to the selection's mean and sd"
         else:
-            note = f"a brush moves the features only up to {MOST_CELLS:,} cells, {RASTER_ROWS:,} rows and {MOST_MOVING:,} features"
+            note = (
+                f"a brush moves the features only up to {MOST_CELLS:,} cells, "
+                f"{RASTER_ROWS:,} rows and {MOST_MOVING:,} features"
+            )
         panel.note(note)
         axes = (
             Axis("mean, on a scale of 0 to 1", (-0.03, 1.03)),

@@ -38,7 +38,8 @@ class Profile(View):
         ]
         if not 0 < len(names) <= MOST_PANELS:
             raise HdgramError(
-                f"profile() draws 1 to {MOST_PANELS} factors, and there are {len(names)}. Add factors(), or name some."
+                f"profile() draws 1 to {MOST_PANELS} factors, and there are {len(names)}. "
+                "Add factors(), or name some."
             )
         for name in set(names) - table.space.factors.keys():
             raise unknown("factor", name, table.space.factors)

@@ -1,0 +1,113 @@
+"""Every example in the README, the manual and the docstrings runs, and what it builds draws."""
+
+import ast
+import doctest
+import inspect
+import json
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hdgram
+from hdgram import datasets, hd, shapes
+from hdgram.spec import Chart
+from scripts.notebook import notebook
+from scripts.reference import documented, reference
+from tests.drawn import Drawn
+from tests.planted import spread_out
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MEMBERS = [m for members in documented().values() for m in members if not isinstance(m, property)]
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page):
+    return re.findall(r"(?s)```python\n(.*?)```", page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_pages(page):
+    names, drawn = {}, 0
+    for block in blocks(page):
+        before, statements = dict(names), ast.parse(block).body
+        shown = []
+        for statement in statements:
+            if isinstance(statement, ast.Expr):
+                shown.append(eval(ast.unparse(statement), names))
+            else:
+                exec(ast.unparse(statement), names)
+        shown += [value for name, value in names.items() if before.get(name) is not value]
+        with warnings.catch_warnings(
+            action="ignore", category=hdgram.HdgramWarning
+        ):  # unscaled bases
+            drawn += sum(
+                bool(value.to_dict()["datasets"]) for value in shown if isinstance(value, Chart)
+            )
+    assert drawn
+
+
+@pytest.mark.parametrize("member", MEMBERS, ids=lambda member: member.__name__)
+def test_docstrings(member):
+    names = {"hdgram": hdgram, "hd": hd, "datasets": datasets, "shapes": shapes, "np": np}
+    example = doctest.DocTestParser().get_doctest(
+        inspect.getdoc(member), names, member.__name__, None, 0
+    )
+    assert example.examples
+    assert doctest.DocTestRunner().run(example, clear_globs=False).failed == 0
+    if "chart" in example.globs:
+        drawn = Drawn(example.globs["chart"])
+        assert sum(map(drawn.count, ("symbol", "line", "rect", "rule")))
+
+
+def test_the_table_of_other_tools_calls():
+    x = spread_out(60)
+    names = {
+        "hd": hd,
+        "x": x,
+        "a": x[:30],
+        "b": x[30:],
+        "y": np.arange(60) % 3,
+        "start": np.eye(5, 2),
+        "path": [np.eye(5, 2), np.eye(5, 2, -2)],
+    }
+    calls = re.findall(
+        r"\| `(hd\(.*)` \|", (ROOT / "docs" / "migrating.md").read_text(encoding="utf-8")
+    )
+    assert len(calls) > 25
+    for call in calls:
+        result = eval(call, names)
+        assert len(result.to_dict()["datasets"] if isinstance(result, Chart) else result), call
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "gallery" / "README.md"], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_generated_pages_are_current():
+    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == reference()
+    assert json.loads((ROOT / "docs" / "tutorial.ipynb").read_text(encoding="utf-8")) == notebook()
+
+
+def test_the_tutorial_runs_as_a_notebook():
+    import nbclient
+    import nbformat
+
+    ran = nbclient.execute(nbformat.read(ROOT / "docs" / "tutorial.ipynb", 4), timeout=300)
+    shown = [output.get("data", {}) for cell in ran.cells for output in cell.get("outputs", ())]
+    assert (
+        sum({"application/vnd.vegalite.v5+json", "image/png"} <= data.keys() for data in shown) == 6
+    )

@@ -1,0 +1,130 @@
+"""Every example builds, matches its spec file, and finds what it says that it finds."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold import MDS
+
+import hdgram
+from hdgram import datasets, hd
+from hdgram.datasets import studies
+from hdgram.gallery import examples
+from hdgram.gallery.site import build_site
+from tests.browser import Page
+from tests.drawn import Drawn
+from tests.planted import purity
+
+SPECS = Path(__file__).parents[1] / "specs"
+EXAMPLES = {example.name: example for example in examples()}
+
+
+@cache
+def ran(name):
+    return EXAMPLES[name].run()
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_example_renders_from_its_current_spec_file(name, tmp_path, request):
+    if any(f"datasets.{study}(" in EXAMPLES[name].code for study in vars(studies)):
+        request.getfixturevalue("data")
+    saved = EXAMPLES[name].run()["chart"].save(tmp_path / "chart.hd.json")
+    assert json.loads(saved.read_text(encoding="utf-8")) == json.loads(
+        (SPECS / f"{name}.hd.json").read_text(encoding="utf-8")
+    )
+    drawn = Drawn(hdgram.load(SPECS / f"{name}.hd.json"))
+    assert sum(map(drawn.count, ("symbol", "line", "rect"))) > 1
+    assert "null" not in drawn.texts()
+
+
+def test_no_spec_file_is_left_over():
+    assert {path.name.removesuffix(".hd.json") for path in SPECS.glob("*.hd.json")} == set(EXAMPLES)
+
+
+def test_the_site_works_offline_and_leaves_out_what_it_cannot_get(
+    browser, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.delenv("HDGRAM_DATA")
+    index = build_site(tmp_path, ["start_biplot", "study_nfl"])
+    assert "Left out study_nfl" in capsys.readouterr().err
+    assert "start_biplot.html" in index.read_text(encoding="utf-8")
+    context = browser.new_context(offline=True)
+    page = Page(context, tmp_path / "start_biplot.html")
+    assert (len(page.items()), page.problems) == (178, [])
+    context.close()
+
+
+def test_nfl(data):
+    chart = ran("study_nfl")["chart"]
+    shares = hd(datasets.nfl(), exclude="Trump 2016 Vote%").normalize("sum", over="rows").to_numpy()
+    for ours, metric in zip(
+        chart.to_numpy().reshape(2, 207, 2), ("jensenshannon", "euclidean"), strict=True
+    ):
+        wanted = pdist(shares, metric) / (np.sqrt(np.log(2)) if metric == "jensenshannon" else 1)
+        theirs = MDS(metric="precomputed", init="classical_mds", n_init=1).fit_transform(
+            squareform(wanted)
+        )
+        assert np.linalg.norm(pdist(ours) - wanted) <= np.linalg.norm(pdist(theirs) - wanted)
+        assert (
+            np.linalg.lstsq(ours, stats.zscore(datasets.nfl()["Trump 2016 Vote%"]))[1] / 207 < 0.85
+        )
+    assert len(Drawn(chart).items("rect", "legend-gradient")) == 1
+
+
+def test_mushrooms(data):
+    frame = ran("study_mushrooms")["chart"].collect()
+    kept = {
+        m: purity(part["dim1", "dim2"].to_numpy(), part["cluster"].to_numpy())
+        for (m,), part in frame.group_by("method")
+    }
+    assert min(kept["tsne"], kept["mds"]) > max(kept["pca"], kept["ica"]) > 0.8
+
+
+def test_tweets(data):
+    found = ran("study_tweets")
+    frame = found["chart"].collect().drop_nulls("dim1")
+    assert purity(frame["dim1", "dim2"].to_numpy(), frame["author"].to_numpy()) > 0.85
+    assert found["top_topics"].cast(pl.String).str.contains(r"^topic \d+: \w+, ").sum() == 3
+    assert (
+        found["typical_tweet"]
+        in datasets.tweets().filter(pl.col("date") == pl.date(2016, 11, 9))["text"]
+    )
+
+
+def test_film():
+    film = (
+        datasets.film().filter(pl.col("time") >= 200, dataset="film").select("^pixel.*$").to_numpy()
+    )
+    rebuilt = ran("study_film")["rebuilt"]
+    assert stats.pearsonr(rebuilt[:-6].ravel(), film[:-6].ravel())[0] > 0.98
+
+
+def test_fmri(data):
+    default, classical = (
+        hd(datasets.fmri()).align(by="subject", shrink=["auto", 0]).quality().to_dicts()
+    )
+    assert default["isc_held_out"] > default["isc_before"] - 0.005
+    assert classical["isc"] > 0.36
+    assert classical["isc_held_out"] < default["isc_before"] / 2
+
+
+def test_temperatures(data):
+    frame = ran("study_temperatures")["path"].collect()
+    assert stats.pearsonr(frame["dim1"], frame["warming"])[0] > 0.99
+    assert stats.pearsonr(frame["dim1"], frame["year"])[0] > 0.85
+
+
+def test_education(data):
+    means = (
+        ran("study_education")["chart"]
+        .collect()
+        .group_by("Class")
+        .agg(pl.mean("dim1"))
+        .sort("Class")
+    )
+    assert means["dim1"].is_sorted()
