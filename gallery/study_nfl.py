@@ -1,8 +1,8 @@
 """Sports fandom under two distances.
 
 Each media market is its shares of searches for seven sports. The 2016 vote was not among the
-features, and yet the markets with the lowest vote gather at one edge. Data: FiveThirtyEight, CC
-BY 4.0.
+features. Jensen-Shannon distance gives the small sports more weight, and under it the markets with
+the lowest vote gather at one edge. Data: FiveThirtyEight, CC BY 4.0.
 """
 
 from hdgram import datasets, hd

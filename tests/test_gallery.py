@@ -70,9 +70,9 @@ def test_nfl(data):
             squareform(wanted)
         )
         assert np.linalg.norm(pdist(ours) - wanted) <= np.linalg.norm(pdist(theirs) - wanted)
-        assert (
-            np.linalg.lstsq(ours, stats.zscore(datasets.nfl()["Trump 2016 Vote%"]))[1] / 207 < 0.85
-        )
+    vote = stats.zscore(datasets.nfl()["Trump 2016 Vote%"])
+    explained = [1 - np.linalg.lstsq(y, vote)[1][0] / 207 for y in np.split(chart.to_numpy(), 2)]
+    assert explained[0] > max(0.15, 2 * explained[1])
     assert len(Drawn(chart).items("rect", "legend-gradient")) == 1
 
 

@@ -24,9 +24,10 @@ def test_an_animation_plays_pauses_and_scrubs(opened, faceted):
     assert page.signal("frame") == held
     page.scrub(0)
     start = page.positions()
-    page.scrub(1)
+    page.scrub(0.5)  # the paths end near where they start
     assert len(start) == len(page.positions()) == 8
     assert np.abs(page.positions() - start).max() > 20
+    page.scrub(1)
     assert {item["text"] for item in page.items("text")} == {"time 119"}
 
 

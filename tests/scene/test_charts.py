@@ -123,9 +123,11 @@ def test_one_dimension_is_a_strip_a_density_or_a_series():
     assert Drawn(spec).count() == 150
     assert (Drawn(spec.density()).count(), Drawn(spec.density("histogram")).count("line")) == (0, 6)
     for kind in ("smooth", "histogram"):
-        (layer,) = layers(spec.density(kind), "polygon")
-        x, y = layer.rows.at[layer.rows.path == 0].T
-        assert np.trapezoid(y, x) / np.ptp(x) == pytest.approx(1 / 3, abs=0.02)
+        uneven = hd(datasets.iris()[25:]).color("species").reduce(dims=1)
+        (layer,) = layers(uneven.density(kind), "polygon")
+        outlines = [layer.rows.at[layer.rows.path == group] for group in range(3)]
+        areas = np.array([np.trapezoid(at[:, 1], at[:, 0]) for at in outlines])
+        assert areas / areas.sum() == pytest.approx([0.2, 0.4, 0.4], abs=0.01)
     days = {"date": [dt.date(2024, 1, d) for d in (1, 2, 9)], "x": [1, 3, 2]}
     assert Drawn(hd(days).lines()).texts("axis-title") == ["date", "x"]
 
