@@ -115,3 +115,15 @@ def test_progress_shows_only_to_a_watcher(monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     tsne(blobs(60)[0])
     assert "t-SNE" in capsys.readouterr().err
+
+
+def test_a_tree_whose_points_have_scattered_is_rebuilt():
+    before, after = np.random.default_rng(0).uniform(0, 100, (2, 2, 20_000)).astype(np.float32)
+    tree = Tree(20_000, 2)
+    tree.rebuild(before)
+    order = tree.order.copy()
+    tree.refit(before * np.float32(1.05))
+    assert np.array_equal(tree.order, order)
+    tree.refit(after)
+    widths = [np.ptp(after[:, tree.order[a:b]], axis=1) for a, b, _ in tree.links[tree.groups]]
+    assert np.max(widths) < 15

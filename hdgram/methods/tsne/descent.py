@@ -40,8 +40,9 @@ class Descent:
             # Exaggeration can shrink a map to a speck, which float32 resolves only near zero.
             self.positions -= self.positions.mean(axis=1, keepdims=True)
             self._tree.rebuild(self.positions)
+        else:
+            self._tree.refit(self.positions)
         self._steps += 1
-        self._tree.refit(self.positions)
         self._workers.map(self._forces, range(self._workers.count))
         _advance(
             self.positions, self._velocity, self._gains, self._pull, self._push, self._tree.order,

@@ -11,6 +11,8 @@ from hdgram.methods.jit import kernel
 
 LEAF = 8
 GROUP = 64
+# The kernel is nearly flat across a box of this squared diagonal, so no walk opens it.
+_FLAT = 0.05
 
 # Columns of `links`: a node's points are order[START:STOP], and NEXT is the node after its subtree.
 START, STOP, NEXT = 0, 1, 2
@@ -34,10 +36,20 @@ class Tree:
         self.links, self.cells = self._links[:nodes], self._cells[:nodes]
         #: The largest nodes of at most GROUP points. Their points share one walk of the tree.
         self.groups = groups[:count]
+        self._tidy_spread = self._fit_boxes(positions)
 
     def refit(self, positions: Array) -> None:
-        """Follow points that have moved. The boxes stay true, and only grow less tidy."""
+        """Follow points that have moved, and rebuild if the groups have come apart.
+
+        Stretched boxes stay true, but every walk must open them, which takes quadratic time.
+        """
+        if self._fit_boxes(positions) > 2 * self._tidy_spread + _FLAT:
+            self.rebuild(positions)
+
+    def _fit_boxes(self, positions: Array) -> float:
+        """Returns the groups' mean squared diagonal."""
         _refit(positions, self.order, self.links, self.points, self.cells)
+        return float(self.cells[self.groups, SIZE].sum()) / len(self.groups)
 
 
 @kernel
