@@ -349,3 +349,28 @@ def test_random_tables_in_random_dialects(tmp_path_factory, data):
         )
     )
     assert_frame_equal(read(path), pl.DataFrame(rows, names, orient="row"))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("k,v\na,0.5-\nb,2\n", [("a", -0.5), ("b", 2)]),
+        ("k,v\na,１２．５\nb,－２\n", [("a", 12.5), ("b", -2)]),
+        ("k,v\na,18-24\nb,65-\n", [("a", "18-24"), ("b", "65-")]),
+        ("k,v\na,1\nb,2\nTotal,3\n", [("a", 1), ("b", 2)]),
+        ("year,v\n2001,1\n2002,2\nGrand total:,3\n", [(2001, 1), (2002, 2)]),
+        ("k,v\nShell,1\nBP,2\nTotal,7\n", [("Shell", 1), ("BP", 2), ("Total", 7)]),
+        ("k,v\na,x\nb,y\nTotal,z\n", [("a", "x"), ("b", "y"), ("Total", "z")]),
+        ("k,v\n" + "a\0b,1\n" + "c,2\n" * 40, [("a\0b", 1), *[("c", 2)] * 40]),
+    ],
+)
+def test_ledger_habits(tmp_path, text, rows):
+    (tmp_path / "ledger.csv").write_text(text, encoding="utf-8")
+    assert read(tmp_path / "ledger.csv").rows() == rows
+
+
+def test_totals_leave_a_large_file_too(tmp_path):
+    count = scan.LARGE_BYTES // 100
+    line = "a" * 100 + ",2\n"
+    (tmp_path / "large.csv").write_text(f"k,v\n{line * count}Total,{2 * count}\n")
+    assert hd(tmp_path / "large.csv").collect()["v"].to_list() == [2] * count

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import polars as pl
 from clevercsv import Detector
 
-from hdgram.data.files.cells import typed
 from hdgram.data.files.layout import find_table
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.text import decode
+from hdgram.data.files.totals import typed_without_totals
 from hdgram.errors import HdgramError
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
@@ -37,7 +37,9 @@ def read_delimited(data: bytes, options: ReadOptions) -> Delimited:
         text = text[hint.end() :]
     separator = options.separator or (hint[1] if hint else _detect_separator(text))
     grid = find_table(_rows(text, separator), options)
-    return Delimited(typed(grid.cells, options, separator), separator, grid.first_line)
+    return Delimited(
+        typed_without_totals(grid.cells, options, separator), separator, grid.first_line
+    )
 
 
 def _detect_separator(text: str) -> str:
@@ -50,7 +52,7 @@ def _detect_separator(text: str) -> str:
     sample = re.sub(
         r"(?m)^ +| +$| *([,;\t|]) *| ( *)",
         lambda m: m[1] or (" " if m[2] is not None else ""),
-        "".join(lines[:count]),
+        "".join(lines[:count]).replace("\0", ""),
     )
     dialect = Detector().detect(sample, _SEPARATORS) if sample else None
     if sample and dialect is None:

@@ -3,6 +3,7 @@
 import polars as pl
 
 _GROUP = r"[ \u00a0\u202f\u2009'’]"
+_FULL_WIDTH = {chr(ord(c) + 0xFEE0): c for c in "0123456789.,+-%"}
 _DRESSING = r"^\s*\p{Sc}\s*|\s*[%\p{Sc}]\s*$"
 
 
@@ -20,7 +21,11 @@ PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 
 def undressed(cells: pl.Expr) -> pl.Expr:
     """Without currency and percent signs, and with every kind of minus as a hyphen."""
-    signed = cells.str.replace(r"^\((.*)\)$", "-${1}").str.replace(r"^[−–]", "-")
+    signed = (
+        cells.str.replace_many(_FULL_WIDTH)
+        .str.replace(r"^\((.*)\)$|^([0-9][0-9.,]*)-$", "-${1}${2}")
+        .str.replace(r"^[−–]", "-")
+    )
     return (
         signed.str.replace(r"^([-+])\p{Sc}\s*", "${1}")
         .str.replace_all(_DRESSING, "")

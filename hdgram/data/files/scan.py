@@ -13,6 +13,7 @@ import polars as pl
 from hdgram.data.files.cells import TEXT_GAPS
 from hdgram.data.files.delimited import read_delimited
 from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.totals import ends_in_total_label
 from hdgram.errors import HdgramError
 
 LARGE_BYTES = 4 * 2**20
@@ -25,6 +26,8 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
     sample, gaps = _both_ends(path), [*TEXT_GAPS, *map(str, options.missing)]
     try:
         careful = read_delimited(sample, options.replaced(encoding="utf-8"))
+        if ends_in_total_label(careful.frame):
+            return None
         settings: dict[str, Any] = {
             "separator": careful.separator,
             "has_header": False,

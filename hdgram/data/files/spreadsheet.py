@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
-from hdgram.data.files.cells import typed
 from hdgram.data.files.layout import find_table
 from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.totals import typed_without_totals
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.limits import require_memory
 
@@ -23,7 +23,7 @@ def read_spreadsheet(data: bytes, options: ReadOptions) -> pl.DataFrame:
         raise HdgramError(f"it is not a whole workbook ({error}). Save it again.") from None
     decimal = options.decimal or "."
     lines = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
-    return typed(find_table(lines, options).cells, options)
+    return typed_without_totals(find_table(lines, options).cells, options)
 
 
 def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> Any:
