@@ -1,5 +1,6 @@
 """Give each column of text cells the type that all its cells support."""
 
+import numpy as np
 import polars as pl
 
 from hdgram.data.files import numbers
@@ -112,8 +113,9 @@ def _as_numbers(plain: pl.Series) -> pl.Series | None:
     whole = plain.cast(pl.Int64, strict=False)
     if whole.null_count() == plain.null_count():
         return whole
-    is_long_code = plain.str.contains(r"^[0-9]+$").all()
-    return None if is_long_code else plain.cast(pl.Float64)
+    floats = plain.cast(pl.Float64)
+    is_long_code = np.nanmax(floats.to_numpy()) >= 2**63 and plain.str.contains(r"^[0-9]+$").all()
+    return None if is_long_code else floats
 
 
 def _as_text(cells: pl.Series, options: ReadOptions) -> pl.Series:

@@ -240,7 +240,9 @@ def _gathered(rows: Iterator[Row], least: int, most: int) -> pl.DataFrame:
         flat = pl.Series(
             list(itertools.chain.from_iterable(row.cells for row in chunk)), dtype=pl.String
         )
-        chunks.append(pl.DataFrame({n: flat.gather_every(most, j) for j, n in enumerate(schema)}))
+        by_column, size = flat[np.arange(len(flat)).reshape(-1, most).T.ravel()], len(chunk)
+        columns = {name: by_column.slice(j * size, size) for j, name in enumerate(schema)}
+        chunks.append(pl.DataFrame(columns))
     return pl.concat(chunks) if chunks else pl.DataFrame(schema=schema)
 
 
