@@ -13,6 +13,8 @@ LEAF = 8
 GROUP = 64
 # The kernel is nearly flat across a box of this squared diagonal, so no walk opens it.
 _FLAT = 0.05
+# Up to here, walking a stretched tree for a few steps costs less than rebuilding it.
+_FEW_POINTS = 10_000
 
 # Columns of `links`: a node's points are order[START:STOP], and NEXT is the node after its subtree.
 START, STOP, NEXT = 0, 1, 2
@@ -43,7 +45,8 @@ class Tree:
 
         Stretched boxes stay true, but every walk must open them, which takes quadratic time.
         """
-        if self._fit_boxes(positions) > 2 * self._tidy_spread + _FLAT:
+        is_stretched = self._fit_boxes(positions) > 2 * self._tidy_spread + _FLAT
+        if is_stretched and len(self.order) > _FEW_POINTS:
             self.rebuild(positions)
 
     def _fit_boxes(self, positions: Array) -> float:
