@@ -31,10 +31,11 @@ def test_planted_clusters_stay_apart(method):
 
 @pytest.mark.parametrize("change", [lambda x: x + 1e9, lambda x: x * 1e-9], ids=["offset", "tiny"])
 @pytest.mark.parametrize(
-    ("method", "most"), [("pca", 1e-10), ("mds", 1e-5), ("isomap", 1e-8), ("tsne", 0.02)]
+    ("method", "most"), [("pca", 1e-10), ("mds", 1e-5), ("isomap", 1e-8), ("tsne", 1e-3)]
 )
 def test_units_and_offsets_change_nothing(method, most, change):
-    x = spread_out(500)
+    # Nearly flat, so that one map is best. A solid cloud has many, and rounding picks among them.
+    x = spread_out(500) * [1, 1, 0.05, 0.05, 0.05]
     assert disparity(reduced(x, method), reduced(change(x), method)) < most
 
 
