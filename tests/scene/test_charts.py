@@ -128,6 +128,7 @@ def test_one_dimension_is_a_strip_a_density_or_a_series():
         outlines = [layer.rows.at[layer.rows.path == group] for group in range(3)]
         areas = np.array([np.trapezoid(at[:, 1], at[:, 0]) for at in outlines])
         assert areas / areas.sum() == pytest.approx([0.2, 0.4, 0.4], abs=0.01)
+        assert min(item["y"] for item in Drawn(spec.density(kind)).items("line")) > 0
     days = {"date": [dt.date(2024, 1, d) for d in (1, 2, 9)], "x": [1, 3, 2]}
     assert Drawn(hd(days).lines()).texts("axis-title") == ["date", "x"]
 

@@ -6,9 +6,11 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Many, Number, Whole
 from hdgram.records.record import option
+from hdgram.scene.coordinates import Axis
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 from hdgram.scene.outlines import simplified
+from hdgram.scene.scales import span
 from hdgram.scene.sheet import Sheet
 
 
@@ -21,28 +23,37 @@ class Density(PageMark):
 
     def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
         coordinates, panel = sheet.frame.coordinates, sheet.panel
-        shares = coordinates.pixels(page, 1, 1)
-        groups = [(shares[own], paint) for own, paint in sheet.color_groups() if len(own) > 1]
+        groups = [(own, paint) for own, paint in sheet.color_groups() if len(own) > 1]
         cells = 48 if coordinates.frames else 128
         if sheet.dims == 1:
-            parts = [
-                paint.path(self._profile(own[:, 0], len(page), cells)) for own, paint in groups
-            ]
-            rows = stacked(parts)
-            x = coordinates.x.value(rows.at[:, 0])
-            rows = rows.replaced(at=np.column_stack([x, rows.at[:, 1]]))
+            axis = self._profile_axis(sheet)
+            shares = axis.share(page[:, 0])
+            rows = stacked(
+                [paint.path(self._profile(shares[own], len(page), cells)) for own, paint in groups]
+            )
+            rows = rows.replaced(at=np.column_stack([axis.value(rows.at[:, 0]), rows.at[:, 1]]))
             return [Layer("polygon", rows, panel.ink(), 0.3, 1.4, reaches=True)]
         if self.kind == "histogram":
             raise HdgramError(
                 "density('histogram') draws one dimension. Use reduce(dims=1) or xy(x)."
             )
         panel.note(f"contours hold {', '.join(f'{level:.0%}' for level in self.levels)} of rows")
+        shares = coordinates.pixels(page, 1, 1)
         parts = [
             paint.path(coordinates.from_pixels(simplified(line), 1, 1))
             for own, paint in groups
-            for line in self._contours(own, cells * 2 // 3)
+            for line in self._contours(shares[own], cells * 2 // 3)
         ]
         return [Layer("path", stacked(parts), panel.ink(), 0.9, 1.3, reaches=True)]
+
+    def _profile_axis(self, sheet: Sheet) -> Axis:
+        """The span to estimate over. The plot's own widens to hold the curve, so would not do."""
+        axis = sheet.frame.coordinates.x
+        if axis.fixed or sheet.frame.coordinates.frames:
+            return axis
+        axis = axis.replaced(domain=span(sheet.everything.at[:, 0], axis.title))
+        room = 1e-9 if self.kind == "histogram" else 0.15
+        return axis.replaced(domain=tuple(axis.value([-room, 1 + room])))
 
     def _smoothed(self, shares: Array, cells: int) -> Array:
         """Counts on a grid over the plot, under a Gaussian kernel of Scott's width."""
