@@ -9,6 +9,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError, did_you_mean
 from hdgram.methods.arrays import Array
+from hdgram.scene.distinct import further_colors
 
 # Both stay distinct under the common kinds of colour blindness.
 OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
@@ -48,7 +49,7 @@ def default_colors(count: int) -> tuple[str, ...]:
     for palette in (OKABE_ITO, PETROFF):
         if count <= len(palette):
             return palette[:count]
-    return hexes(blend(_named("turbo")[0], np.linspace(0.04, 0.96, count)))
+    return (*PETROFF, *hexes(further_colors(rgb(PETROFF), count - len(PETROFF))))
 
 
 def category_colors(palette: str | Sequence[str] | None, count: int) -> tuple[str, ...]:

@@ -5,9 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 import seaborn
+from scipy.spatial.distance import pdist
 
 from hdgram import HdgramError, datasets, hd
 from hdgram.scene import palettes
+from hdgram.scene.distinct import as_seen
 from tests.drawn import GREY, Drawn
 from tests.planted import spread_out
 
@@ -86,6 +88,15 @@ def test_continuous_palettes_are_matplotlibs(name):
 
 def test_every_vega_scheme_resolves():
     assert all(len(set(palettes.ramp(name, dark=False))) > 5 for name in palettes._VEGA)
+
+
+@pytest.mark.parametrize("count", [11, 20, 36])
+def test_many_categories_stay_apart_for_colour_blind_readers(count):
+    def closest(rgb):
+        return min(pdist(seen).min() for seen in as_seen(rgb))
+
+    ramp = matplotlib.colormaps["turbo"](np.linspace(0, 1, count))[:, :3]
+    assert closest(palettes.rgb(palettes.default_colors(count))) > max(0.04, 1.5 * closest(ramp))
 
 
 def test_a_short_palette_never_repeats_a_colour():
