@@ -14,24 +14,10 @@ from hdgram.errors import unknown
 from hdgram.gallery import Example, examples
 from hdgram.progress import progress
 from hdgram.render.files import replacing
-from hdgram.render.page import CONTROLS_CSS, bundle, for_bundle, script_json
+from hdgram.render.page import bundle, document, embedded
 from hdgram.render.stills import as_json, convert
 
 _THUMBNAIL = (420, 300)
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<link rel="icon" href="data:,">
-<link rel="stylesheet" href="style.css">
-</head>
-<body>
-{body}
-</body>
-</html>
-"""
 _STYLE = """body { max-width: 1320px; margin: 32px auto; padding: 0 20px; color: #222;
   font: 16px/1.5 Helvetica, Arial, sans-serif; }
 a { color: #0072b2; text-decoration: none; }
@@ -53,7 +39,6 @@ def build_site(folder: Path, names: Sequence[str] = ()) -> Path:
         raise unknown("example", name, every)
     folder.mkdir(parents=True, exist_ok=True)
     _write(folder / "vega.js", bundle())
-    _write(folder / "style.css", _STYLE + CONTROLS_CSS)
     built, lacking = [], []
     for example in progress([every[name] for name in names or every], "gallery"):
         try:
@@ -62,9 +47,7 @@ def build_site(folder: Path, names: Sequence[str] = ()) -> Path:
         except Unavailable as error:
             print(f"Left out {example.name}: {error}", file=sys.stderr)
             lacking.append(example)
-    return _write(
-        folder / "index.html", _PAGE.format(title="hdgram gallery", body=_index(built, lacking))
-    )
+    return _write(folder / "index.html", document("hdgram gallery", _STYLE, _index(built, lacking)))
 
 
 def thumbnail(png: bytes) -> bytes:
@@ -90,13 +73,10 @@ def _write_example(folder: Path, example: Example, chart: Any) -> None:
     body = f"""<a href="index.html">← Gallery</a>
 <h1>{escape(example.title)}</h1>
 <p>{escape(example.story)}</p>
-<div id="chart"></div>
+{embedded(spec, '<script src="vega.js"></script>')}
 <pre>{escape(example.code)}</pre>
-<p>Download: {links}</p>
-<script src="vega.js"></script>
-<script>vegaEmbed("#chart", {script_json(for_bundle(spec))}, {{actions: false}})
-.then((chart) => {{ window.view = chart.view; }});</script>"""
-    _write(folder / f"{name}.html", _PAGE.format(title=escape(example.title), body=body))
+<p>Download: {links}</p>"""
+    _write(folder / f"{name}.html", document(example.title, _STYLE, body))
 
 
 def _index(built: list[Example], lacking: list[Example]) -> str:

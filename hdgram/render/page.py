@@ -15,21 +15,21 @@ _PAGE = """<!doctype html>
 <title>{title}</title>
 <link rel="icon" href="data:,">
 <style>
-body {{ margin: 24px; font-family: Helvetica, Arial, sans-serif;
-  background: {page}; color: {ink}; }}
+{style}
 {controls}
 </style>
 </head>
 <body>
-<div id="chart"></div>
-<script>{bundle}</script>
-<script>{{
-const options = {{actions: {{export: true, source: false, compiled: false, editor: false}}}};
-vegaEmbed("#chart", {spec}, options).then((chart) => {{ window.view = chart.view; }});
-}}</script>
+{body}
 </body>
 </html>
 """
+_CHART = """<div id="chart"></div>
+{library}
+<script>{{
+const options = {{actions: {{export: true, source: false, compiled: false, editor: false}}}};
+vegaEmbed("#chart", {spec}, options).then((chart) => {{ window.view = chart.view; }});
+}}</script>"""
 CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse;
   justify-content: flex-end;
   gap: 20px; margin-left: 12px; font-size: 13px; }
@@ -50,18 +50,22 @@ def for_bundle(spec: dict[str, Any]) -> dict[str, Any]:
     return {**spec, "$schema": f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE[0]}.json"}
 
 
-def script_json(value: Any) -> str:
+def _script_json(value: Any) -> str:
     """JSON that cannot end the script element that it stands in."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
 
+def document(title: str, style: str, body: str) -> str:
+    return _PAGE.format(title=html.escape(title), style=style, controls=CONTROLS_CSS, body=body)
+
+
+def embedded(spec: dict[str, Any], library: str) -> str:
+    """The HTML that draws a chart. `library` is a script element that runs `bundle()`."""
+    return _CHART.format(library=library, spec=_script_json(for_bundle(spec)))
+
+
 def as_page(spec: dict[str, Any], title: str) -> str:
-    config = spec["config"]
-    return _PAGE.format(
-        title=html.escape(title or "hdgram"),
-        page=config["background"],
-        ink=config["title"]["color"],
-        controls=CONTROLS_CSS,
-        bundle=bundle(),
-        spec=script_json(for_bundle(spec)),
-    )
+    page, ink = spec["config"]["background"], spec["config"]["title"]["color"]
+    style = f"""body {{ margin: 24px; font-family: Helvetica, Arial, sans-serif;
+  background: {page}; color: {ink}; }}"""
+    return document(title or "hdgram", style, embedded(spec, f"<script>{bundle()}</script>"))
