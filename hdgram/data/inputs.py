@@ -40,6 +40,8 @@ class Input:
     feature_info: pl.DataFrame | None = None
     #: The file's size, if this is a scan that assumes its middle is as clean as its ends.
     provisional_bytes: int = 0
+    #: For the subtitle: what the reader left out that looked like data.
+    notes: tuple[str, ...] = ()
 
     def count_rows(self) -> int:
         if self.matrix is not None:

@@ -43,6 +43,7 @@ def _steps(variant: Variant, run: Run, written: int) -> list[str]:
     lines += [
         f"  {role}: {listing(names, 12, quote=False)}" for role, names in named.items() if names
     ]
+    lines += [f"  {note}" for note in run.survey.data.notes]
     for place, stage in enumerate(run.stages):
         notes = stage.notes()
         if stage.step.verb not in _UNSPOKEN:

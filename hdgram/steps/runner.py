@@ -122,7 +122,7 @@ class Run:
 
     def notes(self, *, features: bool = True) -> list[str]:
         """What was done, phrase by phrase."""
-        roles, notes = self.context.roles, []
+        roles, notes = self.context.roles, list(self.survey.data.notes)
         if features and roles.features:
             named = listing(roles.features, quote=False)
             few = len(named) < 70 and len(roles.features) < 7 and not self.survey.data.bare

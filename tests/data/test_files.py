@@ -17,6 +17,7 @@ from polars.testing import assert_frame_equal
 
 from hdgram import HdgramError, hd, read
 from hdgram.data.files import scan
+from tests.drawn import Drawn
 
 CLEAN = (
     "name,größe,count,when\nJosé,1.5,1200,2024-01-31\nZoë,-0.25,,2024-02-01\n"
@@ -367,6 +368,27 @@ def test_random_tables_in_random_dialects(tmp_path_factory, data):
 def test_ledger_habits(tmp_path, text, rows):
     (tmp_path / "ledger.csv").write_text(text, encoding="utf-8")
     assert read(tmp_path / "ledger.csv").rows() == rows
+
+
+def test_the_chart_says_that_totals_were_left_out(tmp_path):
+    (tmp_path / "t.csv").write_text("k,v,w\na,1,5\nb,2,7\nTotal,3,12\n")
+    assert "row of totals" in Drawn(hd(tmp_path / "t.csv")).subtitle
+
+
+def test_a_leading_zero_in_the_middle_of_a_large_file_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "LARGE_BYTES", 0)
+    usual = "".join(f"{90_000 + i % 7},{i % 5}\n" for i in range(20_000))
+    (tmp_path / "t.csv").write_text(f"zip,v\n{usual}{usual}")
+    assert read(tmp_path / "t.csv").row(1) == (90_001, 1)
+    (tmp_path / "t.csv").write_text(f"zip,v\n{usual}02134,1\n{usual}")
+    assert read(tmp_path / "t.csv").row(20_000) == ("02134", 1)
+    assert hd(tmp_path / "t.csv").fit().features == ("v",)
+
+
+def test_a_slip_in_json_is_not_blamed_on_its_length(tmp_path):
+    (tmp_path / "t.json").write_text('[{"a": 1}, // note\n{"a": 2}]')
+    with pytest.raises(HdgramError, match="line 1 .* Mend it at '// note'"):
+        read(tmp_path / "t.json")
 
 
 def test_totals_leave_a_large_file_too(tmp_path):

@@ -69,7 +69,7 @@ def _load(path: Path, options: ReadOptions, trusting: bool) -> Input:
     if suffix in _SPREADSHEETS:
         from hdgram.data.files.spreadsheet import read_spreadsheet
 
-        return from_frame(read_spreadsheet(_bytes(path, zipped), options))
+        return read_spreadsheet(_bytes(path, zipped), options)
     if suffix in _JSON:
         from hdgram.data.files.json_tables import read_json
 
@@ -80,7 +80,8 @@ def _load(path: Path, options: ReadOptions, trusting: bool) -> Input:
     scan_ = scan_if_clean(path, options) if trusting and not zipped else None
     if scan_ is not None:
         return replace(from_frame(scan_), provisional_bytes=path.stat().st_size)
-    return from_frame(read_delimited(_bytes(path, zipped), options).frame)
+    careful = read_delimited(_bytes(path, zipped), options)
+    return replace(from_frame(careful.frame), notes=careful.notes)
 
 
 def _bytes(path: Path, zipped: bool) -> bytes:
@@ -148,4 +149,5 @@ def _transposed(data: Input) -> Input:
         True,
         ("sample",),
         feature_info=info,
+        notes=data.notes,
     )

@@ -29,6 +29,7 @@ class Delimited(NamedTuple):
     separator: str
     #: The line of the first data row, from 1.
     first_line: int
+    notes: tuple[str, ...]
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Delimited:
@@ -37,9 +38,8 @@ def read_delimited(data: bytes, options: ReadOptions) -> Delimited:
         text = text[hint.end() :]
     separator = options.separator or (hint[1] if hint else _detect_separator(text))
     grid = find_table(_rows(text, separator), options)
-    return Delimited(
-        typed_without_totals(grid.cells, options, separator), separator, grid.first_line
-    )
+    frame, notes = typed_without_totals(grid.cells, options, separator)
+    return Delimited(frame, separator, grid.first_line, notes)
 
 
 def _detect_separator(text: str) -> str:

@@ -21,9 +21,10 @@ def read_json(data: bytes, options: ReadOptions) -> Input:
     try:
         table = snapshot(_as_table(_parsed(decode(data, options.encoding)), options.variable))
     except json.JSONDecodeError as error:
-        raise HdgramError(
-            f"line {error.lineno:,} is not valid JSON ({error.msg}). It may be cut short."
-        ) from None
+        rest = error.doc[error.pos :]
+        is_cut = not rest.strip() or error.msg.startswith("Unterminated")
+        fix = "It may be cut short." if is_cut else f"Mend it at {rest[:20].splitlines()[0]!r}."
+        raise HdgramError(f"line {error.lineno:,} is not valid JSON ({error.msg}). {fix}") from None
     except RecursionError:
         raise HdgramError("its values are nested too deeply for a table.") from None
     if table.matrix is not None or table.members is not None:

@@ -26,7 +26,7 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
     sample, gaps = _both_ends(path), [*TEXT_GAPS, *map(str, options.missing)]
     try:
         careful = read_delimited(sample, options.replaced(encoding="utf-8"))
-        if ends_in_total_label(careful.frame):
+        if careful.notes or ends_in_total_label(careful.frame):
             return None
         settings: dict[str, Any] = {
             "separator": careful.separator,
@@ -52,7 +52,26 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
         return column
 
     checked = pl.col(last.name).map_batches(guard, last.dtype, is_elementwise=True)
-    return pl.scan_csv(path, glob=False, **settings).with_columns(checked).with_columns(tidied)
+    codes = [column.name for column in careful.frame if _may_be_codes(column)]
+    as_text = {**careful.frame.schema, **dict.fromkeys(codes, pl.String)}
+    scan = pl.scan_csv(path, glob=False, **{**settings, "schema": as_text})
+    whole = [pl.col(name).map_batches(_as_whole, pl.Int64, is_elementwise=True) for name in codes]
+    return scan.with_columns(whole).with_columns(checked).with_columns(tidied)
+
+
+def _may_be_codes(column: pl.Series) -> bool:
+    """Whole numbers that are all as long, like postcodes, may have leading zeros further on."""
+    if not column.dtype.is_integer():
+        return False
+    lengths = {len(str(end)) for end in (column.min(), column.max())}
+    return len(lengths) == 1 and lengths != {1}
+
+
+def _as_whole(cells: pl.Series) -> pl.Series:
+    numbers = cells.cast(pl.Int64, strict=False)
+    if numbers.null_count() > cells.null_count() or cells.str.contains("^0[0-9]").any():
+        raise pl.exceptions.ComputeError(f"{cells.name!r} holds more than whole numbers")
+    return numbers
 
 
 def _both_ends(path: Path) -> bytes:

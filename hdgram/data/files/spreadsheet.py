@@ -2,19 +2,20 @@
 
 import io
 import re
+from dataclasses import replace
 from typing import Any
 
-import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook
 
 from hdgram.data.files.layout import find_table
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.totals import typed_without_totals
+from hdgram.data.inputs import Input, from_frame
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.limits import require_memory
 
 
-def read_spreadsheet(data: bytes, options: ReadOptions) -> pl.DataFrame:
+def read_spreadsheet(data: bytes, options: ReadOptions) -> Input:
     try:
         sheet = _chosen_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), options.sheet)
         require_memory(sheet.total_height * sheet.total_width * 100, "This sheet", "Save it as CSV")
@@ -23,7 +24,8 @@ def read_spreadsheet(data: bytes, options: ReadOptions) -> pl.DataFrame:
         raise HdgramError(f"it is not a whole workbook ({error}). Save it again.") from None
     decimal = options.decimal or "."
     lines = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
-    return typed_without_totals(find_table(lines, options).cells, options)
+    frame, notes = typed_without_totals(find_table(lines, options).cells, options)
+    return replace(from_frame(frame), notes=notes)
 
 
 def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> Any:

@@ -18,15 +18,20 @@ def ends_in_total_label(table: pl.DataFrame) -> bool:
 
 def typed_without_totals(
     cells: pl.DataFrame, options: ReadOptions, separator: str | None = None
-) -> pl.DataFrame:
-    """The row goes if it is labelled a total, and most of its numbers are their columns' sums."""
+) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """The table, and a note for the subtitle if it lost a row."""
     whole = typed(cells, options, separator)
-    if not ends_in_total_label(cells):
-        return whole
-    values = whole.select(pl.selectors.numeric().cast(pl.Float64)).to_numpy()
+    if not (ends_in_total_label(cells) and _ends_in_sums(whole)):
+        return whole, ()
+    # Typed afresh, since the label may be all that kept a column of years or dates as text.
+    return typed(cells[:-1], options, separator), ("left out: the file's row of totals",)
+
+
+def _ends_in_sums(table: pl.DataFrame) -> bool:
+    values = table.select(pl.selectors.numeric().cast(pl.Float64)).to_numpy()
     values = values[:, ~np.isnan(values[-1])] if values.size else values
     if not values.size:
-        return whole
+        return False
     # A sheet sums the values that it holds, and saves them rounded.
     are_sums = np.isclose(np.nansum(values[:-1], axis=0), values[-1], rtol=0.01, atol=0)
-    return typed(cells[:-1], options, separator) if are_sums.mean() >= 0.5 else whole
+    return bool(are_sums.mean() >= 0.5)
