@@ -19,6 +19,7 @@ from hdgram.limits import KEEP_BYTES, require_memory
 from hdgram.methods.arrays import Matrix
 
 S = TypeVar("S")
+Picker = Callable[[pl.DataFrame], pl.DataFrame]
 
 _BATCH_CELLS = 4_000_000
 
@@ -209,12 +210,15 @@ class Table:
         values = holder.expression(name) if holder else pl.col(name)
         return values.fill_nan(None) if not holder and self.schema[name].is_float() else values
 
-    def with_metadata(self, *series: pl.Series) -> "Table":
-        """This table, which is in memory, with columns added or replaced."""
-        for name in {s.name for s in series} & self.features.places.keys():
+    def with_metadata(self, *columns: pl.Series | pl.Expr) -> "Table":
+        """This table with columns added or replaced. One that streams takes only expressions."""
+        names = [c.name if isinstance(c, pl.Series) else c.meta.output_name() for c in columns]
+        for name in self.features.places.keys() & names:
             raise HdgramError(f"{name!r} is already a feature. Choose another name with into=.")
-        metadata = tuple(dict.fromkeys([*self.metadata, *(s.name for s in series)]))
-        return self.replaced(plan=self.frame.with_columns(series).lazy(), metadata=metadata)
+        metadata = tuple(dict.fromkeys([*self.metadata, *names]))
+        if self.streamed:
+            return self.with_plan(self.plan.with_columns(columns), metadata=metadata)
+        return self.holding(self.frame.with_columns(columns)).replaced(metadata=metadata)
 
     def holder(self, name: str, *, original: bool = False) -> Features | None:
         """The features that have this column, or None if it is metadata.
@@ -240,9 +244,7 @@ class Table:
         pick, needed = self.picker(names, original=original)
         return pl.concat(self.total_of(lambda batch: [pick(batch)], needed))
 
-    def picker(
-        self, names: Sequence[str], *, original: bool = False
-    ) -> tuple[Callable[[pl.DataFrame], pl.DataFrame], list[str]]:
+    def picker(self, names: Sequence[str], *, original: bool = False) -> tuple[Picker, list[str]]:
         """A function that takes the named columns from a batch, and the columns it needs."""
         asked: dict[Features | None, list[str]] = {}
         for name in dict.fromkeys(names):

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from hdgram.spec.base import Columns, Compare, Verbs, verb
-from hdgram.steps.reshape import Aggregate, Unpivot
+from hdgram.steps.aggregate import Aggregate
 from hdgram.steps.time import Delay, Resample, Shift, Smooth
+from hdgram.steps.unpivot import Unpivot
 
 
 class TimeVerbs(Verbs):

@@ -10,7 +10,7 @@ from hdgram.errors import counted
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry
-from hdgram.steps.scoring import ColumnFit, observed_rows
+from hdgram.steps.scoring import ColumnFit, Teaching
 from hdgram.steps.step import Need, Outcome, Step
 
 _PATH = "clustering:Clustering"
@@ -52,9 +52,8 @@ class Cluster(Step):
             if is_named
             else entry(type(self.method).__name__, _PATH, "method seed k")
         )
-        table, model = table.in_memory(), known.maker(self, seed)()
-        x, seen = observed_rows(table)
-        labels, count = model.fit_predict(x), len(model.order_)
+        rows, model = Teaching.of(table, self.verb, seed), known.maker(self, seed)()
+        labels, count = model.fit_predict(rows.x), len(model.order_)
         names = [*numbered("", count), NOISE]
         fit = ColumnFit(self.into, model, pl.Series(names, dtype=pl.Enum(names)).gather)
         measures = {"clusters": count} | ({} if model.bic_ is None else {"bic": model.bic_})
@@ -66,4 +65,4 @@ class Cluster(Step):
         note += f" ({', '.join(said)})" if (said := [str(d) for d in details if d]) else ""
         gaussians = model.gaussians()
         extras = {f"mixture {self.into}": (table.features, *gaussians) if gaussians else ()}
-        return Outcome(fit.added(table, labels, seen), fit, (note,), lambda k: measures, extras)
+        return Outcome(rows.result(fit, labels), fit, (note, rows.note), lambda k: measures, extras)

@@ -60,6 +60,14 @@ def _summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:
     return summarise_pieces(dense(x if seen.all() else x[seen]), summarise)
 
 
+def fitted_rows(table: Table, verb: str, seed: int) -> tuple[Table, str]:
+    """What a method that cannot stream learns from, in memory, and a note if that is a sample."""
+    if not (table.is_partitioned and table.height > FITTED_ROWS):
+        return table.in_memory(), ""
+    note = f"{verb}() fitted on a random {FITTED_ROWS:,} rows and applied to the rest"
+    return sampled(table, FITTED_ROWS, seed).in_memory(), note
+
+
 def own_columns(table: Table, groups: Groups) -> list[Array | slice]:
     """For each group, the features that it has, which differ only among ragged datasets."""
     if table.members is None:
@@ -110,13 +118,11 @@ class FeatureFit(Fit):
             self.methods[()] = method.fit_batches(ObservedBatches(table))
             self.names = self._names(method.transform(np.ones((1, len(self.inputs)))).shape[1])
             return self.apply(table)
-        if table.is_partitioned and not self.by and table.height > FITTED_ROWS:
-            self.note = (
-                f"{self.verb}() fitted on a random {FITTED_ROWS:,} rows and applied to the rest"
-            )
-            self._by_group(sampled(table, FITTED_ROWS, self.seed).in_memory(), self.methods)
-            return self.apply(table)
-        return self._by_group(table.in_memory(), self.methods)
+        if self.by:
+            return self._by_group(table.in_memory(), self.methods)
+        rows, self.note = fitted_rows(table, self.verb, self.seed)
+        result = self._by_group(rows, self.methods)
+        return self.apply(table) if self.note else result
 
     def apply(self, table: Table) -> Table:
         if self.by:

@@ -1,6 +1,5 @@
 """Bring a lazy table into memory for output, in one pass, so that its columns stay in step."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,7 +7,7 @@ import polars as pl
 
 from hdgram.data.features import Held
 from hdgram.data.names import ROW
-from hdgram.data.table import Table
+from hdgram.data.table import Picker, Table
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Flag
 from hdgram.records.record import option
@@ -45,9 +44,7 @@ class Load(Step):
         return Outcome(result, Fit(), () if is_whole else (note,))
 
 
-def _sample(
-    pick: Callable[[pl.DataFrame], pl.DataFrame], share: float, seed: int, batch: pl.DataFrame
-) -> list[pl.DataFrame]:
+def _sample(pick: Picker, share: float, seed: int, batch: pl.DataFrame) -> list[pl.DataFrame]:
     """Random rows, and those that it takes for every scale to span the whole batch."""
     rows = pick(batch)
     keep = np.array(rows[ROW].hash(seed) / 2.0**64 < share)

@@ -6,7 +6,7 @@ from hdgram.data.table import Table
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry
-from hdgram.steps.scoring import ColumnFit, observed_rows
+from hdgram.steps.scoring import ColumnFit, Teaching
 from hdgram.steps.step import Need, Outcome, Step
 
 METHODS = {
@@ -42,8 +42,7 @@ class Outliers(Step):
             if is_named
             else entry(type(self.method).__name__, "outliers:Scored", "method seed")
         )
-        table, fit = table.in_memory(), ColumnFit(self.into, known.maker(self, seed)())
-        x, seen = observed_rows(table)
-        return Outcome(
-            fit.added(table, fit.model.fit_predict(x), seen), fit, (f"{self.into}: {known.label}",)
-        )
+        rows = Teaching.of(table, self.verb, seed)
+        fit = ColumnFit(self.into, known.maker(self, seed)())
+        notes = (f"{self.into}: {known.label}", rows.note)
+        return Outcome(rows.result(fit, fit.model.fit_predict(rows.x)), fit, notes)

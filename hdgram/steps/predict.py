@@ -46,7 +46,7 @@ class Predict(Step):
             raise HdgramError(
                 f"predict() would see its target: {self.target!r} is a feature. Put it in exclude=."
             )
-        (x, seen), target = observed_rows(table), table.column(self.target, original=True)
+        (x, seen), target = observed_rows(table.matrix()), table.column(self.target, original=True)
         target = target.filter(seen)
         model = predictor(self.model, seed, classes=is_label(target))
         classes = levels(target) if is_classifier(model) else None

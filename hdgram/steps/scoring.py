@@ -9,21 +9,20 @@ import polars as pl
 
 from hdgram.data.features import dense
 from hdgram.data.table import Table
-from hdgram.methods.arrays import Array
-from hdgram.steps.featurewise import observed
+from hdgram.methods.arrays import Array, Matrix
+from hdgram.steps.featurewise import fitted_rows, observed
 from hdgram.steps.step import Fit
 
 
-def observed_rows(table: Table) -> tuple[Array, Array]:
-    """The features of the rows that have values, and which rows those are."""
-    x = dense(table.matrix())
+def observed_rows(x: Matrix) -> tuple[Array, Array]:
+    """The rows that have values, and which rows those are."""
+    x = dense(x)
     seen = observed(x)
     return x if seen.all() else x[seen], seen
 
 
-def spread_over(values: pl.Series, seen: Array) -> pl.Series:
-    """One value per observed row, as a column of the whole table."""
-    return values.gather(pl.Series(np.cumsum(seen) - 1).scatter(np.flatnonzero(~seen), None))
+def _as_floats(values: Array) -> pl.Series:
+    return pl.Series(values, dtype=pl.Float64)
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,49 @@ class ColumnFit(Fit):
     into: str
     model: Any
     #: Turns the model's predictions into the column's type.
-    typed: Callable[[Array], pl.Series] = pl.Series
+    typed: Callable[[Array], pl.Series] = _as_floats
 
     def apply(self, table: Table) -> Table:
-        table = table.in_memory()
-        x, seen = observed_rows(table)
-        return self.added(table, self.model.predict(x) if len(x) else np.zeros(0, int), seen)
+        if not table.streamed:
+            return table.with_metadata(self._predicted(table.matrix()))
+        features, dtype = table.features, self.typed(np.zeros(0, int)).dtype
+        column = pl.struct(features.inputs).map_batches(
+            lambda rows: self._predicted(features.read(rows.struct.unnest())),
+            dtype,
+            is_elementwise=True,
+        )
+        return table.with_metadata(column.alias(self.into))
 
     def added(self, table: Table, predictions: Array, seen: Array) -> Table:
-        return table.with_metadata(spread_over(self.typed(predictions), seen).alias(self.into))
+        return table.with_metadata(self._column(predictions, seen))
+
+    def _predicted(self, x: Matrix) -> pl.Series:
+        x, seen = observed_rows(x)
+        return self._column(self.model.predict(x) if len(x) else np.zeros(0, int), seen)
+
+    def _column(self, predictions: Array, seen: Array) -> pl.Series:
+        """One value per observed row, as a column of the whole table."""
+        values = self.typed(predictions).alias(self.into)
+        if seen.all():
+            return values
+        return values.gather(pl.Series(np.cumsum(seen) - 1).scatter(np.flatnonzero(~seen), None))
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """The rows that a model is fitted to: all of a table's, or on a cluster a sample."""
+
+    table: Table
+    x: Array
+    seen: Array
+    #: For the subtitle, if they are a sample.
+    note: str
+
+    @classmethod
+    def of(cls, table: Table, verb: str, seed: int) -> "Teaching":
+        rows, note = fitted_rows(table, verb, seed)
+        return cls(table if note else rows, *observed_rows(rows.matrix()), note)
+
+    def result(self, fit: ColumnFit, predictions: Array) -> Table:
+        """The whole table with its new column, given the predictions for `x`."""
+        return fit.apply(self.table) if self.note else fit.added(self.table, predictions, self.seen)

@@ -26,6 +26,9 @@ CHAINS = {
     "pca": lambda s: s.onehot("kind").normalize().impute().reduce(dims=3).filter("dim1 > 0"),
     "sample": lambda s: s.sample(500).impute("ppca").normalize("sphere"),
     "groups": lambda s: s.normalize().aggregate("kind"),
+    "sums": lambda s: s.with_columns(
+        late="serial > 20000", steady="UPPER(kind)", drifting="serial > 25000"
+    ).aggregate(["late", "kind"], "sum"),
 }
 
 
@@ -106,6 +109,15 @@ class TestOnACluster:
         spec = hd(partitioned).impute("mean").reduce("tsne")
         assert purity(spec.to_numpy(), LABELS) > 0.97
         assert "fitted on a random 1,500 rows" in spec.explain()
+
+    def test_groups_and_labels_are_made_on_the_workers(self, partitioned, monkeypatch):
+        monkeypatch.setattr(featurewise, "FITTED_ROWS", 1_500)
+        monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.001")
+        spec = hd(partitioned).impute("mean").outliers().cluster(k=3).filter("outlier < 50")
+        groups = spec.aggregate(["kind", "cluster"]).collect().sort("n").tail(3)
+        assert groups["n"].sum() > 0.97 * len(FRAME)
+        assert groups["kind"].n_unique() == groups["cluster"].n_unique() == 3
+        assert "cluster() fitted on a random 1,500 rows" in spec.explain()
 
     def test_expressions_must_work_row_by_row(self, partitioned):
         with pytest.raises(HdgramError, match="row by row"):

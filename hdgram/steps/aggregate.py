@@ -1,0 +1,123 @@
+"""`aggregate`: one row per group."""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import Features, dense
+from hdgram.data.keys import Groups, Keys
+from hdgram.data.names import DATASET, distinct_names
+from hdgram.data.table import Picker, Table
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.records.columns import KEYS
+from hdgram.records.kinds import Choice
+from hdgram.records.record import option
+from hdgram.steps.step import Need, Outcome, Rerun, Step
+
+
+class Aggregate(Step):
+    verb = "aggregate"
+    by: Keys = option(KEYS)
+    how: str = option(
+        Choice("mean", "median", "sum", "min", "max", "sd"), default="mean", compares=True
+    )
+
+    def check(self) -> None:
+        if not self.by:
+            raise HdgramError("aggregate() needs a column to group by.")
+
+    def need(self) -> Need:
+        return Need.FEATURES
+
+    def takes_ragged(self) -> bool:
+        return DATASET in self.by
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        others = [n for n in table.metadata if n not in self.by and table.schema[n] != pl.Object]
+        summarise = self._totals if self.how in ("mean", "sum") else self._summaries
+        about, sizes, x = summarise(table, [*self.by, *others])
+        (count,) = distinct_names(["n"], [*self.by, *others, *table.features.names])
+        frame = about.with_columns(pl.Series(count, sizes, pl.Int64))
+        result = table.with_new_rows(frame, x, table.features.names, noun="group")
+        note = f"{self.how} of {sizes.sum():,} rows by {', '.join(self.by)}"
+        return Outcome(result, Rerun(self), (note,))
+
+    def _totals(self, table: Table, names: list[str]) -> tuple[pl.DataFrame, Array, Matrix]:
+        table = table.kept_if_small()
+        pick, needed = table.picker(names, original=True)
+        tally = table.total_of(
+            partial(_Tally.of, self.by, pick, table.features), [*needed, *table.features.inputs]
+        )
+        sums = tally.sums
+        divisors = np.where(tally.counts, tally.counts if self.how == "mean" else 1, np.nan)
+        x = sums.multiply(1 / divisors).tocsr() if is_sparse(sums) else sums / divisors
+        return tally.about, tally.sizes, x
+
+    def _summaries(self, table: Table, names: list[str]) -> tuple[pl.DataFrame, Array, Array]:
+        table = table.in_memory()
+        groups, about = _grouped(table.select(names, original=True), self.by)
+        x, rows = dense(table.matrix()), groups.rows()
+        summarise = getattr(np, "nanstd" if self.how == "sd" else f"nan{self.how}")
+        options = {"ddof": 1} if self.how == "sd" else {}
+        sizes, result = np.bincount(groups.codes), np.empty((len(rows), x.shape[1]))
+        # A group with no value of a feature warns, and rightly gives a gap.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            for size in np.unique(sizes):
+                alike = np.flatnonzero(sizes == size)
+                members = np.array([rows[group] for group in alike])
+                result[alike] = summarise(x[members], axis=1, **options)
+        return about, sizes, result
+
+
+def _grouped(rows: pl.DataFrame, by: Keys) -> tuple[Groups, pl.DataFrame]:
+    """The groups, and a row for each: its keys, and the columns that no group varies in."""
+    keys = [rows[n].fill_nan(None) if rows[n].dtype.is_float() else rows[n] for n in by]
+    groups = Groups.of(keys, len(rows))
+    examples = np.zeros(len(groups), np.intp)
+    examples[groups.codes] = np.arange(len(rows))
+    others = [column for column in rows if column.name not in by]
+    alike = pl.Series(examples[groups.codes])
+    steady = [column[examples] for column in others if column.gather(alike).equals(column)]
+    return groups, pl.DataFrame([*groups.keys, *steady])
+
+
+@dataclass(frozen=True)
+class _Tally:
+    """For each group in some rows: its size, and each feature's sum and number of values."""
+
+    by: Keys
+    about: pl.DataFrame
+    sizes: Array
+    sums: Matrix
+    #: A single column if there are no gaps.
+    counts: Array
+
+    @classmethod
+    def of(cls, by: Keys, pick: Picker, features: Features, batch: pl.DataFrame) -> "_Tally":
+        x, ones = features.read(batch), np.ones(len(batch), int)
+        if is_sparse(x) or not (gaps := np.isnan(x)).any():
+            return cls(by, pick(batch), ones, x, ones[:, None])._pooled()
+        return cls(by, pick(batch), ones, np.where(gaps, 0, x), ~gaps)._pooled()
+
+    def __add__(self, other: "_Tally") -> "_Tally":
+        both, shared = (self, other), [name for name in self.about.columns if name in other.about]
+        return _Tally(
+            self.by,
+            pl.concat(each.about[shared] for each in both),
+            np.concatenate([each.sizes for each in both]),
+            np.vstack([each.sums for each in both]),
+            np.vstack([np.broadcast_to(each.counts, each.sums.shape) for each in both]),
+        )._pooled()
+
+    def _pooled(self) -> "_Tally":
+        """By products with the matrix of which rows are in which group."""
+        from scipy.sparse import csc_array
+
+        (groups, about), n = _grouped(self.about, self.by), len(self.about)
+        member = csc_array((np.ones(n), groups.codes, np.arange(n + 1)), (len(groups), n))
+        sizes = (member @ self.sizes).astype(int)
+        return _Tally(self.by, about, sizes, member @ self.sums, member @ self.counts)
