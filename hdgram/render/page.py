@@ -50,7 +50,7 @@ def for_bundle(spec: dict[str, Any]) -> dict[str, Any]:
     return {**spec, "$schema": f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE[0]}.json"}
 
 
-def _script_json(value: Any) -> str:
+def script_json(value: Any) -> str:
     """JSON that cannot end the script element that it stands in."""
     return json.dumps(value, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
 
@@ -61,7 +61,7 @@ def document(title: str, style: str, body: str) -> str:
 
 def embedded(spec: dict[str, Any], library: str) -> str:
     """The HTML that draws a chart. `library` is a script element that runs `bundle()`."""
-    return _CHART.format(library=library, spec=_script_json(for_bundle(spec)))
+    return _CHART.format(library=library, spec=script_json(for_bundle(spec)))
 
 
 def as_page(spec: dict[str, Any], title: str) -> str:

@@ -1,10 +1,14 @@
 """Vega-Lite as SVG, PNG and PDF."""
 
 import json
+import threading
+from functools import cache
 from typing import Any
 
 from hdgram.errors import HdgramError
 
+# vl-convert carries the first, so stills look alike everywhere. The others have the same widths.
+FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 VEGA_LITE = "6.4"
 _MOST_PIXELS = 200_000_000
 
@@ -20,6 +24,13 @@ def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
     return getattr(vl_convert, f"vegalite_to_{form}")(
         as_json(spec), vl_version=VEGA_LITE, **options
     )
+
+
+@cache
+def start_engine() -> None:
+    """Have vl-convert load Vega and its fonts on another core, while the chain computes."""
+    trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
+    threading.Thread(target=convert, args=(trial, "png")).start()
 
 
 def require_pixels(area: float, scale: float) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from hdgram.records.kinds import Number
+from hdgram.render.files import checked_path, replacing
+from hdgram.render.stills import as_json, start_engine
 from hdgram.scene.composition import Composition, Plan, chains
 from hdgram.scene.style import Style
 from hdgram.scene.views.view import Brush
@@ -94,8 +96,6 @@ class Chart(Verbs):
 
         >>> text = hd(datasets.iris()).to_json()
         """
-        from hdgram.render.stills import as_json
-
         return as_json(self.to_dict(), indent)
 
     def to_altair(self) -> Any:
@@ -120,11 +120,14 @@ class Chart(Verbs):
         >>> hd(datasets.iris()).color("species").save("iris.png").name
         'iris.png'
         """
-        from hdgram.render.files import checked_path, replacing, save
 
         scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
         fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
         if not target.name.lower().endswith(".hd.json"):
+            if target.suffix.lower() not in (".json", ".html"):
+                start_engine()
+            from hdgram.render.export import save
+
             save(self._scene(), target, scale, fps)
             return target
         from hdgram.recipes.write import as_recipe
@@ -179,9 +182,12 @@ class Chart(Verbs):
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         """Live Vega-Lite for JupyterLab, and a picture for every reader of the saved notebook."""
+        if include is not None and "image/png" not in include:
+            return {}
+        start_engine()
         from hdgram.render.notebook import mime_bundle
 
-        return mime_bundle(self._scene()) if include is None or "image/png" in include else {}
+        return mime_bundle(self._scene())
 
     def __repr__(self) -> str:
         return self.to_code()

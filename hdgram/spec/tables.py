@@ -9,6 +9,7 @@ import polars as pl
 
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Whole
+from hdgram.render.files import checked_path, replacing
 from hdgram.spec.base import Verbs, verb
 from hdgram.steps import results
 from hdgram.steps.chain import Chain
@@ -42,8 +43,6 @@ class TableOutputs(Verbs):
         >>> hd(datasets.iris()).reduce().sink("scores.parquet").name
         'scores.parquet'
         """
-        from hdgram.render.files import checked_path, replacing
-
         with replacing(target := checked_path(path, (".parquet",))) as draft:
             self._result(lambda chain: results.sink(chain, draft))
         return target

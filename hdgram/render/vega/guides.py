@@ -3,14 +3,13 @@
 import json
 from typing import Any
 
+from hdgram.render.stills import FONT
 from hdgram.scene.coordinates import Axis
 from hdgram.scene.model import Plot
 from hdgram.scene.scales import Scale
 from hdgram.scene.themes import Theme
 
 Spec = dict[str, Any]
-
-FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 
 
 def config(theme: Theme) -> Spec:

@@ -1,0 +1,33 @@
+"""Write a scene in the format that a file's suffix names."""
+
+from pathlib import Path
+
+from hdgram.render.files import replacing
+from hdgram.render.page import as_page
+from hdgram.render.stills import as_json, convert, require_pixels
+from hdgram.render.vega import to_vega_lite
+from hdgram.scene.model import Scene
+from hdgram.scene.text import clean
+
+
+def save(scene: Scene, path: Path, scale: float | None, fps: float) -> None:
+    suffix = path.suffix.lower()
+    with replacing(path) as draft:
+        if suffix in (".gif", ".mp4"):
+            from hdgram.render.video import write_video
+
+            write_video(scene, draft, scale, fps)
+        else:
+            draft.write_bytes(_as_bytes(scene, suffix, scale))
+
+
+def _as_bytes(scene: Scene, suffix: str, scale: float | None) -> bytes:
+    spec = to_vega_lite(scene)
+    if suffix == ".png":
+        require_pixels(sum(plot.width * plot.height for plot in scene.figure.plots()), scale or 2)
+        return convert(spec, "png", scale=scale or 2)
+    if suffix == ".pdf":
+        return convert(spec, "pdf")
+    if suffix == ".html":
+        return as_page(spec, clean(scene.figure.title)).encode()
+    return (convert(spec, "svg") if suffix == ".svg" else as_json(spec)).encode()
