@@ -170,7 +170,8 @@ class StepVerbs(Verbs):
 
         `hyper` aligns to the groups' mean. `shrink` holds its rotations back: `auto` chooses by
         held-out rows, and 0 is the classical method. `srm` keeps `dims` shared dimensions (up to
-        100 by default). `procrustes` aligns onto the group `to`, and may `scale` and `reflect`.
+        100 by default): principal axes if up to three, and else even mixtures of them.
+        `procrustes` aligns onto the group `to`, and may `scale` and `reflect`.
 
         >>> chart = hd(datasets.subjects()).align(by="subject").reduce().lines().color("group")
         """

@@ -101,12 +101,14 @@ class AlignFit(Fit):
         onto = None if method != "procrustes" else 0 if to is None else paired.group(to)
         paired.require_pairs(onto)
         dims = _common_dims(paired, method, onto, dims)
-        like_input = paired.shares_columns and dims == len(paired.table.features.names)
+        like_input = paired.shares_columns and method != "srm"
         if shrink not in (0, "auto") and not like_input:
             raise HdgramError("align(shrink=…) needs columns that the groups share. Drop shrink=.")
         if not options.get("reflect", True) and paired.table.members is not None:
             raise HdgramError("align(reflect=False) needs groups of one width. Drop reflect=.")
-        aligner = Aligner(dims, onto, like_input=like_input, **options)
+        # Up to three shared dimensions are drawn as they are, and then principal axes read best.
+        mixed = method == "srm" and dims > 3
+        aligner = Aligner(dims, onto, like_input=like_input, mixed=mixed, **options)
         tuned = shrink == "auto" and like_input
         with Workers(most=1 + dims // 16) as workers:
             if tuned:

@@ -4,6 +4,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+import scipy.linalg
 from scipy.linalg import orthogonal_procrustes
 
 from hdgram import HdgramError, hd
@@ -107,6 +108,18 @@ def test_groups_of_different_widths_and_the_way_back(method):
 
 def test_srm_with_more_features_than_rows():
     assert hd(noisy(3, 20, 200)).align(method="srm", dims=5).quality()["isc"].item() > 0.9
+
+
+def test_srm_keeps_as_much_shared_variance_as_long_plain_iteration():
+    rng = np.random.default_rng(0)
+    shared = rng.normal(size=(120, 8)) * np.linspace(1.2, 0.8, 8)
+    subjects = [shared @ np.linalg.qr(rng.normal(size=(30, 8))).Q.T for _ in range(6)]
+    subjects = [(y := x + rng.normal(0, 0.7, x.shape)) - y.mean(axis=0) for x in subjects]
+    mean = rng.normal(size=(120, 4))
+    for _ in range(500):
+        mean = np.mean([x @ scipy.linalg.polar(x.T @ mean)[0] for x in subjects], axis=0)
+    ours = hd(subjects).align(method="srm", dims=4).to_numpy().reshape(6, 120, 4).mean(axis=0)
+    assert np.square(ours).sum() > 0.99 * np.square(mean).sum()
 
 
 def test_a_new_subject_joins_the_fitted_space():

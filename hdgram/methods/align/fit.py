@@ -46,6 +46,7 @@ class Aligner:
 
     `shrink` pulls each rotation towards none; at infinity the groups are only shifted.
     `like_input` says that the groups share their columns, so the common space can face as they do.
+    `mixed` spreads its principal axes over all its dimensions, so that none is left with only noise.
     """
 
     dims: int
@@ -54,6 +55,7 @@ class Aligner:
     scale: bool = False
     reflect: bool = True
     like_input: bool = False
+    mixed: bool = False
     passes: int = 30
 
     def fit(self, groups: list[Series], workers: Workers) -> Alignment:
@@ -91,14 +93,17 @@ class Aligner:
     def _towards_mean(self, groups: list[Series], length: int, workers: Workers) -> Alignment:
         centred = [Series(g.x - g.x.mean(axis=0, dtype=np.float64), g.ticks) for g in groups]
         template = mean_series(centred, length) if self.shrink else self._start(centred, length)
-        misfit = np.inf
+        cost = np.inf
         for _ in range(self.passes):
             pull = self._pull(centred, template)
             maps = workers.map(lambda g: self.map_onto(g, template, pull), groups)  # noqa: B023
             moved = Alignment(maps, template).apply(groups)
             template = mean_series(moved, length)
-            previous, misfit = misfit, sum(np.square(g.x - template[g.ticks]).sum() for g in moved)
-            if previous - misfit <= _TOLERANCE * misfit:
+            misfit = sum(np.square(g.x - template[g.ticks]).sum() for g in moved)
+            # Maps into fewer dimensions also gain by keeping more of each group's variance.
+            kept = sum(np.square(g.x - m.target).sum() for g, m in zip(moved, maps, strict=True))
+            previous, cost = cost, misfit - kept
+            if previous - cost <= _TOLERANCE * misfit + 1e-12 * kept:
                 break
         fitted = Alignment(maps, template, pull)
         return self._settled(fitted, centred)
@@ -133,7 +138,9 @@ class Aligner:
             turn = PCA(self.dims).fit(_at_least(known - origin, self.dims)).components_.T
             scores = (known - origin) @ turn
             turn = turn * np.where((scores**3).sum(axis=0) + scores[0] ** 3 < 0, -1, 1)
-            if self.like_input:
+            if self.mixed:
+                turn = turn @ _cosine_basis(self.dims).T
+            elif self.like_input:
                 cross = _mean_cross(centred, (fitted.template - origin) @ turn)
                 # Mirrored copies cancel in `cross`; the principal axes then break the tie.
                 turn = turn @ polar(cross + 1e-6 * np.square(scores).sum() * np.eye(self.dims)).T
@@ -146,6 +153,12 @@ class Aligner:
 
 def _mean_cross(centred: list[Series], template: Array) -> Array:
     return np.asarray(sum(group.x.T @ template[group.ticks] for group in centred)) / len(centred)
+
+
+def _cosine_basis(dims: int) -> Array:
+    """An orthogonal matrix with no entry much larger than the rest."""
+    basis = np.cos(np.pi / dims * np.outer(np.arange(dims), np.arange(dims) + 0.5))
+    return basis / np.linalg.norm(basis, axis=1, keepdims=True)
 
 
 def _at_least(centred: Array, rows: int) -> Array:
