@@ -1,46 +1,46 @@
-"""Every verb at several sizes, beside the same job in scikit-learn, pandas and matplotlib.
+"""Every verb, method and output at several sizes, beside the job as one would write it by hand.
 
-Each cell is our seconds, and the peer's time as a multiple of ours. SWEEP_SIZES limits the sizes,
-as in SWEEP_SIZES=200x10,10000x500.
+Each cell is our seconds, and the peer's time as a multiple of ours. A call is stopped after
+SWEEP_SECONDS, and then not tried on larger tables. SWEEP_SIZES picks the sizes, as in
+200x10,10000x500, and SWEEP_JOBS is a pattern for the jobs' names.
 """
 
-import io
+import multiprocessing
 import os
+import re
+import subprocess
+import sys
+import warnings
+from functools import cache, partial
+from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from sklearn import (
-    cluster,
-    covariance,
-    decomposition,
-    impute,
-    manifold,
-    mixture,
-    neighbors,
-    preprocessing,
-)
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.model_selection import cross_val_predict
 
-from hdgram import hd
-from tests.benchmarks.tools import SCRATCH, in_new_process, row, timed
+from hdgram import HdgramError, hd
+from tests.benchmarks import sweep_charts, sweep_steps
+from tests.benchmarks.tools import SCRATCH, row, timed
 
+USUAL_SIZES = "200x10,10000x10,100000x10,200x500,10000x500,100000x500,200x20000"
 SIZES = [
     tuple(map(int, size.split("x")))
-    for size in os.environ.get(
-        "SWEEP_SIZES", "200x10,10000x10,100000x10,200x500,10000x500,100000x500,200x20000"
-    ).split(",")
+    for size in os.environ.get("SWEEP_SIZES", USUAL_SIZES).split(",")
 ]
-PCA = decomposition.PCA
+PATIENCE = float(os.environ.get("SWEEP_SECONDS", "10"))
+JOBS = {**sweep_steps.JOBS, **sweep_charts.JOBS}
+REFUSED, STOPPED = "refused", f"over {PATIENCE:g}"
 
 
-def table(rows, width, gaps=0.0):
+@cache
+def table(rows, width, gaps=False):
     """Heavy-tailed clusters in time, which nothing was tuned on."""
+    if gaps:
+        whole = table(rows, width)
+        lost = np.random.default_rng(8).random((rows, width), np.float32) < 0.05
+        return pd.concat([whole.iloc[:, :3], whole.iloc[:, 3:].mask(lost)], axis=1)
     rng = np.random.default_rng(7)
     kind = rng.integers(5, size=rows)
-    x = np.abs(rng.standard_t(6, (rows, width)) + rng.normal(0, 2, (5, width))[kind])
-    x[rng.random(x.shape) < gaps] = np.nan
+    x = np.abs(rng.laplace(size=(rows, width)) + rng.normal(0, 2, (5, width))[kind])
     keys = {
         "kind": np.array(list("abcde"))[kind],
         "subject": np.arange(rows) % 4,
@@ -49,181 +49,82 @@ def table(rows, width, gaps=0.0):
     return pd.concat([pd.DataFrame(keys), pd.DataFrame(x).add_prefix("f")], axis=1)
 
 
-def features(frame):
-    return frame.iloc[:, 3:]
+def _call(job, side, size):
+    frame, work = table(*size, job.startswith("impute")), JOBS[job][side]
+    return (lambda: work(frame)) if side else (lambda: work(hd(frame)))
 
 
-def by_subject(frame):
-    return features(frame).groupby(frame["subject"])
+def _ready(job, side, size):
+    warnings.simplefilter("ignore")
+    _call(job, side, (200, 10))()
+    _call(job, side, size)
 
 
-def fitted(make):
-    return lambda frame: make().fit_transform(features(frame))
+def _seconds(job, side, size):
+    try:
+        return timed(_call(job, side, size), 0.25)[0]
+    except (HdgramError, MemoryError):
+        return REFUSED
 
 
-def picture(form):
-    def draw(frame):
-        plt.scatter(
-            *PCA(2).fit_transform(features(frame)).T,
-            c=frame["kind"].astype("category").cat.codes,
-            s=4,
-        )
-        plt.savefig(io.BytesIO(), format=form, dpi=200)
-        plt.close("all")
+class Stopwatch:
+    """Times calls in a process that can be stopped."""
 
-    return draw
+    def __init__(self):
+        self._context = multiprocessing.get_context("spawn")
+        self._pool = self._context.Pool(1)
 
-
-def anything(rows, width):
-    return True
-
-
-def few_rows(rows, width):
-    return rows <= 200
+    def seconds(self, *call):
+        self._pool.apply(_ready, call)
+        try:
+            return self._pool.apply_async(_seconds, call).get(PATIENCE)
+        except multiprocessing.TimeoutError:
+            self._pool.terminate()
+            self._pool = self._context.Pool(1)
+            return STOPPED
 
 
-def narrow(rows, width):
-    return rows * width <= 100_000
+def _cell(ours, theirs):
+    if isinstance(ours, str):
+        return ours if isinstance(theirs, str | None) else f"{ours} / peer {theirs:.2g}"
+    if isinstance(theirs, float):
+        return f"{ours:.2g} / {theirs / ours:.{1 if theirs < 10 * ours else 0}f}×"
+    return f"{ours:.2g}" + (f" / over {int(PATIENCE / ours)}×" if theirs == STOPPED else "")
 
 
-def reducing(method, make, fits=narrow):
-    return lambda s: s.reduce(method).to_numpy(), fitted(make), fits
+def bench_verbs():
+    row("Job", *(f"{rows:,} × {width:,}" for rows, width in SIZES))
+    stopwatch = Stopwatch()
+
+    def times(job, side):
+        too_large = []
+        for size in SIZES:
+            if JOBS[job][side] is None:
+                yield None
+            elif any(size[0] >= rows and size[1] >= width for rows, width in too_large):
+                yield STOPPED
+            else:
+                yield (seconds := stopwatch.seconds(job, side, size))
+                too_large += [size] if seconds == STOPPED else []
+
+    for job in filter(re.compile(os.environ.get("SWEEP_JOBS", "")).search, JOBS):
+        row(job, *map(_cell, times(job, 0), times(job, 1)))
 
 
-# For each job: ours, the peer, and the sizes at which both finish in reasonable time.
-JOBS = {
-    "filter": (lambda s: s.filter("f0 > 1").collect(), lambda f: f.query("f0 > 1"), anything),
-    "normalize": (
-        lambda s: s.normalize().to_numpy(),
-        fitted(preprocessing.StandardScaler),
-        anything,
-    ),
-    "normalize robust": (
-        lambda s: s.normalize("robust").to_numpy(),
-        fitted(preprocessing.RobustScaler),
-        anything,
-    ),
-    "onehot": (
-        lambda s: s.onehot("kind").to_numpy(),
-        lambda f: pd.get_dummies(f).to_numpy(float),
-        anything,
-    ),
-    "impute mean": (lambda s: s.impute("mean").to_numpy(), fitted(impute.SimpleImputer), anything),
-    "impute": (
-        lambda s: s.impute().to_numpy(),
-        fitted(impute.KNNImputer),
-        lambda n, p: n <= 10_000,
-    ),
-    "aggregate": (
-        lambda s: s.aggregate("kind").to_numpy(),
-        lambda f: f.groupby("kind").mean(),
-        anything,
-    ),
-    "smooth": (
-        lambda s: s.smooth(9, by="subject").to_numpy(),
-        lambda f: by_subject(f).rolling(9, 1, True).mean(),
-        anything,
-    ),
-    "shift": (
-        lambda s: s.shift(1, by="subject").to_numpy(),
-        lambda f: by_subject(f).shift(),
-        anything,
-    ),
-    "pca": reducing("pca", lambda: PCA(2), anything),
-    "ica": reducing("ica", lambda: decomposition.FastICA(2), lambda n, p: n * p <= 5e6),
-    "fa": reducing("fa", lambda: decomposition.FactorAnalysis(2)),
-    "nmf": reducing("nmf", lambda: decomposition.NMF(2, max_iter=500)),
-    "tsne": reducing("tsne", manifold.TSNE, few_rows),
-    "mds": reducing("mds", lambda: manifold.MDS(init="classical_mds", n_init=1), few_rows),
-    "isomap": reducing("isomap", lambda: manifold.Isomap(n_neighbors=10), few_rows),
-    "spectral": reducing("spectral", lambda: manifold.SpectralEmbedding(n_neighbors=15), few_rows),
-    "kmeans": (
-        lambda s: s.cluster(k=5).collect(),
-        lambda f: cluster.KMeans(5).fit(features(f)),
-        anything,
-    ),
-    "gmm": (
-        lambda s: s.cluster("gmm", 5).collect(),
-        lambda f: mixture.GaussianMixture(5).fit(features(f)),
-        lambda n, p: p <= 10,
-    ),
-    "mahalanobis": (
-        lambda s: s.outliers().collect(),
-        lambda f: covariance.EmpiricalCovariance().fit(features(f)).mahalanobis(features(f)),
-        lambda n, p: p <= 500,
-    ),
-    "lof": (
-        lambda s: s.outliers("lof").collect(),
-        lambda f: neighbors.LocalOutlierFactor().fit(features(f)),
-        narrow,
-    ),
-    "predict": (
-        lambda s: s.predict("lda", "kind").collect(),
-        lambda f: cross_val_predict(LinearDiscriminantAnalysis(), features(f), f["kind"]),
-        narrow,
-    ),
-    "PNG": (lambda s: s.color("kind").save(SCRATCH / "chart.png"), picture("png"), anything),
-    "SVG": (
-        lambda s: s.color("kind").save(SCRATCH / "chart.svg"),
-        picture("svg"),
-        lambda n, p: p <= 10,
-    ),
-    "PDF": (
-        lambda s: s.color("kind").save(SCRATCH / "chart.pdf"),
-        picture("pdf"),
-        lambda n, p: p <= 10,
-    ),
-    "notebook": (
-        lambda s: s.color("kind")._repr_mimebundle_(),
-        picture("png"),
-        lambda n, p: p <= 10,
-    ),
-}
 _SCRIPT = """import pandas, matplotlib.pyplot as p, sklearn.decomposition as d
 f = pandas.read_csv({csv!r})
 p.scatter(*d.PCA(2).fit_transform(f.iloc[:, 3:]).T, c=f["kind"].astype("category").cat.codes, s=4)
 p.savefig({png!r}, dpi=200)"""
 
 
-def cell(ours, theirs):
-    a, b = timed(ours, 0.4)[0], timed(theirs, 0.4)[0]
-    return f"{a:.2g} / {b / a:.1f}×"
-
-
-def bench_verbs():
-    row("Job", *(f"{rows:,} × {width:,}" for rows, width in SIZES))
-    frames = {(size, gaps): table(*size, gaps) for size in SIZES for gaps in (0, 0.05)}
-    for job, (ours, theirs, fits) in JOBS.items():
-        own = [
-            frames[size, 0.05 if job.startswith("impute") else 0] if fits(*size) else None
-            for size in SIZES
-        ]
-        ours(hd(table(100, 5, 0.05)))
-        row(
-            job,
-            *(
-                ""
-                if f is None
-                else cell(lambda f=f, ours=ours: ours(hd(f)), lambda f=f, theirs=theirs: theirs(f))
-                for f in own
-            ),
-        )
-
-
 def bench_command_line():
     csv, png, cells = str(SCRATCH / "table.csv"), str(SCRATCH / "chart.png"), []
-    command = (
-        f"from hdgram.cli import app\napp(['plot', {csv!r}, '--color', 'kind', '-o', "
-        f"{png!r}], standalone_mode=False)"
+    commands = (
+        [Path(sys.executable).with_name("hdgram"), "plot", csv, "--color", "kind", "-o", png],
+        [sys.executable, "-c", _SCRIPT.format(csv=csv, png=png)],
     )
     for size in SIZES:
-        hd(table(*size)).collect().select("kind", "subject", "time", "^f.*$").write_csv(
-            csv, float_precision=4
-        )
-        cells.append(
-            cell(
-                lambda: in_new_process(command),
-                lambda: in_new_process(_SCRIPT.format(csv=csv, png=png)),
-            )
-        )
+        hd(table(*size)).collect().write_csv(csv, float_precision=4)
+        runs = (partial(subprocess.run, c, check=True, capture_output=True) for c in commands)
+        cells.append(_cell(*(timed(run, 3)[0] for run in runs)))
     row("`hdgram plot`, CSV to PNG", *cells)

@@ -46,7 +46,7 @@ class Aligner:
 
     `shrink` pulls each rotation towards none; at infinity the groups are only shifted.
     `like_input` says that the groups share their columns, so the common space can face as they do.
-    `mixed` spreads its principal axes over all its dimensions, so that none is left with only noise.
+    `mixed` spreads its principal axes over all its dimensions, so that none holds only noise.
     """
 
     dims: int

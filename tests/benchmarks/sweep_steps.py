@@ -1,0 +1,216 @@
+"""The sweep's steps. Ours takes a spec, and the peer the pandas frame that it was made from."""
+
+import numpy as np
+import pandas as pd
+from scipy import interpolate, linalg
+from sklearn import (
+    cluster,
+    covariance,
+    decomposition,
+    manifold,
+    mixture,
+    neighbors,
+    preprocessing,
+)
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
+from sklearn.model_selection import cross_val_predict
+
+from tests.benchmarks.tools import SCRATCH
+
+
+def features(frame):
+    return frame.iloc[:, 3:]
+
+
+def by_subject(frame):
+    return features(frame).groupby(frame["subject"])
+
+
+def scores(frame, dims=2):
+    return decomposition.PCA(dims).fit_transform(features(frame))
+
+
+def fitted(make):
+    return lambda frame: make().fit_transform(features(frame))
+
+
+def each(verb, peers, **options):
+    """A job for each method of a verb that makes new features."""
+    return {
+        f"{verb} {method}": (
+            lambda spec, method=method: getattr(spec, verb)(method, **options).to_numpy(),
+            make and fitted(make),
+        )
+        for method, make in peers.items()
+    }
+
+
+def clustering(method, make, **options):
+    return (
+        lambda spec: spec.cluster(method, **options).collect(),
+        lambda f: f.assign(cluster=make(len(f)).fit_predict(features(f))),
+    )
+
+
+def umap():
+    from umap import UMAP
+
+    return UMAP(random_state=0)
+
+
+def procrustes(frame):
+    first, *others = (x - x.mean(axis=0) for x in (x.to_numpy() for _, x in by_subject(frame)))
+    return [first, *(x @ linalg.orthogonal_procrustes(x, first)[0] for x in others)]
+
+
+def resampled(frame):
+    return [
+        interpolate.PchipInterpolator(np.arange(len(x)), x)(np.linspace(0, len(x) - 1, 100))
+        for _, x in by_subject(frame)
+    ]
+
+
+def mahalanobis(frame):
+    x = features(frame)
+    return frame.assign(outlier=covariance.EmpiricalCovariance().fit(x).mahalanobis(x))
+
+
+def factors(frame):
+    x = features(frame)
+    return [decomposition.PCA(1).fit_transform(x.iloc[:, j::2]) for j in (0, 1)]
+
+
+def halves(spec):
+    names = spec.fit().features
+    return spec.factors({"even": names[::2], "odd": names[1::2]}).to_numpy()
+
+
+def described(frame):
+    x = features(frame)
+    return x.describe(), x.skew(), x.kurt(), x.nunique(), np.abs(np.corrcoef(x.T)).max(axis=0)
+
+
+JOBS = {
+    "collect": (lambda s: s.collect(), pd.DataFrame.copy),
+    "sink": (
+        lambda s: s.sink(SCRATCH / "t.parquet"),
+        lambda f: f.to_parquet(SCRATCH / "t.parquet"),
+    ),
+    "missing": (lambda s: s.missing(), lambda f: np.nonzero(f.isna().to_numpy())),
+    "filter": (lambda s: s.filter("f0 > 1").collect(), lambda f: f.query("f0 > 1")),
+    "with_columns": (
+        lambda s: s.with_columns(g="f0 * f1").collect(),
+        lambda f: f.eval("g = f0 * f1"),
+    ),
+    "sample": (lambda s: s.sample(100).collect(), lambda f: f.sample(100)),
+    "onehot": (lambda s: s.onehot("kind").to_numpy(), lambda f: pd.get_dummies(f).to_numpy(float)),
+    "vectorize": (
+        lambda s: s.with_columns(text="kind || 'x t' || (time % 500)").vectorize("text").fit(),
+        lambda f: TfidfVectorizer().fit_transform(
+            f["kind"] + "x t" + (f["time"] % 500).astype(str)
+        ),
+    ),
+    "aggregate": (lambda s: s.aggregate("kind").to_numpy(), lambda f: f.groupby("kind").mean()),
+    "aggregate median": (
+        lambda s: s.aggregate("kind", "median").to_numpy(),
+        lambda f: f.groupby("kind").median(),
+    ),
+    "unpivot": (lambda s: s.unpivot().collect(), lambda f: f.melt(["kind", "subject", "time"])),
+    "smooth": (
+        lambda s: s.smooth(9, by="subject").to_numpy(),
+        lambda f: by_subject(f).rolling(9, 1, True).mean(),
+    ),
+    "shift": (lambda s: s.shift(1, by="subject").to_numpy(), lambda f: by_subject(f).shift()),
+    "delay": (
+        lambda s: s.delay(2, by="subject").to_numpy(),
+        lambda f: np.hstack([by_subject(f).shift(lag) for lag in range(3)]),
+    ),
+    "resample": (lambda s: s.resample(100, by="subject").to_numpy(), resampled),
+    **each(
+        "normalize",
+        {
+            "zscore": preprocessing.StandardScaler,
+            "unit": preprocessing.MinMaxScaler,
+            "robust": preprocessing.RobustScaler,
+            "center": lambda: preprocessing.StandardScaler(with_std=False),
+            "sphere": lambda: decomposition.PCA(whiten=True),
+            "sum": lambda: preprocessing.FunctionTransformer(lambda x: x / x.sum()),
+            "log1p": lambda: preprocessing.FunctionTransformer(np.log1p),
+            "auto": None,
+        },
+    ),
+    **each(
+        "impute",
+        {
+            "auto": KNNImputer,
+            "ppca": KNNImputer,
+            "knn": KNNImputer,
+            "iterative": lambda: IterativeImputer(n_nearest_features=50),
+            "mean": SimpleImputer,
+            "median": lambda: SimpleImputer(strategy="median"),
+            "mode": lambda: SimpleImputer(strategy="most_frequent"),
+        },
+    ),
+    "impute linear": (
+        lambda s: s.impute("linear", by="subject").to_numpy(),
+        lambda f: pd.concat(x.interpolate(limit_direction="both") for _, x in by_subject(f)),
+    ),
+    **each(
+        "reduce",
+        {
+            "pca": lambda: decomposition.PCA(2),
+            "ppca": lambda: decomposition.PCA(2),
+            "ica": lambda: decomposition.FastICA(2),
+            "fa": lambda: decomposition.FactorAnalysis(2),
+            "nmf": lambda: decomposition.NMF(2, max_iter=500),
+            "sparse_pca": lambda: decomposition.SparsePCA(2),
+            "kernel_pca": lambda: decomposition.KernelPCA(2, kernel="rbf"),
+            "isomap": lambda: manifold.Isomap(n_neighbors=10),
+            "lle": lambda: manifold.LocallyLinearEmbedding(n_neighbors=12),
+            "spectral": lambda: manifold.SpectralEmbedding(n_neighbors=15),
+            "mds": lambda: manifold.MDS(init="classical_mds", n_init=1),
+            "classical_mds": manifold.ClassicalMDS,
+            "tsne": manifold.TSNE,
+            "umap": umap,
+            "pursuit": None,
+        },
+    ),
+    "quality": (
+        lambda s: s.reduce().quality(),
+        lambda f: manifold.trustworthiness(features(f), scores(f), n_neighbors=10),
+    ),
+    "align hyper": (lambda s: s.align(by="subject").to_numpy(), None),
+    "align srm": (lambda s: s.align(by="subject", method="srm").to_numpy(), None),
+    "align procrustes": (lambda s: s.align("subject", method="procrustes").to_numpy(), procrustes),
+    # The peers get as many starts as hdgram takes.
+    "cluster kmeans": clustering(
+        "kmeans", lambda n: cluster.KMeans(5, n_init=5 if n <= 5_000 else 1), k=5
+    ),
+    "cluster gmm": clustering(
+        "gmm", lambda n: mixture.GaussianMixture(5, n_init=3 if n <= 1_000 else 1), k=5
+    ),
+    "cluster hdbscan": clustering("hdbscan", lambda n: cluster.HDBSCAN(20), min_size=20),
+    "cluster agglomerative": clustering(
+        "agglomerative", lambda n: cluster.AgglomerativeClustering(5), k=5
+    ),
+    "cluster spectral": clustering(
+        "spectral",
+        lambda n: cluster.SpectralClustering(5, affinity="nearest_neighbors", n_neighbors=15),
+        k=5,
+    ),
+    "outliers mahalanobis": (lambda s: s.outliers().collect(), mahalanobis),
+    "outliers lof": (
+        lambda s: s.outliers("lof").collect(),
+        lambda f: f.assign(outlier=neighbors.LocalOutlierFactor().fit_predict(features(f))),
+    ),
+    "predict": (
+        lambda s: s.predict("lda", "kind").collect(),
+        lambda f: cross_val_predict(LinearDiscriminantAnalysis(), features(f), f["kind"]),
+    ),
+    "simplex": (lambda s: s.normalize("sum", over="rows").simplex().to_numpy(), None),
+    "factors": (halves, factors),
+    "dimensions": (lambda s: s.dimensions().collect(), described),
+}
