@@ -65,7 +65,13 @@ class Held(Features):
         return (self.slot,)
 
     def read(self, batch: pl.DataFrame) -> Matrix:
-        return as_floats(self._rows(self.values, batch))
+        if len(batch) < self.values.shape[0] // 4 and "_floats" not in vars(self):
+            return as_floats(self._rows(self.values, batch))
+        return self._rows(self._floats, batch)
+
+    @cached_property
+    def _floats(self) -> Matrix:
+        return as_floats(self.values)
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         if isinstance(self.values, pl.DataFrame):
@@ -73,16 +79,20 @@ class Held(Features):
         return _as_frame(self._rows(self.values, batch), self, names)
 
     def expression(self, name: str) -> pl.Expr:
-        whole = pl.DataFrame({self.slot: np.arange(self.values.shape[0])})
-        return pl.lit(self.columns(whole, [name]).to_series()).gather(pl.col(self.slot))
+        is_frame = isinstance(self.values, pl.DataFrame)
+        column = self.values[name] if is_frame else _as_frame(self.values, self, [name])[name]
+        return pl.lit(column).gather(pl.col(self.slot))
 
     def kept(self) -> Iterator[Any]:
         yield self.values
+        yield vars(self).get("_floats", self.values)
 
     def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
         slots = batch[self.slot].to_numpy()
         untouched = len(slots) == values.shape[0] and (slots[1:] > slots[:-1]).all()
-        return values if untouched else values[slots]
+        if untouched:
+            return values
+        return values.take(slots, axis=0) if isinstance(values, np.ndarray) else values[slots]
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,8 +193,7 @@ class Picked(Features):
         asked: dict[Features, list[str]] = {}
         for name in names:
             asked.setdefault(self._supplier(name), []).append(name)
-        series = [s for part, own in asked.items() for s in part.columns(batch, own)]
-        return pl.DataFrame(series)[list(names)]
+        return side_by_side([part.columns(batch, own) for part, own in asked.items()], names)
 
     def expression(self, name: str) -> pl.Expr:
         return self._supplier(name).expression(name)
@@ -196,12 +205,17 @@ class Picked(Features):
         return next(part for part in reversed(self.parts) if name in part.places)
 
 
+def side_by_side(frames: list[pl.DataFrame], order: Sequence[str]) -> pl.DataFrame:
+    whole = pl.concat(frames, how="horizontal") if frames else pl.DataFrame()
+    return whole if whole.columns == list(order) else whole[list(order)]
+
+
 def as_floats(values: Matrix | pl.DataFrame) -> Matrix:
     """float32 stays float32; everything else becomes float64."""
     if not isinstance(values, pl.DataFrame):
         return values if values.dtype in (np.float32, np.float64) else values.astype(float)
-    if set(values.dtypes) not in ({pl.Float32()}, {pl.Float64()}):
-        if not all(dtype.is_integer() or dtype.is_float() for dtype in set(values.dtypes)):
+    if (dtypes := set(values.dtypes)) not in ({pl.Float32()}, {pl.Float64()}):
+        if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
             values = values.cast(pl.Float64)
         return values.to_numpy(order="c").astype(float, copy=False)
     return values.to_numpy(order="c")
@@ -222,5 +236,12 @@ def dense(x: Matrix) -> Array:
 def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFrame:
     if tuple(names) != features.names:
         x = x[:, [features.places[name] for name in names]]
-    columns = zip(names, np.array(dense(x).T, order="C"), strict=True)
-    return pl.DataFrame([pl.Series(name, column, nan_to_null=True) for name, column in columns])
+    return frame_of(dense(x), names)
+
+
+def frame_of(x: Array, names: Sequence[str]) -> pl.DataFrame:
+    """A matrix's columns, with null for NaN. One array column spreads out faster than many."""
+    if not x.size:
+        return pl.DataFrame(schema=dict.fromkeys(names, pl.Series(x.ravel()).dtype))
+    cells = pl.Series(x.ravel(), nan_to_null=True)
+    return cells.reshape(x.shape).arr.to_struct(names).struct.unnest()

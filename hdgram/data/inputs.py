@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense
+from hdgram.data.features import dense, frame_of
 from hdgram.data.names import DATASET, POSITION, distinct_names, is_row_key, numbered
 from hdgram.data.partitions import Partitioned
 from hdgram.data.table import polars_errors
@@ -67,8 +68,8 @@ class Input:
             frame = self.frame if isinstance(self.frame, pl.DataFrame) else self.frame.collect()
         if self.matrix is None:
             return frame
-        columns = zip(self.matrix_names, dense(self.matrix).T, strict=True)
-        return pl.DataFrame([*frame, *(as_series(name, column) for name, column in columns)])
+        columns = frame_of(dense(self.matrix), self.matrix_names)
+        return pl.concat([frame, columns], how="horizontal") if frame.width else columns
 
 
 def snapshot(data: Any) -> Input:
@@ -246,7 +247,7 @@ def _from_pandas(frame: Any) -> Input:
         if name is not None or level.dtype.kind not in "iu"
     ]
     levels = [(n, v) for n, v in levels if not (n in frame and v.equals(type(v)(frame[n])))]
-    names = distinct_names(frame.columns)
+    names = distinct_names(frame.columns.tolist())
     labels = distinct_names([name for name, _ in levels], names)
     kinds = [
         getattr(dtype, "kind", "") if isinstance(dtype, np.dtype) else "" for dtype in frame.dtypes
@@ -259,13 +260,14 @@ def _from_pandas(frame: Any) -> Input:
     count = int(floats.sum())
     floats &= count > _WIDE or (count > _BROAD and floats[-count:].all())
     columns = [as_series(name, level) for name, (_, level) in zip(labels, levels, strict=True)]
-    columns += [as_series(names[j], frame.iloc[:, j]) for j in np.flatnonzero(~floats)]
+    own = frame.iloc[:, ~floats] if floats.any() else frame
+    columns += map(as_series, compress(names, ~floats), (column for _, column in own.items()))
     table = from_frame(pl.DataFrame(columns), labels)
     if not floats.any():
         return table
     values = frame.iloc[:, floats].to_numpy()
     matrix = by_pieces(np.asarray, values, values.shape[1], values.dtype)
-    return replace(table, matrix=matrix, matrix_names=tuple(np.array(names, object)[floats]))
+    return replace(table, matrix=matrix, matrix_names=tuple(compress(names, floats)))
 
 
 def _from_anndata(data: Any) -> Input:

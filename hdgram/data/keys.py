@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -111,6 +111,18 @@ def codes(values: pl.Series, known: pl.Series) -> Array:
     return values.replace_strict(known, places, default=-1, return_dtype=pl.Int64).to_numpy()
 
 
+def _ranks(column: pl.Series) -> tuple[Array, int]:
+    """Whole numbers from zero that sort as the values do, with null last, and a bound on them."""
+    is_counted = column.dtype.is_integer() or isinstance(column.dtype, pl.Enum)
+    if is_counted and len(column) and not column.has_nulls():
+        numbers = column.to_physical()
+        low, high = cast(tuple[int, int], (numbers.min(), numbers.max()))
+        if high - low < 4 * len(column) and max(-low, high) < 2**62:
+            return numbers.cast(pl.Int64).to_numpy() - low, high - low + 1
+    known = levels(column)
+    return codes(column, known) % (len(known) + 1), len(known) + 1
+
+
 def _compacted(numbers: Array) -> tuple[Array, Array]:
     """A row for each distinct number, and each row's rank among them. Dense ones need no sort."""
     if numbers.max(initial=0) > 4 * len(numbers):
@@ -134,9 +146,8 @@ class Groups:
         combined = np.zeros(height, np.int64)
         first = np.zeros(min(height, 1), np.int64)
         for column in columns:
-            known = levels(column)
-            combined = combined * (len(known) + 1) + codes(column, known) % (len(known) + 1)
-            first, combined = _compacted(combined)
+            ranks, count = _ranks(column)
+            first, combined = _compacted(combined * count + ranks)
         return cls(combined, pl.DataFrame([column.gather(first) for column in columns]))
 
     @classmethod
@@ -157,12 +168,15 @@ class Groups:
 
     def rows(self, order: Array | None = None) -> list[Array]:
         """Each group's row numbers, sorted by `order` if given."""
-        ranked = np.lexsort((self.codes,) if order is None else (order, self.codes))
+        ranked = np.arange(len(self.codes)) if order is None else np.argsort(order, kind="stable")
+        # NumPy sorts small integer types by radix.
+        small = self.codes[ranked].astype(np.min_scalar_type(len(self)))
+        ranked = ranked[np.argsort(small, kind="stable")]
         return np.split(ranked, np.cumsum(np.bincount(self.codes, minlength=len(self)))[:-1])
 
     def is_null(self) -> Array:
         """For each row, whether any of its keys is missing."""
-        if not self.keys.width:
+        if not any(key.has_nulls() for key in self.keys):
             return np.zeros(len(self.codes), bool)
         return (
             self.keys.select(pl.any_horizontal(pl.all().is_null()))
@@ -203,9 +217,9 @@ class Timeline:
     def repeat(self) -> str:
         """Describe a (by, on) pair that several rows have, or nothing if there is none."""
         pairs = (self.groups.codes * len(self.ticks) + self.ticks.codes)[~self.is_null()]
-        distinct, counts = np.unique(pairs, return_counts=True)
-        if len(distinct) == len(pairs):
+        if len(_compacted(pairs)[0]) == len(pairs):
             return ""
+        distinct, counts = np.unique(pairs, return_counts=True)
         group, tick = divmod(int(distinct[counts.argmax()]), len(self.ticks))
         keys = filter(None, (self.groups.name(group), self.ticks.name(tick)))
         return f"{counts.max():,} rows have {', '.join(keys)}"

@@ -15,12 +15,11 @@ NOISE = "noise"
 
 TIME_KEYS = frozenset({"time", "frame", "year", "month", "day"})
 IDENTITY_KEYS = re.compile(r"subject|participant|id|.*_id|session|trial", re.IGNORECASE)
-_UNNAMED = re.compile(r"index|unnamed(_\d+|: \d+)?", re.IGNORECASE)
-
-
-def is_row_key(name: str) -> bool:
-    name = name.strip()
-    return name.lower() in TIME_KEYS or any(k.fullmatch(name) for k in (IDENTITY_KEYS, _UNNAMED))
+_UNNAMED = r"index|unnamed(_\d+|: \d+)?"
+#: True of a column's name if that marks it as a key.
+is_row_key = re.compile(
+    rf"\s*({'|'.join([*sorted(TIME_KEYS), IDENTITY_KEYS.pattern, _UNNAMED])})\s*", re.IGNORECASE
+).fullmatch
 
 
 def numbered(stem: str, count: int) -> tuple[str, ...]:
@@ -29,8 +28,10 @@ def numbered(stem: str, count: int) -> tuple[str, ...]:
 
 def distinct_names(names: Iterable[object], taken: Collection[str] = ()) -> list[str]:
     """Names as text, with `_2`, `_3`, ... on those that repeat or are `taken`."""
-    wanted = [_as_text(name) for name in names]
+    wanted = [n if type(n) is str and n[:1].isalpha() else _as_text(n) for n in names]
     used, reserved = set(taken), set(wanted)
+    if len(reserved) == len(wanted) and used.isdisjoint(reserved):
+        return wanted
     suffixes: dict[str, itertools.count[int]] = {}
     result = []
     for stem in wanted:

@@ -1,6 +1,7 @@
 """Decide which columns are features, and build the table that has them."""
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache, partial
@@ -26,6 +27,7 @@ class NamesFeatures(Protocol):
 
 Choice = tuple[str, ...] | pl.Expr | NamesFeatures
 
+_DIGIT = re.compile(r"\d")
 _COUNTER_ROWS = 20
 _SAMPLED_ROWS = 10_000
 
@@ -57,6 +59,7 @@ class Survey:
     def __init__(self, data: Input) -> None:
         self.data = data
         self.schema = dict(schema_of(data.frame))
+        self._other_than_numbers = {n: t for n, t in self.schema.items() if not is_numeric(t)}
         self.schema.update(dict.fromkeys(data.matrix_names, pl.Float64()))
         self.listed = {DATASET, POSITION} <= self.schema.keys()
         # Tables keep this function, and must not keep the survey, whose end empties the cache.
@@ -92,10 +95,11 @@ class Survey:
         if data.bare:
             chosen = tuple(name for name in data.matrix_names if name not in excluded)
             return Roles(chosen)
-        keys = {name for name in free if is_row_key(name)} | self._counters()
+        keys = {*filter(is_row_key, free), *self._counters()}
         keys |= {DATASET, POSITION} if self.listed else set()
-        numeric = [name for name in free if is_numeric(self.schema[name])]
-        spare = tuple(n for n in free if is_categorical(self.schema[n]) and n not in keys)
+        numeric = [name for name in free if name not in self._other_than_numbers]
+        others = (n for n in self._other_than_numbers if n not in barred and n not in keys)
+        spare = tuple(name for name in others if is_categorical(self.schema[name]))
         faults = ((name, self._faults(name)) for name in spare if self.schema[name] == pl.String)
         return Roles(
             features=tuple(name for name in numeric if name not in keys),
@@ -116,10 +120,11 @@ class Survey:
             plan = frame.with_row_index(ROW).rename(hidden)
         else:
             rows = pl.int_range(self.rows(), dtype=pl.UInt32, eager=True).alias(ROW)
-            frame = pl.DataFrame([rows, *frame])
+            frame = frame.clone().insert_column(0, rows) if frame.width else rows.to_frame()
             if own:
                 parts.append(Held(tuple(own), frame[own], ROW))
-            plan = frame[[name for name in frame.columns if name not in chosen]].lazy()
+            frame = frame[[name for name in frame.columns if name not in chosen]]
+            plan = frame.lazy()
         aside = [name for name in data.matrix_names if name not in chosen]
         earlier: tuple[Features, ...] = ()
         if data.matrix is not None:
@@ -131,7 +136,7 @@ class Survey:
         members = {
             k: tuple(n for n in names if n in has) for k, has in (data.members or {}).items()
         }
-        return Table(
+        table = Table(
             plan,
             metadata=tuple(
                 n for n in self.schema if n not in chosen and (n not in in_matrix or n in aside)
@@ -145,6 +150,7 @@ class Survey:
             input_rows=self.rows,
             origin=data,
         )
+        return table.holding(frame) if isinstance(frame, pl.DataFrame) and not aside else table
 
     def named(self, choice: Any, option: str) -> list[str]:
         if isinstance(choice, pl.Expr):
@@ -198,18 +204,20 @@ def _find_counters(data: pl.DataFrame | pl.LazyFrame) -> set[str]:
 
 def _find_faults(data: pl.DataFrame | pl.LazyFrame, name: str) -> str:
     """The cells that keep a column of numbers as text, or nothing if it is true text."""
+    if isinstance(data, pl.DataFrame):
+        return _faulty_cells(data[name].head(_SAMPLED_ROWS))
     with polars_errors():
-        cells = data.lazy().select(name).head(_SAMPLED_ROWS).collect().to_series()
-    return faulty_cells(cells)
+        return _faulty_cells(data.select(name).head(_SAMPLED_ROWS).collect().to_series())
 
 
 def _is_whole(value: float | None) -> bool:
     return value is not None and value.is_integer()
 
 
-def faulty_cells(cells: pl.Series) -> str:
+def _faulty_cells(cells: pl.Series) -> str:
     """Name the few cells that are not numbers, in a text column that is mostly numbers."""
-    if cells.head(200).str.contains(r"\d").sum() < 0.5 * cells.head(200).count():
+    glimpse = [cell for cell in cells.head(200).to_list() if cell is not None]
+    if sum(1 for _ in filter(_DIGIT.search, glimpse)) < 0.5 * len(glimpse):
         return ""
     text = cells.str.strip_chars()
     numeric = text.str.contains(

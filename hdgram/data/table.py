@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Features, Held, Mapped
+from hdgram.data.features import Features, Held, Mapped, side_by_side
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.errors import HdgramError, unknown
@@ -80,12 +80,16 @@ class Table:
     origin: object = field(default_factory=object)
 
     def replaced(self, **changes: Any) -> "Table":
-        return replace(self, **changes)
+        table = replace(self, **changes)
+        if "plan" not in changes:
+            known = ("schema", "frame", "height")
+            vars(table).update({name: vars(self)[name] for name in known if name in vars(self)})
+        return table
 
     @cached_property
     def schema(self) -> pl.Schema:
         with polars_errors():
-            return self.plan.collect_schema()
+            return self.frame.schema if "frame" in vars(self) else self.plan.collect_schema()
 
     @cached_property
     def frame(self) -> pl.DataFrame:
@@ -158,7 +162,9 @@ class Table:
 
     def holding(self, frame: pl.DataFrame) -> "Table":
         """This table with these rows of its plan, in memory."""
-        return self.replaced(plan=frame.lazy(), streamed=False)
+        table = self.replaced(plan=frame.lazy(), streamed=False)
+        vars(table)["frame"] = frame
+        return table
 
     def hidden_names(self, count: int) -> tuple[str, ...]:
         """Names that no column of the plan has."""
@@ -168,8 +174,9 @@ class Table:
     def with_plan(self, plan: pl.LazyFrame, **changes: Any) -> "Table":
         """This table under a longer plan. In memory it runs now, so that errors name their step."""
         table = self.replaced(plan=plan, **changes)
-        plan.collect_schema()
-        if not self.streamed:
+        if self.streamed:
+            vars(table)["schema"] = plan.collect_schema()
+        else:
             vars(table)["frame"] = plan.collect()
         return table
 
@@ -177,7 +184,7 @@ class Table:
         """This table, which is in memory, with new features: one row of `x` for each of its own."""
         (slot,) = self.hidden_names(1)
         features = Held(tuple(distinct_names(names, self.metadata)), x, slot)
-        return self._with_features(features, plan=self.frame.with_row_index(slot).lazy(), **changes)
+        return self.holding(self.frame.with_row_index(slot))._with_features(features, **changes)
 
     def mapped(
         self, function: Callable[[Matrix], Matrix], names: Sequence[str], **changes: Any
@@ -202,7 +209,8 @@ class Table:
             "listed": self.listed,
             "noun": self.noun,
         }
-        return Table(frame.lazy(), tuple(metadata.columns), features, **{**kept, **changes})
+        table = Table(frame.lazy(), tuple(metadata.columns), features, **{**kept, **changes})
+        return table.holding(frame)
 
     def expression(self, name: str) -> pl.Expr:
         """A column of labels or keys, as it first was, with null for NaN."""
@@ -225,8 +233,9 @@ class Table:
 
         With `original`, a column that steps have rescaled is found as it first was.
         """
-        if name in self.metadata:
-            return None
+        return None if name in self.metadata else self._holder(name, original=original)
+
+    def _holder(self, name: str, *, original: bool) -> Features:
         first = self.earlier[:1] if original else ()
         candidates = (*first, self.features, *reversed(self.earlier))
         for features in candidates:
@@ -242,25 +251,25 @@ class Table:
     def select(self, names: Sequence[str], *, original: bool = False) -> pl.DataFrame:
         """The named metadata and features."""
         pick, needed = self.picker(names, original=original)
-        return pl.concat(self.total_of(lambda batch: [pick(batch)], needed))
+        parts = self.total_of(lambda batch: [pick(batch)], needed)
+        return parts[0] if len(parts) == 1 else pl.concat(parts)
 
     def picker(self, names: Sequence[str], *, original: bool = False) -> tuple[Picker, list[str]]:
         """A function that takes the named columns from a batch, and the columns it needs."""
         asked: dict[Features | None, list[str]] = {}
-        for name in dict.fromkeys(names):
-            holder = None if name == ROW else self.holder(name, original=original)
+        names, plain = list(dict.fromkeys(names)), {ROW, *self.metadata}
+        for name in names:
+            holder = None if name in plain else self._holder(name, original=original)
             asked.setdefault(holder, []).append(name)
         needed = [
             name for part, own in asked.items() for name in (part.inputs_for(own) if part else own)
         ]
 
         def pick(batch: pl.DataFrame) -> pl.DataFrame:
-            parts = (
+            parts = [
                 part.columns(batch, own) if part else batch[own] for part, own in asked.items()
-            )
-            return pl.DataFrame([series for part in parts for series in part])[
-                list(dict.fromkeys(names))
             ]
+            return side_by_side(parts, names)
 
         return pick, needed
 

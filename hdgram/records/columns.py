@@ -115,6 +115,8 @@ def _from_pandas(name: str, array: Any) -> pl.Series:
     """Column by column, since `pl.from_pandas` needs PyArrow and forgets the category order."""
     import pandas as pd
 
+    if isinstance(array, pd.arrays.NumpyExtensionArray) and array.dtype.kind in "fiub":
+        return as_series(name, np.asarray(array))
     if isinstance(array, pd.Categorical):
         levels = pl.Series(name, [str(level) for level in array.categories], pl.String)
         return levels.cast(pl.Enum(levels)).gather(
@@ -124,6 +126,8 @@ def _from_pandas(name: str, array: Any) -> pl.Series:
         array = array.to_timestamp()
     if isinstance(array.dtype, pd.DatetimeTZDtype):
         array = array.tz_localize(None)  # the wall clock, as the user saw it
+    if getattr(array.dtype, "storage", "") == "pyarrow" and pd.api.types.is_string_dtype(array):
+        return pl.Series(name, array.__arrow_array__()).cast(pl.String)
     if array.dtype.kind in "OU" and pd.api.types.infer_dtype(array) == "string":
         codes, texts = pd.factorize(array)
         return pl.Series(name, [*texts.tolist(), None], pl.String).gather(codes)

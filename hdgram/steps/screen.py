@@ -85,10 +85,11 @@ def _count_dense(x: Any) -> Sums:
         clean = np.vdot(x, x) < _ceiling(x) ** 2
     if clean:
         return Sums((np.full(x.shape[1], len(x)), len(x), np.zeros(x.shape[1], int)))
-    seen = ~np.isnan(x)
-    return Sums(
-        (seen.sum(axis=0), int(seen.any(axis=1).sum()), (np.abs(x) > _ceiling(x)).sum(axis=0))
-    )
+    gaps, ceiling = np.isnan(x), _ceiling(x)
+    filled = len(x) - np.bincount(np.flatnonzero(gaps) % x.shape[1], minlength=x.shape[1])
+    is_tame = -ceiling <= np.fmin.reduce(x, axis=None) <= np.fmax.reduce(x, axis=None) <= ceiling
+    wild = np.zeros(x.shape[1], int) if is_tame else (np.abs(x) > ceiling).sum(axis=0)
+    return Sums((filled, int(observed(x).sum()), wild))
 
 
 def _ceiling(x: Any) -> float:

@@ -120,8 +120,9 @@ class Delay(_TimeStep):
 
 
 def _lagged(x: Array, lag: int) -> Array:
-    source = np.arange(len(x)) - max(-len(x), min(lag, len(x)))
-    return np.where(((source >= 0) & (source < len(x)))[:, None], x[source % len(x)], np.nan)
+    lagged, kept = np.full_like(x, np.nan), max(len(x) - abs(lag), 0)
+    lagged[max(lag, 0) :][:kept] = x[max(-lag, 0) :][:kept]
+    return lagged
 
 
 class Resample(_TimeStep):
