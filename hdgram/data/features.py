@@ -65,13 +65,7 @@ class Held(Features):
         return (self.slot,)
 
     def read(self, batch: pl.DataFrame) -> Matrix:
-        if len(batch) < self.values.shape[0] // 4 and "_floats" not in vars(self):
-            return as_floats(self._rows(self.values, batch))
-        return self._rows(self._floats, batch)
-
-    @cached_property
-    def _floats(self) -> Matrix:
-        return as_floats(self.values)
+        return as_floats(self._rows(self.values, batch))
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         if isinstance(self.values, pl.DataFrame):
@@ -85,7 +79,6 @@ class Held(Features):
 
     def kept(self) -> Iterator[Any]:
         yield self.values
-        yield vars(self).get("_floats", self.values)
 
     def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
         slots = batch[self.slot].to_numpy()

@@ -15,7 +15,7 @@ from hdgram.data.partitions import Partitioned
 from hdgram.data.table import polars_errors
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Matrix, is_sparse
-from hdgram.methods.batches import by_pieces
+from hdgram.methods.batches import copied
 from hdgram.records.columns import as_series
 from hdgram.records.kinds import is_sequence
 
@@ -183,7 +183,7 @@ def _from_array(data: Any) -> Input:
     if isinstance(array, np.ma.MaskedArray):
         array = np.ma.filled(array.astype(np.result_type(array.dtype, 0.0)), np.nan)
     native = array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float
-    return _from_matrix(by_pieces(np.asarray, array, array.shape[1], native))
+    return _from_matrix(copied(array, native))
 
 
 def _from_matrix(matrix: Matrix) -> Input:
@@ -265,8 +265,7 @@ def _from_pandas(frame: Any) -> Input:
     table = from_frame(pl.DataFrame(columns), labels)
     if not floats.any():
         return table
-    values = frame.iloc[:, floats].to_numpy()
-    matrix = by_pieces(np.asarray, values, values.shape[1], values.dtype)
+    matrix = copied(frame.iloc[:, floats].to_numpy())
     return replace(table, matrix=matrix, matrix_names=tuple(compress(names, floats)))
 
 

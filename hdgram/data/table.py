@@ -82,7 +82,7 @@ class Table:
     def replaced(self, **changes: Any) -> "Table":
         table = replace(self, **changes)
         if "plan" not in changes:
-            known = ("schema", "frame", "height")
+            known = ("schema", "frame", "height", *(() if "features" in changes else ("_matrix",)))
             vars(table).update({name: vars(self)[name] for name in known if name in vars(self)})
         return table
 
@@ -120,6 +120,8 @@ class Table:
 
     def total(self, summarise: Callable[[Matrix], S]) -> S:
         """The sum of a summary of each batch's features."""
+        if not self.streamed:
+            return summarise(self._matrix)
         features = self.features
         return self.total_of(lambda batch: summarise(features.read(batch)), features.inputs)
 
@@ -134,12 +136,22 @@ class Table:
     def matrix(self) -> Matrix:
         """All the features. The result may be shared: do not write to it."""
         if not self.streamed:
-            return self.features.read(self.frame)
+            return self._matrix
         self._require_room()
         return np.concatenate(
             [x for x in self.total(lambda x: [x]) if len(x)]
             or [np.empty((0, len(self.features.names)))]
         )
+
+    @cached_property
+    def _matrix(self) -> Matrix:
+        return self.features.read(self.frame)
+
+    def kept(self) -> Iterator[Any]:
+        """The arrays and frames that stay in memory for this table."""
+        for part in (self.features, *self.earlier):
+            yield from part.kept()
+        yield from (vars(self)[name] for name in ("frame", "_matrix") if name in vars(self))
 
     def in_memory(self) -> "Table":
         if not self.streamed:
@@ -190,10 +202,10 @@ class Table:
         self, function: Callable[[Matrix], Matrix], names: Sequence[str], **changes: Any
     ) -> "Table":
         """This table with a row-wise function applied to its features: now, or as it streams."""
+        if not self.streamed and self.height:
+            return self.with_matrix(function(self._matrix), names, **changes)
         features = Mapped(tuple(distinct_names(names, self.metadata)), self.features, function)
-        if self.streamed:
-            return self._with_features(features, **changes)
-        return self.with_matrix(features.read(self.frame), names, **changes)
+        return self._with_features(features, **changes)
 
     def with_new_rows(
         self, metadata: pl.DataFrame, x: Matrix, names: Sequence[str], **changes: Any

@@ -12,6 +12,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 
+from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.workers import Workers
 
@@ -69,6 +70,11 @@ def by_pieces(
     with Workers() as workers:
         workers.map(fill, spans(len(x), _PIECE_CELLS // x.shape[1]))
     return result
+
+
+def copied(x: Array, dtype: Any = None) -> Array:
+    """A private copy of a matrix, laid out by rows."""
+    return by_pieces(np.asarray, x, x.shape[1], dtype or x.dtype)
 
 
 class Method(ABC):
@@ -162,6 +168,11 @@ class Scatter:
     def of(cls, x: Array) -> "Scatter":
         if not len(x):
             return cls(0, np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2))
+        require_memory(
+            24 * x.shape[1] ** 2,
+            f"The covariance of {x.shape[1]:,} features",
+            "Choose fewer with features=, add sample()",
+        )
         # A rough centre removes any large offset; the rest of the mean is taken out afterwards.
         glimpse = x[:: -(-len(x) // 64)].astype(float)
         rough = glimpse.mean(axis=0)

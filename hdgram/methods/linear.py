@@ -19,13 +19,27 @@ class ProbabilisticPCA(Method):
         self._imputer, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
 
     def fit(self, x: Array) -> Self:
-        self._pca.fit(self._imputer.fit_transform(x))
-        self.components_ = self._pca.components_
-        self.explained_variance_ratio_ = self._pca.explained_variance_ratio_
+        self.fit_transform(x)
         return self
 
+    def fit_transform(self, x: Array) -> Array:
+        # The imputer learns only once there is a gap to fill.
+        self._teacher: Array | None = x
+        scores = self._pca.fit_transform(self._filled(x))
+        self.components_ = self._pca.components_
+        self.explained_variance_ratio_ = self._pca.explained_variance_ratio_
+        return scores
+
+    def _filled(self, x: Array) -> Array:
+        if not np.isnan(x).any():
+            return x
+        if self._teacher is not None:
+            self._imputer.fit(self._teacher)
+            self._teacher = None
+        return self._imputer.transform(x)
+
     def transform(self, x: Array) -> Array:
-        return self._pca.transform(self._imputer.transform(x))
+        return self._pca.transform(self._filled(x))
 
     def inverse_transform(self, scores: Array) -> Array:
         return self._pca.inverse_transform(scores)

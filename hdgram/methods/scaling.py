@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, Sums
+from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, Sums, by_pieces
 from hdgram.methods.pca import PCA
+from hdgram.methods.workers import Workers
 
 FEW_VALUES = 10
 MANY_OUTLIERS = 0.05
@@ -22,9 +23,11 @@ class _Affine(Method):
         return self
 
     def transform(self, x: Array) -> Array:
-        scaled: Array = np.subtract(x, self.centre_, out=np.empty_like(x), casting="same_kind")
-        scaled /= self.spread_.astype(x.dtype)
-        return scaled
+        def scaled(piece: Array) -> Array:
+            moved = piece - self.centre_
+            return np.divide(moved, self.spread_, out=moved)
+
+        return by_pieces(scaled, x, x.shape[1], x.dtype)
 
     def inverse_transform(self, x: Array) -> Array:
         return x * self.spread_ + self.centre_
@@ -50,7 +53,7 @@ class Unit(_Affine, StreamingMethod):
 
 class Sum(_Affine, StreamingMethod):
     def fit(self, x: Matrix) -> Self:
-        return self._keep_sums(*_sums_and_negatives(x).parts)
+        return self._keep_sums(*_sums_and_negatives(x).parts) if is_sparse(x) else super().fit(x)
 
     def fit_batches(self, batches: Batches) -> Self:
         return self._keep_sums(*batches.total(_sums_and_negatives).parts)
@@ -76,7 +79,10 @@ class Robust(_Affine):
 
     def fit(self, x: Array) -> Self:
         low, median, high = quantiles(x, [0.25, 0.5, 0.75])
-        return self._keep(median, np.where(high > low, high - low, Moments.of(x).sd))
+        spread = high - low
+        if (flat := ~(spread > 0)).any():
+            spread[flat] = Moments.of(x[:, flat]).sd
+        return self._keep(median, spread)
 
 
 class Log1p(StreamingMethod):
@@ -99,12 +105,17 @@ class Log1p(StreamingMethod):
 class Sphere(StreamingMethod):
     """Principal components of unit variance, without those that hold none."""
 
+    def fit(self, x: Array) -> Self:
+        return self._keep(PCA(None).fit(x))
+
     def fit_batches(self, batches: Batches) -> Self:
-        self._scale = ZScore().fit_batches(batches)
-        self._pca = pca = PCA(None).fit_batches(batches)
-        sd = np.sqrt(pca.explained_variance_)
+        return self._keep(PCA(None).fit_batches(batches))
+
+    def _keep(self, pca: PCA) -> Self:
+        self._pca, sd = pca, np.sqrt(pca.explained_variance_)
+        spreads = np.sqrt(pca.explained_variance_ @ np.square(pca.components_))
         # Judged against the features that load on it, a small component can still be real.
-        floor = 1e-6 * (np.abs(pca.components_) @ self._scale.spread_)
+        floor = 1e-6 * (np.abs(pca.components_) @ spreads)
         self._kept = sd > np.maximum(floor, 1e-14 * sd[0])
         if not self._kept.any():
             raise HdgramError("Sphering needs features that vary, and these are constant.")
@@ -113,7 +124,7 @@ class Sphere(StreamingMethod):
         return self
 
     def transform(self, x: Array) -> Array:
-        return (x - self._pca.mean_) @ self.components_.T
+        return by_pieces(lambda p: (p - self._pca.mean_) @ self.components_.T, x, len(self._sd))
 
     def inverse_transform(self, x: Array) -> Array:
         return (x * self._sd) @ self._pca.components_[self._kept] + self._pca.mean_
@@ -178,7 +189,20 @@ class Auto(PerColumn):
 
 def quantiles(x: Array, levels: list[float]) -> Array:
     """Per column, as `np.nanquantile` gives them, without its loop over columns."""
-    return sorted_quantiles(np.sort(x, axis=0), levels)
+    return by_sorted_columns(lambda ordered: sorted_quantiles(ordered, levels), x)
+
+
+def by_sorted_columns(function: Callable[[Array], Array], x: Array) -> Array:
+    """Sort a few columns at a time, with gaps last, and join what `function` makes of them."""
+
+    def of_piece(columns: slice) -> Array:
+        ordered = np.array(x[:, columns].T, order="C")
+        ordered.sort()
+        return function(ordered.T)
+
+    pieces = spans(x.shape[1], max(8, 200_000 // len(x)))
+    with Workers(most=len(pieces)) as workers:
+        return np.concatenate(workers.map(of_piece, pieces), axis=-1)
 
 
 def sorted_quantiles(ordered: Array, levels: list[float]) -> Array:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, distinct_rows
 
 _MOST_ROWS = 20_000
+#: Longer windows are quicker by Fourier transform.
+_LONGEST_DIRECT = 100
 
 
 def lowess(x: Array, y: Array, grid: Array, span: float) -> Array:
@@ -27,19 +29,28 @@ def lowess(x: Array, y: Array, grid: Array, span: float) -> Array:
 
 def moving_average(x: Array, window: int, kernel: str) -> Array:
     """Down each column, centred. Gaps stay gaps, and the ends average what there is."""
-    from scipy.signal import convolve
-
     offsets = np.arange(-(window // 2), window // 2 + 1)
     if kernel == "gaussian":
         weights = np.exp(-0.5 * (offsets / (window / 5)) ** 2)
     else:  # an even window takes half of each end row, which keeps it centred
         weights = np.clip(window / 2 + 0.5 - np.abs(offsets), 0, 1)
-    seen = ~np.isnan(x)
-    offset = np.where(seen, x, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
-    total, weight = (
-        convolve(v, weights[:, None], "same") for v in (np.where(seen, x - offset, 0), seen * 1.0)
-    )
-    return np.where(seen, total / np.where(seen, weight, 1) + offset, np.nan)
+    gaps = np.isnan(x)
+    if not gaps.any():
+        offset = x[0].astype(float)
+        return _convolved(x - offset, weights) / _convolved(np.ones((len(x), 1)), weights) + offset
+    offset = x[gaps.argmin(axis=0), np.arange(x.shape[1])].astype(float)
+    total = _convolved(np.where(gaps, 0, x - offset), weights)
+    return total / np.where(gaps, np.nan, _convolved(1.0 - gaps, weights)) + offset
+
+
+def _convolved(x: Array, weights: Array) -> Array:
+    if len(weights) > _LONGEST_DIRECT:
+        from scipy.signal import fftconvolve
+
+        return fftconvolve(x, weights[:, None], "same", axes=0)
+    from scipy.ndimage import convolve1d
+
+    return convolve1d(x, weights, axis=0, mode="constant")
 
 
 def resampled(x: Array, times: Array, new_times: Array) -> Array:
@@ -47,10 +58,13 @@ def resampled(x: Array, times: Array, new_times: Array) -> Array:
     from scipy.interpolate import PchipInterpolator
 
     result = np.full((len(new_times), x.shape[1]), np.nan)
-    patterns, which = np.unique(np.isnan(x), axis=1, return_inverse=True)
-    for pattern, gaps in enumerate(patterns.T):
-        if (~gaps).sum() > 1:
-            columns = which.ravel() == pattern
-            curve = PchipInterpolator(times[~gaps], x[~gaps][:, columns], extrapolate=False)
+    seen = ~np.isnan(x)
+    examples, which = distinct_rows(np.packbits(seen, axis=0).T)
+    for pattern, example in enumerate(examples):
+        if len(rows := np.flatnonzero(seen[:, example])) > 1:
+            # Between two rows, the curve depends on them and one more on each side.
+            near = np.searchsorted(times[rows], new_times)[:, None] + np.arange(-2, 3)
+            rows, columns = rows[np.unique(near.clip(0, len(rows) - 1))], which == pattern
+            curve = PchipInterpolator(times[rows], x[np.ix_(rows, columns)], extrapolate=False)
             result[:, columns] = curve(new_times)
     return result

@@ -73,10 +73,12 @@ class Workers:
 
     def __init__(self, most: int | None = None) -> None:
         self.count = max(1, min(thread_count(), most or thread_count()))
+        self._limits_blas = most != 1
 
     def __enter__(self) -> Self:
         self._exit = ExitStack()
-        self._exit.enter_context(_serial_blas.held())
+        if self._limits_blas:
+            self._exit.enter_context(_serial_blas.held())
         self._pool = self._exit.enter_context(ThreadPoolExecutor(max(1, self.count - 1)))
         return self
 

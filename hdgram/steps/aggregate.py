@@ -1,8 +1,10 @@
 """`aggregate`: one row per group."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,10 +15,18 @@ from hdgram.data.names import DATASET, distinct_names
 from hdgram.data.table import Picker, Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.scaling import quantiles
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.steps.step import Need, Outcome, Rerun, Step
+
+_SUMMARIES: dict[str, Callable[[Array], Any]] = {
+    "median": partial(quantiles, levels=[0.5]),
+    "min": np.fmin.reduce,
+    "max": np.fmax.reduce,
+    "sd": partial(np.nanstd, axis=0, ddof=1),
+}
 
 
 class Aggregate(Step):
@@ -61,15 +71,15 @@ class Aggregate(Step):
         table = table.in_memory()
         groups, about = _grouped(table.select(names, original=True), self.by)
         x, rows = dense(table.matrix()), groups.rows()
-        summarise = getattr(np, "nanstd" if self.how == "sd" else f"nan{self.how}")
-        options = {"ddof": 1} if self.how == "sd" else {}
+        summarise = _SUMMARIES[self.how]
         sizes, result = np.bincount(groups.codes), np.empty((len(rows), x.shape[1]))
         # A group with no value of a feature warns, and rightly gives a gap.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             for size in np.unique(sizes):
                 alike = np.flatnonzero(sizes == size)
-                members = np.array([rows[group] for group in alike])
-                result[alike] = summarise(x[members], axis=1, **options)
+                # A row for each place in a group, and a column for each group and feature.
+                block = x[np.array([rows[group] for group in alike]).T].reshape(size, -1)
+                result[alike] = summarise(block).reshape(len(alike), -1)
         return about, sizes, result
 
 

@@ -33,9 +33,7 @@ class StepCache:
         return entry[0] if entry else None
 
     def put(self, owner: object, key: Hashable, outcome: Outcome) -> None:
-        table = outcome.table
-        kept = [values for part in (table.features, *table.earlier) for values in part.kept()]
-        kept += [] if table.streamed else [table.frame]
+        kept = list(outcome.table.kept())
         with self._lock:
             if id(owner) not in self._owners:
                 self._owners.add(id(owner))

@@ -13,6 +13,7 @@ from hdgram.data.partitions import Partitioned
 from hdgram.data.table import Table, polars_errors
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, is_sparse
+from hdgram.methods.batches import copied
 from hdgram.steps.chain import Chain, Variant
 from hdgram.steps.load import Load
 from hdgram.steps.runner import Run
@@ -65,7 +66,7 @@ def as_array(chain: Chain) -> Array:
     arrays = [dense(run.meeting(Need.FEATURES).table.matrix()) for _, run in runs(chain)]
     if len({x.shape[1] for x in arrays}) > 1:
         raise HdgramError("The compared panels have different numbers of features. Use collect().")
-    return np.concatenate(arrays)
+    return copied(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def quality(chain: Chain, k: int) -> pl.DataFrame:

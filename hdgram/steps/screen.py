@@ -117,10 +117,8 @@ def dominant_feature(table: Table) -> str:
     space = table.space
     if space.scaled or space.embedded or table.members or len(table.features.names) < 2:
         return ""
-    batch = table.plan.head(20_000).collect() if table.streamed else table.frame
-    stride = len(batch) * len(table.features.names) // 200_000 + 1
-    # Indexing, as gather_every plans an expression per column and takes seconds on a wide table.
-    x = table.features.read(batch[np.arange(0, len(batch), stride)])
+    x = table.features.read(table.plan.head(20_000).collect()) if table.streamed else table.matrix()
+    x = x[:: x.shape[0] * x.shape[1] // 200_000 + 1] if not is_sparse(x) else x
     squares = np.zeros(1) if is_sparse(x) else Moments.of(x).squares
     if squares.max() <= 0.9 * squares.sum():
         return ""

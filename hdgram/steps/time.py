@@ -14,12 +14,24 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods import smoothing
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, spans
+from hdgram.methods.workers import Workers
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Either, Flag, Many, Scalar, Whole
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
+
+_PART_CELLS = 200_000
+
+
+def _in_parts(x: Array, timeline: Timeline) -> list[tuple[Array, slice]]:
+    """Each group's rows in time order, with a few columns at a time so that they stay in cache."""
+    return [
+        (rows, columns)
+        for rows in timeline.paths()
+        for columns in spans(x.shape[1], max(8, _PART_CELLS // len(rows)))
+    ]
 
 
 class _TimeStep(Step):
@@ -51,8 +63,13 @@ class Smooth(_TimeStep):
 
     def along(self, table: Table, x: Array, timeline: Timeline) -> tuple[Table, str]:
         smooth = np.empty_like(x)
-        for rows in timeline.paths():
-            smooth[rows] = smoothing.moving_average(x[rows], self.window, self.kernel)
+
+        def fill(part: tuple[Array, slice]) -> None:
+            smooth[part] = smoothing.moving_average(x[part], self.window, self.kernel)
+
+        parts = _in_parts(x, timeline)
+        with Workers(most=x.size // _PART_CELLS + 1) as workers:
+            workers.map(fill, parts)
         return table.with_matrix(
             smooth, table.features.names
         ), f"smoothed over {counted(self.window, 'row')}"
@@ -73,9 +90,8 @@ class Shift(_TimeStep):
         )
         for name in steps.keys() - names:
             raise unknown("group in shift()", name, names)
-        shifted = np.empty_like(x)
-        for name, rows in zip(names, timeline.paths(), strict=True):
-            shifted[rows] = _lagged(x[rows], steps.get(name, 0))
+        lags = np.array([max(-len(x), min(steps.get(name, 0), len(x))) for name in names])
+        shifted = _taken(x, _earlier_rows(timeline, lags[timeline.groups.codes, None]))
         amount = (
             ", ".join(f"{n} ({name})" for name, n in steps.items())
             if isinstance(self.n, Mapping)
@@ -101,15 +117,14 @@ class Delay(_TimeStep):
         require_memory(
             x.nbytes * len(lags), f"{len(lags) - 1:,} lags of these features", "Use fewer lags"
         )
-        if max(map(len, timeline.paths())) <= lags[-1]:
+        if np.bincount(timeline.groups.codes).max() <= lags[-1]:
             raise HdgramError(
                 f"delay() looks back {lags[-1]:,} rows, and no group is that long. "
                 "Use smaller lags."
             )
-        delayed = np.empty((len(x), len(lags) * x.shape[1]), x.dtype)
-        for rows in timeline.paths():
-            delayed[rows] = np.hstack([_lagged(x[rows], lag) for lag in lags])
-            delayed[rows[: lags[-1]]] = np.nan  # a past that was not recorded is not to be imputed
+        rows = _earlier_rows(timeline, np.array([lags]))
+        rows[rows[:, -1] < 0] = -1  # a past that was not recorded is not to be imputed
+        delayed = _taken(x, rows)
         names = [
             f"{name}_lag{lag}" if lag else name for lag in lags for name in table.features.names
         ]
@@ -119,10 +134,23 @@ class Delay(_TimeStep):
         ), f"{counted(len(lags) - 1, 'lag')} added"
 
 
-def _lagged(x: Array, lag: int) -> Array:
-    lagged, kept = np.full_like(x, np.nan), max(len(x) - abs(lag), 0)
-    lagged[max(lag, 0) :][:kept] = x[max(-lag, 0) :][:kept]
-    return lagged
+def _earlier_rows(timeline: Timeline, lags: Array) -> Array:
+    """For each row and lag, the row that many steps earlier in its group, or −1."""
+    order, codes = np.concatenate(timeline.paths()), timeline.groups.codes
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    wanted = places[:, None] - lags
+    rows = order.take(wanted, mode="clip")
+    return np.where(
+        (wanted >= 0) & (wanted < len(order)) & (codes[rows] == codes[:, None]), rows, -1
+    )
+
+
+def _taken(x: Array, rows: Array) -> Array:
+    """Each row's `rows` of `x` side by side, with gaps for −1."""
+    taken = x.take(rows, axis=0)
+    taken[rows < 0] = np.nan
+    return taken.reshape(len(x), -1)
 
 
 class Resample(_TimeStep):
@@ -137,10 +165,10 @@ class Resample(_TimeStep):
             f"Resampling to {self.n:,} rows a group",
             "Use fewer",
         )
-        spans = np.array([times[rows[[0, -1]]] for rows in paths])
+        first, last = np.array([times[rows[[0, -1]]] for rows in paths]).T
         if self.shared:
-            spans[:] = spans[:, 0].max(), spans[:, 1].min()
-        if (short := spans[:, 0] >= spans[:, 1]).any():
+            first[:], last[:] = first.max(), last.min()
+        if (short := first >= last).any():
             which = (
                 "the groups have no span of time in common"
                 if self.shared
@@ -149,7 +177,7 @@ class Resample(_TimeStep):
             raise HdgramError(
                 f"resample() needs a span of time, and {which}. Drop such groups with filter()."
             )
-        grids = np.linspace(spans[:, 0], spans[:, 1], self.n, axis=1)
+        grids = np.linspace(first, last, self.n, axis=1)
         parts = list(zip(paths, grids, strict=True))
         values = np.vstack(
             [smoothing.resampled(x[rows], times[rows], grid) for rows, grid in parts]

@@ -2,11 +2,10 @@
 
 from typing import Any, Self
 
-import numpy as np
-
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import Method
 from hdgram.methods.borrowed import borrowing
+from hdgram.methods.impute.model import with_gaps_filled
 from hdgram.methods.scaling import ZScore
 
 
@@ -21,11 +20,12 @@ class _OnScores(Method):
         return self
 
     def transform(self, x: Array) -> Array:
+        def guessed(rows: Array) -> Array:
+            return self._scale.inverse_transform(self.estimator.transform((rows - centre) / spread))
+
+        centre, spread = self._scale.centre_, self._scale.spread_
         with borrowing("impute()"):
-            guess = self._scale.inverse_transform(
-                self.estimator.transform(self._scale.transform(x))
-            )
-        return np.where(np.isnan(x), guess.astype(x.dtype), x)
+            return with_gaps_filled(x, guessed)
 
 
 class NeighborImputer(_OnScores):

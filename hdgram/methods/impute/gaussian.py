@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.batches import Batches, Sums
 from hdgram.methods.impute.model import ModelImputer
@@ -15,6 +16,7 @@ _BLOCK_CELLS = 1 << 20
 class GaussianImputer(ModelImputer):
     def _learn(self, batches: Batches) -> None:
         p = len(self._centre)
+        require_memory(64 * p**2, f"impute('gaussian') of {p:,} features", "Use impute('ppca')")
         self._mean, self._precision = np.zeros(p), np.eye(p)
         covariance = np.eye(p)
         # The weight, in rows, of the belief that the features are independent.

@@ -1,13 +1,29 @@
 """What the imputers that model standardised features share."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Batches, Moments, StreamingMethod
+from hdgram.methods.batches import Batches, Moments, StreamingMethod, copied
 from hdgram.methods.workers import Workers
+
+
+def with_gaps_filled(x: Array, guessed: Callable[[Array], Array]) -> Array:
+    """A copy of `x` whose gaps hold what `guessed` makes of their rows."""
+    filled = copied(x)
+
+    def fill(rows: Array) -> None:
+        given = x[rows]
+        filled[rows] = np.where(np.isnan(given), guessed(given), given)
+
+    gappy = np.flatnonzero(np.isnan(x).any(axis=1))
+    pieces = [gappy[span] for span in spans(len(gappy), 512)]
+    with Workers(most=len(pieces)) as workers:
+        workers.map(fill, pieces)
+    return filled
 
 
 class ModelImputer(StreamingMethod):
@@ -20,18 +36,13 @@ class ModelImputer(StreamingMethod):
         return self
 
     def transform(self, x: Array) -> Array:
-        filled = x.copy()
         floor = np.where(self._moments.low >= 0, 0, -np.inf)
 
-        def fill(rows: Array) -> None:
-            given = x[rows]
-            guess = self._expected(self._standard(given)) * self._spread + self._centre
-            filled[rows] = np.where(np.isnan(given), np.maximum(guess, floor), given)
+        def guessed(rows: Array) -> Array:
+            guess = self._expected(self._standard(rows)) * self._spread + self._centre
+            return np.maximum(guess, floor)
 
-        gappy = np.flatnonzero(np.isnan(x).any(axis=1))
-        with Workers() as workers:
-            workers.map(fill, [gappy[span] for span in spans(len(gappy), 1024)])
-        return filled
+        return with_gaps_filled(x, guessed)
 
     def _standard(self, x: Array) -> Array:
         return (x - self._centre) / self._spread

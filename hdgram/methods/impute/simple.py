@@ -6,15 +6,15 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod
-from hdgram.methods.scaling import quantiles
+from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, by_pieces
+from hdgram.methods.scaling import by_sorted_columns, quantiles
 
 
 class _Constant(Method):
     fill_: Array
 
     def transform(self, x: Array) -> Array:
-        return np.where(np.isnan(x), self.fill_.astype(x.dtype), x)
+        return by_pieces(lambda p: np.where(np.isnan(p), self.fill_, p), x, x.shape[1], x.dtype)
 
 
 class Mean(_Constant, StreamingMethod):
@@ -44,12 +44,16 @@ class Mode(_Constant):
     """The commonest value, and the smallest of those that tie."""
 
     def fit(self, x: Array) -> Self:
-        ordered = np.sort(x, axis=0)
-        places = np.arange(len(x))[:, None]
-        repeats = np.vstack([np.zeros(x.shape[1], bool), ordered[1:] == ordered[:-1]])
-        run_lengths = places - np.maximum.accumulate(np.where(repeats, 0, places), axis=0)
-        self.fill_ = ordered[run_lengths.argmax(axis=0), np.arange(x.shape[1])]
+        self.fill_ = by_sorted_columns(_longest_runs, x)
         return self
+
+
+def _longest_runs(ordered: Array) -> Array:
+    columns, places = ordered.T, np.arange(len(ordered))
+    starts = np.zeros(columns.shape, int)
+    starts[:, 1:] = np.where(columns[:, 1:] == columns[:, :-1], 0, places[1:])
+    lengths = places - np.maximum.accumulate(starts, axis=1)
+    return columns[np.arange(len(columns)), lengths.argmax(axis=1)]
 
 
 class WithCategories(Method):
@@ -79,9 +83,8 @@ class WithCategories(Method):
 
 def interpolate(x: Array, times: Array) -> Array:
     """Join each column's observed values by lines over sorted `times`, flat at the ends."""
-    filled = x.copy()
-    for column in filled.T:
-        gaps = np.isnan(column)
+    filled = np.array(x.T, order="C")
+    for column, gaps in zip(filled, np.isnan(filled), strict=True):
         if gaps.any() and not gaps.all():
             column[gaps] = np.interp(times[gaps], times[~gaps], column[~gaps])
-    return filled
+    return filled.T
