@@ -7,7 +7,7 @@ import hdgram
 from hdgram.gallery import examples
 from hdgram.gallery.site import thumbnail
 from hdgram.recipes.schema import schema
-from hdgram.render.stills import convert
+from hdgram.render.png import as_png
 from scripts.notebook import notebook
 from scripts.reference import reference
 
@@ -25,7 +25,7 @@ def main() -> None:
     for example in every:
         chart = example.run()["chart"]
         chart.save(ROOT / "specs" / f"{example.name}.hd.json")
-        picture = thumbnail(convert(chart.to_dict(), "png"))
+        picture = thumbnail(as_png(chart._scene(), 1))
         (ROOT / "gallery" / "thumbnails" / f"{example.name}.webp").write_bytes(picture)
     for section in dict.fromkeys(example.section for example in every):
         cells = [

@@ -15,7 +15,7 @@ from hdgram.gallery import Example, examples
 from hdgram.progress import progress
 from hdgram.render.files import replacing
 from hdgram.render.page import bundle, document, embedded
-from hdgram.render.stills import as_json, convert
+from hdgram.render.stills import as_json
 
 _THUMBNAIL = (420, 300)
 _STYLE = """body { max-width: 1320px; margin: 32px auto; padding: 0 20px; color: #222;
@@ -61,10 +61,10 @@ def thumbnail(png: bytes) -> bytes:
 
 def _write_example(folder: Path, example: Example, chart: Any) -> None:
     name, spec = example.name, chart.to_dict()
-    png = convert(spec, "png", scale=1.5)
-    downloads = {"png": png, "json": as_json(spec), "py": example.path.read_bytes()}
-    for suffix, content in {**downloads, "webp": thumbnail(png)}.items():
-        _write(folder / f"{name}.{suffix}", content)
+    png = chart.save(folder / f"{name}.png", scale=1.5).read_bytes()
+    _write(folder / f"{name}.webp", thumbnail(png))
+    _write(folder / f"{name}.json", as_json(spec))
+    _write(folder / f"{name}.py", example.path.read_bytes())
     chart.save(folder / f"{name}.hd.json")
     kinds = {"py": "script", "hd.json": "spec file", "json": "Vega-Lite", "png": "PNG"}
     links = " · ".join(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from hdgram.render.files import replacing
 from hdgram.render.page import as_page
-from hdgram.render.stills import as_json, convert, require_pixels
+from hdgram.render.png import as_png
+from hdgram.render.stills import as_json, convert
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
 from hdgram.scene.text import clean
@@ -22,10 +23,9 @@ def save(scene: Scene, path: Path, scale: float | None, fps: float) -> None:
 
 
 def _as_bytes(scene: Scene, suffix: str, scale: float | None) -> bytes:
-    spec = to_vega_lite(scene)
     if suffix == ".png":
-        require_pixels(sum(plot.width * plot.height for plot in scene.figure.plots()), scale or 2)
-        return convert(spec, "png", scale=scale or 2)
+        return as_png(scene, scale or 2)
+    spec = to_vega_lite(scene)
     if suffix == ".pdf":
         return convert(spec, "pdf")
     if suffix == ".html":

@@ -4,7 +4,7 @@ import base64
 import struct
 from typing import Any
 
-from hdgram.render.stills import convert
+from hdgram.render.png import as_png
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
 
@@ -14,7 +14,7 @@ _SCALE = 1.5
 def mime_bundle(scene: Scene) -> tuple[dict[str, Any], dict[str, Any]]:
     """The data and metadata. JupyterLab has a renderer for Vega-Lite 5, and none for 6."""
     spec = to_vega_lite(scene)
-    png = convert(spec, "png", scale=_SCALE)
+    png = as_png(scene, _SCALE)
     (width,) = struct.unpack(">I", png[16:20])
     data = {"application/vnd.vegalite.v5+json": spec, "image/png": base64.b64encode(png).decode()}
     return data, {"image/png": {"width": round(width / _SCALE), "alt": spec["description"]}}

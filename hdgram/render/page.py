@@ -5,7 +5,7 @@ import json
 from functools import cache
 from typing import Any
 
-from hdgram.render.stills import VEGA_LITE
+from hdgram.render.stills import VEGA_LITE, engine
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -40,9 +40,7 @@ CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse;
 @cache
 def bundle() -> str:
     """Vega, Vega-Lite and vega-embed, as a script that defines `vegaEmbed`."""
-    import vl_convert
-
-    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version=VEGA_LITE)
+    return engine().javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version=VEGA_LITE)
 
 
 def for_bundle(spec: dict[str, Any]) -> dict[str, Any]:

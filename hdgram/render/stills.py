@@ -1,11 +1,13 @@
 """Vega-Lite as SVG, PNG and PDF."""
 
 import json
+import logging
 import threading
 from functools import cache
 from typing import Any
 
 from hdgram.errors import HdgramError
+from hdgram.scene.model import Scene
 
 # vl-convert carries the first, so stills look alike everywhere. The others have the same widths.
 FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
@@ -18,12 +20,20 @@ def as_json(spec: dict[str, Any], indent: int | None = None) -> str:
     return json.dumps(spec, indent=indent, separators=separators, allow_nan=False)
 
 
-def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
+@cache
+def engine() -> Any:
     import vl_convert
 
-    return getattr(vl_convert, f"vegalite_to_{form}")(
-        as_json(spec), vl_version=VEGA_LITE, **options
-    )
+    # These report each pass of the bundler, and each line that has no area to fill.
+    for name in ("swc_ecma_transforms_optimization", "tiny_skia"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    # Vega warns that there is no window to listen to.
+    logging.getLogger("vl_convert").setLevel(logging.ERROR)
+    return vl_convert
+
+
+def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
+    return getattr(engine(), f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
 
 
 @cache
@@ -33,7 +43,8 @@ def start_engine() -> None:
     threading.Thread(target=convert, args=(trial, "png")).start()
 
 
-def require_pixels(area: float, scale: float) -> None:
+def require_pixels(scene: Scene, scale: float, copies: int = 1) -> None:
+    area = copies * sum(plot.width * plot.height for plot in scene.figure.plots())
     if area * scale**2 > _MOST_PIXELS:
         raise HdgramError(
             f"This picture would have {area * scale**2 / 1e6:,.0f} million pixels, and the limit "

@@ -64,14 +64,16 @@ class Flat:
 
     def pixels(self, page: Array, width: float, height: float) -> Array:
         """Page positions in pixels from the plot's lower left corner."""
-        return np.column_stack(
-            [self.x.share(page[:, 0]) * width, self.y.share(page[:, 1]) * height]
-        )
+        up = self._upwards(self.y.share(page[:, 1]))
+        return np.column_stack([self.x.share(page[:, 0]) * width, up * height])
 
     def from_pixels(self, pixels: Array, width: float, height: float) -> Array:
-        return np.column_stack(
-            [self.x.value(pixels[:, 0] / width), self.y.value(pixels[:, 1] / height)]
-        )
+        along = self._upwards(pixels[:, 1] / height)
+        return np.column_stack([self.x.value(pixels[:, 0] / width), self.y.value(along)])
+
+    def _upwards(self, shares: Array) -> Array:
+        """Categories read from the top down."""
+        return 1 - shares if self.y.kind == "category" else shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,6 +156,3 @@ class Touring(Flat):
         assert self.slice is not None
         distances = plane_distances(at, self.bases[self.frame(progress)], self.slice.anchor)
         return distances < self.slice.thickness
-
-
-Coordinates = Flat

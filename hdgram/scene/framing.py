@@ -11,11 +11,13 @@ from hdgram.methods.arrays import Array
 from hdgram.scene.coordinates import Axis, Cube, Flat
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.placement import Placement
+from hdgram.scene.spacing import text_boxes
 from hdgram.scene.style import Style
 from hdgram.scene.text import as_number, clean
 from hdgram.scene.themes import Theme
 
 _MARGIN = 0.05
+_TITLE_SIZE = 11
 
 
 @dataclass(frozen=True)
@@ -120,13 +122,17 @@ def cube_frame(
     elevation = np.radians(20 if style.elevation is None else style.elevation)
     # On one scale, the box is as flat as the data, and so fills more of the page.
     half = np.maximum(radius / radius.max(), 0.3) if equal else np.ones(3)
-    page = page_axes(1.02 * float(np.linalg.norm(half)) / (style.zoom or 1), width, height)
-    cube = Cube(*page, True, False, float(azimuth), float(elevation), turns)
     titles = (style.x_title, style.y_title, style.z_title)
     names = [
         _edge_title(a, equal) if t is None else clean(t)
         for a, t in zip(placement.axes, titles, strict=True)
     ]
+    x, y, _ = _title_spots(half).T
+    sideways = np.hypot(x, y) if turns else np.abs(x * np.cos(azimuth) - y * np.sin(azimuth))
+    room = np.maximum(width - text_boxes(names, _TITLE_SIZE)[:, 0], 0.7 * width)
+    reach = max(1.02 * np.linalg.norm(half), (sideways * min(width, height) / room).max())
+    page = page_axes(float(reach) / (style.zoom or 1), width, height)
+    cube = Cube(*page, True, False, float(azimuth), float(elevation), turns)
     radius = np.full(3, radius.max()) if equal else radius
     return Frame(
         cube,
@@ -156,15 +162,14 @@ def _wireframe(half: Array, titles: list[str], theme: Theme) -> tuple[Layer, ...
     corners = np.array(list(itertools.product((-1, 1), repeat=3))) * half
     a, b = np.nonzero(np.triu((corners[:, None] != corners).sum(axis=2) == 1))
     feet = np.array([[-1, -1, -1], [-1, -1, -1], [-1, 1, -1]]) * half
-    spots = np.array([[0.2, -1, -1], [-1, 0.1, -1], [-0.8, 0.8, 1]]) * half + [
-        [0, -0.15, -0.12],
-        [-0.15, 0, -0.12],
-        [0, 0, 0.16],
-    ]
+    words = Rows(_title_spots(half), text=pl.Series(titles))
     return (
         Layer("segment", Rows(corners[a], corners[b]), theme.rule, guide=True),
         Layer("segment", Rows(feet, feet + 2 * np.diag(half)), theme.quiet, guide=True),
-        Layer(
-            "text", Rows(spots, text=pl.Series(titles)), theme.quiet, size=11, guide=True, halo=True
-        ),
+        Layer("text", words, theme.quiet, size=_TITLE_SIZE, guide=True, halo=True),
     )
+
+
+def _title_spots(half: Array) -> Array:
+    on_edges = np.array([[0.2, -1, -1], [-1, 0.1, -1], [-0.8, 0.8, 1]]) * half
+    return on_edges + np.array([[0, -0.15, -0.12], [-0.15, 0, -0.12], [0, 0, 0.16]])

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.methods.arrays import Array
-from hdgram.scene.coordinates import Coordinates
+from hdgram.scene.coordinates import Flat
 from hdgram.scene.scales import Encoded, Scale
 from hdgram.scene.themes import Theme
 
@@ -166,7 +166,10 @@ class Motion:
     #: The tick that heads stand at in the still. None leaves each at the end of its path.
     still: int | None = None
 
-    def now(self, progress: float) -> float:
+    def now(self, progress: float | None) -> float:
+        """The time at a share of the loop, or else in the still."""
+        if progress is None:
+            return self.ticks - 1 if self.still is None else self.still
         now = round(progress * (self.ticks - 1), 9)
         if not self.eased:
             return now
@@ -175,7 +178,7 @@ class Motion:
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    coordinates: Coordinates
+    coordinates: Flat
     layers: tuple[Layer, ...]
     width: float
     height: float
@@ -192,6 +195,13 @@ class Plot:
 
     def replaced(self, **changes: Any) -> "Plot":
         return replace(self, **changes)
+
+    @property
+    def is_clipped(self) -> bool:
+        """Whether marks could stray beyond the plot, and so are cut off at its edge."""
+        axes = (self.coordinates.x, self.coordinates.y)
+        is_bounded = any(axis.fixed and axis.kind != "category" for axis in axes)
+        return is_bounded or bool(self.duration) or type(self.coordinates) is not Flat
 
     def plots(self) -> Iterator["Plot"]:
         yield self

@@ -1,5 +1,6 @@
 """Inline data: CSV text under aliases, as Vega reads dots, brackets and quotes in names."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -14,21 +15,24 @@ from hdgram.scene.scales import Encoded
 class Dataset:
     """Columns of one length. A column that is asked for twice is shipped once."""
 
-    def __init__(self, name: str, ids: Array | None) -> None:
-        self.name, self.ids = name, ids
+    def __init__(self, name: str, ids: Array | None, legends: dict[Hashable, str]) -> None:
+        self.name, self.ids, self._legends = name, ids, legends
+        self._counts = Counter[str]()
         self.columns: dict[str, pl.Series] = {}
         self._alike: dict[Hashable, list[str]] = {}
         #: Layers hold this dict, which fills as columns are added.
         self.reference: dict[str, Any] = {"name": name, "format": {"type": "csv", "parse": {}}}
 
-    def alias(self, values: pl.Series) -> str:
-        alike = self._alike.setdefault(
-            (values.dtype, *values.gather_every(len(values) // 8 + 1)), []
-        )
+    def alias(self, values: pl.Series, legend: Hashable = None) -> str:
+        """Vega-Lite merges the legends of fields with one name, so each `legend` has its own."""
+        stem = self._legends.setdefault(legend, f"k{len(self._legends)}_") if legend else "c"
+        glimpse = values[:: len(values) // 8 + 1]
+        alike = self._alike.setdefault((stem, values.dtype, *glimpse), [])
         for alias in alike:
             if self.columns[alias].equals(values):
                 return alias
-        alike.append(alias := f"c{len(self.columns)}")
+        alike.append(alias := f"{stem}{self._counts[stem]}")
+        self._counts[stem] += 1
         self.columns[alias] = values.alias(alias)
         self.reference["format"]["parse"][alias] = (
             "number" if values.dtype.is_numeric() else "string"
@@ -48,9 +52,11 @@ class Fields:
     #: For each of the dataset's rows, the layer's row or null. None if they are the same.
     picks: pl.Series | None = None
 
-    def of(self, values: Array | pl.Series) -> str:
+    def of(self, values: Array | pl.Series, legend: Hashable = None) -> str:
         series = pl.Series(values) if isinstance(values, np.ndarray) else values
-        return self.dataset.alias(series if self.picks is None else series.gather(self.picks))
+        return self.dataset.alias(
+            series if self.picks is None else series.gather(self.picks), legend
+        )
 
     def numbers(self, values: Array, digits: int = 7) -> str:
         return self.of(rounded(values, digits))
@@ -58,17 +64,20 @@ class Fields:
     def encoded(self, encoded: Encoded) -> str:
         scale, values = encoded
         if scale.labels is None:
-            return self.numbers(values)
-        return self.of(pl.Series(scale.labels, dtype=pl.String).gather(values))
+            cells = rounded(values, 7)
+        else:
+            cells = pl.Series(scale.labels, dtype=pl.String).gather(values)
+        return self.of(cells, (scale.title, scale.labels))
 
 
 class Store:
     def __init__(self) -> None:
         self._datasets: dict[Hashable, Dataset] = {}
+        self._legends: dict[Hashable, str] = {}
 
     def dataset(self, key: Hashable, ids: Array | None = None) -> Dataset:
         if key not in self._datasets:
-            self._datasets[key] = Dataset(f"data{len(self._datasets)}", ids)
+            self._datasets[key] = Dataset(f"data{len(self._datasets)}", ids, self._legends)
         return self._datasets[key]
 
     def datasets(self) -> dict[str, str]:

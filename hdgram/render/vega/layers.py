@@ -10,7 +10,7 @@ from hdgram.render.vega.guides import channel
 from hdgram.render.vega.hover import hover
 from hdgram.render.vega.projection import Projection
 from hdgram.render.vega.summary import summary_spec
-from hdgram.scene.coordinates import DEPTH_FADE, DEPTH_SIZE, Flat
+from hdgram.scene.coordinates import DEPTH_FADE, DEPTH_SIZE
 from hdgram.scene.model import CELLS, ELLIPSE_VERTICES, MEMBERS, UNPICKED, Layer
 from hdgram.scene.scales import Scale
 from hdgram.scene.text import UNSEEN
@@ -230,14 +230,10 @@ class LayerWriter:
 
     def _marks(self) -> list[tuple[Spec, Spec]]:
         layer, rows, encoding = self.layer, self.rows, self.encoding
-        coordinates = self.plot.coordinates
         mark: Spec = {"opacity": layer.opacity, "invalid": None, "aria": False}
         if layer.shape != "image":
             mark["color"] = layer.color or self.theme.ink
-        is_bounded = any(
-            axis.fixed and axis.kind != "category" for axis in (coordinates.x, coordinates.y)
-        )
-        if is_bounded or self.plot.duration or type(coordinates) is not Flat:
+        if self.plot.is_clipped:
             mark["clip"] = True
         if self.fades:
             mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": " * ".join(self.fades)}

@@ -21,8 +21,7 @@ class Projection:
             if motion.eased:
                 raw = playback.param(f"raw{number}", expr=now)
                 now = f"floor({raw}) + (1 - cos(PI * clamp(2 * ({raw} % 1) - 0.5, 0, 1))) / 2"
-            rest = motion.ticks - 1 if motion.still is None else motion.still
-            self.now = playback.param(f"now{number}", expr=f"still ? {rest} : {now}")
+            self.now = playback.param(f"now{number}", expr=f"still ? {motion.now(None)} : {now}")
             #: True while the chart shows all times at once.
             self.whole = "still" if motion.still is None else "false"
 

@@ -13,7 +13,7 @@ from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
 from PIL import Image
 
 from hdgram.methods.arrays import Array
-from hdgram.render.video.moment import Marks
+from hdgram.render.paint.moment import Marks
 from hdgram.scene import palettes
 from hdgram.scene.model import Plot
 from hdgram.scene.themes import Theme
@@ -23,6 +23,8 @@ def _polygon(*corners: tuple[float, float]) -> Path:
     return Path(np.array([*corners, corners[0]]) / 2, closed=True)
 
 
+#: Agg gives up on a stroke that crosses too many pixels, so long paths go in pieces.
+_LONGEST_STROKE = 2_000
 _H, _ARM = np.sqrt(3) / 2, 0.4
 _TRIANGLE = _polygon((0, _H), (-1, -_H), (1, -_H))
 _CROSS = [(1, _ARM), (_ARM, _ARM), (_ARM, 1)]
@@ -49,6 +51,11 @@ class Painter:
         self.ink, self.page = palettes.rgb([theme.ink, plot.ground or theme.page])
         self.box = Bbox([origin, origin + np.array([plot.width, plot.height]) * scale])
 
+    def paint_ground(self) -> None:
+        if self.plot.ground:
+            corners = self.box.corners()[[0, 1, 3, 2]]
+            self._draw(PolyCollection([corners], facecolors=[self.page], linewidths=0))
+
     def paint(self, marks: Marks) -> None:
         if len(marks.rows):
             getattr(self, f"_{marks.layer.shape}")(marks)
@@ -71,7 +78,7 @@ class Painter:
     def _draw(self, collection: Any) -> None:
         collection.set_figure(_figure())
         collection.set_transform(IdentityTransform())
-        collection.set_clip_box(self.box)
+        collection.set_clip_box(self.box if self.plot.is_clipped else None)
         collection.set_snap(False)
         collection.draw(self.renderer)
 
@@ -101,6 +108,7 @@ class Painter:
             (0, [d / width for d in pattern]) if pattern else "solid" for pattern in patterns
         ]
         colors = self._rgba(marks)[firsts]
+        is_solid = marks.opacities.min() >= 0.9 and not any(patterns)
         self._draw(
             LineCollection(
                 lines,
@@ -108,6 +116,7 @@ class Painter:
                 linewidths=width * self.scale,
                 linestyles=dashes,
                 joinstyle="round",
+                capstyle="round" if is_solid else "butt",
             )
         )
 
@@ -126,9 +135,14 @@ class Painter:
 
     def _path(self, marks: Marks) -> None:
         if marks.is_segmented:
-            self._segment(marks)
-        else:
-            self._stroke(marks, *self._split(marks))
+            return self._segment(marks)
+        pieces = [
+            (line[start : start + _LONGEST_STROKE + 1], first)
+            for line, first in zip(*self._split(marks), strict=True)
+            for start in range(0, len(line), _LONGEST_STROKE)
+        ]
+        lines, firsts = zip(*pieces, strict=True)
+        self._stroke(marks, lines, np.array(firsts))
 
     def _polygon(self, marks: Marks) -> None:
         outlines, firsts = self._split(marks)
@@ -170,6 +184,11 @@ class Painter:
     def _image(self, marks: Marks) -> None:
         context = self.renderer.new_gc()
         context.set_clip_rectangle(self.box)
+        if marks.end is not None:  # one picture that fills a box
+            corners = np.sort([self._pixels(marks.start)[0], self._pixels(marks.end)[0]], axis=0)
+            (x0, y0), (x1, y1) = np.rint(corners).astype(int).tolist()
+            whole = _opened(marks.texts[0]).resize((x1 - x0, y1 - y0), Image.Resampling.NEAREST)
+            return self.renderer.draw_image(context, x0, y0, np.array(whole)[::-1].copy())
         for url, (x, y) in zip(marks.texts, self._pixels(marks.start), strict=True):
             picture = _picture(url, round(marks.layer.size * self.scale))
             self.renderer.draw_image(
@@ -204,8 +223,12 @@ def _glyphs(text: str, align: str) -> Path:
     return Path((np.reshape(vertices, (-1, 2)) - [shift, 30]) / 100, codes or None)
 
 
+def _opened(url: str) -> Image.Image:
+    return Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGBA")
+
+
 @lru_cache(4096)
 def _picture(url: str, side: int) -> Array:
-    image = Image.open(io.BytesIO(base64.b64decode(url.partition(",")[2]))).convert("RGBA")
+    image = _opened(url)
     width, height = (max(1, round(length * side / max(image.size))) for length in image.size)
     return np.array(image.resize((width, height)))[::-1].copy()

@@ -45,7 +45,7 @@ class LayerInTime:
             np.zeros(len(rows), bool) if rows.path is None else np.diff(rows.path, append=-1) == 0
         )
 
-    def at(self, progress: float) -> Marks:
+    def at(self, progress: float | None) -> Marks:
         layer, coordinates = self.layer, self.plot.coordinates
         rows, start, end, fade = self._in_time(progress)
         sizes, opacities = self.sizes[rows], self.opacities[rows] * fade
@@ -103,13 +103,13 @@ class LayerInTime:
             texts,
         )
 
-    def _on_page(self, at: Array, progress: float) -> Array:
+    def _on_page(self, at: Array, progress: float | None) -> Array:
         coordinates = self.plot.coordinates
         if isinstance(coordinates, Touring) and not self.layer.flat:
             return coordinates.project(at, progress, plain=self.layer.guide)
         return at if self.layer.flat else coordinates.project(at, progress)
 
-    def _in_time(self, progress: float) -> tuple[Array, Array, Array | None, Array | float]:
+    def _in_time(self, progress: float | None) -> tuple[Array, Array, Array | None, Array | float]:
         data, role, motion, coordinates = (
             self.layer.rows,
             self.layer.role,
@@ -131,16 +131,20 @@ class LayerInTime:
             return rows, data.at[rows], end, 1.0
         now, this = motion.now(progress), data.tick
         following = np.where(self.has_next, np.roll(this, -1), this + 1)
-        shown &= {
-            "still": False,
-            "instant": this == int(now),
-            "head": (this <= now) & (now < following),
-            "tail": (this < now) & (following > now - motion.tail),
-            "trail": this < now,
-        }[role]
+        if progress is None and motion.still is None:  # all times at once
+            whole = {"still": True, "instant": not self.layer.guide, "head": ~self.has_next}
+            shown &= whole.get(role, False)
+        else:
+            shown &= {
+                "still": False,
+                "instant": this == int(now),
+                "head": (this <= now) & (now < following),
+                "tail": (this < now) & (following > now - motion.tail),
+                "trail": this < now,
+            }[role]
         rows = np.flatnonzero(shown)
         if role in ("still", "instant"):
-            return rows, data.at[rows], data.at[rows] if self.is_segmented else None, 1.0
+            return rows, data.at[rows], data.at[rows + 1] if self.is_segmented else None, 1.0
         a, b = data.at[rows], data.at[rows + self.has_next[rows]]
         share = np.minimum((now - this[rows]) / (following[rows] - this[rows]), 1)[:, None]
         here = a + (b - a) * share

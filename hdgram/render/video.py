@@ -13,7 +13,7 @@ from hdgram.extras import require
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.progress import progress
-from hdgram.render.video.canvas import Canvas
+from hdgram.render.paint.canvas import Canvas
 from hdgram.scene.model import Scene
 
 MOST_FRAMES = 10_000

@@ -1,0 +1,1 @@
+"""Vega draws the guides, and Agg paints the marks: for video, and for stills of many marks."""
