@@ -1,17 +1,42 @@
 """Cluster labels numbered by size, and a way to choose how many."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, distinct_rows
+from hdgram.methods.batches import Moments, by_pieces
 from hdgram.methods.borrowed import borrowing, seeded
 
 MOST_CHOSEN = 12
 _JUDGED_ROWS = 3_000
 NOISE = -1
+
+
+def _kmeans(k: int | None, rows: int, seed: int) -> Any:
+    from sklearn.cluster import KMeans
+
+    return KMeans(k, n_init=5 if rows <= 5_000 else 1, random_state=seed)
+
+
+@dataclass(frozen=True)
+class _SpectralClusters:
+    """k-means on a spectral embedding."""
+
+    k: int
+    seed: int
+
+    def fit_predict(self, x: Array) -> Array:
+        from hdgram.methods.manifold import Spectral
+
+        if self.k == 1:
+            return np.zeros(len(x), int)
+        neighbors = max(1, min(14, len(distinct_rows(x)[0]) // 3))
+        y = Spectral(self.k - 1, self.seed, n_neighbors=neighbors).fit_transform(x)
+        return _kmeans(self.k, len(x), self.seed).fit_predict(y)
 
 
 class Clustering:
@@ -35,9 +60,12 @@ class Clustering:
         self.label = f"cluster({method!r})" if isinstance(method, str) else type(method).__name__
 
     def fit_predict(self, x: Array) -> Array:
-        self._centre, self._unit = 0.0, 1.0
+        self._centre: Array | float = 0.0
+        self._unit = 1.0
         if isinstance(self.method, str):  # scikit-learn's tolerances are absolute
-            self._centre, self._unit = x.mean(axis=0), float(np.sqrt(x.var(axis=0).mean())) or 1.0
+            glimpse = Moments.of(x[:: len(x) // 1_000 + 1])
+            self._centre, self._unit = glimpse.mean, float(np.linalg.norm(glimpse.sd)) or 1.0
+            self._unit /= np.sqrt(x.shape[1])
         x, self.how_, k = self._scaled(x), "", self.k
         if self.method == "agglomerative":
             require_memory(
@@ -45,7 +73,7 @@ class Clustering:
                 f"Agglomerative clustering of {len(x):,} rows",
                 "Use 'kmeans', add sample()",
             )
-        distinct = len(np.unique(x[:_JUDGED_ROWS], axis=0)) if len(x) <= _JUDGED_ROWS else len(x)
+        distinct = len(distinct_rows(x)[0]) if len(x) <= _JUDGED_ROWS else len(x)
         if k is not None and k > distinct:
             raise HdgramError(
                 f"k={k} is more clusters than the {distinct:,} distinct rows. Lower k."
@@ -88,7 +116,7 @@ class Clustering:
         return means[self.order_] * self._unit + self._centre, spreads[self.order_] * self._unit**2
 
     def _scaled(self, x: Array) -> Array:
-        return (x - self._centre) / self._unit
+        return by_pieces(lambda rows: (rows - self._centre) / self._unit, x, x.shape[1], x.dtype)
 
     def _renumbered(self, found: Array) -> Array:
         labels = np.full(len(found), NOISE)
@@ -123,7 +151,7 @@ class Clustering:
         seed = self.seed
         match self.method:
             case "kmeans":
-                return cluster.KMeans(k, n_init=5 if n <= 5_000 else 1, random_state=seed)
+                return _kmeans(k, n, seed)
             case "gmm":
                 return mixture.GaussianMixture(
                     k,
@@ -136,12 +164,7 @@ class Clustering:
             case "agglomerative":
                 return cluster.AgglomerativeClustering(k)
             case "spectral":
-                return cluster.SpectralClustering(
-                    k,
-                    affinity="nearest_neighbors",
-                    n_neighbors=min(15, max(2, n // 3)),
-                    random_state=seed,
-                )
+                return _SpectralClusters(k or 1, seed)
         if not hasattr(self.method, "fit_predict"):
             raise HdgramError(
                 f"cluster() takes an estimator with fit_predict(), and {self.label} has none."

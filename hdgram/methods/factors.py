@@ -30,7 +30,9 @@ class Projected(Method):
 
             self._projection = StressMDS(self.dims, self.seed)
         scores = self._projection.fit_transform(x)
-        self._signs = np.where(np.nansum(correlations(x, scores), axis=0) < -1e-9, -1, 1)
+        rows = slice(None, None, len(x) // 2_000 + 1)
+        together = np.nansum(correlations(x[rows], scores[rows]), axis=0)
+        self._signs = np.where(together < -1e-9, -1, 1)
         return scores * self._signs
 
     def transform(self, x: Array) -> Array:

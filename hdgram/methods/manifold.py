@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
+from scipy.sparse import csgraph, csr_array, eye_array
 
 from hdgram.errors import HdgramError
 from hdgram.extras import require
@@ -12,6 +12,7 @@ from hdgram.methods.arrays import Array, peak_signs, spans
 from hdgram.methods.borrowed import Borrowed, borrowing, finite
 from hdgram.methods.classical import Triangulation
 from hdgram.methods.embedding import Embedding
+from hdgram.methods.modes import lowest_eigenvectors, smoothest_modes
 from hdgram.methods.workers import Workers
 
 _INSTEAD = "Use reduce('tsne'), add sample()"
@@ -127,18 +128,9 @@ class Spectral(_OnGraph):
     label = "spectral embedding"
 
     def _embed(self, x: Array, workers: Workers) -> Array:
-        from sklearn.manifold import spectral_embedding
-
         found, _ = self._neighbors.graph(self._neighbor_count(len(x)), workers)
         graph = self._graph(found, np.full(found.shape, 0.5))
-        adjacency = graph + graph.T
-        with borrowing(self.label):
-            y = spectral_embedding(
-                adjacency.toarray() if len(x) < 50 else adjacency,
-                n_components=self.dims,
-                random_state=self.seed,
-            )
-        return finite(y, self.label)
+        return smoothest_modes(graph + graph.T, self.dims, self.seed)
 
 
 class LLE(_OnGraph):
@@ -146,24 +138,31 @@ class LLE(_OnGraph):
     usual_neighbors = 12
 
     def _embed(self, x: Array, workers: Workers) -> Array:
-        from sklearn.manifold import LocallyLinearEmbedding
-
         require_memory(8 * len(x) ** 2, f"LLE of {len(x):,} rows", _INSTEAD)
-        k = self._neighbor_count(len(x))
-        self._graph(*self._neighbors.graph(k, workers))
-        # The sparse solver fails on a graph that falls apart.
-        solver = "dense" if len(self.details_) > 1 else "auto"
-        self._lle = LocallyLinearEmbedding(
-            n_neighbors=k, n_components=self.dims, eigen_solver=solver, random_state=self.seed
-        )
-        self._centre = x.mean(axis=0)
-        with borrowing(self.label):
-            y = finite(self._lle.fit_transform(x - self._centre), self.label)
-        self._signs = peak_signs(y.T)
-        return y * self._signs
+        self._rows, self._k = x, self._neighbor_count(len(x))
+        found, _ = self._neighbors.graph(self._k, workers)
+        residual = eye_array(len(x)) - self._graph(found, self._weights(x, found, workers))
+        y = lowest_eigenvectors(residual.T @ residual, self.dims + 1, self.seed)[:, 1:]
+        return y * peak_signs(y.T)
 
     def transform(self, x: Array) -> Array:
-        return self._lle.transform(x - self._centre) * self._signs
+        with Workers() as workers:
+            found, _ = self._neighbors.query(x, self._k, workers)
+            return np.einsum("nk,nkd->nd", self._weights(x, found, workers), self.embedding_[found])
+
+    def _weights(self, x: Array, found: Array, workers: Workers) -> Array:
+        """For each row, the mixture of its neighbours that comes nearest to it."""
+
+        def solve(span: slice) -> Array:
+            away = self._rows[found[span]] - x[span, None].astype(float)
+            gram = away @ away.mT
+            sizes = np.trace(gram, axis1=1, axis2=2)[:, None, None]
+            ridge = 1e-3 * np.where(sizes > 0, sizes, 1) * np.eye(self._k)
+            weights = np.linalg.solve(gram + ridge, np.ones(self._k))
+            return weights / weights.sum(axis=1, keepdims=True)
+
+        pieces = spans(len(x), 500_000 // (self._k * max(self._k, x.shape[1])))
+        return np.concatenate(workers.map(solve, pieces))
 
 
 class UMAP(_OnGraph):

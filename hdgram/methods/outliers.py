@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, squared_norms
+from hdgram.methods.batches import by_pieces
 from hdgram.methods.borrowed import borrowing, seeded
 from hdgram.methods.pca import PCA
 from hdgram.methods.scaling import ZScore
@@ -16,7 +17,7 @@ class Mahalanobis:
 
     def fit_predict(self, x: Array) -> Array:
         self._scale = ZScore().fit(x)
-        self._pca = PCA(None).fit(self._scale.transform(x))
+        self._pca = PCA(None).fit(self._scale.transform(x.astype(float, copy=False)))
         (n, p), variances = x.shape, self._pca.explained_variance_
         # With about as many features as rows, every row would be equally far out.
         shrink = 0.0 if n > 2 * p else p / (n + p)
@@ -25,10 +26,15 @@ class Mahalanobis:
         return self.predict(x)
 
     def predict(self, x: Array) -> Array:
-        z = self._scale.transform(x.astype(float)) - self._pca.mean_
-        scores = z @ self._pca.components_.T
-        beyond = np.square(z - scores @ self._pca.components_).sum(axis=1) / self._floor
-        return np.sqrt((np.square(scores) / self._variances).sum(axis=1) + beyond)
+        return by_pieces(self._distances, x, 1)[:, 0]
+
+    def _distances(self, x: Array) -> Array:
+        z, axes = self._scale.transform(x.astype(float)) - self._pca.mean_, self._pca.components_
+        scores = z @ axes.T
+        squares = np.square(scores) @ (1 / self._variances)
+        if len(axes) < x.shape[1]:
+            squares += squared_norms(z - scores @ axes) / self._floor
+        return np.sqrt(squares)[:, None]
 
 
 class Scored:

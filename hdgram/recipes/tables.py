@@ -50,7 +50,7 @@ def column_to_json(values: pl.Series) -> dict[str, Any]:
     if kind == "datetime":
         values = values.dt.replace_time_zone(None)
     cells = (values.dt.to_string() if dtype.is_temporal() else values).to_list()
-    if kind.startswith("float"):
+    if kind.startswith("float") and not values.is_finite().all():
         cells = [
             c if c is None or np.isfinite(c) else None if np.isnan(c) else str(c) for c in cells
         ]

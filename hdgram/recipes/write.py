@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,14 +41,13 @@ def digest(path: Path) -> str:
 
 def pretty(value: Any, indent: str = "") -> str:
     """JSON with whatever fits, and every list of plain values, on one line: one verb, one line."""
-    flat, inner = json.dumps(value, ensure_ascii=False, allow_nan=False), indent + "  "
-    is_plain = isinstance(value, list) and not any(isinstance(each, list | dict) for each in value)
-    is_steps = isinstance(value, list) and not is_plain and isinstance(value[0], dict)
-    if (
-        not isinstance(value, list | dict)
-        or is_plain
-        or (indent and not is_steps and len(indent + flat) <= _LINE)
-    ):
+    inner, as_line = indent + "  ", partial(json.dumps, ensure_ascii=False, allow_nan=False)
+    is_list = isinstance(value, list)
+    if not isinstance(value, dict) and not (is_list and {list, dict} & set(map(type, value))):
+        return as_line(value)
+    is_steps = is_list and isinstance(value[0], dict)
+    is_long = not is_list and any(isinstance(v, list) and len(v) > _LINE for v in value.values())
+    if indent and not (is_steps or is_long) and len(indent + (flat := as_line(value))) <= _LINE:
         return flat
     if isinstance(value, list):
         return "[\n" + ",\n".join(inner + pretty(each, inner) for each in value) + f"\n{indent}]"

@@ -1,23 +1,25 @@
-"""A scene as a PNG. Where marks are many, Agg paints them beneath what Vega draws."""
+"""A scene as a PNG. Agg paints all but the lightest charts' marks, beneath what Vega draws."""
 
 import io
 from concurrent.futures import ThreadPoolExecutor
 
-from hdgram.render.stills import convert, require_pixels
+from hdgram.render.stills import rasterised, require_pixels
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Layer, Plot, Scene
 
-#: Vega draws this many points in the time that it takes to bring in Agg.
-_FEW_POINTS = 4_000
-# What other marks cost Vega, in points.
-_CLIPPED, _STROKE, _RASTER = 20, 5, _FEW_POINTS
+#: Up to here, Vega draws plain points in less time than it takes to bring in Agg.
+_FEW_POINTS = 2_500
 
 
 def as_png(scene: Scene, scale: float) -> bytes:
     require_pixels(scene, scale)
-    plots = scene.figure.plots()
-    if sum(_cost(layer, plot) for plot in plots for layer in _paintable(plot)) < _FEW_POINTS:
-        return convert(to_vega_lite(scene), "png", scale=scale)
+    plots = list(scene.figure.plots())
+    layers = [layer for plot in plots for layer in _paintable(plot)]
+    # Rasterising SVG is slow for every clipped layer and every translucent line.
+    is_plain = all(layer.shape in ("point", "rect") for layer in layers)
+    is_plain &= not any(plot.is_clipped for plot in plots)
+    if is_plain and sum(len(layer.rows) for layer in layers) <= _FEW_POINTS:
+        return rasterised(to_vega_lite(scene), scale)
     return painted_png(scene, scale)
 
 
@@ -39,10 +41,3 @@ def painted_png(scene: Scene, scale: float) -> bytes:
 def _paintable(plot: Plot) -> tuple[Layer, ...]:
     """Words stay with Vega, which has the fonts."""
     return tuple(layer for layer in plot.layers if layer.shape != "text")
-
-
-def _cost(layer: Layer, plot: Plot) -> int:
-    if layer.shape == "image" and layer.rows.to is not None:
-        return _RASTER
-    each = _CLIPPED if plot.is_clipped else _STROKE if layer.shape in ("path", "segment") else 1
-    return len(layer.rows) * each

@@ -36,11 +36,16 @@ def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
     return getattr(engine(), f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
 
 
+def rasterised(spec: dict[str, Any], scale: float) -> bytes:
+    """By way of SVG: vl-convert's direct route is slower, and brightens translucent images."""
+    return engine().svg_to_png(convert(spec, "svg"), scale=scale)
+
+
 @cache
 def start_engine() -> None:
     """Have vl-convert load Vega and its fonts on another core, while the chain computes."""
     trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
-    threading.Thread(target=convert, args=(trial, "png")).start()
+    threading.Thread(target=rasterised, args=(trial, 1)).start()
 
 
 def require_pixels(scene: Scene, scale: float, copies: int = 1) -> None:

@@ -111,7 +111,7 @@ class _FactorFit(Fit):
         grouped = {name for own in groups.values() for name in own}
         kept = [name for name in features.names if step.keep or name not in grouped]
         blocks = [
-            self._scores(name, x[:, [features.places[n] for n in own]])
+            self._scores(name, x.take([features.places[n] for n in own], axis=1))
             for name, own in groups.items()
         ]
         wanted = [

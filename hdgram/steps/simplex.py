@@ -12,6 +12,8 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, helmert
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
+MOST_PARTS = 1_000
+
 
 class Simplex(Step):
     verb = "simplex"
@@ -23,9 +25,10 @@ class Simplex(Step):
         return False
 
     def run(self, table: Table, seed: int) -> Outcome:
-        if len(parts := table.features.names) < 3:
+        if not 3 <= len(parts := table.features.names) <= MOST_PARTS:
             raise HdgramError(
-                f"simplex() needs three or more parts, and there are {len(parts)}. Use xy()."
+                f"simplex() takes 3 to {MOST_PARTS:,} parts, and there are {len(parts):,}. "
+                f"Use {'xy()' if len(parts) < 3 else 'reduce()'}."
             )
         fit = _Corners(parts)
         return Outcome(fit.apply(table), fit, (f"simplex of {len(parts)} parts",))

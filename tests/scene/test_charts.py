@@ -161,7 +161,12 @@ def test_outlines_hold_the_share_that_they_claim(mark, options, share):
 
 @pytest.mark.parametrize(
     ("shape", "edges"),
-    [(shapes.cube(4), 32), (shapes.cross_polytope(4), 24), (shapes.simplex(5), 15)],
+    [
+        (shapes.cube(4), 32),
+        (shapes.cross_polytope(4), 24),
+        (shapes.simplex(5), 15),
+        (shapes.cross_polytope(22), 924),
+    ],
 )
 def test_default_edges_are_a_polytopes(shape, edges):
     assert Drawn(hd(shape).reduce(dims=3).edges()).count("rule") == edges + 15

@@ -4,6 +4,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import pearsonr, spearmanr
 from sklearn import decomposition, manifold
 from sklearn.datasets import make_swiss_roll
+from sklearn.neighbors import kneighbors_graph
 
 from hdgram import HdgramError, datasets, hd
 from hdgram.methods import quality
@@ -244,3 +245,19 @@ def test_scree_rises_to_one():
     )
     np.testing.assert_allclose(values[:, -1], 1)
     assert Drawn(hd(spread_out(80)).reduce("mds").scree(3, measures="stress")).count() == 3
+
+
+@pytest.mark.parametrize("shape", ["small", "cloud", "thread"])
+def test_spectral_embedding_matches_scikit_learn_on_the_same_graph(shape):
+    x = spread_out(100 if shape == "small" else 1_200, 6)
+    x = x * [1, 1e-3, 1e-3, 1e-3, 1e-3, 1e-3] if shape == "thread" else x
+    graph = kneighbors_graph(x, 15)
+    theirs = manifold.spectral_embedding((graph + graph.T) / 2, n_components=2, random_state=0)
+    assert disparity(hd(x).reduce("spectral").to_numpy(), theirs) < 1e-4
+
+
+def test_spectral_embedding_parts_a_broken_graph_before_looking_within():
+    x = spread_out(900, 6) + 1e3 * np.eye(6)[np.arange(900) % 3]
+    y = hd(x).reduce("spectral", 3).to_numpy().reshape(300, 3, 3)
+    assert np.ptp(y[:, :, :2], axis=0).max() < 1e-9 < pdist(y[0, :, :2]).min()
+    assert np.ptp(y[:, :, 2], axis=0).max() > 0.01

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, distinct_rows
 from hdgram.methods.batches import Batches, Sums
 from hdgram.methods.impute.model import ModelImputer
 from hdgram.progress import progress
@@ -60,9 +60,11 @@ class PPCAImputer(ModelImputer):
     def _factors(self, seen: Array, z: Array) -> tuple[Array, Array]:
         """Each row's expected factors, (n, k + 1), and their covariance, (n, k, k)."""
         p, k = len(self._loadings), self._loadings.shape[1] - 1
-        grams = (seen @ self._seconds().reshape(p, -1)).reshape(len(z), k + 1, k + 1)
-        inverse = np.linalg.inv(grams[:, :k, :k] + self._noise * np.eye(k))
-        factors = np.einsum("iab,ib->ia", inverse, z @ self._loadings[:, :k] - grams[:, :k, k])
+        # Rows with the same gaps share one inverse.
+        examples, which = distinct_rows(np.packbits(seen > 0, axis=1))
+        grams = (seen[examples] @ self._seconds().reshape(p, -1)).reshape(-1, k + 1, k + 1)
+        inverse = np.linalg.inv(grams[:, :k, :k] + self._noise * np.eye(k))[which]
+        factors = np.einsum("iab,ib->ia", inverse, z @ self._loadings[:, :k] - grams[which, :k, k])
         return np.column_stack([factors, np.ones(len(z))]), self._noise * inverse
 
     def _summarise(self, x: Array) -> Sums:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdgram.data.features import dense
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, distinct_rows
 from hdgram.records.kinds import Kind, Number, Schema
 from hdgram.records.record import option
 from hdgram.scene.channels import ColorText
@@ -65,19 +65,13 @@ class Edges(Mark):
 
 def _closest(sheet: Sheet) -> Array:
     """Every pair at the least distance in the first features, which is a polytope's edges."""
-    from scipy.spatial import KDTree
+    from hdgram.methods.closest import closest_pairs
 
     table = sheet.panel.table
     x = dense((*table.earlier, table.features)[0].read(table.in_memory().frame))[sheet.members]
     rows = np.flatnonzero(np.isfinite(x).all(axis=1))
-    rows = rows[np.unique(x[rows], axis=0, return_index=True)[1]]
+    rows = rows[distinct_rows(x[rows] + 0.0)[0]]
     if len(rows) < 2:
         return np.empty((0, 2), int)
-    tree = KDTree(x[rows])
-    least = tree.query(x[rows], 2)[0][:, 1].min() * (1 + 1e-6)
-    if tree.count_neighbors(tree, least) > 2 * MOST_EDGES + len(rows):
-        raise HdgramError(
-            f"edges() found over {MOST_EDGES:,} closest pairs. Give it the pairs to draw."
-        )
     sheet.panel.note("edges join the closest pairs in the original features")
-    return sheet.members[rows[tree.query_pairs(least, output_type="ndarray")]]
+    return sheet.members[rows[closest_pairs(x[rows], MOST_EDGES)]]

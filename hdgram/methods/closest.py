@@ -1,0 +1,53 @@
+"""Every pair of rows at the least distance, exactly."""
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.methods.metrics import Distances
+from hdgram.methods.workers import Workers
+
+#: In more dimensions than this, a tree rules out too little to beat matrix products.
+_TREE_DIMS = 20
+_MOST_ROWS = 30_000
+_SLACK = 1 + 1e-6
+
+
+def closest_pairs(x: Array, most: int) -> Array:
+    """(pairs, 2) row numbers. The rows must be distinct."""
+    pairs = _by_tree(x, most) if x.shape[1] <= _TREE_DIMS else _by_products(x, most)
+    if pairs is None:
+        raise HdgramError(f"edges() found over {most:,} closest pairs. Give it the pairs to draw.")
+    return pairs
+
+
+def _by_tree(x: Array, most: int) -> Array | None:
+    from scipy.spatial import KDTree
+
+    tree = KDTree(x)
+    bound = tree.query(x[:: len(x) // 1_000 + 1], [2])[0].min() * _SLACK
+    least = tree.query(x, [2], distance_upper_bound=bound)[0].min() * _SLACK
+    if tree.count_neighbors(tree, least) > 2 * most + len(x):
+        return None
+    return tree.query_pairs(least, output_type="ndarray")
+
+
+def _by_products(x: Array, most: int) -> Array | None:
+    if len(x) > _MOST_ROWS:
+        raise HdgramError(
+            f"edges() finds the closest pairs of up to {_MOST_ROWS:,} rows with over {_TREE_DIMS} "
+            f"features, and there are {len(x):,}. Give it the pairs to draw, or add sample()."
+        )
+    distances = Distances(x)
+
+    def closest(span: slice) -> tuple[Array, Array]:
+        block = distances.among(span, slice(span.start, None))
+        block[np.tril_indices(len(block))] = np.inf
+        pairs = np.argwhere(block <= block.min() * _SLACK)[: most + 1]
+        return pairs + span.start, block[tuple(pairs.T)]
+
+    with Workers() as workers:
+        found = workers.map(closest, distances.blocks(len(x)))
+    pairs, lengths = map(np.concatenate, zip(*found, strict=True))
+    pairs = pairs[lengths <= lengths.min() * _SLACK]
+    return pairs if len(pairs) <= most else None
