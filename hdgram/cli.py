@@ -1,5 +1,7 @@
 """The `hdgram` command."""
 
+import atexit
+import gc
 import sys
 import warnings
 from pathlib import Path
@@ -9,6 +11,7 @@ import typer
 
 import hdgram
 from hdgram.errors import HdgramError
+from hdgram.render.stills import prepare_for
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -142,6 +145,7 @@ def plot(
     """Draw a table. For example: hdgram plot data.csv --reduce tsne --color species -o fig.png"""
     if output.resolve() == file.resolve():
         raise HdgramError(f"{output} is the data file itself. Choose another name for -o.")
+    prepare_for(output.suffix)
     reading = _given(
         separator=separator,
         decimal=decimal,
@@ -195,6 +199,7 @@ def render(
     """Draw a saved spec. For example: hdgram render fig.hd.json -o fig.svg"""
     if data and output.resolve() == data.resolve():
         raise HdgramError(f"{output} is the data file itself. Choose another name for -o.")
+    prepare_for(output.suffix)
     print(hdgram.load(spec, data).save(output, scale=scale, fps=fps))
 
 
@@ -225,6 +230,8 @@ def main() -> None:
         print(f"hdgram: warning: {message}", file=sys.stderr)
 
     warnings.showwarning = one_line
+    # Every file is closed by then, and collecting what numba loads takes a fifth of a second.
+    atexit.register(gc.freeze)
     try:
         sys.exit(app(standalone_mode=False))
     except (HdgramError, OSError) as error:

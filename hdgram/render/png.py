@@ -3,23 +3,23 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
 
-from hdgram.render.stills import rasterised, require_pixels
+from hdgram.render.stills import convert, require_pixels
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Layer, Plot, Scene
 
 #: Up to here, Vega draws plain points in less time than it takes to bring in Agg.
-_FEW_POINTS = 2_500
+_FEW_POINTS = 3_000
 
 
 def as_png(scene: Scene, scale: float) -> bytes:
     require_pixels(scene, scale)
     plots = list(scene.figure.plots())
     layers = [layer for plot in plots for layer in _paintable(plot)]
-    # Rasterising SVG is slow for every clipped layer and every translucent line.
+    # vl-convert is slow at clipping and at lines, and brightens translucent images.
     is_plain = all(layer.shape in ("point", "rect") for layer in layers)
     is_plain &= not any(plot.is_clipped for plot in plots)
     if is_plain and sum(len(layer.rows) for layer in layers) <= _FEW_POINTS:
-        return rasterised(to_vega_lite(scene), scale)
+        return convert(to_vega_lite(scene), "png", scale=scale)
     return painted_png(scene, scale)
 
 

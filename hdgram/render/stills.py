@@ -4,10 +4,12 @@ import json
 import logging
 import threading
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hdgram.errors import HdgramError
-from hdgram.scene.model import Scene
+
+if TYPE_CHECKING:
+    from hdgram.scene.model import Scene
 
 # vl-convert carries the first, so stills look alike everywhere. The others have the same widths.
 FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
@@ -36,19 +38,19 @@ def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
     return getattr(engine(), f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
 
 
-def rasterised(spec: dict[str, Any], scale: float) -> bytes:
-    """By way of SVG: vl-convert's direct route is slower, and brightens translucent images."""
-    return engine().svg_to_png(convert(spec, "svg"), scale=scale)
+def prepare_for(suffix: str) -> None:
+    """If this format needs Vega, have it load on another core while the chain computes."""
+    if suffix.lower() not in (".json", ".html"):
+        _start_engine()
 
 
 @cache
-def start_engine() -> None:
-    """Have vl-convert load Vega and its fonts on another core, while the chain computes."""
+def _start_engine() -> None:
     trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
-    threading.Thread(target=rasterised, args=(trial, 1)).start()
+    threading.Thread(target=convert, args=(trial, "svg")).start()
 
 
-def require_pixels(scene: Scene, scale: float, copies: int = 1) -> None:
+def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:
     area = copies * sum(plot.width * plot.height for plot in scene.figure.plots())
     if area * scale**2 > _MOST_PIXELS:
         raise HdgramError(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
-from hdgram.render.stills import as_json, start_engine
+from hdgram.render.stills import as_json, prepare_for
 from hdgram.scene.composition import Composition, Plan, chains
 from hdgram.scene.style import Style
 from hdgram.scene.views.view import Brush
@@ -124,8 +124,7 @@ class Chart(Verbs):
         scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
         fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
         if not target.name.lower().endswith(".hd.json"):
-            if target.suffix.lower() not in (".json", ".html"):
-                start_engine()
+            prepare_for(target.suffix)
             from hdgram.render.export import save
 
             save(self._scene(), target, scale, fps)
@@ -184,7 +183,7 @@ class Chart(Verbs):
         """Live Vega-Lite for JupyterLab, and a picture for every reader of the saved notebook."""
         if include is not None and "image/png" not in include:
             return {}
-        start_engine()
+        prepare_for(".png")
         from hdgram.render.notebook import mime_bundle
 
         return mime_bundle(self._scene())
