@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,18 +211,6 @@ def as_floats(values: Matrix | pl.DataFrame) -> Matrix:
             values = values.cast(pl.Float64)
         return values.to_numpy(order="c").astype(float, copy=False)
     return values.to_numpy(order="c")
-
-
-def dense(x: Matrix) -> Array:
-    if not is_sparse(x):
-        return x
-    rows, width = x.shape
-    require_memory(
-        rows * width * x.dtype.itemsize,
-        f"Making the sparse {rows:,} × {width:,} matrix dense",
-        "Add reduce('pca', dims=50) before this, which keeps it sparse",
-    )
-    return x.toarray()
 
 
 def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFrame:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense, frame_of
+from hdgram.data.features import frame_of
 from hdgram.data.names import DATASET, POSITION, distinct_names, is_row_key, numbered
 from hdgram.data.partitions import Partitioned
 from hdgram.data.table import polars_errors
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Matrix, is_sparse
+from hdgram.methods.arrays import Matrix, dense, is_sparse
 from hdgram.methods.batches import copied
 from hdgram.records.columns import as_series
 from hdgram.records.kinds import is_sequence

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hdgram.limits import require_memory
+
 Array = NDArray[Any]
 #: A 2-D NumPy array, or a SciPy CSR array.
 Matrix = Any
@@ -44,6 +46,18 @@ def distinct_rows(x: Array) -> tuple[Array, Array]:
 
 def is_sparse(x: object) -> bool:
     return hasattr(x, "tocsr")
+
+
+def dense(x: Matrix) -> Array:
+    if not is_sparse(x):
+        return x
+    rows, width = x.shape
+    require_memory(
+        rows * width * x.dtype.itemsize,
+        f"Making the sparse {rows:,} × {width:,} matrix dense",
+        "Add reduce('pca', dims=50) before this, which keeps it sparse",
+    )
+    return x.toarray()
 
 
 def polar(matrix: Array) -> Array:

@@ -72,6 +72,14 @@ def by_pieces(
     return result
 
 
+def rough_centre(x: Array) -> Array:
+    """Near enough to the mean to remove any large offset: zero, if that spares a large copy."""
+    glimpse = x[:: -(-len(x) // 64)].astype(float)
+    rough = glimpse.mean(axis=0)
+    is_near_zero = len(x) > 1_000 and (np.abs(rough) <= 4 * glimpse.std(axis=0)).all()
+    return (0 * rough if is_near_zero else rough).astype(x.dtype)
+
+
 def copied(x: Array, dtype: Any = None) -> Array:
     """A private copy of a matrix, laid out by rows."""
     return by_pieces(np.asarray, x, x.shape[1], dtype or x.dtype)
@@ -173,12 +181,8 @@ class Scatter:
             f"The covariance of {x.shape[1]:,} features",
             "Choose fewer with features=, add sample()",
         )
-        # A rough centre removes any large offset; the rest of the mean is taken out afterwards.
-        glimpse = x[:: -(-len(x) // 64)].astype(float)
-        rough = glimpse.mean(axis=0)
-        is_near_zero = len(x) > 1_000 and (np.abs(rough) <= 4 * glimpse.std(axis=0)).all()
-        rough = (0 * rough if is_near_zero else rough).astype(x.dtype)
-        centred = x if is_near_zero else x - rough
+        rough = rough_centre(x)
+        centred = x - rough if rough.any() else x
         rest = (np.ones(len(x), x.dtype) @ centred).astype(float) / len(x)
         products = (centred.T @ centred).astype(float, copy=False)
         products -= np.outer(len(x) * rest, rest)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import Method
 
 
@@ -40,7 +40,7 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 
 def finite(values: Matrix, label: str) -> Array:
-    result = np.asarray(values.toarray() if is_sparse(values) else values, float)
+    result = np.asarray(dense(values), float)
     if not np.isfinite(result).all():
         raise HdgramError(
             f"{label} gave values that are not finite. "

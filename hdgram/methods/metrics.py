@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse, spans, squared_norms
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, spans, squared_norms
 
 #: Under these metrics, rows can be prepared so that Euclidean distance ranks them the same.
 RANKED_AS_EUCLIDEAN = ("euclidean", "cosine", "correlation")
@@ -17,8 +17,7 @@ class Distances:
 
     def __init__(self, x: Matrix, metric: Any = "euclidean") -> None:
         self.metric, self.count = metric, x.shape[0]
-        if is_sparse(x) and metric != "euclidean":
-            x = x.toarray()
+        x = x if metric == "euclidean" else dense(x)
         if metric == "precomputed":
             check_precomputed(x)
         self._centre = (
@@ -33,7 +32,7 @@ class Distances:
     def prepared(self, x: Matrix) -> Matrix:
         metric = self.metric
         if is_sparse(x):
-            return x.astype(float) if metric == "euclidean" else self.prepared(x.toarray())
+            return x.astype(float) if metric == "euclidean" else self.prepared(dense(x))
         if metric == "euclidean":
             return x if self._centre is None else x - self._centre
         if metric in ("cosine", "correlation"):

@@ -1,17 +1,23 @@
 """Principal components, by whichever exact route suits the shape of the data."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse, peak_signs
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, peak_signs
 from hdgram.methods.batches import Batches, InMemory, Method, Scatter, StreamingMethod, by_pieces
+from hdgram.methods.tall import leading_axes
+from hdgram.methods.workers import Workers
 
 #: With more rows and more features than this, Lanczos iteration beats a full cross-product.
 DIRECT_SIDE = 1_500
+#: From this many features, cross-products cost more than passes over the rows do.
+_BROAD = 400
 
 
 class PCA(StreamingMethod):
@@ -27,8 +33,10 @@ class PCA(StreamingMethod):
         dims, side = self._checked_dims(*x.shape), min(x.shape)
         if (is_sparse(x) or side > DIRECT_SIDE) and dims < side // 4:
             return self._fit_lanczos(x, dims)
-        if is_sparse(x):
-            x = x.toarray()
+        x = dense(x)
+        is_tall = x.dtype == float and side >= _BROAD and len(x) > 10 * side and dims < side // 20
+        if is_tall and (found := leading_axes(x, partial(leading_eigenpairs, count=dims))):
+            return self._keep(len(x), *found)
         return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
 
     def fit_batches(self, batches: Batches) -> Self:
@@ -45,16 +53,13 @@ class PCA(StreamingMethod):
         precision = np.finfo(x.dtype).eps * np.abs(self.mean_).max()
         axes = self.components_.T.astype(x.dtype)
         enough = 1e-5 if x.dtype == np.float32 else 1e-11
-        scores: Array
-        if is_sparse(x) or precision < enough * np.sqrt(self.explained_variance_[-1]):
-            scores = (
-                x @ axes if is_sparse(x) else by_pieces(lambda piece: piece @ axes, x, self.dims_)
-            ) - self.mean_ @ axes
-        else:
-            scores = by_pieces(
-                lambda piece: (piece - self.mean_) @ self.components_.T, x, self.dims_
-            )
-        return scores
+        if is_sparse(x):
+            return x @ axes - self.mean_ @ axes
+        if precision < enough * np.sqrt(self.explained_variance_[-1]):
+            return by_pieces(partial(_projected, axes=axes), x, self.dims_) - self.mean_ @ axes
+        return by_pieces(
+            lambda rows: _projected(rows - self.mean_, self.components_.T), x, self.dims_
+        )
 
     def inverse_transform(self, scores: Array) -> Array:
         return scores @ self.components_ + self.mean_
@@ -133,11 +138,19 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
         from scipy.sparse.linalg import eigsh
 
         start = np.random.default_rng(0).normal(size=len(matrix))
-        values, vectors = eigsh(matrix / size, count, which="LA", v0=start, rng=0)
+        # Woken for so little, BLAS's threads would spin on, and slow the pass that follows.
+        with Workers() if len(matrix) <= DIRECT_SIDE else nullcontext():
+            values, vectors = eigsh(matrix / size, count, which="LA", v0=start, rng=0)
         values *= size
     else:
         values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
+
+
+def _projected(rows: Array, axes: Array) -> Array:
+    """A matrix product spends longer packing long rows than multiplying them by a few axes."""
+    is_thin = axes.shape[1] <= 3 and len(axes) >= _BROAD
+    return np.vecdot(rows[:, None], np.ascontiguousarray(axes.T)) if is_thin else rows @ axes
 
 
 def _leading_singular_pairs(matrix: Array, count: int) -> tuple[Array, Array]:

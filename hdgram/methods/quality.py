@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import Sums
 from hdgram.methods.metrics import Distances
 from hdgram.methods.workers import Workers
@@ -59,9 +59,7 @@ def lost_neighbors(x: Matrix, y: Array, k: int, metric: Any, seed: int) -> Array
 
     k = min(k, len(y) - 1)
     with Workers() as workers:
-        before = Neighbors(x.toarray() if is_sparse(x) else x, metric, workers, seed).graph(
-            k, workers
-        )[0]
+        before = Neighbors(dense(x), metric, workers, seed).graph(k, workers)[0]
         after = Neighbors(y, "euclidean", workers, seed).graph(k, workers)[0]
     return 1 - (before[:, :, None] == after[:, None]).any(axis=2).mean(axis=1)
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Flag, Many, Scalar
 from hdgram.records.record import Record, option

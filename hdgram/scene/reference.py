@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense
 from hdgram.data.inputs import snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Kind, Numbers, Schema
 from hdgram.steps.fitted import Learned
 from hdgram.steps.runner import Run

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Features, dense
+from hdgram.data.features import Features
 from hdgram.data.keys import Groups, Keys
 from hdgram.data.names import DATASET, distinct_names
 from hdgram.data.table import Picker, Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.scaling import quantiles
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice

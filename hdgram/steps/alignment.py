@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.features import dense
 from hdgram.data.keys import Keys, Timeline
 from hdgram.data.names import numbered
 from hdgram.data.table import Space, Table
@@ -14,7 +13,7 @@ from hdgram.errors import HdgramError, listing, unknown
 from hdgram.methods.align.fit import Aligner, Alignment, Map
 from hdgram.methods.align.series import Series, attendance, isc, unlinked
 from hdgram.methods.align.validate import choose_shrink, held_out_isc, null_isc
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.methods.workers import Workers
 from hdgram.steps.featurewise import group_label, observed, own_columns
 from hdgram.steps.step import Fit

@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hdgram.data.features import dense
 from hdgram.data.keys import Groups, Keys
 from hdgram.data.names import DATASET
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import Method, StreamingMethod, summarise_pieces
 from hdgram.steps.rows import sampled
 from hdgram.steps.step import Fit

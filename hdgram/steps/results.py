@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import as_floats, dense
+from hdgram.data.features import as_floats
 from hdgram.data.names import DATASET, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.data.table import Table, polars_errors
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Array, is_sparse
+from hdgram.methods.arrays import Array, dense, is_sparse
 from hdgram.methods.batches import copied
 from hdgram.steps.chain import Chain, Variant
 from hdgram.steps.load import Load

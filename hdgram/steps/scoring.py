@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense
 from hdgram.data.table import Table
-from hdgram.methods.arrays import Array, Matrix
+from hdgram.methods.arrays import Array, Matrix, dense
 from hdgram.steps.featurewise import fitted_rows, observed
 from hdgram.steps.step import Fit
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Picked, dense
+from hdgram.data.features import Picked
 from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Matrix, is_sparse
+from hdgram.methods.arrays import Matrix, dense, is_sparse
 from hdgram.methods.batches import Moments, Sums, summarise_pieces
 from hdgram.steps.featurewise import observed, own_columns
 from hdgram.steps.step import Fit, Outcome, Step

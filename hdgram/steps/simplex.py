@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.features import dense
 from hdgram.data.names import numbered
 from hdgram.data.table import Space, Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, helmert
+from hdgram.methods.arrays import Array, Matrix, dense, helmert
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
 MOST_PARTS = 1_000

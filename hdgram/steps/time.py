@@ -7,14 +7,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense
 from hdgram.data.keys import Keys, Timeline
 from hdgram.data.names import DATASET, POSITION
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods import smoothing
-from hdgram.methods.arrays import Array, spans
+from hdgram.methods.arrays import Array, dense, spans
 from hdgram.methods.workers import Workers
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS

@@ -93,14 +93,12 @@ def bench_pca():
             s: timed(lambda s=s, x=x: decomposition.PCA(2, svd_solver=s).fit_transform(x))[0]
             for s in ("randomized", "arpack", *solvers.split())
         }
-        best, ours = min(times, key=times.get), timed(lambda x=x: hd(x).reduce().to_numpy())[0]
-        row(
+        best = min(times, key=times.get)
+        compare(
             f"PCA of {len(x):,} × {x.shape[1]:,}, {x.dtype}",
-            ours,
+            lambda x=x: hd(x).reduce().to_numpy(),
             f"scikit-learn, `{best}`",
-            times[best],
-            f"{times[best] / ours:.1f}×",
-            "",
+            lambda x=x, best=best: decomposition.PCA(2, svd_solver=best).fit_transform(x),
         )
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hdgram import HdgramError, hd
 from hdgram.methods import pca
 from hdgram.methods.batches import Moments, Scatter
+from hdgram.methods.tall import leading_axes
 from tests.planted import spread_out, with_gaps
 
 
@@ -30,6 +31,27 @@ def test_the_iterative_route_is_exact_too(monkeypatch, wrap, shape):
     np.testing.assert_allclose(
         hd(wrap(x)).reduce(dims=3).to_numpy(), exact_scores(x, 3), atol=1e-8, rtol=0
     )
+
+
+@pytest.mark.parametrize(
+    ("change", "is_quick"),
+    [
+        (lambda x: x, True),
+        (lambda x: x + 1e3, True),
+        (lambda x: x * 1e-30, False),
+        (lambda x: x * 1e30, False),
+        (lambda x: x * np.r_[1e5, np.ones(399)], False),
+    ],
+)
+def test_tall_matrices_lose_nothing_to_float32(change, is_quick):
+    x = change(np.random.default_rng(0).normal(size=(4_100, 400)) * np.linspace(2, 1, 400))
+    assert bool(leading_axes(x, lambda c: pca.leading_eigenpairs(c, 2))) == is_quick
+    fitted, exact = pca.PCA().fit(x), exact_scores(x, 2)
+    np.testing.assert_allclose(
+        *(y / exact.std(axis=0) for y in (fitted.transform(x), exact)), atol=1e-9
+    )
+    shares = exact.var(axis=0) / x.var(axis=0).sum()
+    np.testing.assert_allclose(fitted.explained_variance_ratio_, shares, rtol=1e-10)
 
 
 def test_small_components_survive_a_huge_one():

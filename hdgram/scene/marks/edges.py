@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.features import dense
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, distinct_rows
+from hdgram.methods.arrays import Array, dense, distinct_rows
 from hdgram.records.kinds import Kind, Number, Schema
 from hdgram.records.record import option
 from hdgram.scene.channels import ColorText

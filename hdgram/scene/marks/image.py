@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import dense
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Many, Number, Whole
 from hdgram.records.record import option
 from hdgram.scene import palettes

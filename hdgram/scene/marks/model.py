@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from hdgram.data.features import dense
 from hdgram.data.names import ROW
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Choice, Either, Whole
 from hdgram.records.record import option
 from hdgram.scene.marks.mark import Mark

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.features import dense
 from hdgram.errors import HdgramError, counted, unknown
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.methods.pca import PCA
 from hdgram.methods.tours.frames import (
     Geodesic,

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import as_floats, dense
+from hdgram.data.features import as_floats
 from hdgram.data.roles import is_numeric
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Flat
 from hdgram.scene.factors import correlation_scale

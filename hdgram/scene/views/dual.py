@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Picked, dense
+from hdgram.data.features import Picked
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
+from hdgram.methods.arrays import dense
 from hdgram.methods.batches import Moments
 from hdgram.methods.scaling import Unit
 from hdgram.records.columns import NAMES
