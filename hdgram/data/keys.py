@@ -1,7 +1,5 @@
 """`by` groups rows, and `on` orders and pairs them. Both mean the same in every verb."""
 
-import calendar
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +8,8 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from hdgram.data.names import DATASET, IDENTITY_KEYS, POSITION, TIME_KEYS
-from hdgram.data.roles import is_categorical
+from hdgram.data.categories import codes, levels
+from hdgram.data.names import DATASET, POSITION, TIME_KEYS
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
@@ -19,13 +17,6 @@ from hdgram.methods.arrays import Array
 Keys = tuple[str, ...]
 
 _LOOKS_LIKE_DATE = r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b"
-_CLASS_NAMES = re.compile(f"class|label|cluster|group|category|{DATASET}", re.IGNORECASE)
-_MONTHS = {
-    name.lower(): number
-    for names in (calendar.month_name, calendar.month_abbr)
-    for number, name in enumerate(names)
-    if name
-}
 
 
 @dataclass(frozen=True)
@@ -68,47 +59,6 @@ def _time_key(table: Table, by: Keys, usual_by: Keys, verb: str) -> Keys:
             f"on={candidates[0]!r}, or use several with on={candidates!r}."
         )
     return tuple(candidates)
-
-
-def levels(values: pl.Series) -> pl.Series:
-    """The distinct values without null: in declared order, or sorted with "s2" before "s10"."""
-    if values.dtype.is_nested() or values.dtype == pl.Object:
-        raise HdgramError(
-            f"Column {values.name!r} holds {values.dtype} values, which cannot label or order "
-            "rows. Make a plain column from it with with_columns()."
-        )
-    distinct = values.drop_nulls().unique()
-    if isinstance(values.dtype, pl.Enum) or not is_categorical(values.dtype):
-        return distinct.sort()
-    texts = distinct.cast(pl.String).to_list()
-    months = all(text.lower() in _MONTHS for text in texts)
-    keys: list[Any] = [(_MONTHS[t.lower()] if months else _natural(t), t) for t in texts]
-    return distinct.gather(sorted(range(len(keys)), key=keys.__getitem__))
-
-
-def is_label(values: pl.Series) -> bool:
-    """Whether a column holds classes: anything but numbers and times, or a few whole numbers."""
-    if not values.dtype.is_numeric():
-        return not values.dtype.is_temporal()
-    is_named = any(names.fullmatch(values.name) for names in (IDENTITY_KEYS, _CLASS_NAMES))
-    return (values % 1 == 0).all() and values.drop_nulls().n_unique() <= (200 if is_named else 20)
-
-
-def _natural(text: str) -> list[Any]:
-    if re.fullmatch(r"-?\d{1,30}(\.\d+)?", text):
-        return ["", float(text)]
-    parts = re.split(r"([0-9]{1,30})", text)
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
-
-
-def codes(values: pl.Series, known: pl.Series) -> Array:
-    """Each value's place among `known`, and -1 for any other."""
-    if not len(known):
-        return np.full(len(values), -1)
-    if is_categorical(values.dtype) or is_categorical(known.dtype):
-        values, known = values.cast(pl.String), known.cast(pl.String)
-    places = pl.int_range(len(known), eager=True)
-    return values.replace_strict(known, places, default=-1, return_dtype=pl.Int64).to_numpy()
 
 
 def _ranks(column: pl.Series) -> tuple[Array, int]:

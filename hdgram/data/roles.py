@@ -10,10 +10,11 @@ from typing import Any, Protocol, runtime_checkable
 import polars as pl
 import polars.selectors as cs
 
+from hdgram.data.failures import polars_errors
 from hdgram.data.features import Features, Held, Picked, Planned
 from hdgram.data.inputs import Input, schema_of
 from hdgram.data.names import DATASET, HIDDEN, POSITION, ROW, is_row_key
-from hdgram.data.table import Table, polars_errors
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.limits import memory_limit
 

@@ -12,8 +12,9 @@ import polars as pl
 from hdgram.data.examples import recognised
 from hdgram.data.files import load, stamp
 from hdgram.data.files.options import ReadOptions
-from hdgram.data.inputs import Input, snapshot
+from hdgram.data.inputs import Input
 from hdgram.data.roles import Choice, NamesFeatures, Roles, Survey
+from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Whole

@@ -3,7 +3,6 @@
 import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, TypeVar
@@ -11,9 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
+from hdgram.data.failures import polars_errors
 from hdgram.data.features import Features, Held, Mapped, side_by_side
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
+from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import KEEP_BYTES, require_memory
 from hdgram.methods.arrays import Matrix
@@ -22,32 +23,6 @@ S = TypeVar("S")
 Picker = Callable[[pl.DataFrame], pl.DataFrame]
 
 _BATCH_CELLS = 4_000_000
-
-
-@dataclass(frozen=True)
-class Space:
-    """What the features mean, as far as a drawing or a later step needs to know."""
-
-    #: Axis titles, where they say more than the features' names.
-    titles: tuple[str, ...] = ()
-    #: Whether distance means the same in every direction, so that axes must share a scale.
-    embedded: bool = False
-    #: Whether coordinates have units worth printing.
-    ticks: bool = True
-    #: Whether the chain has already put the features on one scale.
-    scaled: bool = False
-    #: Whether a column means the same in every group of rows.
-    shared: bool = True
-    #: Whether a nonlinear method has seen every row, so that none can be held out.
-    warped: bool = False
-    #: If the features are coordinates in a simplex, the names of its corners.
-    corners: tuple[str, ...] = ()
-    #: For each factor, at any depth, the features that it stands for.
-    factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: The scaling that `normalize("auto")` chose for each feature.
-    scaling: Mapping[str, str] = field(default_factory=dict)
-    #: For each one-hot encoded column, the features that stand for its categories.
-    encoded: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -343,15 +318,3 @@ class Table:
                 f"Holding {self.height:,} × {len(self.features.names):,} values",
                 "Add sample() or reduce('pca') before this, write the result with sink()",
             )
-
-
-@contextmanager
-def polars_errors(where: str = "") -> Iterator[None]:
-    """Report a failure in the user's data or expression without Polars' dump of the plan."""
-    try:
-        yield
-    except (pl.exceptions.PolarsError, OSError) as error:
-        cause = str(error).split("\n\n")[0]
-        if "to a string value" in cause:
-            cause = "a date cannot be compared with text. In SQL, write DATE '2024-01-31'."
-        raise HdgramError(f"{where or 'Polars could not compute the table'}: {cause}") from error

@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.batches import Method
+from hdgram.methods.method import ScoringMethod
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def finite(values: Matrix, label: str) -> Array:
     return result
 
 
-class Borrowed(Method):
+class Borrowed(ScoringMethod):
     """A transformer. `components_` and `explained_variance_ratio_` are passed on if it has them."""
 
     label = ""
@@ -57,10 +57,6 @@ class Borrowed(Method):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         self.details_: list[str] = []
-
-    def fit(self, x: Matrix) -> Self:
-        self.fit_transform(x)
-        return self
 
     def fit_transform(self, x: Matrix) -> Array:
         with borrowing(self.label, self.details_):

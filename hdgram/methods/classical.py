@@ -7,7 +7,7 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, peak_signs
-from hdgram.methods.batches import Method
+from hdgram.methods.method import Method
 from hdgram.methods.metrics import Distances
 from hdgram.methods.pca import PCA, leading_eigenpairs
 

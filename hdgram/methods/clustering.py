@@ -8,8 +8,9 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, distinct_rows
-from hdgram.methods.batches import Moments, by_pieces
+from hdgram.methods.batches import by_pieces
 from hdgram.methods.borrowed import borrowing, seeded
+from hdgram.methods.summaries import Moments
 
 MOST_CHOSEN = 12
 _JUDGED_ROWS = 3_000
@@ -50,13 +51,8 @@ class Clustering:
         covariance: str = "full",
         min_size: int | None = None,
     ) -> None:
-        self.method, self.seed, self.k, self.covariance, self.min_size = (
-            method,
-            seed,
-            k,
-            covariance,
-            min_size,
-        )
+        self.method, self.seed, self.k = method, seed, k
+        self.covariance, self.min_size = covariance, min_size
         self.label = f"cluster({method!r})" if isinstance(method, str) else type(method).__name__
 
     def fit_predict(self, x: Array) -> Array:

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, distinct_rows, spans
-from hdgram.methods.batches import Method
+from hdgram.methods.method import ScoringMethod
 from hdgram.methods.metrics import RANKED_AS_EUCLIDEAN, Distances, check_precomputed
 from hdgram.methods.neighbors import NeighborIndex, without_self
 from hdgram.methods.tsne.affinity import conditional_affinities
@@ -74,7 +74,7 @@ class Neighbors:
         return found, distances
 
 
-class Embedding(Method):
+class Embedding(ScoringMethod):
     """Embeds each distinct row once, so that copies share a position and cannot pose as a cluster.
 
     A new row goes where its nearest fitted rows gather.
@@ -91,10 +91,6 @@ class Embedding(Method):
     @abstractmethod
     def _embed(self, x: Array, workers: Workers) -> Array:
         """Positions for distinct rows, whose `_neighbors` are ready."""
-
-    def fit(self, x: Array) -> Self:
-        self.fit_transform(x)
-        return self
 
     def fit_transform(self, x: Array) -> Array:
         if self.metric == "precomputed":

@@ -6,20 +6,16 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Method
 from hdgram.methods.correlation import correlations
+from hdgram.methods.method import Method, ScoringMethod
 from hdgram.methods.pca import PCA
 
 
-class Projected(Method):
+class Projected(ScoringMethod):
     """Principal components or MDS, signed to rise with the members as a whole."""
 
     def __init__(self, method: str, dims: int, seed: int) -> None:
         self.method, self.dims, self.seed = method, dims, seed
-
-    def fit(self, x: Array) -> Self:
-        self.fit_transform(x)
-        return self
 
     def fit_transform(self, x: Array) -> Array:
         if x.shape[1] < self.dims:

@@ -1,26 +1,20 @@
 """Linear reductions besides PCA."""
 
-from typing import Self
-
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, peak_signs
-from hdgram.methods.batches import Method
 from hdgram.methods.borrowed import Borrowed
 from hdgram.methods.impute.ppca import PPCAImputer
+from hdgram.methods.method import ScoringMethod
 from hdgram.methods.pca import PCA
 
 
-class ProbabilisticPCA(Method):
+class ProbabilisticPCA(ScoringMethod):
     """PCA of the rows that a probabilistic PCA model expects. A whole row stays as it is."""
 
     def __init__(self, dims: int = 2, seed: int = 0) -> None:
         self._imputer, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
-
-    def fit(self, x: Array) -> Self:
-        self.fit_transform(x)
-        return self
 
     def fit_transform(self, x: Array) -> Array:
         # The imputer learns only once there is a gap to fill.

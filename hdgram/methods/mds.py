@@ -1,16 +1,16 @@
 """Stress MDS by majorisation, with Nesterov's momentum and half a distance matrix in float32."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Method
 from hdgram.methods.classical import classical_start
 from hdgram.methods.jit import kernel
+from hdgram.methods.method import ScoringMethod
 from hdgram.methods.metrics import Distances
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -19,7 +19,7 @@ _TOLERANCE = 1e-6
 _ANCHORS = 2_000
 
 
-class StressMDS(Method):
+class StressMDS(ScoringMethod):
     """Minimises the squared differences between distances in the map and under the metric.
 
     With `ordinal`, the distances may first be transformed in any way that keeps their order.
@@ -35,18 +35,9 @@ class StressMDS(Method):
         ordinal: bool = False,
         max_iter: int = 500,
     ) -> None:
-        self.dims, self.seed, self.metric, self.ordinal, self.max_iter = (
-            dims,
-            seed,
-            metric,
-            ordinal,
-            max_iter,
-        )
+        self.dims, self.seed, self.metric = dims, seed, metric
+        self.ordinal, self.max_iter = ordinal, max_iter
         self.details_ = ["ordinal"] if ordinal else []
-
-    def fit(self, x: Array) -> Self:
-        self.fit_transform(x)
-        return self
 
     def fit_transform(self, x: Array) -> Array:
         n = len(x)

@@ -10,7 +10,9 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, peak_signs
-from hdgram.methods.batches import Batches, InMemory, Method, Scatter, StreamingMethod, by_pieces
+from hdgram.methods.batches import Batches, InMemory, by_pieces
+from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
+from hdgram.methods.summaries import Scatter
 from hdgram.methods.tall import leading_axes
 from hdgram.methods.workers import Workers
 
@@ -115,15 +117,11 @@ class PCA(StreamingMethod):
         return self
 
 
-class AfterPCA(Method):
+class AfterPCA(ScoringMethod):
     """A method that needs a dense matrix, given the leading components of a sparse one."""
 
     def __init__(self, dims: int, make: Callable[[], Method]) -> None:
         self._pca, self._method = PCA(dims), make()
-
-    def fit(self, x: Matrix) -> Self:
-        self.fit_transform(x)
-        return self
 
     def fit_transform(self, x: Matrix) -> Array:
         return self._method.fit_transform(self._pca.fit_transform(x))

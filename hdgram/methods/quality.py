@@ -9,8 +9,8 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.batches import Sums
 from hdgram.methods.metrics import Distances
+from hdgram.methods.summaries import Sums
 from hdgram.methods.workers import Workers
 
 RANKED = ("trustworthiness", "continuity", "knn_recall")

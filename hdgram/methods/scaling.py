@@ -7,8 +7,10 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
-from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, Sums, by_pieces
+from hdgram.methods.batches import Batches, by_pieces
+from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import PCA
+from hdgram.methods.summaries import Moments, Sums
 from hdgram.methods.workers import Workers
 
 FEW_VALUES = 10

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Sums, rough_centre, summarise_pieces
+from hdgram.methods.batches import summarise_pieces
+from hdgram.methods.summaries import Sums, rough_centre
 
 
 class Leading(NamedTuple):

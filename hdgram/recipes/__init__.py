@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from hdgram.records.record import Record
 
 FORMAT = 1
-SUFFIX = ".hd.json"
 LAYOUTS = {"|": "beside", "&": "above"}
 #: Records that hdgram makes for itself, and no verb does.
 _INTERNAL = {"read", "screen", "load", "transform", "only", "dash"}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import is_label
+from hdgram.data.categories import is_label
 from hdgram.data.names import NOISE
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array

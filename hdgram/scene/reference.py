@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.inputs import snapshot
+from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import codes, levels
+from hdgram.data.categories import codes, levels
 from hdgram.errors import HdgramError, unknown
 from hdgram.methods.arrays import Array
 from hdgram.scene import palettes

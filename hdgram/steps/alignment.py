@@ -8,7 +8,8 @@ import numpy as np
 
 from hdgram.data.keys import Keys, Timeline
 from hdgram.data.names import numbered
-from hdgram.data.table import Space, Table
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.methods.align.fit import Aligner, Alignment, Map
 from hdgram.methods.align.series import Series, attendance, isc, unlinked

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import levels
+from hdgram.data.categories import levels
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, dense
-from hdgram.methods.batches import Method
+from hdgram.methods.method import Method
 from hdgram.records import kinds
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Choice, Either, Flag, Scalar, Text, Whole

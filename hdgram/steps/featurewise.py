@@ -12,7 +12,8 @@ from hdgram.data.names import DATASET
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.batches import Method, StreamingMethod, summarise_pieces
+from hdgram.methods.batches import summarise_pieces
+from hdgram.methods.method import Method, StreamingMethod
 from hdgram.steps.rows import sampled
 from hdgram.steps.step import Fit
 

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from hdgram.data.keys import Keys
 from hdgram.data.names import numbered
-from hdgram.data.table import Space, Table
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, unknown
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import polars as pl
 
+from hdgram.data.categories import levels
 from hdgram.data.features import Picked, Planned
-from hdgram.data.keys import levels
 from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, listing

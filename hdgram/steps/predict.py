@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import Groups, Keys, codes, is_label, levels
-from hdgram.data.table import Space, Table
+from hdgram.data.categories import codes, is_label, levels
+from hdgram.data.keys import Groups, Keys
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.models import MODELS, model_name, predictor

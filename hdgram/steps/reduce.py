@@ -3,10 +3,12 @@
 from functools import partial
 from typing import Any, Self
 
+from hdgram.data.categories import codes, is_label, levels
 from hdgram.data.features import Deferred
-from hdgram.data.keys import Keys, codes, is_label, levels
+from hdgram.data.keys import Keys
 from hdgram.data.names import DATASET, numbered
-from hdgram.data.table import Space, Table
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, is_sparse
 from hdgram.records.columns import KEYS, ColumnOrVector

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.failures import polars_errors
 from hdgram.data.features import as_floats
 from hdgram.data.names import DATASET, distinct_names
 from hdgram.data.partitions import Partitioned
-from hdgram.data.table import Table, polars_errors
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, dense, is_sparse
 from hdgram.methods.batches import copied

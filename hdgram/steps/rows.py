@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from hdgram.data.failures import polars_errors
 from hdgram.data.features import Picked, Planned
 from hdgram.data.names import HIDDEN
 from hdgram.data.roles import is_numeric
-from hdgram.data.table import Table, polars_errors
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.limits import KEEP_BYTES
 from hdgram.records.columns import Expression, NamedExpressions, as_expression

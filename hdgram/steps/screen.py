@@ -12,7 +12,8 @@ from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Matrix, dense, is_sparse
-from hdgram.methods.batches import Moments, Sums, summarise_pieces
+from hdgram.methods.batches import summarise_pieces
+from hdgram.methods.summaries import Moments, Sums
 from hdgram.steps.featurewise import observed, own_columns
 from hdgram.steps.step import Fit, Outcome, Step
 

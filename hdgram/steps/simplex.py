@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from hdgram.data.names import numbered
-from hdgram.data.table import Space, Table
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, helmert
 from hdgram.steps.step import Fit, Need, Outcome, Step

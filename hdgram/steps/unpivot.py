@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.names import distinct_names
-from hdgram.data.table import Space, Table
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import dense
 from hdgram.steps.step import Need, Outcome, Rerun, Step

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.roles import is_categorical
-from hdgram.data.table import Space, Table
+from hdgram.data.space import Space
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix
 from hdgram.records.columns import Column

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hdgram import HdgramError, hd
 from hdgram.methods import pca
-from hdgram.methods.batches import Moments, Scatter
+from hdgram.methods.summaries import Moments, Scatter
 from hdgram.methods.tall import leading_axes
 from tests.planted import spread_out, with_gaps
 

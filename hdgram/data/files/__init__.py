@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from hdgram.data.failures import polars_errors
 from hdgram.data.features import as_floats
 from hdgram.data.files.options import ReadOptions
-from hdgram.data.inputs import Input, from_frame, snapshot
+from hdgram.data.inputs import Input, from_frame
 from hdgram.data.names import distinct_names, is_row_key, numbered
 from hdgram.data.roles import is_numeric
-from hdgram.data.table import polars_errors
+from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, did_you_mean, listing
 from hdgram.limits import memory_limit, require_memory
 from hdgram.methods.arrays import dense

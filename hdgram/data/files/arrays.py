@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.files.options import ReadOptions
-from hdgram.data.inputs import Input, snapshot
+from hdgram.data.inputs import Input
 from hdgram.data.names import distinct_names
+from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.records.columns import as_series
 

@@ -10,8 +10,9 @@ import polars as pl
 from hdgram.data.files.cells import typed
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.text import decode
-from hdgram.data.inputs import Input, from_frame, snapshot
+from hdgram.data.inputs import Input, from_frame
 from hdgram.data.names import distinct_names
+from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing, unknown
 
 _VALUE = re.compile(r"\S")

@@ -3,9 +3,9 @@
 from typing import Any, Self
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Method
 from hdgram.methods.borrowed import borrowing
 from hdgram.methods.impute.model import with_gaps_filled
+from hdgram.methods.method import Method
 from hdgram.methods.scaling import ZScore
 
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Batches, Sums
+from hdgram.methods.batches import Batches
 from hdgram.methods.impute.model import ModelImputer
+from hdgram.methods.summaries import Sums
 from hdgram.progress import progress
 
 _MOST_PASSES = 30

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Batches, Moments, StreamingMethod, copied
+from hdgram.methods.batches import Batches, copied
+from hdgram.methods.method import StreamingMethod
+from hdgram.methods.summaries import Moments
 from hdgram.methods.workers import Workers
 
 

@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Batches, Method, Moments, StreamingMethod, by_pieces
+from hdgram.methods.batches import Batches, by_pieces
+from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.scaling import by_sorted_columns, quantiles
+from hdgram.methods.summaries import Moments
 
 
 class _Constant(Method):

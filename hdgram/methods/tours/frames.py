@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, polar
 
 
 def orthonormal(matrix: Array) -> Array:
@@ -125,8 +125,8 @@ def steered(frame: Array, variable: int, row: Array) -> Array:
     # The other rows must have the cross-product I − row·row′, and change as little as that allows.
     values, axes = np.linalg.eigh(np.eye(len(row)) - np.outer(row, row))
     root = axes * np.sqrt(values) @ axes.T
-    left, _, right = np.linalg.svd(np.delete(frame, variable, axis=0) @ root, full_matrices=False)
-    return np.insert(left @ right @ root, variable, row, axis=0)
+    others = polar(np.delete(frame, variable, axis=0) @ root) @ root
+    return np.insert(others, variable, row, axis=0)
 
 
 def _extended(basis: Array, vector: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, peak_signs, polar
-from hdgram.methods.batches import Method
+from hdgram.methods.method import Method
 from hdgram.methods.tours import indices
 from hdgram.methods.tours.frames import Geodesic, random_frames
 from hdgram.methods.tours.indices import Index, SmoothIndex, SolvedIndex
@@ -134,13 +134,8 @@ class Pursuit(Method):
         penalty: float | None = None,
         classes: Array | None = None,
     ) -> None:
-        self.dims, self.seed, self.index, self.penalty, self.classes = (
-            dims,
-            seed,
-            index,
-            penalty,
-            classes,
-        )
+        self.dims, self.seed, self.index = dims, seed, index
+        self.penalty, self.classes = penalty, classes
 
     def fit(self, x: Array) -> Self:
         if self.dims > x.shape[1] or len(x) < 3:

@@ -34,12 +34,8 @@ class TSNE(Embedding):
         init: str = "pca",
     ) -> None:
         super().__init__(dims, seed, metric)
-        self.perplexity, self.max_iter, self.exaggeration, self.init = (
-            perplexity,
-            max_iter,
-            exaggeration,
-            init,
-        )
+        self.perplexity, self.max_iter = perplexity, max_iter
+        self.exaggeration, self.init = exaggeration, init
 
     def _embed(self, x: Array, workers: Workers) -> Array:
         n, perplexity = len(x), self._checked_perplexity(len(x))

@@ -10,8 +10,8 @@ from hdgram.data.features import Picked
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import dense
-from hdgram.methods.batches import Moments
 from hdgram.methods.scaling import Unit
+from hdgram.methods.summaries import Moments
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
 from hdgram.scene import palettes

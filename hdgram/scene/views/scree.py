@@ -5,6 +5,7 @@ import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.methods.quality import MEASURES, quality
 from hdgram.records.kinds import Choice, Many, Whole
 from hdgram.records.record import option
 from hdgram.scene import palettes
@@ -18,10 +19,6 @@ from hdgram.steps.reduce import Reduce
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Need, Step
 
-MEASURES = (
-    "explained_variance", "trustworthiness", "continuity", "knn_recall", "distance_correlation",
-    "covariance_correlation", "stress",
-)  # fmt: skip
 #: The first k dimensions of these methods are their k-dimensional result.
 _NESTED = ("pca", "classical_mds", "kernel_pca", "isomap", "spectral", "lle")
 _JUDGED_PAIRS = 700_000
@@ -30,7 +27,9 @@ _JUDGED_PAIRS = 700_000
 class Scree(View):
     verb = "scree"
     max_dims: int | None = option(Whole(1, 1_000), default=None)
-    measures: tuple[str, ...] | None = option(Many(Choice(*MEASURES)), default=None)
+    measures: tuple[str, ...] | None = option(
+        Many(Choice("explained_variance", *MEASURES)), default=None
+    )
     k: int = option(Whole(1, 1_000), default=10)
 
     def completed(self, run: Run) -> Run:
@@ -64,8 +63,6 @@ class Scree(View):
         return Plot(Flat(x, y), layers, width, panel.style.height or round(0.65 * width))
 
     def _curves(self, panel: Panel, reduce: Reduce) -> dict[str, Array]:
-        from hdgram.methods.quality import quality
-
         run = panel.run.meeting(Need.COMPLETE_ROWS)
         x = run.table.matrix()
         seen = observed(x)

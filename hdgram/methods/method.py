@@ -1,0 +1,41 @@
+"""What every method offers."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+from hdgram.methods.arrays import Array
+from hdgram.methods.batches import Batches, InMemory
+
+
+class Method(ABC):
+    """scikit-learn's protocol, without the second it takes to import scikit-learn."""
+
+    @abstractmethod
+    def fit(self, x: Array) -> Self: ...
+
+    @abstractmethod
+    def transform(self, x: Array) -> Array: ...
+
+    def fit_transform(self, x: Array) -> Array:
+        return self.fit(x).transform(x)
+
+
+class ScoringMethod(Method):
+    """One whose fit gives the rows' scores on the way."""
+
+    @abstractmethod
+    def fit_transform(self, x: Array) -> Array: ...
+
+    def fit(self, x: Array) -> Self:
+        self.fit_transform(x)
+        return self
+
+
+class StreamingMethod(Method):
+    """Fits by merging summaries of batches, and so serves memory, scans and clusters alike."""
+
+    @abstractmethod
+    def fit_batches(self, batches: Batches) -> Self: ...
+
+    def fit(self, x: Array) -> Self:
+        return self.fit_batches(InMemory(x))
