@@ -8,8 +8,9 @@ import numpy as np
 
 from hdgram import datasets, hd
 
-rows = hd(datasets.hidden_outlier()).color("row", highlight="odd", palette=["#d55e00", "gray"])
-rows = rows.size("row", order=["usual", "odd"], largest=100)
+order = ["usual", "odd"]
+rows = hd(datasets.hidden_outlier()).color("row", ["gray", "#d55e00"], order, highlight="odd")
+rows = rows.size("row", order=order, largest=100)
 covariance = np.eye(6) - (1 - 0.12**2) / 6
 chart = rows.splom().style(width=420) | rows.tour(
     "anomaly", reference=(np.zeros(6), covariance.round(4))

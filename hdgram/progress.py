@@ -10,8 +10,11 @@ QUIET_SECONDS = 1.0
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
-    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+    in_notebook = "ipykernel" in sys.modules
+    if not (in_notebook or (sys.stderr and sys.stderr.isatty())):
         return items
     from tqdm import tqdm
 
-    return tqdm(items, desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+    # On stderr, a notebook would keep an empty red box once the bar has gone.
+    stream = sys.stdout if in_notebook else sys.stderr
+    return tqdm(items, desc=label, total=total, file=stream, delay=QUIET_SECONDS, leave=False)

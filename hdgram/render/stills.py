@@ -47,7 +47,7 @@ def prepare_for(suffix: str) -> None:
 @cache
 def _start_engine() -> None:
     trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
-    threading.Thread(target=convert, args=(trial, "svg")).start()
+    threading.Thread(target=convert, args=(trial, "png")).start()
 
 
 def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:

@@ -48,6 +48,12 @@ def test_a_painted_still_is_what_vega_draws(name):
     assert np.abs(gaussian_filter(painted - drawn, (3, 3, 0))).max() < 40
 
 
+def test_halos_are_as_light_as_the_page():
+    chart = hd({"x": [0, 1], "y": [0, 1], "name": ["WWWW", "MMMM"]}).label("name", size=30).hull()
+    drawn = pixels(vl_convert.vegalite_to_png(chart.to_json(), scale=2))
+    assert pixels(painted_png(chart._scene(), 2)).mean() == pytest.approx(drawn.mean(), abs=0.02)
+
+
 @pytest.mark.parametrize("suffix", [".png", ".svg"])
 def test_a_raster_keeps_each_category_beside_its_name(tmp_path, suffix):
     table = {"x": np.arange(400) % 97, "side": ["top"] * 200 + ["under"] * 200}

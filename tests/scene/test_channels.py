@@ -99,6 +99,27 @@ def test_many_categories_stay_apart_for_colour_blind_readers(count):
     assert closest(palettes.rgb(palettes.default_colors(count))) > max(0.04, 1.5 * closest(ramp))
 
 
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda s: s.lines().points(),
+        lambda s: s.animate(),
+        lambda s: s.points() | s.lines(),
+        lambda s: (s.lines() | s.points()) & s.color("teal"),
+    ],
+)
+def test_lines_and_points_share_one_colour_bar(finish):
+    drawn = Drawn(finish(hd(spread_out(60, 2)).color(np.linspace(0, 1, 60))))
+    assert len(drawn.items("rect", "legend-gradient")) == 1
+    assert len({item["stroke"] for item in drawn.items("rule")}) > 40
+    assert drawn.items("rule")[0]["stroke"] == "rgb(68, 1, 84)"  # where viridis begins
+
+
+def test_tours_share_their_legend():
+    species = IRIS.color("species")
+    assert Drawn(species.tour(["grand", "little"]) | species).texts("legend-title") == ["species"]
+
+
 def test_a_short_palette_never_repeats_a_colour():
     with pytest.raises(HdgramError, match="2 colours for 3 categories"):
         IRIS.color("species", palette=["red", "blue"]).to_dict()

@@ -12,7 +12,7 @@ from PIL import Image
 from hdgram.methods.arrays import Array
 from hdgram.render.paint.moment import LayerInTime
 from hdgram.render.paint.painter import Painter
-from hdgram.render.stills import convert, engine
+from hdgram.render.stills import convert
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import MEMBERS, Figure, Layer, Plot, Scene
 
@@ -42,9 +42,7 @@ class Easel:
 
     def drawn_by_vega(self) -> Image.Image:
         """Everything that is not Agg's share, on nothing."""
-        # On so little ink, the way through SVG takes half the time.
-        png = engine().svg_to_png(convert(self._spec, "svg"), scale=self._scale)
-        height, width = self.pixels.shape[:2]
+        png, (height, width) = convert(self._spec, "png", scale=self._scale), self.pixels.shape[:2]
         return Image.open(io.BytesIO(png)).convert("RGBA").crop((0, 0, width, height))
 
     def paint_ground(self) -> None:

@@ -1,6 +1,7 @@
 """A scene as a plain Vega-Lite dict, within what version 5.6 understands."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from hdgram.errors import HdgramError
@@ -10,7 +11,7 @@ from hdgram.render.vega.guides import axis, config
 from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
-from hdgram.scene.model import Figure, Grid, Plot, Scene
+from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene
 from hdgram.scene.scales import Scale
 from hdgram.scene.text import clean
 
@@ -21,7 +22,7 @@ SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 
 def to_vega_lite(scene: Scene, *, transparent: bool = False) -> Spec:
-    layers = (layer for plot in scene.figure.plots() for layer in plot.layers)
+    layers = _layers(scene.figure)
     # Of a layer that changes frame by frame, few rows are marks at any one time.
     marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
     if marks > MOST_MARKS:
@@ -40,7 +41,7 @@ class _Writer:
             plot: Projection(plot, number, self.playback)
             for number, plot in enumerate(scene.figure.plots())
         }
-        self.store = Store()
+        self.store, self.followers = Store(), _lines_beside_points(scene.figure)
         self.links = Links(scene, self.projections, self.store, self.playback)
 
     def spec(self) -> Spec:
@@ -63,7 +64,7 @@ class _Writer:
 
     def _grid(self, grid: Grid, muted: set[Scale]) -> Spec:
         """Cells share a channel's legend if they agree on it. Else each scale's shows once."""
-        own = [_scales(cell) for cell in grid.cells]
+        own = [self._scales(_layers(cell)) for cell in grid.cells]
         every = set().union(*own)
         differing = {s.channel for s in every if sum(t.channel == s.channel for t in every) > 1}
         cells = []
@@ -73,21 +74,31 @@ class _Writer:
         spec: Spec = {"concat": cells, "columns": grid.columns, "spacing": grid.spacing}
         spec["align"] = "each"
         # A legend that one cell alone needs stays beside it.
-        differing |= {
-            s.channel for s in every if len(own) > 1 and sum(s in scales for scales in own) == 1
-        }
-        if differing:
-            spec["resolve"] = {
-                "scale": {VEGA_CHANNELS[name]: "independent" for name in sorted(differing)}
-            }
+        elsewhere = self._scales(set(_layers(self.scene.figure)) - set(_layers(grid)))
+        alone = (s for s in every - elsewhere if sum(s in scales for scales in own) == 1)
+        differing |= {s.channel for s in alone if len(own) > 1}
+        apart = [VEGA_CHANNELS[name] for name in sorted(differing)]
+        if apart := apart + (["stroke"] if self.followers else []):
+            spec["resolve"] = {"scale": dict.fromkeys(apart, "independent")}
         return spec
+
+    def _scales(self, layers: Iterable[Layer]) -> set[Scale]:
+        """Those that have a legend."""
+        scales: set[Scale] = set()
+        for layer in layers:
+            channels = layer.channels.keys() - ({"color"} if layer in self.followers else set())
+            scales |= {layer.channels[name].scale for name in channels}
+            scales |= {layer.shade} if layer.shade else set()
+        return scales
 
     def _plot(self, plot: Plot, muted: set[Scale]) -> Spec:
         projection, theme, coordinates = self.projections[plot], self.scene.theme, plot.coordinates
         layers = [
             spec
             for layer in plot.layers
-            for spec in LayerWriter(layer, projection, self.links, theme, muted).specs()
+            for spec in LayerWriter(layer, projection, self.links, theme, muted).specs(
+                follows=layer in self.followers
+            )
         ]
         is_bare = not (coordinates.x.ticks or coordinates.y.ticks)
         has_box = coordinates.framed and is_bare
@@ -120,14 +131,20 @@ class _Writer:
         )
 
 
-def _scales(figure: Figure) -> set[Scale]:
-    layers = (layer for plot in figure.plots() for layer in plot.layers)
-    return {
-        s
-        for layer in layers
-        for s in (layer.shade, *(e.scale for e in layer.channels.values()))
-        if s
+def _layers(figure: Figure) -> list[Layer]:
+    return [layer for plot in figure.plots() for layer in plot.layers]
+
+
+def _lines_beside_points(figure: Figure) -> set[Layer]:
+    """Lines that must leave their colour bar to the points. Vega draws a shared one as dots."""
+    colors = {
+        layer: color.scale
+        for layer in _layers(figure)
+        if (color := layer.channels.get("color")) and color.scale.labels is None
     }
+    filled = {scale for layer, scale in colors.items() if layer.shape == "point"}
+    lines = (layer for layer in colors if layer.shape in ("path", "segment"))
+    return {layer for layer in lines if colors[layer] in filled}
 
 
 def _wrapped(phrases: list[str], characters: float) -> list[str]:

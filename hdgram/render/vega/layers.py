@@ -42,7 +42,8 @@ class LayerWriter:
         self.fades: list[str] = []
         self.nearness: str | None = None
 
-    def specs(self) -> list[Spec]:
+    def specs(self, *, follows: bool) -> list[Spec]:
+        """If the layer `follows`, it has another's colours and no legend of its own for them."""
         if self.layer.summary is not None:
             return [summary_spec(self.layer, self.layer.summary, self.links)]
         start, end = self._ends()
@@ -51,6 +52,8 @@ class LayerWriter:
             start, end = self._in_time(start, end)
         self._place(start, end)
         self._encode_channels()
+        if follows:
+            self.encoding["stroke"] = self._mirrored(self.encoding.pop("color"))
         base: Spec = {
             "data": self.fields.dataset.reference,
             **({"transform": self.transform} if self.transform else {}),
@@ -58,6 +61,13 @@ class LayerWriter:
         if self.layer.tag:
             base["name"] = f"{self.layer.tag}{self.projection.number}"
         return [{**base, "mark": mark, "encoding": encoding} for mark, encoding in self._marks()]
+
+    def _mirrored(self, color: Spec) -> Spec:
+        """The same colours from negated values, since Vega-Lite merges legends of one domain."""
+        field = self._calculated(f"-datum.{color['field']}").removeprefix("datum.")
+        domain = [-end for end in color["scale"]["domain"]]
+        scale = {**color["scale"], "type": "linear", "zero": False, "domain": domain}
+        return {**color, "type": "quantitative", "field": field, "scale": scale, "legend": None}
 
     def _follow_clicks(self) -> None:
         tag, chosen = self.layer.tag, f"factor{self.projection.number}"
