@@ -1,7 +1,10 @@
 """Drawing, saving and playing, warm and from a new process."""
 
 import shutil
+import subprocess
+import sys
 import tempfile
+import time
 
 import hypertools
 import matplotlib.pyplot as plt
@@ -56,6 +59,28 @@ def bench_new_process():
             "scikit-learn and matplotlib",
             lambda: in_new_process(script),
         )
+
+
+_STAGES = {
+    "Python, NumPy and Polars": "import numpy, polars",
+    "hdgram and the data": "from hdgram import hd, datasets\ns = hd(datasets.digits())",
+    "Importing numba and SciPy": "import hdgram.methods.tsne.estimator",
+    "Loading the cached kernels": "s.sample(50).reduce('tsne').color('digit').collect()",
+    "t-SNE": "(s := s.reduce('tsne').color('digit')).collect()",
+    "Starting Vega and drawing": f"s.save({PNG!r})",
+}
+
+
+def bench_stages_of_a_new_process():
+    code = "import time\n" + "".join(f"{c}\nprint(time.time())\n" for c in _STAGES.values())
+
+    def laps():
+        start, printed = time.time(), subprocess.check_output([sys.executable, "-c", code])
+        return np.diff([start, *map(float, printed.split()), time.time()])
+
+    names = [*_STAGES, "Python's exit"]
+    for name, seconds in zip(names, np.median([laps() for _ in range(7)], axis=0), strict=True):
+        row(name, f"{seconds:.2f}")
 
 
 def bench_warm_png():

@@ -21,12 +21,12 @@ from hdgram import HdgramError, hd
 from tests.benchmarks import sweep_charts, sweep_steps
 from tests.benchmarks.tools import SCRATCH, row, timed
 
-USUAL_SIZES = "200x10,10000x10,100000x10,200x500,10000x500,100000x500,200x20000"
+USUAL_SIZES = "200x10,10000x10,100000x10,2000x100,200x500,10000x500,100000x500,200x20000"
 SIZES = [
     tuple(map(int, size.split("x")))
     for size in os.environ.get("SWEEP_SIZES", USUAL_SIZES).split(",")
 ]
-PATIENCE = float(os.environ.get("SWEEP_SECONDS", "10"))
+PATIENCE = float(os.environ.get("SWEEP_SECONDS", "5"))
 JOBS = {**sweep_steps.JOBS, **sweep_charts.JOBS}
 REFUSED, STOPPED = "refused", f"over {PATIENCE:g}"
 
