@@ -15,7 +15,8 @@ _BLOCK = 512
 
 def correlations(a: Array, b: Array) -> Array:
     """(a's columns, b's columns). NaN where a column is constant, or under 3 rows are shared."""
-    return _between(_Columns(a), _Columns(b))
+    columns = _Columns(a)
+    return _between(columns, columns if b is a else _Columns(b))
 
 
 def strongest_correlations(x: Matrix) -> Array:

@@ -34,6 +34,9 @@ class ScoringMethod(Method):
 class StreamingMethod(Method):
     """Fits by merging summaries of batches, and so serves memory, scans and clusters alike."""
 
+    #: Whether its summaries hold a value for every two features.
+    crosses_features = False
+
     @abstractmethod
     def fit_batches(self, batches: Batches) -> Self: ...
 

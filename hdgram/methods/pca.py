@@ -28,6 +28,8 @@ class PCA(StreamingMethod):
     Each component's largest loading is positive.
     """
 
+    crosses_features = True
+
     def __init__(self, dims: int | None = 2) -> None:
         self.dims = dims
 

@@ -107,6 +107,8 @@ class Log1p(StreamingMethod):
 class Sphere(StreamingMethod):
     """Principal components of unit variance, without those that hold none."""
 
+    crosses_features = True
+
     def fit(self, x: Array) -> Self:
         return self._keep(PCA(None).fit(x))
 

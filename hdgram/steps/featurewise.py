@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ S = TypeVar("S")
 
 #: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
 FITTED_ROWS = 50_000
+_WIDE = 1_500
 
 
 def observed(x: Matrix) -> Array:
@@ -58,6 +59,14 @@ class ObservedBatches:
 def _summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:
     seen = observed(x)
     return summarise_pieces(dense(x if seen.all() else x[seen]), summarise)
+
+
+def _streams(method: Method, table: Table) -> TypeGuard[StreamingMethod]:
+    if not isinstance(method, StreamingMethod):
+        return False
+    # The cross-products of a wide table would take more room than its rows do.
+    width = len(table.features.names)
+    return not (method.crosses_features and width > _WIDE and table.height < 3 * width)
 
 
 def fitted_rows(table: Table, verb: str, seed: int) -> tuple[Table, str]:
@@ -114,7 +123,7 @@ class FeatureFit(Fit):
         """Learn from `table`, and return it transformed."""
         self.inputs = table.features.names
         method = self.make()
-        if table.streamed and not self.by and isinstance(method, StreamingMethod):
+        if table.streamed and not self.by and _streams(method, table):
             self.methods[()] = method.fit_batches(ObservedBatches(table))
             self.names = self._names(method.transform(np.ones((1, len(self.inputs)))).shape[1])
             return self.apply(table)

@@ -82,11 +82,11 @@ def _count(x: Matrix) -> Sums:
 
 
 def _count_dense(x: Any) -> Sums:
-    with np.errstate(all="ignore"):
-        clean = np.vdot(x, x) < _ceiling(x) ** 2
-    if clean:
+    # No BLAS here: its threads would spin on, and slow a method that brings its own.
+    ceiling = _ceiling(x)
+    if -ceiling <= x.min(initial=0) and x.max(initial=0) <= ceiling:
         return Sums((np.full(x.shape[1], len(x)), len(x), np.zeros(x.shape[1], int)))
-    gaps, ceiling = np.isnan(x), _ceiling(x)
+    gaps = np.isnan(x)
     filled = len(x) - np.bincount(np.flatnonzero(gaps) % x.shape[1], minlength=x.shape[1])
     is_tame = -ceiling <= np.fmin.reduce(x, axis=None) <= np.fmax.reduce(x, axis=None) <= ceiling
     wild = np.zeros(x.shape[1], int) if is_tame else (np.abs(x) > ceiling).sum(axis=0)

@@ -26,9 +26,11 @@ CHAINS = {
     "pca": lambda s: s.onehot("kind").normalize().impute().reduce(dims=3).filter("dim1 > 0"),
     "sample": lambda s: s.sample(500).impute("ppca").normalize("sphere"),
     "groups": lambda s: s.normalize().aggregate("kind"),
-    "sums": lambda s: s.with_columns(
-        late="serial > 20000", steady="UPPER(kind)", drifting="serial > 25000"
-    ).aggregate(["late", "kind"], "sum"),
+    "sums": lambda s: (
+        s.filter("serial > 12000")
+        .with_columns(late="serial > 20000", steady="UPPER(kind)", drifting="serial > 25000")
+        .aggregate(["late", "kind"], "sum")
+    ),
 }
 
 
@@ -49,6 +51,12 @@ def raster_of(spec):
 def test_a_scan_gives_what_memory_does(scan, tmp_path, name):
     sunk = pl.read_parquet(CHAINS[name](hd(scan)).sink(tmp_path / "out.parquet"))
     assert_frame_equal(sunk, CHAINS[name](hd(FRAME)).collect(), abs_tol=1e-8)
+
+
+def test_a_wide_scan_needs_no_covariance(scan, monkeypatch):
+    wide = pl.DataFrame(np.random.default_rng(0).normal(size=(30, 2_000)), orient="row")
+    monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.01")
+    np.testing.assert_allclose(hd(wide.lazy()).reduce().to_numpy(), hd(wide).reduce().to_numpy())
 
 
 def test_filters_and_columns_push_down(scan):
@@ -151,6 +159,9 @@ calls = [
     hd(x).reduce("classical_mds", metric="cosine").collect,
     hd(x).cluster("agglomerative", 3).collect,
     hd(x).reduce("tsne", perplexity=50_000).collect,
+    hd(np.where(np.eye(3, 20_000), np.nan, 1)).impute("gaussian").collect,
+    hd(np.full((3, 20_000), 1 / 20_000)).simplex().collect,
+    hd(np.tile(x, 7)).edges().to_dict,
     hd(x).delay(9_000).collect,
     hd(x).resample(10**10).collect,
     hd(names).onehot("name").collect,

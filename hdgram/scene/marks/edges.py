@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, dense, distinct_rows
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Kind, Number, Schema
 from hdgram.records.record import option
 from hdgram.scene.channels import ColorText
@@ -67,10 +67,7 @@ def _closest(sheet: Sheet) -> Array:
     from hdgram.methods.closest import closest_pairs
 
     table = sheet.panel.table
-    x = dense((*table.earlier, table.features)[0].read(table.in_memory().frame))[sheet.members]
-    rows = np.flatnonzero(np.isfinite(x).all(axis=1))
-    rows = rows[distinct_rows(x[rows] + 0.0)[0]]
-    if len(rows) < 2:
-        return np.empty((0, 2), int)
+    x = dense((*table.earlier, table.features)[0].read(table.in_memory().frame))
+    pairs = closest_pairs(x if len(sheet.members) == len(x) else x[sheet.members], MOST_EDGES)
     sheet.panel.note("edges join the closest pairs in the original features")
-    return sheet.members[rows[closest_pairs(x[rows], MOST_EDGES)]]
+    return sheet.members[pairs]

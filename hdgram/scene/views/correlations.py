@@ -75,20 +75,20 @@ class Correlations(View):
                 f"and there are {len(down):,}. Use factors(), or choose fewer."
             )
 
-        def clustered(names: Any, x: Array) -> tuple[pl.Series, Array]:
-            order = leaves_list(similar_together(correlations(x, x))) if len(names) > 1 else [0]
-            return pl.Series(names).gather(order), x[:, order]
+        def similar_first(r: Array) -> Array:
+            return leaves_list(similar_together(r)) if len(r) > 1 else np.zeros(1, int)
 
-        rows = clustered(
-            down, dense(table.matrix())[:, [table.features.places[name] for name in down]]
-        )
-        columns = rows
-        if across:
-            others = table.select(across)
-            if not all(map(is_numeric, others.dtypes)):
-                raise HdgramError("correlations(against=…) takes numeric columns.")
-            columns = clustered(others.columns, as_floats(others))
-        return rows[0], columns[0], correlations(rows[1], columns[1]).clip(-1, 1)
+        x = dense(table.matrix())
+        if not across:
+            rows = similar_first(r := correlations(x, x))
+            return pl.Series(down)[rows], pl.Series(down)[rows], r[rows][:, rows].clip(-1, 1)
+        others = table.select(across)
+        if not all(map(is_numeric, others.dtypes)):
+            raise HdgramError("correlations(against=…) takes numeric columns.")
+        x, y = x[:, [table.features.places[name] for name in down]], as_floats(others)
+        rows, columns = (similar_first(correlations(part, part)) for part in (x, y))
+        r = correlations(x, y)[rows][:, columns].clip(-1, 1)
+        return pl.Series(down)[rows], pl.Series(others.columns)[columns], r
 
 
 def _picture(
