@@ -47,6 +47,7 @@ def prepare_for(suffix: str) -> None:
 @cache
 def _start_engine() -> None:
     trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
+    engine()  # imported here, since the thread would wait for the GIL at every turn
     threading.Thread(target=convert, args=(trial, "png")).start()
 
 
