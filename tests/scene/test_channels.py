@@ -115,6 +115,15 @@ def test_lines_and_points_share_one_colour_bar(finish):
     assert drawn.items("rule")[0]["stroke"] == "rgb(68, 1, 84)"  # where viridis begins
 
 
+def test_dates_span_the_whole_palette():
+    days = [dt.date(2024, 1, day) for day in (1, 2, 3)]
+    drawn = Drawn(hd(X).color(days))
+    assert drawn.fills() == Drawn(hd(X).color([0.5, 1.5, 2.5])).fills()
+    assert drawn.legend == ["2024-01-01", "2024-01-02", "2024-01-03"]
+    hours = [dt.datetime(2024, 1, 1, hour) for hour in (6, 7, 9)]
+    assert Drawn(hd(X).size(hours)).legend[::3] == ["2024-01-01 06:00", "2024-01-01 09:00"]
+
+
 def test_tours_share_their_legend():
     species = IRIS.color("species")
     assert Drawn(species.tour(["grand", "little"]) | species).texts("legend-title") == ["species"]

@@ -148,14 +148,9 @@ class Painter:
         outlines, firsts = self._split(marks)
         fills = self._rgba(marks)[firsts]
         rims = np.column_stack([fills[:, :3], np.full(len(fills), 0.9)])
-        self._draw(
-            PolyCollection(
-                outlines,
-                facecolors=fills,
-                edgecolors=rims,
-                linewidths=marks.layer.size * self.scale,
-            )
-        )
+        width = marks.layer.size * self.scale
+        self._draw(PolyCollection(outlines, facecolors=fills, linewidths=0))
+        self._draw(PolyCollection(outlines, facecolors="none", edgecolors=rims, linewidths=width))
 
     _ellipsoid = _polygon
 

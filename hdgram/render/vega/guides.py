@@ -90,6 +90,17 @@ def _category_ticks(own: Axis, length: float, *, upright: bool) -> Spec:
     return ticks
 
 
+def _time_labels(first: float, last: float) -> Spec:
+    """Times are numbers here, since Vega's time scales use only the first two of their colours."""
+    day, step = 86_400_000, (last - first) / 3
+    form = "%Y-%m-%d" if step >= day or first % day == last % day == 0 else "%Y-%m-%d %H:%M"
+    form = "%H:%M:%S" if step < 60_000 or 0 <= first < last < day else form
+    # Whole days from the first, so that a date stands at its own colour.
+    unit = day if form.endswith("%d") else 1
+    values = sorted({first + (step * tick + 1e-3) // unit * unit for tick in range(4)})
+    return {"values": values, "labelExpr": f"utcFormat(datum.value, '{form}')"}
+
+
 def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color: bool) -> Spec:
     guide: Spec = {"title": scale.title or None}
     if scale.channel != "opacity":
@@ -122,8 +133,8 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
             "range": list(scale.range),
             "clamp": True,
             "nice": False,
+            "zero": False,
         }
-        mapping |= {"type": "utc"} if scale.is_time else {"zero": False}
         if is_color:
             mapping["interpolate"] = "rgb"
             guide |= {
@@ -132,7 +143,9 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
                 "gradientThickness": 12,
                 "gradientOpacity": 1,
             }
-        if not scale.is_time:
+        if scale.is_time:
+            guide |= _time_labels(*scale.domain)
+        else:
             size = max(map(abs, scale.domain))
             guide["format"] = (
                 "~s"
@@ -141,5 +154,5 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
                 if 1e-3 < size < 1e15
                 else "~e"
             )
-        spec = {"type": "temporal" if scale.is_time else "quantitative", "scale": mapping}
+        spec = {"type": "quantitative", "scale": mapping}
     return {"field": field, **spec, "legend": guide if legend and scale.has_legend else None}

@@ -66,8 +66,8 @@ class LayerWriter:
         """The same colours from negated values, since Vega-Lite merges legends of one domain."""
         field = self._calculated(f"-datum.{color['field']}").removeprefix("datum.")
         domain = [-end for end in color["scale"]["domain"]]
-        scale = {**color["scale"], "type": "linear", "zero": False, "domain": domain}
-        return {**color, "type": "quantitative", "field": field, "scale": scale, "legend": None}
+        scale = {**color["scale"], "domain": domain}
+        return {**color, "field": field, "scale": scale, "legend": None}
 
     def _follow_clicks(self) -> None:
         tag, chosen = self.layer.tag, f"factor{self.projection.number}"
