@@ -14,6 +14,7 @@ from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import summarise_pieces
 from hdgram.methods.method import Method, StreamingMethod
+from hdgram.methods.pca import DIRECT_SIDE
 from hdgram.steps.rows import sampled
 from hdgram.steps.step import Fit
 
@@ -21,7 +22,6 @@ S = TypeVar("S")
 
 #: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
 FITTED_ROWS = 50_000
-_WIDE = 1_500
 
 
 def observed(x: Matrix) -> Array:
@@ -66,7 +66,7 @@ def _streams(method: Method, table: Table) -> TypeGuard[StreamingMethod]:
         return False
     # The cross-products of a wide table would take more room than its rows do.
     width = len(table.features.names)
-    return not (method.crosses_features and width > _WIDE and table.height < 3 * width)
+    return not (method.crosses_features and width > DIRECT_SIDE and table.height < 3 * width)
 
 
 def fitted_rows(table: Table, verb: str, seed: int) -> tuple[Table, str]:

@@ -21,9 +21,9 @@ class _OnScores(Method):
 
     def transform(self, x: Array) -> Array:
         def guessed(rows: Array) -> Array:
-            return self._scale.inverse_transform(self.estimator.transform((rows - centre) / spread))
+            scores = self.estimator.transform(self._scale.transform(rows))
+            return self._scale.inverse_transform(scores)
 
-        centre, spread = self._scale.centre_, self._scale.spread_
         with borrowing("impute()"):
             return with_gaps_filled(x, guessed)
 
