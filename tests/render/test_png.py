@@ -20,6 +20,7 @@ WINE = hd(datasets.wine()).normalize()
 CHARTS = {
     "two legends": lambda: IRIS.cluster(k=2).shape("cluster").size("sepal_width").ellipse(),
     "facets": lambda: IRIS.facet("species").hull().label("species").style(theme="dark"),
+    "bare rims": lambda: IRIS.hull(opacity=0),
     "cube": lambda: IRIS.reduce(dims=3).axes(),
     "categories down": lambda: IRIS.xy("petal_length", "species"),
     "limits": lambda: IRIS.density().style(x_limits=(-1, 2)),

@@ -61,7 +61,8 @@ class Easel:
 
 def _shows(layer: Layer) -> bool:
     """Whether a layer can be seen before the reader does anything."""
-    return layer.opacity > 0 and layer.summary is None and layer.tag != MEMBERS
+    has_rim = layer.shape in ("polygon", "ellipsoid")
+    return (layer.opacity > 0 or has_rim) and layer.summary is None and layer.tag != MEMBERS
 
 
 def _without(figure: Figure, share: Share) -> Figure:
