@@ -25,12 +25,18 @@ class ProbabilisticPCA(ScoringMethod):
         return scores
 
     def _filled(self, x: Array) -> Array:
-        if not np.isnan(x).any():
-            return x
+        return self._taught().transform(x) if np.isnan(x).any() else x
+
+    def _taught(self) -> PPCAImputer:
         if self._teacher is not None:
             self._imputer.fit(self._teacher)
             self._teacher = None
-        return self._imputer.transform(x)
+        return self._imputer
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds the model, and not the rows."""
+        self._taught()
+        return vars(self)
 
     def transform(self, x: Array) -> Array:
         return self._pca.transform(self._filled(x))

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
@@ -261,3 +263,8 @@ def test_spectral_embedding_parts_a_broken_graph_before_looking_within():
     y = hd(x).reduce("spectral", 3).to_numpy().reshape(300, 3, 3)
     assert np.ptp(y[:, :, :2], axis=0).max() < 1e-9 < pdist(y[0, :, :2]).min()
     assert np.ptp(y[:, :, 2], axis=0).max() > 0.01
+
+
+def test_a_pickled_ppca_fit_holds_no_rows():
+    x = spread_out(5_000)
+    assert len(pickle.dumps(hd(x).reduce("ppca").fit())) < x.nbytes / 10
