@@ -48,7 +48,7 @@ def prepare_for(suffix: str) -> None:
 def _start_engine() -> None:
     trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
     engine()  # imported here, since the thread would wait for the GIL at every turn
-    threading.Thread(target=convert, args=(trial, "png")).start()
+    threading.Thread(target=convert, args=(trial, "scenegraph")).start()
 
 
 def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:

@@ -1,4 +1,4 @@
-"""GIF and MP4. Vega draws what stands still once, and Agg paints the moving marks on it."""
+"""GIF and MP4."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,7 +13,8 @@ from hdgram.extras import require
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.progress import progress
-from hdgram.render.paint.canvas import Canvas
+from hdgram.render.paint.easel import Easel
+from hdgram.render.stills import require_pixels
 from hdgram.scene.model import Scene
 
 MOST_FRAMES = 10_000
@@ -33,28 +34,30 @@ def write_video(scene: Scene, path: Path, scale: float | None, fps: float) -> No
             f"{scene.duration:g} seconds at fps={fps:g} is {count:,} frames, and the limit is "
             f"{MOST_FRAMES:,}. Lower fps= or duration=."
         )
-    canvas = Canvas(scene, scale or (1 if is_gif else 2))
-    frames = (canvas.paint(share) for share in progress(np.linspace(0, 1, count), path.suffix[1:]))
+    scale = scale or (1 if is_gif else 2)
+    require_pixels(scene, scale, copies=8)
+    easel = Easel(scene, scale, playing=True)
+    frames = (easel.frame(share) for share in progress(np.linspace(0, 1, count), path.suffix[1:]))
     if is_gif:
         require_memory(
-            count * canvas.ground[:, :, 0].size, f"A GIF of {count:,} frames", "Save an .mp4"
+            count * easel.ground[:, :, 0].size, f"A GIF of {count:,} frames", "Save an .mp4"
         )
-        _write_gif(canvas, frames, path, fps)
+        _write_gif(easel, frames, path, fps)
     else:
         _write_mp4(frames, path, fps)
 
 
-def _write_gif(canvas: Canvas, frames: Iterator[Array], path: Path, fps: float) -> None:
+def _write_gif(easel: Easel, frames: Iterator[Array], path: Path, fps: float) -> None:
     """One palette for all frames, so that colours do not flicker."""
-    glimpses = np.vstack([canvas.paint(share).copy() for share in (0.1, 0.4, 0.7, 1)])
+    glimpses = np.vstack([easel.frame(share).copy() for share in (0.1, 0.4, 0.7, 1)])
     palette = Image.fromarray(glimpses).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
     # Pillow's own lookup rounds white to grey, so each colour's nearest entry is found here.
     colors = np.array(palette.getpalette(), np.uint8).reshape(-1, 3)
-    colors[np.abs(colors - canvas.ground[0, 0, :3].astype(int)).sum(axis=1).argmin()] = (
-        canvas.ground[0, 0, :3]
-    )
+    colors[np.abs(colors - easel.ground[0, 0, :3].astype(int)).sum(axis=1).argmin()] = easel.ground[
+        0, 0, :3
+    ]
     nearest = _Nearest(colors)
-    ground = canvas.ground.view(np.uint32)[:, :, 0]
+    ground = easel.ground.view(np.uint32)[:, :, 0]
     base = nearest(ground.ravel()).reshape(ground.shape)
 
     def indexed(frame: Array) -> Image.Image:

@@ -1,7 +1,5 @@
 """Many points as one picture, in which every row counts and none hides another."""
 
-import base64
-import io
 from collections.abc import Callable
 from functools import partial
 
@@ -12,6 +10,7 @@ from hdgram.methods.arrays import Array, spans
 from hdgram.scene import palettes
 from hdgram.scene.coordinates import Flat
 from hdgram.scene.model import Layer, Rows
+from hdgram.scene.pictures import data_url
 from hdgram.scene.placement import XY
 from hdgram.scene.scales import Encoded
 from hdgram.scene.sheet import Panel, Sheet
@@ -44,10 +43,11 @@ def _tally(coordinates: Flat, width: int, height: int, at: Array, color: Encoded
         x, y = np.floor(coordinates.pixels(at[span], width, height).T)
         inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
         cells = ((height - 1 - y) * width + x)[inside].astype(np.intp)
-        sums[3] += np.bincount(cells, minlength=sums.shape[1])
+        np.add.at(sums[3], cells, 1.0)
         if color is not None:
             tints = Encoded(color.scale, color.values[span][inside]).visual()
-            sums[:3] += [np.bincount(cells, tint, sums.shape[1]) for tint in tints.T]
+            for total, tint in zip(sums, tints.T, strict=False):
+                np.add.at(total, cells, tint)
     return sums
 
 
@@ -79,32 +79,23 @@ def raster(sheet: Sheet, points: Layer) -> Layer:
         if streams(sheet)
         else tally(rows.at, color)
     )
-    if color is None:
-        sums[:3] = palettes.rgb([points.color or ""]).T * sums[3]
-    grid = _spread(sums.reshape(4, height, width))
-    count = grid[3]
-    top = np.log(max(np.quantile(count[count > 0], 0.99), 2)) if count.any() else 1
-    alpha = np.where(count > 0, _FAINTEST + (1 - _FAINTEST) * np.log(np.maximum(count, 1)) / top, 0)
-    rgba = np.dstack([*(grid[:3] / np.maximum(count, 1)), np.minimum(alpha, 1)])
+    count = _spread(sums[3], width)
+    inked = np.flatnonzero(count)
+    count, rgba = count[inked], np.zeros((height * width, 4), np.float32)
+    for part, own in enumerate(
+        palettes.rgb([points.color or ""])[0] if color is None else sums[:3]
+    ):
+        rgba[inked, part] = own if color is None else _spread(own, width)[inked] / count
+    top = np.log(max(np.quantile(count, 0.99), 2)) if len(count) else 1
+    rgba[inked, 3] = np.minimum(_FAINTEST + (1 - _FAINTEST) * np.log(count) / top, 1)
+    url = data_url(rgba.reshape(height, width, 4))
     corners = sheet.from_pixels(np.array([[0, 0], [frame.width, frame.height]]))
-    return Layer(
-        "image", Rows(corners[:1], corners[1:], text=pl.Series([data_url(rgba)])), guide=True
-    )
+    return Layer("image", Rows(corners[:1], corners[1:], text=pl.Series([url])), guide=True)
 
 
-def _spread(grid: Array) -> Array:
+def _spread(cells: Array, width: int) -> Array:
     """Widen each cell to 2 × 2, so that a lone row can be seen."""
-    grid[:, 1:] += grid[:, :-1].copy()
-    grid[:, :, 1:] += grid[:, :, :-1].copy()
-    return grid
-
-
-def data_url(rgba: Array) -> str:
-    """An (h, w, 4) picture with values from 0 to 1, as a PNG in a URL."""
-    from PIL import Image
-
-    file = io.BytesIO()
-    # Six bits a channel look the same and pack much smaller.
-    levels = (np.rint(rgba * 63) * (255 / 63)).round().astype(np.uint8)
-    Image.fromarray(levels).save(file, "png", compress_level=3)
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    grid = cells.reshape(-1, width).astype(np.float32)
+    grid[1:] += grid[:-1]
+    grid[:, 1:] += grid[:, :-1]
+    return grid.ravel()

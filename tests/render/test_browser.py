@@ -5,7 +5,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from hdgram import datasets, hd, read
-from hdgram.render.paint.canvas import Canvas
+from hdgram.render.paint.easel import Easel
 from tests.drawn import Drawn
 from tests.planted import disparity, spread_out
 
@@ -143,7 +143,7 @@ MOVING = {
 
 def assert_video_matches_browser(page, chart, at=0.4):
     scene = chart._scene()
-    canvas = Canvas(scene, 1)
+    easel = Easel(scene, 1, playing=True)
     page.pause()
     page.scrub(at)
     seen = np.asarray(page.picture(), float)
@@ -162,7 +162,7 @@ def assert_video_matches_browser(page, chart, at=0.4):
             for dy, dx in shifts
         )
 
-    assert mismatch(canvas.paint(share)) < 0.25 * mismatch(canvas.paint(share + 0.2))
+    assert mismatch(easel.frame(share)) < 0.25 * mismatch(easel.frame(share + 0.2))
 
 
 @pytest.mark.parametrize("name", MOVING)

@@ -1,4 +1,4 @@
-"""Agg paints charts of many marks. Its pictures must be the ones that Vega draws."""
+"""hdgram paints its own PNGs. They must be the pictures that Vega draws."""
 
 import io
 import logging
@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 from hdgram import datasets, hd
 from hdgram.render import page
-from hdgram.render.png import painted_png
+from hdgram.render.png import as_png
 from tests.planted import spread_out
 
 IRIS = hd(datasets.iris()).color("species")
@@ -29,6 +29,11 @@ CHARTS = {
     "morph": lambda: IRIS.reduce(["pca", "mds"]).animate(on="method"),
     "tour": lambda: IRIS.tour("guided", index="lda").hull(),
     "parallel": IRIS.parallel,
+    "every symbol": lambda: (
+        hd(spread_out(8, 2)).shape(np.arange(8)).size(np.arange(8) + 20.0).style(x_limits=(-1, 1))
+    ),
+    "wide letters": lambda: IRIS.label("species").style("WM@ ÅÉ gjy ЖШЩ ——", y_title="WWW mmm Ж"),
+    "pictures": lambda: hd(datasets.digits()[:40], exclude="digit").image((8, 8)),
     "heat maps": lambda: WINE.correlations() | WINE.cluster(k=3).crosstab("cultivar", "cluster"),
     "dual": lambda: WINE.color("cultivar").dual(),
     "factors": lambda: WINE.factors(3).dimensions().xy("skew", "sd"),
@@ -43,7 +48,7 @@ def pixels(png):
 def test_a_painted_still_is_what_vega_draws(name):
     chart = CHARTS[name]()
     drawn = pixels(vl_convert.svg_to_png(vl_convert.vegalite_to_svg(chart.to_json()), scale=2))
-    painted = pixels(painted_png(chart._scene(), 2))
+    painted = pixels(as_png(chart._scene(), 2))
     assert painted.shape == drawn.shape
     # Blurred, since the two smooth their edges differently.
     assert np.abs(gaussian_filter(painted - drawn, (3, 3, 0))).max() < 40
@@ -52,7 +57,7 @@ def test_a_painted_still_is_what_vega_draws(name):
 def test_halos_are_as_light_as_the_page():
     chart = hd({"x": [0, 1], "y": [0, 1], "name": ["WWWW", "MMMM"]}).label("name", size=30).hull()
     drawn = pixels(vl_convert.vegalite_to_png(chart.to_json(), scale=2))
-    assert pixels(painted_png(chart._scene(), 2)).mean() == pytest.approx(drawn.mean(), abs=0.02)
+    assert pixels(as_png(chart._scene(), 2)).mean() == pytest.approx(drawn.mean(), abs=0.02)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".svg"])

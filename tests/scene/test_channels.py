@@ -178,3 +178,11 @@ def test_links_are_only_web_addresses():
     assert "https://example.org/a" in hd(table).tooltip(link="url").to_json()
     with pytest.raises(HdgramError, match="javascript"):
         hd(table).tooltip(link="bad").to_dict()
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.1, 2.5), (1.4, 2.6), (1001, 1049), (-0.04, 0.16)])
+def test_a_colour_bar_is_labelled_with_values_that_it_holds(low, high):
+    chart = hd({"x": [0, 1], "y": [0, 1], "z": [low, high]}).color("z", limits=(low, high))
+    labels = [float(label.replace("−", "-")) for label in Drawn(chart).legend]
+    assert len(labels) > 2
+    assert low <= min(labels) and max(labels) <= high

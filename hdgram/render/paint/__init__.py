@@ -1,1 +1,1 @@
-"""Vega draws the guides, and Agg paints the marks: for video, and for stills of many marks."""
+"""A scene as pixels, for PNG and video. Vega lays out the chart, and its marks are painted here."""

@@ -21,7 +21,7 @@ MOST_MARKS = 300_000
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 
-def to_vega_lite(scene: Scene, *, transparent: bool = False) -> Spec:
+def to_vega_lite(scene: Scene) -> Spec:
     layers = _layers(scene.figure)
     # Of a layer that changes frame by frame, few rows are marks at any one time.
     marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
@@ -30,12 +30,12 @@ def to_vega_lite(scene: Scene, *, transparent: bool = False) -> Spec:
             f"This chart would have {marks:,} marks, and Vega runs out of memory not far past "
             f"{MOST_MARKS:,}. Lower style(max_points=…), allow a raster, or draw fewer panels."
         )
-    return _Writer(scene, transparent).spec()
+    return _Writer(scene).spec()
 
 
 class _Writer:
-    def __init__(self, scene: Scene, transparent: bool) -> None:
-        self.scene, self.transparent = scene, transparent
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
         self.playback = Playback(scene)
         self.projections = {
             plot: Projection(plot, number, self.playback)
@@ -49,8 +49,6 @@ class _Writer:
         body = self._figure(scene.figure, set(), top=True)
         spec = {"$schema": SCHEMA, "description": clean(scene.alt), **body}
         spec["config"] = {**config(scene.theme), **self.playback.config()}
-        if self.transparent:
-            spec["background"] = "transparent"
         if params := [*self.playback.params, *self.links.params()]:
             spec["params"] = params
         if options := self.playback.embed_options():
@@ -102,7 +100,7 @@ class _Writer:
         ]
         is_bare = not (coordinates.x.ticks or coordinates.y.ticks)
         has_box = coordinates.framed and is_bare
-        ground = None if self.transparent else plot.ground or theme.page
+        ground = plot.ground or theme.page
         return {
             "name": f"plot{projection.number}",
             "width": plot.width,

@@ -142,6 +142,8 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
                 "gradientLength": 140,
                 "gradientThickness": 12,
                 "gradientOpacity": 1,
+                # With under three ticks, Vega labels the two ends, and rounds 2.5 to 3.
+                "tickCount": 5,
             }
         if scale.is_time:
             guide |= _time_labels(*scale.domain)

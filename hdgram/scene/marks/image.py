@@ -10,7 +10,7 @@ from hdgram.records.record import option
 from hdgram.scene import palettes
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer
-from hdgram.scene.raster import data_url
+from hdgram.scene.pictures import data_url
 from hdgram.scene.sheet import Sheet
 from hdgram.scene.spacing import spaced
 

@@ -14,8 +14,8 @@ from hdgram.scene.coordinates import Flat
 from hdgram.scene.factors import correlation_scale
 from hdgram.scene.heatmap import cell_layers
 from hdgram.scene.model import Figure, Layer, Plot, Rows
+from hdgram.scene.pictures import data_url
 from hdgram.scene.placement import categorical
-from hdgram.scene.raster import data_url
 from hdgram.scene.scales import Encoded, Scale
 from hdgram.scene.sheet import Panel
 from hdgram.scene.text import clean
@@ -97,7 +97,7 @@ def _picture(
     """The cells as pixels, and an unseen point on each row's strongest to answer the pointer."""
     rgb = Encoded(scale, r.ravel()).visual().reshape(*r.shape, 3)
     zoom = max(1, _LONGEST_SIDE // max(r.shape))
-    url = data_url(np.dstack([rgb, np.ones(r.shape)]).repeat(zoom, axis=0).repeat(zoom, axis=1))
+    url = data_url(np.dstack([rgb, np.ones(r.shape)]), zoom)
     corners = np.array([[-0.5, -0.5], np.array(r.shape[::-1]) - 0.5])
     y = np.arange(len(r))
     x = np.nan_to_num(np.abs(r) - is_square * np.eye(*r.shape) * 2, nan=-1).argmax(axis=1)
