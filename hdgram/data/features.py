@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.arrays import Array, Matrix, columns_of, dense, is_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,11 @@ class Features(ABC):
     @abstractmethod
     def read(self, batch: pl.DataFrame) -> Matrix:
         """Floats with NaN for gaps, (rows, features). It may be shared: do not write to it."""
+
+    @property
+    def sparse(self) -> bool:
+        """Whether `read` gives a sparse matrix."""
+        return False
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -62,6 +67,10 @@ class Held(Features):
     @property
     def inputs(self) -> tuple[str, ...]:
         return (self.slot,)
+
+    @property
+    def sparse(self) -> bool:
+        return is_sparse(self.values)
 
     def read(self, batch: pl.DataFrame) -> Matrix:
         return as_floats(self._rows(self.values, batch))
@@ -112,19 +121,29 @@ class Planned(Features):
 
 @dataclass(frozen=True, eq=False)
 class Mapped(Features):
-    """A row-wise function of other features, applied when they are read."""
+    """A row-wise function of other features, applied when they are read.
+
+    With `sources`, the function takes those columns of the plan, and then the features.
+    """
 
     parent: Features
-    function: Callable[[Matrix], Matrix]
+    function: Callable[..., Matrix]
+    sources: tuple[str, ...] = ()
+    gives_sparse: bool = False
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return self.parent.inputs
+        return tuple(dict.fromkeys((*self.sources, *self.parent.inputs)))
+
+    @property
+    def sparse(self) -> bool:
+        return self.gives_sparse
 
     def read(self, batch: pl.DataFrame) -> Matrix:
         if not len(batch):
             return np.empty((0, len(self.names)))
-        return self.function(self.parent.read(batch))
+        x = self.parent.read(batch)
+        return self.function(batch[list(self.sources)], x) if self.sources else self.function(x)
 
     def kept(self) -> Iterator[Any]:
         return self.parent.kept()
@@ -162,6 +181,10 @@ class Picked(Features):
     def inputs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for part in self.parts for name in part.inputs))
 
+    @property
+    def sparse(self) -> bool:
+        return any(part.sparse for part in self.parts)
+
     def read(self, batch: pl.DataFrame) -> Matrix:
         blocks = [part.read(batch) for part in self.parts if part.names]
         offered = [name for part in self.parts for name in part.names]
@@ -178,8 +201,7 @@ class Picked(Features):
         if tuple(offered) == self.names:
             return whole
         places = {name: place for place, name in enumerate(offered)}
-        picks = [places[name] for name in self.names]
-        return whole[:, picks] if is_sparse(whole) else whole.take(picks, axis=1)
+        return columns_of(whole, [places[name] for name in self.names])
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         asked: dict[Features, list[str]] = {}

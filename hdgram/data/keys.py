@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.categories import codes, levels
-from hdgram.data.names import DATASET, POSITION, TIME_KEYS
+from hdgram.data.names import DATASET, HIDDEN, POSITION, TIME_KEYS
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
 
 Keys = tuple[str, ...]
+#: A group's value of each key.
+Label = tuple[Any, ...]
 
 _LOOKS_LIKE_DATE = r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b"
 
@@ -61,6 +63,16 @@ def _time_key(table: Table, by: Keys, usual_by: Keys, verb: str) -> Keys:
     return tuple(candidates)
 
 
+def key_expressions(table: Table, by: Keys) -> list[pl.Expr]:
+    """The keys under hidden names. With none, a constant puts all rows in one group."""
+    keys = [table.expression(name) for name in by] or [pl.lit(0)]
+    return [key.alias(f"{HIDDEN}key {place}") for place, key in enumerate(keys)]
+
+
+def named(by: Sequence[str], label: Label) -> str:
+    return ", ".join(f"{key}={value!r}" for key, value in zip(by, label, strict=True))
+
+
 def _ranks(column: pl.Series) -> tuple[Array, int]:
     """Whole numbers from zero that sort as the values do, with null last, and a bound on them."""
     is_counted = column.dtype.is_integer() or isinstance(column.dtype, pl.Enum)
@@ -90,6 +102,8 @@ class Groups:
     codes: Array
     #: One row per group.
     keys: pl.DataFrame
+    #: For each group, the number of one of its rows.
+    examples: Array
 
     @classmethod
     def of(cls, columns: Sequence[pl.Series], height: int) -> "Groups":
@@ -98,7 +112,7 @@ class Groups:
         for column in columns:
             ranks, count = _ranks(column)
             first, combined = _compacted(combined * count + ranks)
-        return cls(combined, pl.DataFrame([column.gather(first) for column in columns]))
+        return cls(combined, pl.DataFrame([column.gather(first) for column in columns]), first)
 
     @classmethod
     def by(cls, table: Table, names: Keys) -> "Groups":
@@ -108,13 +122,11 @@ class Groups:
         return len(self.keys) if self.keys.width else 1
 
     @cached_property
-    def labels(self) -> list[tuple[Any, ...]]:
+    def labels(self) -> list[Label]:
         return self.keys.rows() if self.keys.width else [()]
 
     def name(self, group: int) -> str:
-        return ", ".join(
-            f"{k}={v!r}" for k, v in zip(self.keys.columns, self.labels[group], strict=True)
-        )
+        return named(self.keys.columns, self.labels[group])
 
     def rows(self, order: Array | None = None) -> list[Array]:
         """Each group's row numbers, sorted by `order` if given."""
@@ -153,10 +165,9 @@ class Timeline:
         places = np.empty(table.height, np.int64)
         for rows in groups.rows():
             places[rows] = np.arange(len(rows))
-        return cls(
-            groups, Groups(places, pl.DataFrame({"row": np.arange(places.max(initial=-1) + 1)}))
-        )
+        return cls(groups, Groups.of([pl.Series("row", places)], table.height))
 
+    @cached_property
     def paths(self) -> list[Array]:
         """Each group's row numbers, in time order."""
         return self.groups.rows(self.ticks.codes)
@@ -188,14 +199,18 @@ class Timeline:
                 "tells them apart to by= or on=, or average them first with aggregate()."
             )
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether ticks have only an order, since they are not one number or date."""
+        first, *others = self.ticks.keys.dtypes
+        return bool(others) or not (first.is_numeric() or first.is_temporal())
+
     def times(self) -> Array:
-        """Each tick as a number: its own value if it is a number or date, else its rank."""
+        """Each tick as a number: its own value, or else its rank."""
+        if self.is_ranked:
+            return np.arange(len(self.ticks), dtype=float)
         key = self.ticks.keys.to_series()
-        if self.ticks.keys.width == 1 and (key.dtype.is_numeric() or key.dtype.is_temporal()):
-            return (
-                (key.to_physical() if key.dtype.is_temporal() else key).cast(pl.Float64).to_numpy()
-            )
-        return np.arange(len(self.ticks), dtype=float)
+        return (key.to_physical() if key.dtype.is_temporal() else key).cast(pl.Float64).to_numpy()
 
 
 def _as_time(table: Table, name: str) -> pl.Series:

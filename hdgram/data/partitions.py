@@ -29,6 +29,11 @@ class Partitioned:
     convert: Callable[[Any], pl.DataFrame]
     operations: tuple[Operation, ...] = ()
 
+    @classmethod
+    def of_frames(cls, frames: Sequence[Any], template: pl.DataFrame) -> "Partitioned":
+        """From tasks that each give a Polars frame."""
+        return cls(frames, template.lazy(), pl.DataFrame.clone)
+
     def __getattr__(self, name: str) -> Any:
         if name in ("with_columns", "filter", "drop", "rename", "select", "unnest"):
             return partial(self._recorded, name)
@@ -40,6 +45,9 @@ class Partitioned:
         starts = [0, *itertools.accumulate(self.lengths)]
         return self._then(lambda plan, part: plan.with_row_index(name, starts[part]))
 
+    def map_batches(self, change: Callable[[pl.DataFrame], pl.DataFrame]) -> "Partitioned":
+        return self._then(lambda plan, _: change(plan.collect()).lazy())
+
     def head(self, count: int) -> pl.LazyFrame:
         frames = [self.template.collect()]
         for part in range(len(self.parts)):
@@ -49,21 +57,24 @@ class Partitioned:
 
     @cached_property
     def lengths(self) -> list[int]:
-        return self._computed([self._task(part, len) for part in range(len(self.parts))])
+        return computed(self.each(len))
+
+    def each(self, finish: Callable[[pl.DataFrame], Any]) -> list[Any]:
+        """A task for each partition."""
+        return [self._task(part, finish) for part in range(len(self.parts))]
 
     def total(self, summarise: Callable[[pl.DataFrame], S]) -> S:
         """The partitions' summaries, merged on the workers in a fixed order."""
-        tasks = [self._task(part, summarise) for part in range(len(self.parts))]
-        merged = _dask().delayed(partial(reduce, operator.add))
+        tasks = self.each(summarise)
         while len(tasks) > 1:
-            tasks = [merged(tasks[start : start + 8]) for start in range(0, len(tasks), 8)]
-        return self._computed(tasks)[0]
+            tasks = [remote(_sum, *tasks[start : start + 8]) for start in range(0, len(tasks), 8)]
+        return computed(tasks)[0]
 
     def collect(self) -> pl.DataFrame:
         return pl.concat(self.total(lambda frame: [frame]))
 
     def collect_batches(self, **_: Any) -> Iterator[pl.DataFrame]:
-        frames = (self._task(part, pl.DataFrame.clone).compute() for part in range(len(self.parts)))
+        frames = (task.compute() for task in self.each(pl.DataFrame.clone))
         return (frame for frame in frames if len(frame))
 
     def lazy(self) -> "Partitioned":
@@ -86,10 +97,26 @@ class Partitioned:
 
     def _task(self, part: int, finish: Callable[..., Any]) -> Any:
         run = partial(_run, self.convert, self.operations, part, finish)
-        return _dask().delayed(run, traverse=False)(self.parts[part])
+        return remote(run, self.parts[part])
 
-    def _computed(self, tasks: list[Any]) -> list[Any]:
-        return list(_dask().compute(*tasks))
+
+def remote(work: Callable[..., Any], *arguments: Any) -> Any:
+    """A task. The arguments may be other tasks."""
+    return _dask().delayed(work, traverse=False)(*arguments)
+
+
+def computed(tasks: list[Any]) -> list[Any]:
+    return list(_dask().compute(*tasks))
+
+
+def persisted(tasks: list[Any]) -> list[Any]:
+    """Held by the workers for as long as they are referred to. Without a cluster, not held."""
+    has_cluster = hasattr(_dask().base.get_scheduler(), "__self__")
+    return list(_dask().persist(*tasks)) if has_cluster else tasks
+
+
+def _sum(*summaries: Any) -> Any:
+    return reduce(operator.add, summaries)
 
 
 def _run(

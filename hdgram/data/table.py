@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Features, Held, Mapped, side_by_side
+from hdgram.data.features import Features, Held, Mapped, Picked, side_by_side
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import KEEP_BYTES, require_memory
-from hdgram.methods.arrays import Matrix
+from hdgram.methods.arrays import Matrix, is_sparse, stacked
 
 S = TypeVar("S")
 Picker = Callable[[pl.DataFrame], pl.DataFrame]
@@ -95,10 +95,18 @@ class Table:
 
     def total(self, summarise: Callable[[Matrix], S]) -> S:
         """The sum of a summary of each batch's features."""
+        return self.total_beside(lambda _, x: summarise(x), ())
+
+    def total_beside(
+        self, summarise: Callable[[pl.DataFrame, Matrix], S], columns: Iterable[str]
+    ) -> S:
+        """The same, of each batch with at least these columns, and its features."""
         if not self.streamed:
-            return summarise(self._matrix)
+            return summarise(self.frame, self._matrix)
         features = self.features
-        return self.total_of(lambda batch: summarise(features.read(batch)), features.inputs)
+        return self.total_of(
+            lambda batch: summarise(batch, features.read(batch)), [*columns, *features.inputs]
+        )
 
     def total_of(self, summarise: Callable[[pl.DataFrame], S], columns: Iterable[str]) -> S:
         """The sum of a summary of each batch. On a cluster, `summarise` goes to the workers."""
@@ -113,9 +121,8 @@ class Table:
         if not self.streamed:
             return self._matrix
         self._require_room()
-        return np.concatenate(
-            [x for x in self.total(lambda x: [x]) if len(x)]
-            or [np.empty((0, len(self.features.names)))]
+        return stacked(
+            [x for x in self.total(lambda x: [x]) if x.shape[0]], len(self.features.names)
         )
 
     @cached_property
@@ -153,6 +160,10 @@ class Table:
         vars(table)["frame"] = frame
         return table
 
+    def detached(self) -> "Table":
+        """Without its rows or any link to them, to go to a worker that brings its own."""
+        return replace(self, plan=pl.LazyFrame(), input_rows=None, origin=None, whole=None)
+
     def hidden_names(self, count: int) -> tuple[str, ...]:
         """Names that no column of the plan has."""
         names = (f"{HIDDEN}{number}" for number in itertools.count())
@@ -179,8 +190,22 @@ class Table:
         """This table with a row-wise function applied to its features: now, or as it streams."""
         if not self.streamed and self.height:
             return self.with_matrix(function(self._matrix), names, **changes)
-        features = Mapped(tuple(distinct_names(names, self.metadata)), self.features, function)
-        return self._with_features(features, **changes)
+        sparse = self.features.sparse and is_sparse(function(_sparse_row(len(self.features.names))))
+        names = tuple(distinct_names(names, self.metadata))
+        return self._with_features(Mapped(names, self.features, function, (), sparse), **changes)
+
+    def derived(
+        self, columns: Sequence[pl.Expr], function: Callable[[pl.DataFrame, Matrix], Matrix],
+        names: Sequence[str], *, sparse: bool = False, **changes: Any,
+    ) -> "Table":  # fmt: skip
+        """As `mapped`, for a function that takes some columns, and then the features."""
+        sources = self.hidden_names(len(columns))
+        table = self.with_plan(self.plan.with_columns(**dict(zip(sources, columns, strict=True))))
+        names = tuple(distinct_names(names, self.metadata))
+        features = Mapped(names, self.features, function, sources, sparse)
+        if not self.streamed:
+            return self.with_matrix(features.read(table.frame), names, **changes)
+        return table._with_features(features, **changes)
 
     def with_new_rows(
         self, metadata: pl.DataFrame, x: Matrix, names: Sequence[str], **changes: Any
@@ -215,6 +240,20 @@ class Table:
             return self.with_plan(self.plan.with_columns(columns), metadata=metadata)
         return self.holding(self.frame.with_columns(columns)).replaced(metadata=metadata)
 
+    def with_computed(
+        self, name: str, features: Features, compute: Callable[[Matrix], pl.Series]
+    ) -> "Table":
+        """This table with a column that is a row-wise function of some features."""
+        if not self.streamed:
+            x = self._matrix if features is self.features else features.read(self.frame)
+            return self.with_metadata(compute(x).alias(name))
+        column = pl.struct(features.inputs).map_batches(
+            lambda rows: compute(features.read(rows.struct.unnest())),
+            compute(np.empty((0, len(features.names)))).dtype,
+            is_elementwise=True,
+        )
+        return self.with_metadata(column.alias(name))
+
     def holder(self, name: str, *, original: bool = False) -> Features | None:
         """The features that have this column, or None if it is metadata.
 
@@ -230,6 +269,12 @@ class Table:
                 return features
         known = [*self.metadata, *(name for features in candidates for name in features.names)]
         raise unknown("column", name, list(dict.fromkeys(known)))
+
+    def viewing(self, names: Sequence[str]) -> "Table":
+        """This table with these for its features, each as it last was."""
+        holders = {self._holder(name, original=False) for name in names}
+        parts = tuple(part for part in (*self.earlier, self.features) if part in holders)
+        return self._with_features(Picked(tuple(names), parts))
 
     def has(self, name: str) -> bool:
         everywhere = (self.features, *self.earlier)
@@ -318,3 +363,9 @@ class Table:
                 f"Holding {self.height:,} × {len(self.features.names):,} values",
                 "Add sample() or reduce('pca') before this, write the result with sink()",
             )
+
+
+def _sparse_row(width: int) -> Matrix:
+    from scipy.sparse import eye_array
+
+    return eye_array(1, width, format="csr")

@@ -60,6 +60,26 @@ def dense(x: Matrix) -> Array:
     return x.toarray()
 
 
+def columns_of(x: Matrix, places: list[int]) -> Matrix:
+    """Laid out as `x` is, which is the quickest to copy."""
+    return x.take(places, axis=1) if not is_sparse(x) and x.flags.c_contiguous else x[:, places]
+
+
+def gaps_per_column(x: Matrix) -> Array:
+    if is_sparse(x) or not (gaps := np.isnan(x)).any():
+        return np.zeros(x.shape[1], int)
+    return gaps.sum(axis=0)
+
+
+def stacked(blocks: list[Matrix], width: int) -> Matrix:
+    """One below another, and sparse if any is."""
+    if any(map(is_sparse, blocks)):
+        from scipy.sparse import csr_array, vstack
+
+        return vstack(list(map(csr_array, blocks)), format="csr")
+    return np.concatenate(blocks) if blocks else np.empty((0, width))
+
+
 def polar(matrix: Array) -> Array:
     """The nearest matrix with orthonormal columns, or rows if it is wide."""
     left, _, right = np.linalg.svd(matrix, full_matrices=False)

@@ -7,6 +7,8 @@ import numpy as np
 
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.batches import Batches
+from hdgram.methods.summaries import Moments, Sums
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
@@ -17,6 +19,23 @@ def correlations(a: Array, b: Array) -> Array:
     """(a's columns, b's columns). NaN where a column is constant, or under 3 rows are shared."""
     columns = _Columns(a)
     return _between(columns, columns if b is a else _Columns(b))
+
+
+def streamed_correlations(batches: Batches) -> Array:
+    """Between every two columns, in two passes."""
+    moments = batches.total(Moments.of)
+    p, lengths = len(moments.mean), np.where(moments.sd > 0, np.sqrt(moments.squares), np.inf)
+    require_memory(
+        96 * p**2, f"Correlating {p:,} features in batches", "Choose fewer, add sample()"
+    )
+
+    def summarise(x: Array) -> Sums:
+        seen = (~np.isnan(x)).astype(float)
+        z = np.nan_to_num((x - moments.centre) / lengths, copy=False)
+        return Sums((z.T @ z, seen.T @ seen, z.T @ seen, np.square(z).T @ seen))
+
+    products, count, sums, squares = batches.total(summarise).parts
+    return _from_sums(products, count, sums, squares, sums.T, squares.T)
 
 
 def strongest_correlations(x: Matrix) -> Array:
@@ -95,10 +114,14 @@ def _between(a: _Columns, b: _Columns, void: float = np.nan) -> Array:
         products[~a.varies], products[:, ~b.varies] = void, void
         return products
     in_a, in_b = (np.ones(own.z.shape) if own.seen is None else own.seen for own in (a, b))
-    count = np.maximum(in_a.T @ in_b, 1)
-    sum_a, sum_b = a.z.T @ in_b, in_a.T @ b.z
-    spread_a = np.square(a.z).T @ in_b - sum_a**2 / count
-    spread_b = in_a.T @ np.square(b.z) - sum_b**2 / count
+    sums = (a.z.T @ in_b, np.square(a.z).T @ in_b, in_a.T @ b.z, in_a.T @ np.square(b.z))
+    return _from_sums(products, in_a.T @ in_b, *sums, void=void)
+
+
+def _from_sums(products: Array, count: Array, *sums: Array, void: float = np.nan) -> Array:
+    """From each pair's sums over the rows that it shares: of a, a², b and b²."""
+    count, (sum_a, squares_a, sum_b, squares_b) = np.maximum(count, 1), sums
+    spread_a, spread_b = squares_a - sum_a**2 / count, squares_b - sum_b**2 / count
     usable = (count > 2) & (spread_a > 1e-7) & (spread_b > 1e-7)
     return np.where(
         usable,

@@ -1,34 +1,55 @@
 """One column, or a few, to stand for a group of features."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.methods.batches import Batches, InMemory
 from hdgram.methods.correlation import correlations
-from hdgram.methods.method import Method, ScoringMethod
+from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
 from hdgram.methods.pca import PCA
+from hdgram.methods.summaries import Moments
 
 
-class Projected(ScoringMethod):
-    """Principal components or MDS, signed to rise with the members as a whole."""
+class Components(StreamingMethod):
+    """Principal components, signed to rise with the members as a whole."""
 
-    def __init__(self, method: str, dims: int, seed: int) -> None:
-        self.method, self.dims, self.seed = method, dims, seed
+    def __init__(self, dims: int) -> None:
+        self._pca = PCA(dims)
+
+    def fit(self, x: Array) -> Self:
+        return self._signed(self._pca.fit(x), InMemory(x))
+
+    def fit_batches(self, batches: Batches) -> Self:
+        return self._signed(self._pca.fit_batches(batches), batches)
+
+    def transform(self, x: Array) -> Array:
+        return self._pca.transform(x)
+
+    def _signed(self, pca: PCA, batches: Batches) -> Self:
+        spreads = batches.total(Moments.of).sd
+        # A member's correlation with a component is its loading, times the ratio of their spreads.
+        together = pca.components_ @ (1 / np.where(spreads > 0, spreads, np.inf))
+        pca.components_ *= _signs(together * np.sqrt(pca.explained_variance_))[:, None]
+        return self
+
+
+def _signs(together: Array) -> Array:
+    return np.where(together < -1e-9, -1, 1)
+
+
+class Scaled(ScoringMethod):
+    """MDS, signed in the same way."""
+
+    def __init__(self, dims: int, seed: int) -> None:
+        from hdgram.methods.mds import StressMDS
+
+        self._projection = StressMDS(dims, seed)
 
     def fit_transform(self, x: Array) -> Array:
-        if x.shape[1] < self.dims:
-            raise HdgramError(f"it has fewer features than dims={self.dims}.")
-        self._projection: Any = PCA(self.dims)
-        if self.method == "mds":
-            from hdgram.methods.mds import StressMDS
-
-            self._projection = StressMDS(self.dims, self.seed)
         scores = self._projection.fit_transform(x)
-        rows = slice(None, None, len(x) // 2_000 + 1)
-        together = np.nansum(correlations(x[rows], scores[rows]), axis=0)
-        self._signs = np.where(together < -1e-9, -1, 1)
+        self._signs = _signs(np.nansum(correlations(x, scores), axis=0))
         return scores * self._signs
 
     def transform(self, x: Array) -> Array:

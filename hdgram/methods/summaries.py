@@ -27,6 +27,13 @@ class Sums:
         return Sums(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
 
 
+class Keyed(dict[Any, Any]):
+    """Summaries that merge key by key."""
+
+    def __add__(self, other: "Keyed") -> "Keyed":
+        return Keyed(self | {k: self[k] + own if k in self else own for k, own in other.items()})
+
+
 @dataclass(frozen=True)
 class Moments:
     """Per column, over its observed cells. `squares` is the sum of squared deviations."""

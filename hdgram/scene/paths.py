@@ -38,7 +38,7 @@ def timeline_of(panel: Panel, by: Keys | None, on: Keys | None, verb: str) -> Ti
 def joined(sheet: Sheet, timeline: Timeline) -> Rows:
     """The sheet's rows, path by path. A row that has no position breaks its path."""
     panel, groups, ticks = sheet.panel, timeline.groups, timeline.ticks
-    order = np.concatenate(timeline.paths())
+    order = np.concatenate(timeline.paths)
     lost = timeline.is_null()
     if lost[sheet.members].any():
         panel.note(f"{counted(int(lost.sum()), 'row')} with no group or time not joined")

@@ -1,7 +1,7 @@
 """`aggregate`: one row per group."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Features
 from hdgram.data.keys import Groups, Keys
 from hdgram.data.names import DATASET, distinct_names
+from hdgram.data.parts import by_group
 from hdgram.data.table import Picker, Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, stacked
 from hdgram.methods.scaling import quantiles
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
@@ -59,16 +59,18 @@ class Aggregate(Step):
     def _totals(self, table: Table, names: list[str]) -> tuple[pl.DataFrame, Array, Matrix]:
         table = table.kept_if_small()
         pick, needed = table.picker(names, original=True)
-        tally = table.total_of(
-            partial(_Tally.of, self.by, pick, table.features), [*needed, *table.features.inputs]
-        )
+        tally = table.total_beside(partial(_Tally.of, self.by, pick), needed)
         sums = tally.sums
         divisors = np.where(tally.counts, tally.counts if self.how == "mean" else 1, np.nan)
         x = sums.multiply(1 / divisors).tocsr() if is_sparse(sums) else sums / divisors
         return tally.about, tally.sizes, x
 
     def _summaries(self, table: Table, names: list[str]) -> tuple[pl.DataFrame, Array, Array]:
-        table = table.in_memory()
+        parts = by_group(table, self.by, self.verb).map(partial(self._summarised, names))
+        about, sizes, x = zip(*parts.fetched(), strict=True)
+        return _shared_columns(about), np.concatenate(sizes), np.vstack(x)
+
+    def _summarised(self, names: list[str], table: Table) -> tuple[pl.DataFrame, Array, Array]:
         groups, about = _grouped(table.select(names, original=True), self.by)
         x, rows = dense(table.matrix()), groups.rows()
         summarise = _SUMMARIES[self.how]
@@ -87,12 +89,17 @@ def _grouped(rows: pl.DataFrame, by: Keys) -> tuple[Groups, pl.DataFrame]:
     """The groups, and a row for each: its keys, and the columns that no group varies in."""
     keys = [rows[n].fill_nan(None) if rows[n].dtype.is_float() else rows[n] for n in by]
     groups = Groups.of(keys, len(rows))
-    examples = np.zeros(len(groups), np.intp)
-    examples[groups.codes] = np.arange(len(rows))
     others = [column for column in rows if column.name not in by]
-    alike = pl.Series(examples[groups.codes])
-    steady = [column[examples] for column in others if column.gather(alike).equals(column)]
-    return groups, pl.DataFrame([*groups.keys, *steady])
+    # Most columns that vary do so within their first rows.
+    alike = pl.Series(groups.examples[groups.codes])
+    for part in (slice(1_000), slice(None)):
+        others = [column for column in others if column.gather(alike[part]).equals(column[part])]
+    return groups, pl.DataFrame([*groups.keys, *(column[groups.examples] for column in others)])
+
+
+def _shared_columns(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    shared = [name for name in frames[0].columns if all(name in frame for frame in frames)]
+    return pl.concat(frame[shared] for frame in frames)
 
 
 @dataclass(frozen=True)
@@ -107,19 +114,19 @@ class _Tally:
     counts: Array
 
     @classmethod
-    def of(cls, by: Keys, pick: Picker, features: Features, batch: pl.DataFrame) -> "_Tally":
-        x, ones = features.read(batch), np.ones(len(batch), int)
+    def of(cls, by: Keys, pick: Picker, batch: pl.DataFrame, x: Matrix) -> "_Tally":
+        ones = np.ones(len(batch), int)
         if is_sparse(x) or not (gaps := np.isnan(x)).any():
             return cls(by, pick(batch), ones, x, ones[:, None])._pooled()
         return cls(by, pick(batch), ones, np.where(gaps, 0, x), ~gaps)._pooled()
 
     def __add__(self, other: "_Tally") -> "_Tally":
-        both, shared = (self, other), [name for name in self.about.columns if name in other.about]
+        both = (self, other)
         return _Tally(
             self.by,
-            pl.concat(each.about[shared] for each in both),
+            _shared_columns([each.about for each in both]),
             np.concatenate([each.sizes for each in both]),
-            np.vstack([each.sums for each in both]),
+            stacked([each.sums for each in both], self.sums.shape[1]),
             np.vstack([np.broadcast_to(each.counts, each.sums.shape) for each in both]),
         )._pooled()
 

@@ -46,12 +46,16 @@ class Align(Step):
         return self.replaced(by=by, on=on)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        from hdgram.steps.alignment import Agreement, AlignFit, Paired
+        from hdgram.steps.alignment import Agreement, AlignFit
+        from hdgram.steps.pairing import fitted_pairs
 
-        paired = Paired.of(table.in_memory(), self.by or (), self.on or ())
+        onto = self.to if self.method == "procrustes" else None
+        paired, sampling = fitted_pairs(table, self.by or (), self.on or (), onto, seed)
         fit = AlignFit.learn(
             paired, self.method, **{n: getattr(self, n) for n in METHODS[self.method].takes}
         )
         agreement = Agreement(paired, fit, seed)
-        notes = (fit.description(METHODS[self.method].label), agreement.note)
-        return Outcome(fit.apply_to(paired), fit, notes, agreement.measures)
+        notes = (fit.description(METHODS[self.method].label), sampling, agreement.note)
+        return Outcome(
+            fit.apply(table) if sampling else fit.apply_to(paired), fit, notes, agreement.measures
+        )

@@ -1,4 +1,4 @@
-"""What `align` does with a table: pair its rows, fit the maps, and judge the agreement."""
+"""What `align` does with paired rows: fit the maps, and judge the agreement."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,77 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.keys import Keys, Timeline
+from hdgram.data.keys import Keys, Label
 from hdgram.data.names import numbered
+from hdgram.data.parts import by_group
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.errors import HdgramError, listing, unknown
+from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.fit import Aligner, Alignment, Map
-from hdgram.methods.align.series import Series, attendance, isc, unlinked
+from hdgram.methods.align.series import Series, attendance, isc
 from hdgram.methods.align.validate import choose_shrink, held_out_isc, null_isc
-from hdgram.methods.arrays import Array, dense
+from hdgram.methods.arrays import Array
 from hdgram.methods.workers import Workers
-from hdgram.steps.featurewise import group_label, observed, own_columns
+from hdgram.steps.groupwise import group_label
+from hdgram.steps.pairing import Paired, plain
 from hdgram.steps.step import Fit
 
 #: Square maps cost the cube of this.
 MOST_FEATURES = 3_000
 _SRM_DIMS = 100
-Label = tuple[Any, ...]
-
-
-@dataclass(frozen=True)
-class Paired:
-    """A table's groups as series on one clock, without rows that have no values."""
-
-    table: Table
-    by: Keys
-    on: Keys
-    timeline: Timeline
-    rows: list[Array]
-    series: list[Series]
-
-    @classmethod
-    def of(cls, table: Table, by: Keys, on: Keys) -> "Paired":
-        timeline = Timeline.of(table, by, on)
-        timeline.require_sound("align")
-        x = dense(table.matrix())
-        seen = observed(x)
-        rows = [path[seen[path]] for path in timeline.paths()]
-        parts = zip(rows, own_columns(table, timeline.groups), strict=True)
-        series = [
-            Series(x[own][:, cols].astype(float), timeline.ticks.codes[own]) for own, cols in parts
-        ]
-        return cls(table, by, on, timeline, rows, series)
-
-    @property
-    def shares_columns(self) -> bool:
-        return self.table.members is None and self.table.space.shared
-
-    def require_pairs(self, onto: int | None) -> None:
-        groups, lengths = self.timeline.groups, np.bincount(self.timeline.groups.codes)
-        if len(groups) < 2:
-            raise HdgramError(
-                f"align() needs two or more groups, and every row has {groups.name(0)}."
-            )
-        if not self.on and len(set(lengths)) > 1:
-            raise HdgramError(
-                "align() pairs rows by their order, "
-                f"and the groups have {listing(lengths.tolist())} "
-                "rows. Name the column that pairs them with on=, or resample() them to one length."
-            )
-        if lonely := unlinked(self.series, onto):
-            raise HdgramError(
-                f"align() cannot place {groups.name(lonely[0])}: fewer than two of its rows pair "
-                f"with the others on {listing(self.on) or 'row order'}. Give the groups common "
-                "times with resample(n, shared=True), or drop this one with filter()."
-            )
-
-    def group(self, label: Label) -> int:
-        labels = self.timeline.groups.labels
-        if label not in labels:
-            raise unknown("group in align(to=…)", _plain(label), [repr(_plain(k)) for k in labels])
-        return labels.index(label)
 
 
 @dataclass(frozen=True)
@@ -89,6 +36,8 @@ class AlignFit(Fit):
     alignment: Alignment
     labels: list[Label]
     ticks: list[Label]
+    #: How many rows a group must have to be paired by their order.
+    length: int
     names: tuple[str, ...]
     space: Space
     tuned: bool
@@ -119,11 +68,14 @@ class AlignFit(Fit):
         timeline = paired.timeline
         return cls(
             paired.by, paired.on, aligner, alignment, timeline.groups.labels, timeline.ticks.labels,
-            *_naming(paired, aligner), tuned,
+            paired.length, *_naming(paired, aligner), tuned,
         )  # fmt: skip
 
     def apply(self, table: Table) -> Table:
-        return self.apply_to(Paired.of(table.in_memory(), self.by, self.on))
+        return by_group(table, self.by, "align").map(self._moved).joined()
+
+    def _moved(self, table: Table) -> Table:
+        return self.apply_to(Paired.of(table, self.by, self.on))
 
     def apply_to(self, paired: Paired) -> Table:
         result = np.full((paired.table.height, self.aligner.dims), np.nan)
@@ -141,7 +93,7 @@ class AlignFit(Fit):
         shrink, onto = self.aligner.shrink, self.aligner.onto
         text = f"{done} by {', '.join(self.by)}"
         if onto is not None:
-            text += f" onto {_plain(self.labels[onto])}"
+            text += f" onto {plain(self.labels[onto])}"
         if shrink == np.inf:
             return f"{text} (position removed; no rotation helped on held-out rows)"
         removed = (
@@ -156,11 +108,11 @@ class AlignFit(Fit):
             series.ticks
         ]
         usable = (ticks >= 0) & ~np.isnan(template[ticks, 0])
-        if usable.sum() < 2 or not (self.on or len(paired.timeline.ticks) == len(self.ticks)):
+        if usable.sum() < 2 or not (self.on or paired.length == self.length):
             raise HdgramError(
                 f"align() cannot place the new group {paired.timeline.groups.name(group)}: "
                 "its rows "
-                f"do not pair with the {len(self.ticks):,} fitted ones on "
+                f"do not pair with the {self.length:,} fitted ones on "
                 f"{listing(self.on) or 'row order'}."
             )
         return self.aligner.map_onto(
@@ -196,10 +148,6 @@ def _naming(paired: Paired, aligner: Aligner) -> tuple[tuple[str, ...], Space]:
     return names, replace(
         table.space, titles=titles, embedded=True, shared=True, encoded={}, corners=()
     )
-
-
-def _plain(label: Label) -> Any:
-    return label[0] if len(label) == 1 else label
 
 
 @dataclass(frozen=True)

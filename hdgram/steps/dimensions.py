@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Deferred, Held, Picked, as_floats
+from hdgram.data.features import Deferred, Held, Picked
 from hdgram.data.names import ROW, distinct_names
+from hdgram.data.parts import by_columns
 from hdgram.data.table import Table
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, dense, gaps_per_column
+from hdgram.steps.featurewise import ObservedBatches
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
 STRONGEST = "max_correlation"
@@ -39,8 +41,8 @@ class Dimensions(Step):
         )
 
     def run(self, table: Table, seed: int) -> Outcome:
-        table = table.in_memory()
-        turned = self.turned(table, table.features.names, table.matrix())
+        table = table if table.is_partitioned else table.in_memory()
+        turned = self.turned(table)
         extras = {"members": cache(partial(self.members, table))} if table.space.factors else {}
         return Outcome(
             turned,
@@ -49,14 +51,13 @@ class Dimensions(Step):
             extras=extras,
         )
 
-    def turned(self, table: Table, names: Sequence[str], x: Matrix) -> Table:
-        from hdgram.methods.correlation import strongest_correlations
+    def turned(self, table: Table) -> Table:
         from hdgram.methods.scaling import FEW_VALUES
         from hdgram.methods.statistics import describe
 
-        statistics = pl.DataFrame(
-            {**describe(x), "missing": _first_gaps(table, names)}, nan_to_null=True
-        )
+        names, parts = table.features.names, by_columns(table, self.verb).map(describe).fetched()
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        statistics = pl.DataFrame({**columns, "missing": _first_gaps(table)}, nan_to_null=True)
         kind = pl.Series("kind", np.searchsorted([2, FEW_VALUES], statistics["unique"]))
         about = [
             pl.Series("dimension", names, pl.String),
@@ -65,7 +66,7 @@ class Dimensions(Step):
         about += _chosen_scaling(table, names) + _factor_columns(table, names)
         about += _joined(self.info, table, names, {*STATISTICS, *(column.name for column in about)})
         # Of all the statistics, only this one costs the square of the features.
-        strongest = Deferred((STRONGEST,), lambda: strongest_correlations(x)[:, None], ROW)
+        strongest = Deferred((STRONGEST,), lambda: _strongest_correlations(table)[:, None], ROW)
         every = Picked(STATISTICS, (Held(tuple(statistics.columns), statistics, ROW), strongest))
         frame = (
             pl.DataFrame(about)
@@ -81,10 +82,7 @@ class Dimensions(Step):
         """A row for each member of each factor, with its `factor` and their `correlation`."""
         factors = [name for name in table.features.names if name in table.space.factors]
         pairs = [(factor, member) for factor in factors for member in table.space.factors[factor]]
-        names = [member for _, member in pairs]
-        turned = self.turned(
-            table, names, np.hstack([values_of(table, table.space.factors[f]) for f in factors])
-        )
+        turned = self.turned(table.viewing([member for _, member in pairs]))
         strengths = np.concatenate([member_correlations(table, factor) for factor in factors])
         return turned.with_metadata(
             pl.Series("factor", [factor for factor, _ in pairs]),
@@ -92,26 +90,33 @@ class Dimensions(Step):
         )
 
 
-def values_of(table: Table, names: Sequence[str]) -> Array:
-    """Features as they last were, also those that a factor has replaced."""
-    return as_floats(table.select(names))
-
-
 def member_correlations(table: Table, factor: str) -> Array:
-    from hdgram.methods.correlation import correlations
+    from hdgram.methods.correlation import correlations, streamed_correlations
 
-    return correlations(values_of(table, table.space.factors[factor]), values_of(table, [factor]))[
-        :, 0
-    ]
+    both = table.viewing([*table.space.factors[factor], factor])
+    if table.streamed:
+        return streamed_correlations(ObservedBatches(both))[:-1, -1]
+    x = dense(both.matrix())
+    return correlations(x[:, :-1], x[:, -1:])[:, 0]
 
 
-def _first_gaps(table: Table, names: Sequence[str]) -> Array:
+def _strongest_correlations(table: Table) -> Array:
+    from hdgram.methods.correlation import streamed_correlations, strongest_correlations
+
+    if not table.streamed:
+        return strongest_correlations(table.matrix())
+    sizes = np.abs(streamed_correlations(ObservedBatches(table)))
+    np.fill_diagonal(sizes, np.nan)
+    return np.minimum(np.fmax.reduce(sizes), 1)
+
+
+def _first_gaps(table: Table) -> Array:
     """Each feature's gaps when it first appeared, which is before any imputation."""
-    counts: dict[str, int] = {}
+    names, counts = table.features.names, dict[str, int]()
     for features in (*table.earlier, table.features):
         if wanted := (features.places.keys() & set(names)) - counts.keys():
-            x = features.read(table.frame)
-            gaps = np.zeros(x.shape[1], int) if is_sparse(x) else np.isnan(x).sum(axis=0)
+            own = table if features is table.features else table.replaced(features=features)
+            gaps = own.total(gaps_per_column)
             counts |= {name: gaps[features.places[name]] for name in wanted}
     return np.array([counts[name] for name in names])
 

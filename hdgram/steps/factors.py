@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +13,17 @@ from hdgram.data.names import distinct_names, numbered
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, dense
+from hdgram.methods.arrays import Array, Matrix, columns_of, dense
+from hdgram.methods.lockstep import Summariser, fit_in_lockstep
 from hdgram.methods.method import Method
+from hdgram.methods.summaries import Keyed
 from hdgram.records import kinds
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Choice, Either, Flag, Scalar, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.chain import Chain, OtherSpec
-from hdgram.steps.featurewise import observed, on_observed
+from hdgram.steps.featurewise import ObservedBatches, fitted_rows, on_observed
+from hdgram.steps.scoring import observed_rows
 from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 
 FEATURES = Either(NAMES, OtherSpec())
@@ -78,24 +82,33 @@ class Factors(Step):
         return self.replaced(groups=groups, only=None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        table = table.in_memory()
-        groups = (
-            _found(table, self.only, self.groups) if isinstance(self.groups, int) else self.groups
-        )
+        is_found, streams = isinstance(self.groups, int), table.streamed and self.method == "pca"
+        rows, sampling = (table, "") if streams else fitted_rows(table, self.verb, seed)
+        groups = self.groups
+        if is_found:
+            groups = _found(table if sampling else rows, self.only, groups)
+        for name in (name for name, own in groups.items() if len(own) < self.dims):
+            raise HdgramError(
+                f"factors() cannot summarise {name!r}: it has fewer features than dims={self.dims}."
+            )
         fit = _FactorFit(self.replaced(groups=groups), seed)
-        how = ", found by clustering correlations" if isinstance(self.groups, int) else ""
+        if streams:
+            fit.learn_in_batches(table)
+        result = fit.apply(rows)
+        how = ", found by clustering correlations" if is_found else ""
         note = f"{counted(len(groups) * self.dims, 'factor')} ({self.method}{how})"
-        return Outcome(fit.apply(table), fit, (note,))
+        return Outcome(fit.apply(table) if sampling else result, fit, (note, sampling))
 
-    def made(self, seed: int) -> Method:
+    def made(self, seed: int) -> Any:
         from hdgram.methods import factors
 
-        simple = {"medoid": factors.Medoid, "model": factors.DistributionModel}
-        return (
-            simple[self.method]()
-            if self.method in simple
-            else factors.Projected(self.method, self.dims, seed)
-        )
+        makers: dict[str, Any] = {
+            "pca": partial(factors.Components, self.dims),
+            "mds": partial(factors.Scaled, self.dims, seed),
+            "medoid": factors.Medoid,
+            "model": factors.DistributionModel,
+        }
+        return makers[self.method]()
 
 
 @dataclass(frozen=True)
@@ -104,15 +117,26 @@ class _FactorFit(Fit):
     seed: int
     methods: dict[str, Method] = field(default_factory=dict)
 
+    def learn_in_batches(self, table: Table) -> None:
+        groups, places = self.step.groups, table.features.places
+        members = {name: [places[member] for member in own] for name, own in groups.items()}
+
+        def totals(asked: Mapping[str, Summariser]) -> Keyed:
+            return ObservedBatches(table).total(
+                lambda x: Keyed((k, own(columns_of(x, members[k]))) for k, own in asked.items())
+            )
+
+        self.methods.update(
+            fit_in_lockstep(
+                groups, lambda _, own: self.step.made(self.seed).fit_batches(own), totals
+            )
+        )
+
     def apply(self, table: Table) -> Table:
-        table, step = table.in_memory(), self.step
-        x, features, groups = dense(table.matrix()), table.features, step.groups
+        step, features, groups = self.step, table.features, self.step.groups
         grouped = {name for own in groups.values() for name in own}
         kept = [name for name in features.names if step.keep or name not in grouped]
-        blocks = [
-            self._scores(name, x.take([features.places[n] for n in own], axis=1))
-            for name, own in groups.items()
-        ]
+        places = [[features.places[name] for name in own] for own in (*groups.values(), kept)]
         wanted = [
             n
             for name in groups
@@ -125,8 +149,12 @@ class _FactorFit(Fit):
         space = replace(
             table.space, factors={**table.space.factors, **members}, titles=(), corners=()
         )
-        values = np.hstack([*blocks, x[:, [features.places[name] for name in kept]]])
-        return table.with_matrix(values, [*names, *kept], space=space)
+        return table.mapped(partial(self._values, places), [*names, *kept], space=space)
+
+    def _values(self, places: list[list[int]], x: Matrix) -> Array:
+        """Each group's factors, and then the last `places` as they are."""
+        *members, kept = (dense(columns_of(x, own)) for own in places)
+        return np.hstack([*map(self._scores, self.step.groups, members), kept])
 
     def invert(self, x: Array, group: Any) -> Array:
         raise HdgramError("factors() has no inverse.")
@@ -160,7 +188,7 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
     """Groups of correlated features, the largest first."""
     from scipy.cluster.hierarchy import cut_tree
 
-    from hdgram.methods.correlation import correlations, similar_together
+    from hdgram.methods.correlation import correlations, similar_together, streamed_correlations
 
     if count > len(names):
         raise HdgramError(
@@ -169,13 +197,13 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
     require_memory(
         24 * len(names) ** 2, f"Grouping {len(names):,} features", "Choose fewer with only="
     )
-    x = dense(table.matrix())[:, [table.features.places[name] for name in names]]
-    x = x[observed(x)]
-    labels = (
-        cut_tree(similar_together(correlations(x, x)), count)[:, 0]
-        if 1 < count < len(names)
-        else np.arange(len(names)) % count
-    )
+    table, labels = table.viewing(names), np.arange(len(names)) % count
+    if 1 < count < len(names):
+        if table.streamed:
+            r = streamed_correlations(ObservedBatches(table))
+        else:
+            r = correlations(x := observed_rows(table.matrix())[0], x)
+        labels = cut_tree(similar_together(r), count)[:, 0]
     order = np.argsort(-np.bincount(labels), kind="stable")
     return {
         name: tuple(np.array(names, object)[labels == k])

@@ -9,7 +9,8 @@ from hdgram.data.keys import Groups, Keys
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.steps.featurewise import observed, own_columns
+from hdgram.steps.featurewise import fitted_rows, observed
+from hdgram.steps.groupwise import own_columns
 
 DISTORTION_NEIGHBORS = 10
 
@@ -40,13 +41,17 @@ class Faithfulness:
         return lost
 
     def _parts(self) -> list[tuple[Array, Any, Array]]:
-        x, y = self.before.matrix(), self.after.matrix()
-        if self.before.gaps:
+        before, after = self.before, self.after
+        if after.is_partitioned:  # the plan after a step has every column that it had before
+            after = fitted_rows(after, "quality", self.seed)[0]
+            before = before.holding(after.frame)
+        x, y = before.matrix(), after.matrix()
+        if before.gaps:
             raise HdgramError(
                 "Judging a reduction needs complete rows. Add impute() before reduce()."
             )
-        groups, seen = Groups.by(self.before, self.by), observed(y)
-        parts = zip(groups.rows(), own_columns(self.before, groups), strict=True)
+        groups, seen = Groups.by(before, self.by), observed(y)
+        parts = zip(groups.rows(), own_columns(before, groups), strict=True)
         rows = [(own[seen[own]], columns) for own, columns in parts if seen[own].any()]
         if len(rows) == 1 and seen.all():
             return [(rows[0][0], x, y)]

@@ -7,15 +7,17 @@ from typing import Self
 import numpy as np
 
 from hdgram.data.features import Mapped, Picked
-from hdgram.data.keys import Keys, Timeline
+from hdgram.data.keys import Keys
 from hdgram.data.table import Table
+from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry
-from hdgram.steps.featurewise import FeatureFit, with_datasets
+from hdgram.steps.featurewise import FeatureFit
+from hdgram.steps.groupwise import feature_fit, with_datasets
 from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 
 METHODS = {
@@ -60,7 +62,7 @@ class Impute(Step):
         filled = fit.apply(table)
         gaps = table.gaps or 0
         if self.method == "linear":
-            gaps = int(np.isnan(table.matrix()).sum() - np.isnan(filled.matrix()).sum())
+            gaps = int((table.total(gaps_per_column) - filled.total(gaps_per_column)).sum())
         within = f" within {', '.join(self.by)}" if self.by else ""
         note = f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
         return Outcome(
@@ -82,7 +84,7 @@ class _Filling(Fit):
             from hdgram.methods.impute.simple import WithCategories
 
             make = partial(WithCategories, make, blocks)
-        self._fit = FeatureFit(step.verb, make, step.by or (), allows_empty=False, seed=seed)
+        self._fit = feature_fit(step.by, step.verb, make, allows_empty=False, seed=seed)
         self._teacher: Table | None = table
 
     def apply(self, table: Table) -> Table:
@@ -114,22 +116,24 @@ class _Interpolation(Fit):
     step: Impute
 
     def apply(self, table: Table) -> Table:
-        from hdgram.methods.impute.simple import interpolate
-
         if table.members is not None:
             raise HdgramError("impute('linear') needs datasets with the same columns. Use 'auto'.")
-        table = table.in_memory()
-        timeline = Timeline.of(table, self.step.by or (), self.step.on or ())
-        timeline.require_sound("impute")
-        x, times = table.matrix().copy(), timeline.times()[timeline.ticks.codes]
-        for group, rows in enumerate(timeline.paths()):
+        parts = in_time(table, self.step.by or (), self.step.on or (), "impute")
+        return _with_shares(parts.map(self._filled).joined(), parts.table)
+
+    def _filled(self, part: Timed) -> Table:
+        from hdgram.methods.impute.simple import interpolate
+
+        table, timeline = part.table, part.timeline
+        x, times = dense(table.matrix()).copy(), part.times()
+        for group, rows in enumerate(timeline.paths):
             x[rows] = interpolate(x[rows], times[rows])
             if (empty := np.isnan(x[rows[0]])).any() and not empty.all():
                 raise HdgramError(
                     f"impute('linear') has no value of {table.features.names[empty.argmax()]!r} "
                     f"to start from where {timeline.groups.name(group)}. Use impute('auto')."
                 )
-        return _with_shares(table.with_matrix(x, table.features.names), table)
+        return table.with_matrix(x, table.features.names)
 
 
 def _with_shares(filled: Table, before: Table) -> Table:

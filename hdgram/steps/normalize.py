@@ -15,7 +15,7 @@ from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either
 from hdgram.records.record import option
 from hdgram.steps.catalog import entry
-from hdgram.steps.featurewise import FeatureFit, with_datasets
+from hdgram.steps.groupwise import feature_fit, with_datasets
 from hdgram.steps.step import Context, Need, Outcome, Step
 
 METHODS = {
@@ -70,8 +70,8 @@ class Normalize(Step):
             make, label, sparse = partial(PerColumn, self._each(table)), "scaled by column", False
         if self.over == "rows":
             make, label = partial(OverRows, make), f"rows {label}"
-        fit = FeatureFit(
-            self.verb, make, self.by or (), changes={"space": space}, keeps_sparse=sparse, seed=seed
+        fit = feature_fit(
+            self.by, self.verb, make, changes={"space": space}, keeps_sparse=sparse, seed=seed
         )
         if self.method == "sphere":
             fit.rename = partial(numbered, "dim")

@@ -1,26 +1,32 @@
 """`predict`: what a model says of each row when it has not seen that row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from hdgram.data.categories import codes, is_label, levels
-from hdgram.data.keys import Groups, Keys
+from hdgram.data.keys import Groups, Keys, key_expressions
+from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, Matrix
+from hdgram.methods.folds import UNSEEN, FoldModels, fold_numbers
 from hdgram.methods.models import MODELS, model_name, predictor
+from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.featurewise import on_observed
-from hdgram.steps.scoring import ColumnFit, observed_rows
+from hdgram.steps.featurewise import fitted_rows
+from hdgram.steps.scoring import observed_rows
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
 MODEL = Either(Choice(*MODELS), Estimator())
+_FOLD = f"{HIDDEN}fold"
+#: With fewer cells, a model's time is all Python's, which threads cannot share.
+_THREADED_CELLS = 20_000
 
 
 class Predict(Step):
@@ -39,101 +45,120 @@ class Predict(Step):
         return False
 
     def run(self, table: Table, seed: int) -> Outcome:
-        from sklearn.base import is_classifier
-
         from hdgram.methods.borrowed import borrowing
 
-        table = table.in_memory()
         if isinstance(self.target, str) and self.target in table.features.places:
             raise HdgramError(
                 f"predict() would see its target: {self.target!r} is a feature. Put it in exclude=."
             )
-        (x, seen), target = observed_rows(table.matrix()), table.column(self.target, original=True)
-        target = target.filter(seen)
-        model = predictor(self.model, seed, classes=is_label(target))
-        classes = levels(target) if is_classifier(model) else None
-        if classes is None and (
-            self.probabilities or not (target.dtype.is_numeric() or target.dtype == pl.Boolean)
-        ):
-            raise HdgramError(
-                f"{model_name(self.model)} is a regressor, and this needs a classifier, "
-                "such as 'logistic'."
-            )
+        rows, sampling = fitted_rows(table, self.verb, seed)
+        x, seen = observed_rows(rows.matrix())
+        target = rows.column(self.target, original=True).filter(seen)
+        model, classes = self._model(target, seed)
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
-        known = target.is_not_null().to_numpy()
-        groups = Groups.by(table, self.by).codes[seen][known] if self.by else None
-        fit = (
-            ColumnFit(self.into, model)
-            if classes is None
-            else ColumnFit(self.into, model, classes.gather)
-        )
-        with borrowing(f"predict({model_name(self.model)})"):
-            guesses = self._held_out(model, x, y, known, groups, seed)
-        if self.probabilities and classes is not None:
-            shares = np.full((table.height, len(classes)), np.nan)
-            shares[seen], guesses = guesses, guesses.argmax(axis=1)
-            whole = _Probabilities(fit, tuple(classes.cast(pl.String)))
-            result = fit.added(table, guesses, seen).with_matrix(
-                shares, whole.names, space=Space(scaled=True)
+        known, folds = target.is_not_null().to_numpy(), np.full(len(y), UNSEEN)
+        groups = Groups.by(rows, self.by).codes[seen][known] if self.by else None
+        width = len(classes) if self.probabilities and classes is not None else None
+        # A user's estimator may not be safe beside itself.
+        threads = x.size // _THREADED_CELLS + 1 if isinstance(self.model, str) else 1
+        with borrowing(f"predict({model_name(self.model)})"), Workers(threads) as workers:
+            folds[known] = fold_numbers(
+                y[known], groups, self.folds, seed, classes=classes is not None
             )
+            fit = _Predictions(
+                self.into, FoldModels.fitted(model, x, y, folds, width, workers), classes
+            )
+            guesses = fit.models.predict(x, folds)
+        if sampling:
+            result = self._on_workers(fit, table, rows, np.flatnonzero(seen)[known], folds[known])
         else:
-            whole, result = None, fit.added(table, guesses, seen)
+            result = fit.finished(rows.with_matrix(_among(guesses, seen), fit.names), rows)
         name, score = _score(y[known], guesses[known], classes is not None)
         note = (
             f"{model_name(self.model)} predictions of {target.name or 'the target'} "
             f"({self.folds}-fold {name} {score:.2f})"
         )
-        return Outcome(result, whole or fit, (note,), lambda k: {name: score})
+        return Outcome(result, fit, (note, sampling), lambda k: {name: score})
 
-    def _held_out(
-        self, model: Any, x: Array, y: Array, known: Array, groups: Array | None, seed: int
-    ) -> Array:
-        """Cross-validated where the target is known, and from all those rows where it is not."""
-        from sklearn import model_selection as selection
+    def _model(self, target: pl.Series, seed: int) -> tuple[Any, pl.Series | None]:
+        """A fresh estimator, and the classes if it is a classifier."""
         from sklearn.base import is_classifier
 
-        method = "predict_proba" if self.probabilities else "predict"
-        if not hasattr(model, method):
+        model, name = predictor(self.model, seed, classes=is_label(target)), model_name(self.model)
+        is_number = target.dtype.is_numeric() or target.dtype == pl.Boolean
+        if not is_classifier(model) and (self.probabilities or not is_number):
             raise HdgramError(
-                f"{model_name(self.model)} gives no probabilities. Use 'logistic' or 'forest'."
+                f"{name} is a regressor, and this needs a classifier, such as 'logistic'."
             )
-        can_stratify = (
-            is_classifier(model) and known.any() and np.bincount(y[known]).max() >= self.folds
-        )
-        kind = (
-            selection.GroupKFold
-            if self.by
-            else selection.StratifiedKFold
-            if can_stratify
-            else selection.KFold
-        )
-        folds = kind(self.folds, shuffle=True, random_state=seed)
-        held_out = selection.cross_val_predict(
-            model, x[known], y[known], groups=groups, cv=folds, method=method
-        )
-        guesses = np.empty((len(x), *held_out.shape[1:]), held_out.dtype)
-        guesses[known] = held_out
-        model.fit(x[known], y[known])
-        if not known.all():
-            guesses[~known] = getattr(model, method)(x[~known])
-        return guesses
+        if self.probabilities and not hasattr(model, "predict_proba"):
+            raise HdgramError(f"{name} gives no probabilities. Use 'logistic' or 'forest'.")
+        return model, levels(target) if is_classifier(model) else None
 
-
-def _score(truth: Array, guesses: Array, is_class: bool) -> tuple[str, float]:
-    if is_class:
-        return "accuracy", float(np.mean(truth == guesses))
-    return "r2", float(1 - np.mean(np.square(truth - guesses)) / (truth.var() or np.nan))
+    def _on_workers(
+        self, fit: "_Predictions", table: Table, sample: Table, taught: Array, folds: Array
+    ) -> Table:
+        """A row that taught the models, or whose group did, goes to the one that left it out."""
+        keys = key_expressions(table, self.by) if self.by else [pl.col(ROW)]
+        known = sample.frame.select(keys)[taught].hstack([pl.Series(_FOLD, folds)]).unique()
+        return replace(fit, folds=known).apply(table, keys)
 
 
 @dataclass(frozen=True)
-class _Probabilities(Fit):
-    labels: ColumnFit
-    names: tuple[str, ...]
+class _Predictions(Fit):
+    into: str
+    models: FoldModels
+    classes: pl.Series | None
+    #: Keys, and the fold of the rows that have them.
+    folds: pl.DataFrame | None = None
 
-    def apply(self, table: Table) -> Table:
-        table = self.labels.apply(table)
-        shares = on_observed(self.labels.model.predict_proba, table.matrix(), len(self.names))
-        return table.with_matrix(shares, self.names, space=Space(scaled=True))
+    @property
+    def names(self) -> tuple[str, ...]:
+        if self.classes is None or self.models.width is None:
+            return (f"{HIDDEN}guess",)
+        return tuple(distinct_names(self.classes.cast(pl.String), [self.into]))
+
+    def apply(self, table: Table, keys: list[pl.Expr] | None = None) -> Table:
+        return self.finished(table.derived(keys or [pl.col(ROW)], self._guesses, self.names), table)
+
+    def finished(self, guessed: Table, before: Table) -> Table:
+        """From a table whose features are the guesses, the one that the user sees."""
+        table = guessed.replaced(features=before.features, earlier=before.earlier)
+        table = table.with_computed(self.into, guessed.features, self._column)
+        if self.models.width is None:
+            return table
+        earlier = (*before.earlier, before.features)
+        return table.replaced(features=guessed.features, earlier=earlier, space=Space(scaled=True))
 
     def invert(self, x: Array, group: Any) -> Array:
-        raise HdgramError("predict(probabilities=True) has no inverse.")
+        if self.models.width is not None:
+            raise HdgramError("predict(probabilities=True) has no inverse.")
+        return x
+
+    def _guesses(self, keys: pl.DataFrame, x: Matrix) -> Array:
+        folds, (x, seen) = np.full(len(keys), UNSEEN), observed_rows(x)
+        if self.folds is not None:
+            keys.columns = self.folds.columns[:-1]
+            found = keys.join(
+                self.folds, keys.columns, "left", nulls_equal=True, maintain_order="left"
+            )
+            folds = found[_FOLD].fill_null(UNSEEN).to_numpy()
+        return _among(self.models.predict(x, folds[seen]), seen)
+
+    def _column(self, guesses: Array) -> pl.Series:
+        best = guesses[:, 0] if self.models.width is None else guesses.argmax(axis=1)
+        values = pl.Series(np.where(np.isnan(guesses[:, 0]), np.nan, best), nan_to_null=True)
+        return values if self.classes is None else self.classes.gather(values.cast(pl.Int64))
+
+
+def _among(guesses: Array, seen: Array) -> Array:
+    """With a blank row for each that was not seen."""
+    whole = np.full((len(seen), guesses.shape[1]), np.nan)
+    whole[seen] = guesses
+    return whole
+
+
+def _score(truth: Array, guesses: Array, is_class: bool) -> tuple[str, float]:
+    best = guesses.argmax(axis=1) if guesses.shape[1] > 1 else guesses[:, 0]
+    if is_class:
+        return "accuracy", float(np.mean(truth == best))
+    return "r2", float(1 - np.mean(np.square(truth - best)) / (truth.var() or np.nan))

@@ -10,13 +10,14 @@ from hdgram.data.names import DATASET, numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array, is_sparse
+from hdgram.methods.arrays import Array
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import Entry, check_method_options, entry, without_unused
 from hdgram.steps.faithfulness import Faithfulness
-from hdgram.steps.featurewise import FeatureFit, observed
+from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
+from hdgram.steps.groupwise import feature_fit
 from hdgram.steps.step import Context, Need, Outcome, Step
 
 _GRAPH = "seed metric n_neighbors"
@@ -128,8 +129,9 @@ class Reduce(Step):
         known, before, notes = self.entry, table, []
         make = known.maker(self, seed, dims=self.dims)
         if self.target is not None:
-            before = table = table.in_memory()
-            make = partial(make, classes=class_codes(table, self.target)[observed(table.matrix())])
+            rows, is_sample = fitted_rows(table, self.verb, seed)
+            before = table = table if is_sample else rows
+            make = partial(make, classes=class_codes(rows, self.target)[observed(rows.matrix())])
         keeps_sparse = "sparse" in known.traits
         if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
             from hdgram.methods.pca import AfterPCA
@@ -138,14 +140,8 @@ class Reduce(Step):
             notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
         if table.gaps:
             notes.append(f"{counted(table.gaps, 'cell')} filled (PPCA)")
-        fit = FeatureFit(
-            self.verb,
-            make,
-            self.by or (),
-            partial(numbered, "dim"),
-            keeps_sparse=keeps_sparse,
-            seed=seed,
-        )
+        rename = partial(numbered, "dim")
+        fit = feature_fit(self.by, self.verb, make, rename, keeps_sparse=keeps_sparse, seed=seed)
         table = fit.fit(table)
         fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
         table = table.replaced(**fit.changes)
@@ -181,8 +177,8 @@ class Reduce(Step):
         details += getattr(fit.method, "details_", [])
         note = self.entry.label + (f" ({', '.join(details)})" if details else "")
         notes = [f"{note} of each {', '.join(self.by)} apart" if self.by else note]
-        if repeated := sum(getattr(m, "repeated_rows_", 0) for m in fit.methods.values()):
-            notes.append(f"{counted(repeated, 'repeated row')} placed with the first copy")
+        if fit.repeated_rows:
+            notes.append(f"{counted(fit.repeated_rows, 'repeated row')} placed with the first copy")
         return notes
 
 
@@ -199,5 +195,4 @@ def class_codes(table: Table, target: Any) -> Array:
 
 def _too_sparse(table: Table) -> bool:
     width = len(table.features.names)
-    large = width > _SPARSE_DIMS and table.height * width > _DENSE_CELLS
-    return large and any(map(is_sparse, table.features.kept())) and is_sparse(table.matrix())
+    return table.features.sparse and width > _SPARSE_DIMS and table.height * width > _DENSE_CELLS

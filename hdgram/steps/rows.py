@@ -79,23 +79,39 @@ def sampled(table: Table, count: int, seed: int) -> Table:
 def _in_scope(table: Table, expressions: list[pl.Expr]) -> tuple[Table, list[pl.Expr], list[str]]:
     """Ready a table and expressions for each other. Also names the features lent to the plan."""
     if any(expression.meta.has_multiple_outputs() for expression in expressions):
-        # A selector must see the user's columns and none of the hidden ones.
-        table = table.in_memory()
-        visible = table.collect()
-        values = (visible.with_columns(e.alias(HIDDEN))[HIDDEN] for e in expressions)
-        names = (e.meta.output_name(raise_if_undetermined=False) or "" for e in expressions)
-        return table, [pl.lit(v).alias(name) for v, name in zip(values, names, strict=True)], []
+        return _evaluated(table, expressions)
     used = (name for expression in expressions for name in expression.meta.root_names())
     lent = {name: part.expression(name) for name in used if (part := table.holder(name))}
     scope = table.replaced(plan=table.plan.with_columns(**lent))
-    if table.is_partitioned and not all(
-        e.meta.is_row_separable(schema=scope.schema) for e in expressions
-    ):
+    if table.is_partitioned:
+        _require_row_by_row(expressions, scope.schema)
+    return scope, expressions, list(lent)
+
+
+def _evaluated(table: Table, expressions: list[pl.Expr]) -> tuple[Table, list[pl.Expr], list[str]]:
+    """A selector must see the user's columns and none of the hidden ones."""
+    pick, _ = table.picker([*table.metadata, *table.features.names])
+    hidden = [f"{HIDDEN}value {place}" for place in range(len(expressions))]
+
+    def with_values(frame: pl.DataFrame) -> pl.DataFrame:
+        visible, both = pick(frame), zip(expressions, hidden, strict=True)
+        return frame.hstack([visible.with_columns(e.alias(name))[name] for e, name in both])
+
+    if table.is_partitioned:
+        _require_row_by_row(expressions, pick(pl.DataFrame(schema=table.schema)).schema)
+        scope = table.replaced(plan=table.plan.map_batches(with_values))
+    else:
+        scope = table.holding(with_values(table.in_memory().frame))
+    names = (e.meta.output_name(raise_if_undetermined=False) or "" for e in expressions)
+    return scope, [pl.col(h).alias(name) for h, name in zip(hidden, names, strict=True)], hidden
+
+
+def _require_row_by_row(expressions: list[pl.Expr], schema: pl.Schema) -> None:
+    if not all(expression.meta.is_row_separable(schema=schema) for expression in expressions):
         raise HdgramError(
             "On a Dask frame, an expression must work row by row, since each partition sees only "
             "its own rows. Work out means and ranks with Dask first."
         )
-    return scope, expressions, list(lent)
 
 
 def _fewer_rows(table: Table, plan: pl.LazyFrame) -> Table:

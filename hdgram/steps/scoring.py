@@ -1,4 +1,4 @@
-"""What `cluster`, `outliers` and `predict` share: a new column, null for rows with no values."""
+"""What `cluster` and `outliers` share: a new column, null for rows with no values."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,15 +32,7 @@ class ColumnFit(Fit):
     typed: Callable[[Array], pl.Series] = _as_floats
 
     def apply(self, table: Table) -> Table:
-        if not table.streamed:
-            return table.with_metadata(self._predicted(table.matrix()))
-        features, dtype = table.features, self.typed(np.zeros(0, int)).dtype
-        column = pl.struct(features.inputs).map_batches(
-            lambda rows: self._predicted(features.read(rows.struct.unnest())),
-            dtype,
-            is_elementwise=True,
-        )
-        return table.with_metadata(column.alias(self.into))
+        return table.with_computed(self.into, table.features, self._predicted)
 
     def added(self, table: Table, predictions: Array, seen: Array) -> Table:
         return table.with_metadata(self._column(predictions, seen))

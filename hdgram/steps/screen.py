@@ -14,7 +14,8 @@ from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Matrix, dense, is_sparse
 from hdgram.methods.batches import summarise_pieces
 from hdgram.methods.summaries import Moments, Sums
-from hdgram.steps.featurewise import observed, own_columns
+from hdgram.steps.featurewise import observed
+from hdgram.steps.groupwise import own_columns
 from hdgram.steps.step import Fit, Outcome, Step
 
 
@@ -68,7 +69,7 @@ def _census(table: Table) -> tuple[Any, int, Table]:
         parts = zip(groups.rows(), own_columns(table, groups), strict=True)
         cells = sum(seen[own].sum() * len(filled[columns]) for own, columns in parts)
     gaps = int(cells - filled.sum())
-    if filled.min() < table.height and any(map(is_sparse, table.features.kept())):
+    if filled.min() < table.height and table.features.sparse:
         table = table.mapped(dense, table.features.names)
     return filled, gaps, table
 

@@ -1,7 +1,8 @@
 """`smooth`, `resample`, `shift` and `delay`: steps along each group's rows in time order."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ import polars as pl
 
 from hdgram.data.keys import Keys, Timeline
 from hdgram.data.names import DATASET, POSITION
+from hdgram.data.parts import Parts
 from hdgram.data.table import Table
+from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods import smoothing
@@ -21,15 +24,15 @@ from hdgram.records.kinds import Choice, Either, Flag, Many, Scalar, Whole
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
-_PART_CELLS = 200_000
+_PIECE_CELLS = 200_000
 
 
-def _in_parts(x: Array, timeline: Timeline) -> list[tuple[Array, slice]]:
+def _in_pieces(x: Array, timeline: Timeline) -> list[tuple[Array, slice]]:
     """Each group's rows in time order, with a few columns at a time so that they stay in cache."""
     return [
         (rows, columns)
-        for rows in timeline.paths()
-        for columns in spans(x.shape[1], max(8, _PART_CELLS // len(rows)))
+        for rows in timeline.paths
+        for columns in spans(x.shape[1], max(8, _PIECE_CELLS // len(rows)))
     ]
 
 
@@ -45,13 +48,15 @@ class _TimeStep(Step):
         return self.replaced(by=by, on=on)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        table = table.in_memory()
-        timeline = Timeline.of(table, self.by or (), self.on or ())
-        timeline.require_sound(self.verb)
-        result, note = self.along(table, dense(table.matrix()), timeline)
-        return Outcome(result, Rerun(self, reversible=self.verb != "delay"), (note,))
+        parts = in_time(table, self.by or (), self.on or (), self.verb)
+        result = parts.map(self.along(parts)).joined()
+        return Outcome(result, Rerun(self, reversible=self.verb != "delay"), (self.note(),))
 
-    def along(self, table: Table, x: Array, timeline: Timeline) -> tuple[Table, str]:
+    def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
+        """What to do with each part, once all that depends on the others is settled."""
+        raise NotImplementedError
+
+    def note(self) -> str:
         raise NotImplementedError
 
 
@@ -60,18 +65,22 @@ class Smooth(_TimeStep):
     window: int = option(Whole(1, 1_000_000), compares=True)
     kernel: str = option(Choice("boxcar", "gaussian"), default="boxcar", compares=True)
 
-    def along(self, table: Table, x: Array, timeline: Timeline) -> tuple[Table, str]:
+    def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
+        return self._smoothed
+
+    def note(self) -> str:
+        return f"smoothed over {counted(self.window, 'row')}"
+
+    def _smoothed(self, timed: Timed) -> Table:
+        table, x = timed.table, dense(timed.table.matrix())
         smooth = np.empty_like(x)
 
         def fill(part: tuple[Array, slice]) -> None:
             smooth[part] = smoothing.moving_average(x[part], self.window, self.kernel)
 
-        parts = _in_parts(x, timeline)
-        with Workers(most=x.size // _PART_CELLS + 1) as workers:
-            workers.map(fill, parts)
-        return table.with_matrix(
-            smooth, table.features.names
-        ), f"smoothed over {counted(self.window, 'row')}"
+        with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
+            workers.map(fill, _in_pieces(x, timed.timeline))
+        return table.with_matrix(smooth, table.features.names)
 
 
 class Shift(_TimeStep):
@@ -80,25 +89,31 @@ class Shift(_TimeStep):
         Either(Whole(), kinds.Table(Scalar(), Whole())), compares=True
     )
 
-    def along(self, table: Table, x: Array, timeline: Timeline) -> tuple[Table, str]:
-        names = [", ".join(map(str, label)) for label in timeline.groups.labels]
-        steps = (
-            {str(k): n for k, n in self.n.items()}
-            if isinstance(self.n, Mapping)
-            else dict.fromkeys(names, self.n)
-        )
-        for name in steps.keys() - names:
-            raise unknown("group in shift()", name, names)
-        lags = np.array([max(-len(x), min(steps.get(name, 0), len(x))) for name in names])
-        shifted = _taken(x, _earlier_rows(timeline, lags[timeline.groups.codes, None]))
-        amount = (
-            ", ".join(f"{n} ({name})" for name, n in steps.items())
-            if isinstance(self.n, Mapping)
-            else self.n
-        )
-        return table.with_matrix(
-            shifted, table.features.names, gaps=None
-        ), f"shifted in time by {amount}"
+    def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
+        if isinstance(self.n, Mapping):
+            names = [name for part in parts.map(_group_names).fetched() for name in part]
+            for name in set(map(str, self.n)) - set(names):
+                raise unknown("group in shift()", name, names)
+        return self._shifted
+
+    def note(self) -> str:
+        each = self.n.items() if isinstance(self.n, Mapping) else ()
+        return f"shifted in time by {', '.join(f'{n} ({name})' for name, n in each) or self.n}"
+
+    def _shifted(self, timed: Timed) -> Table:
+        table, timeline, x = timed.table, timed.timeline, dense(timed.table.matrix())
+        if isinstance(self.n, Mapping):
+            given = {str(name): n for name, n in self.n.items()}
+            steps = [given.get(name, 0) for name in _group_names(timed)]
+        else:
+            steps = [self.n] * len(timeline.groups)
+        lags = [[max(-len(x), min(step, len(x)))] for step in steps]
+        shifted = _taken(x, _earlier_rows(timeline, np.array(lags)[timeline.groups.codes]))
+        return table.with_matrix(shifted, table.features.names, gaps=None)
+
+
+def _group_names(timed: Timed) -> list[str]:
+    return [", ".join(map(str, label)) for label in timed.timeline.groups.labels]
 
 
 class Delay(_TimeStep):
@@ -108,34 +123,44 @@ class Delay(_TimeStep):
     def takes_ragged(self) -> bool:
         return False
 
-    def along(self, table: Table, x: Array, timeline: Timeline) -> tuple[Table, str]:
-        lags = (
-            0,
-            *(range(1, self.lags + 1) if isinstance(self.lags, int) else sorted(set(self.lags))),
-        )
+    @property
+    def _lags(self) -> tuple[int, ...]:
+        given = range(1, self.lags + 1) if isinstance(self.lags, int) else sorted(set(self.lags))
+        return (0, *given)
+
+    def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
+        if max(parts.map(_longest).fetched()) <= self._lags[-1]:
+            raise HdgramError(
+                f"delay() looks back {self._lags[-1]:,} rows, and no group is that long. "
+                "Use smaller lags."
+            )
+        return self._delayed
+
+    def note(self) -> str:
+        return f"{counted(len(self._lags) - 1, 'lag')} added"
+
+    def _delayed(self, timed: Timed) -> Table:
+        table, x, lags = timed.table, dense(timed.table.matrix()), self._lags
         require_memory(
             x.nbytes * len(lags), f"{len(lags) - 1:,} lags of these features", "Use fewer lags"
         )
-        if np.bincount(timeline.groups.codes).max() <= lags[-1]:
-            raise HdgramError(
-                f"delay() looks back {lags[-1]:,} rows, and no group is that long. "
-                "Use smaller lags."
-            )
-        rows = _earlier_rows(timeline, np.array([lags]))
+        rows = _earlier_rows(timed.timeline, np.array([lags]))
         rows[rows[:, -1] < 0] = -1  # a past that was not recorded is not to be imputed
         delayed = _taken(x, rows)
         names = [
             f"{name}_lag{lag}" if lag else name for lag in lags for name in table.features.names
         ]
         space = replace(table.space, titles=(), corners=())
-        return table.with_matrix(
-            delayed, names, gaps=None, space=space
-        ), f"{counted(len(lags) - 1, 'lag')} added"
+        return table.with_matrix(delayed, names, gaps=None, space=space)
+
+
+def _longest(timed: Timed) -> int:
+    return int(np.bincount(timed.timeline.groups.codes).max())
 
 
 def _earlier_rows(timeline: Timeline, lags: Array) -> Array:
     """For each row and lag, the row that many steps earlier in its group, or −1."""
-    order, codes = np.concatenate(timeline.paths()), timeline.groups.codes
+    order, codes = np.concatenate(timeline.paths), timeline.groups.codes
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
     wanted = places[:, None] - lags
@@ -157,16 +182,24 @@ class Resample(_TimeStep):
     n: int = option(Whole(2), compares=True)
     shared: bool = option(Flag(), default=False)
 
-    def along(self, table: Table, x: Array, timeline: Timeline) -> tuple[Table, str]:
-        paths, times = timeline.paths(), timeline.times()[timeline.ticks.codes]
+    def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
+        if not self.shared:
+            return partial(self._resampled, None)
+        first, last = np.hstack(parts.map(_spans).fetched())
+        return partial(self._resampled, (first.max(), last.min()))
+
+    def note(self) -> str:
+        return f"resampled to {self.n:,} times (PCHIP)"
+
+    def _resampled(self, span: tuple[float, float] | None, timed: Timed) -> Table:
+        table, timeline, x = timed.table, timed.timeline, dense(timed.table.matrix())
+        paths, times = timeline.paths, timed.times()
         require_memory(
             len(paths) * self.n * 8 * (x.shape[1] + len(table.schema)),
             f"Resampling to {self.n:,} rows a group",
             "Use fewer",
         )
-        first, last = np.array([times[rows[[0, -1]]] for rows in paths]).T
-        if self.shared:
-            first[:], last[:] = first.max(), last.min()
+        first, last = _spans(timed) if span is None else np.repeat([span], len(paths), axis=0).T
         if (short := first >= last).any():
             which = (
                 "the groups have no span of time in common"
@@ -189,9 +222,7 @@ class Resample(_TimeStep):
             [table.frame[name].gather(np.concatenate(nearest)) for name in table.metadata]
         )
         frame = pl.DataFrame({**frame.to_dict(), **self._clock(table, grids)})
-        return table.with_new_rows(
-            frame, values, table.features.names
-        ), f"resampled to {self.n:,} times (PCHIP)"
+        return table.with_new_rows(frame, values, table.features.names)
 
     def _clock(self, table: Table, grids: Array) -> dict[str, pl.Series]:
         """The new values of `on`, and of `position`."""
@@ -213,3 +244,8 @@ class Resample(_TimeStep):
             **columns,
             on[0]: times.round().cast(pl.Int64).cast(dtype) if dtype.is_temporal() else times,
         }
+
+
+def _spans(timed: Timed) -> Array:
+    """(2, groups): each group's first time and its last."""
+    return timed.times()[[rows[[0, -1]] for rows in timed.timeline.paths]].T

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.names import distinct_names
+from hdgram.data.parts import by_partition
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.limits import require_memory
@@ -18,23 +19,23 @@ class Unpivot(Step):
         return Need.FEATURES
 
     def run(self, table: Table, seed: int) -> Outcome:
-        names, height = table.features.names, table.height
-        size = height * len(names) * 8 * (2 + len(table.metadata))
-        require_memory(
-            size, f"Unpivoting {height:,} × {len(names):,} values", "Choose fewer features"
-        )
-        table = table.in_memory()
-        rows, columns = np.divmod(np.arange(height * len(names)), len(names))
-        own = distinct_names(table.metadata, ("dimension", "value"))
-        metadata = [
-            table.frame[name].gather(rows).alias(new)
-            for name, new in zip(table.metadata, own, strict=True)
-        ]
-        frame = pl.DataFrame(
-            [*metadata, pl.Series("dimension", names, pl.Enum(names)).gather(columns)]
-        )
-        values = dense(table.matrix()).reshape(-1, 1)
-        result = table.with_new_rows(
-            frame, values, ["value"], space=Space(), members=None, noun="value"
-        )
-        return Outcome(result, Rerun(self, reversible=False))
+        if not table.is_partitioned:
+            _require_room(table)
+        return Outcome(by_partition(table).map(_long).joined(), Rerun(self, reversible=False))
+
+
+def _require_room(table: Table) -> None:
+    height, width = table.height, len(table.features.names)
+    size = height * width * 8 * (2 + len(table.metadata))
+    require_memory(size, f"Unpivoting {height:,} × {width:,} values", "Choose fewer features")
+
+
+def _long(table: Table) -> Table:
+    names, own = table.features.names, distinct_names(table.metadata, ("dimension", "value"))
+    rows = pl.Series(np.arange(table.height, dtype=np.uint32).repeat(len(names)))
+    metadata = table.frame[list(table.metadata)].rename(dict(zip(table.metadata, own, strict=True)))
+    places = np.tile(np.arange(len(names), dtype=np.uint32), table.height)
+    dimension = pl.Series("dimension", names, pl.Enum(names)).gather(places)
+    frame = pl.DataFrame([*(metadata[rows] if own else ()), dimension])
+    values = dense(table.matrix()).reshape(-1, 1)
+    return table.with_new_rows(frame, values, ["value"], space=Space(), members=None, noun="value")

@@ -1,21 +1,23 @@
 """`vectorize`: the words of a text column become the features."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from hdgram.data.features import Picked
 from hdgram.data.roles import is_categorical
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix
+from hdgram.methods.words import Vocabulary, WordTally
 from hdgram.records.columns import Column
 from hdgram.records.kinds import Choice, Either, Flag, Many, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.featurewise import fitted_rows
 from hdgram.steps.step import Fit, Outcome, Step
 
 METHODS = {
@@ -25,7 +27,6 @@ METHODS = {
     "nmf": entry("NMF", "", "dims"),
 }
 _TOPICS = 10
-_ADDRESS = re.compile(r"https?://\S+")
 
 
 class Vectorize(Step):
@@ -40,81 +41,80 @@ class Vectorize(Step):
         check_method_options(self, METHODS)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        from sklearn.feature_extraction import text
-
         from hdgram.methods.borrowed import borrowing
 
-        table = table.in_memory()
-        texts = _texts(table, self.column)
-        kind = text.TfidfVectorizer if self.method in ("tfidf", "nmf") else text.CountVectorizer
-        stop = "english" if self.stop_words is True else list(self.stop_words or ()) or None
-        counter = kind(
-            preprocessor=_plain,
-            stop_words=stop,
-            max_features=self.max_words,
-            min_df=1 + (len(texts) > 200),
-        )
+        table = table.kept_if_small()
+        vocabulary, label = self._vocabulary(table), METHODS[self.method].label
+        words = vocabulary.words.to_numpy()
+        if (model := self._topic_model(seed)) is None:
+            fit = _Words(self.column, vocabulary, None, tuple(words))
+            note = f"{label} of {counted(len(words), 'word')} in {self.column}"
+            return Outcome(fit.apply(table), fit, (note,))
+        rows, sampling = fitted_rows(table, self.verb, seed)
         with borrowing(f"vectorize({self.column!r})"):
-            counts = counter.fit_transform(texts)
-            words, model = counter.get_feature_names_out(), self._topic_model(seed)
-            if model is not None:
-                model.fit(counts)
-        label = METHODS[self.method].label
-        if model is None:
-            fit = _Words(self.column, counter, None, tuple(words))
-            return Outcome(
-                fit.added(table, counts),
-                fit,
-                (f"{label} of {counted(len(words), 'word')} in {self.column}",),
-            )
+            model.fit(vocabulary.transform(rows.column(self.column)))
         tops = [
             words[np.argsort(-weights, kind="stable")[:10]].tolist()
             for weights in model.components_
         ]
         names = tuple(f"topic {n}: {', '.join(top[:3])}" for n, top in enumerate(tops, 1))
-        fit, topics = (
-            _Words(self.column, counter, model, names),
-            pl.DataFrame({"topic": names, "words": tops}),
-        )
+        fit = _Words(self.column, vocabulary, model, names)
         note = f"{counted(len(names), 'topic')} of {self.column} by {label}"
-        return Outcome(fit.added(table, counts), fit, (note,), extras={"topics": topics})
+        extras = {"topics": pl.DataFrame({"topic": names, "words": tops})}
+        return Outcome(fit.apply(table if sampling else rows), fit, (note, sampling), extras=extras)
+
+    def _vocabulary(self, table: Table) -> Vocabulary:
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        _require_text(table, name := self.column)
+        tally = table.total_of(lambda batch: WordTally.of(batch[name]), [name])
+        stop_words = ENGLISH_STOP_WORDS if self.stop_words is True else self.stop_words or ()
+        vocabulary = tally.vocabulary(
+            self.max_words, stop_words, weighted=self.method in ("tfidf", "nmf")
+        )
+        if vocabulary.words.is_empty():
+            raise HdgramError(
+                f"vectorize() found no words to count in {name!r}, besides stop words and, in over "
+                "200 texts, those that only one has. Try stop_words=False, or onehot() for labels."
+            )
+        return vocabulary
 
     def _topic_model(self, seed: int) -> Any:
+        if self.method not in ("lda", "nmf"):
+            return None
         from sklearn.decomposition import NMF, LatentDirichletAllocation
 
-        kind = {"lda": LatentDirichletAllocation, "nmf": NMF}.get(self.method)
-        return kind and kind(self.dims or _TOPICS, random_state=seed)
+        kind = {"lda": LatentDirichletAllocation, "nmf": NMF}[self.method]
+        return kind(self.dims or _TOPICS, random_state=seed)
 
 
-def _plain(text: str) -> str:
-    return _ADDRESS.sub(" ", text).lower()
-
-
-def _texts(table: Table, column: str) -> list[str]:
-    values = table.column(column)
-    if not is_categorical(values.dtype):
-        raise HdgramError(f"vectorize() takes text, and {column!r} holds {values.dtype} values.")
-    return values.cast(pl.String).fill_null("").to_list()
+def _require_text(table: Table, column: str) -> None:
+    dtype = pl.Float64() if table.holder(column) else table.schema[column]
+    if not is_categorical(dtype):
+        raise HdgramError(f"vectorize() takes text, and {column!r} holds {dtype} values.")
 
 
 @dataclass(frozen=True)
 class _Words(Fit):
     column: str
-    counter: Any
+    vocabulary: Vocabulary
     topics: Any
     names: tuple[str, ...]
 
     def apply(self, table: Table) -> Table:
-        table = table.in_memory()
-        return self.added(table, self.counter.transform(_texts(table, self.column)))
+        _require_text(table, self.column)
+        return table.replaced(features=Picked((), ())).derived(
+            [pl.col(self.column)], self._features, self.names, sparse=self.topics is None,
+            earlier=(*table.earlier, table.features), space=Space(scaled=True), gaps=None,
+            members=None,
+        )  # fmt: skip
 
-    def added(self, table: Table, counts: Matrix) -> Table:
-        from scipy.sparse import csr_array
-
-        x = csr_array(counts)
-        if self.topics is not None:  # a text with no known word has no topics
-            x = np.where(x.sum(axis=1)[:, None] > 0, self.topics.transform(counts), np.nan)
-        return table.with_matrix(x, self.names, space=Space(scaled=True), gaps=None, members=None)
+    def _features(self, texts: pl.DataFrame, _: Matrix) -> Matrix:
+        x = self.vocabulary.transform(texts.to_series())
+        if self.topics is None:
+            return x
+        # A text with no known word has no topics.
+        return np.where(x.sum(axis=1)[:, None] > 0, self.topics.transform(x), np.nan)
 
     def invert(self, x: Array, group: Any) -> Array:
         raise HdgramError("vectorize() has no inverse.")

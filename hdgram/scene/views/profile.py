@@ -16,7 +16,7 @@ from hdgram.scene.text import clean
 from hdgram.scene.views.facet import wrapped_columns
 from hdgram.scene.views.view import View
 from hdgram.steps.chain import MOST_PANELS
-from hdgram.steps.dimensions import Dimensions, member_correlations, values_of
+from hdgram.steps.dimensions import Dimensions, member_correlations
 from hdgram.steps.runner import Run
 
 _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers")
@@ -53,7 +53,7 @@ def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
     from hdgram.methods.statistics import describe
 
     members, count = panel.table.space.factors[factor], len(_SHOWN)
-    statistics = describe(values_of(panel.table, [*members, factor]))
+    statistics = describe(panel.table.viewing([*members, factor]).matrix())
     values = np.column_stack([statistics[name] for name in _SHOWN])
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     varies = high - low > 1e-9

@@ -1,0 +1,58 @@
+"""Cross-validation that keeps each fold's model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hdgram.methods.arrays import Array
+from hdgram.methods.workers import Workers
+
+#: The fold of a row that no model has seen, for which the model of all rows answers.
+UNSEEN = -1
+
+
+def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, classes: bool) -> Array:
+    """Each row's fold. A group stays in one, and otherwise each class is spread over all."""
+    from sklearn import model_selection as selection
+
+    can_stratify = classes and len(y) and np.bincount(y).max() >= count
+    kind = selection.StratifiedKFold if can_stratify else selection.KFold
+    splitter = (kind if groups is None else selection.GroupKFold)(
+        count, shuffle=True, random_state=seed
+    )
+    folds = np.empty(len(y), int)
+    for fold, (_, held_out) in enumerate(splitter.split(y, y, groups)):
+        folds[held_out] = fold
+    return folds
+
+
+@dataclass(frozen=True)
+class FoldModels:
+    #: One for each fold, which has not seen it, and last the model of all rows.
+    models: list[Any]
+    #: The number of classes, if their probabilities are wanted.
+    width: int | None
+
+    @classmethod
+    def fitted(
+        cls, model: Any, x: Array, y: Array, folds: Array, width: int | None, workers: Workers
+    ) -> "FoldModels":
+        from sklearn.base import clone
+
+        def without(fold: int) -> Any:
+            rows = (folds != fold) & (folds != UNSEEN)
+            return clone(model, safe=False).fit(*((x, y) if rows.all() else (x[rows], y[rows])))
+
+        return cls(workers.map(without, [*range(folds.max() + 1), UNSEEN]), width)
+
+    def predict(self, x: Array, folds: Array) -> Array:
+        """As floats, with one column or one for each class."""
+        guesses = np.zeros((len(x), self.width or 1))
+        for fold in np.unique(folds):
+            rows, model = np.flatnonzero(folds == fold), self.models[fold]
+            if self.width is None:
+                guesses[rows, 0] = model.predict(x[rows]).ravel()
+            else:  # a rare class may be missing from what a model saw
+                guesses[np.ix_(rows, model.classes_)] = model.predict_proba(x[rows])
+        return guesses
