@@ -13,7 +13,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.methods.arrays import Array, Matrix, columns_of, dense, is_sparse
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    columns_of,
+    dense,
+    is_by_columns,
+    is_sparse,
+    rows_of,
+)
+from hdgram.methods.batches import copied
+
+#: Shorter columns spread out faster from one array column than they are cut one by one.
+_SHORT_COLUMN = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +105,7 @@ class Held(Features):
         untouched = len(slots) == values.shape[0] and (slots[1:] > slots[:-1]).all()
         if untouched:
             return values
-        return values.take(slots, axis=0) if isinstance(values, np.ndarray) else values[slots]
+        return values[slots] if isinstance(values, pl.DataFrame) else rows_of(values, slots)
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +209,11 @@ class Picked(Features):
 
             whole = hstack(list(map(csr_array, blocks)), format="csr")
         else:
-            whole = np.hstack(blocks)
+            whole = (
+                np.vstack([block.T for block in blocks]).T
+                if is_by_columns(blocks[0])
+                else np.hstack(blocks)
+            )
         if tuple(offered) == self.names:
             return whole
         places = {name: place for place, name in enumerate(offered)}
@@ -231,8 +247,8 @@ def as_floats(values: Matrix | pl.DataFrame) -> Matrix:
     if (dtypes := set(values.dtypes)) not in ({pl.Float32()}, {pl.Float64()}):
         if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
             values = values.cast(pl.Float64)
-        return values.to_numpy(order="c").astype(float, copy=False)
-    return values.to_numpy(order="c")
+        return values.to_numpy().astype(float, copy=False)
+    return values.to_numpy()
 
 
 def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFrame:
@@ -242,8 +258,12 @@ def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFra
 
 
 def frame_of(x: Array, names: Sequence[str]) -> pl.DataFrame:
-    """A matrix's columns, with null for NaN. One array column spreads out faster than many."""
+    """A matrix's columns, with null for NaN. The frame may share its memory."""
     if not x.size:
         return pl.DataFrame(schema=dict.fromkeys(names, pl.Series(x.ravel()).dtype))
-    cells = pl.Series(x.ravel(), nan_to_null=True)
-    return cells.reshape(x.shape).arr.to_struct(names).struct.unnest()
+    if (n := len(x)) < _SHORT_COLUMN:
+        cells = pl.Series(x.ravel(), nan_to_null=True)
+        return cells.reshape(x.shape).arr.to_struct(names).struct.unnest()
+    flat = (x if x.flags.f_contiguous else copied(x, order="F")).ravel("F")
+    cells = pl.Series(flat, nan_to_null=x.dtype.kind == "f" and bool(np.isnan(flat.min())))
+    return pl.DataFrame([cells.slice(j * n, n).alias(name) for j, name in enumerate(names)])

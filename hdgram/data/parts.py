@@ -133,7 +133,7 @@ def by_group(table: Table, by: Keys, verb: str) -> Parts[Table]:
 def by_columns(table: Table, verb: str) -> Parts[Matrix]:
     """The features, with all rows of a few in each part."""
     if not table.is_partitioned:
-        return Parts(table := table.in_memory(), [table.matrix()])
+        return Parts(table := table.in_memory(), [table.values()])
     features, height = table.features, table.height
     require_memory(
         8 * height, f"Holding {height:,} values of a feature for {verb}()", "Add sample()"
@@ -178,7 +178,7 @@ def _gathered(blank: Table, *pieces: pl.DataFrame) -> Table:
 def _as_columns(table: Table) -> Table:
     """With its features as columns of the plan, so that a frame holds all of it."""
     sources = table.hidden_names(len(table.features.names))
-    frame = table.frame.hstack(frame_of(dense(table.matrix()), sources).get_columns())
+    frame = table.frame.hstack(frame_of(dense(table.values()), sources).get_columns())
     features = Planned(table.features.names, sources)
     return table.replaced(features=features, earlier=()).holding(frame)
 

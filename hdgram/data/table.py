@@ -18,6 +18,7 @@ from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import KEEP_BYTES, require_memory
 from hdgram.methods.arrays import Matrix, is_sparse, stacked
+from hdgram.methods.batches import by_rows
 
 S = TypeVar("S")
 Picker = Callable[[pl.DataFrame], pl.DataFrame]
@@ -117,7 +118,11 @@ class Table:
             return parts.total(summarise)
 
     def matrix(self) -> Matrix:
-        """All the features. The result may be shared: do not write to it."""
+        """All the features, laid out by rows. The result may be shared: do not write to it."""
+        return by_rows(self.values())
+
+    def values(self) -> Matrix:
+        """The same, in whichever layout they are."""
         if not self.streamed:
             return self._matrix
         self._require_room()
@@ -181,7 +186,7 @@ class Table:
     def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> "Table":
         """This table, which is in memory, with new features: one row of `x` for each of its own."""
         (slot,) = self.hidden_names(1)
-        features = Held(tuple(distinct_names(names, self.metadata)), x, slot)
+        features = Held(self._feature_names(names), x, slot)
         return self.holding(self.frame.with_row_index(slot))._with_features(features, **changes)
 
     def mapped(
@@ -191,8 +196,8 @@ class Table:
         if not self.streamed and self.height:
             return self.with_matrix(function(self._matrix), names, **changes)
         sparse = self.features.sparse and is_sparse(function(_sparse_row(len(self.features.names))))
-        names = tuple(distinct_names(names, self.metadata))
-        return self._with_features(Mapped(names, self.features, function, (), sparse), **changes)
+        features = Mapped(self._feature_names(names), self.features, function, (), sparse)
+        return self._with_features(features, **changes)
 
     def derived(
         self, columns: Sequence[pl.Expr], function: Callable[[pl.DataFrame, Matrix], Matrix],
@@ -201,8 +206,7 @@ class Table:
         """As `mapped`, for a function that takes some columns, and then the features."""
         sources = self.hidden_names(len(columns))
         table = self.with_plan(self.plan.with_columns(**dict(zip(sources, columns, strict=True))))
-        names = tuple(distinct_names(names, self.metadata))
-        features = Mapped(names, self.features, function, sources, sparse)
+        features = Mapped(self._feature_names(names), self.features, function, sources, sparse)
         if not self.streamed:
             return self.with_matrix(features.read(table.frame), names, **changes)
         return table._with_features(features, **changes)
@@ -290,9 +294,13 @@ class Table:
         """A function that takes the named columns from a batch, and the columns it needs."""
         asked: dict[Features | None, list[str]] = {}
         names, plain = list(dict.fromkeys(names)), {ROW, *self.metadata}
-        for name in names:
+        current = () if original else self.features.places
+        if usual := [name for name in names if name in current and name not in plain]:
+            asked[self.features] = usual
+        for name in (name for name in names if name not in current or name in plain):
             holder = None if name in plain else self._holder(name, original=original)
             asked.setdefault(holder, []).append(name)
+        asked = dict(reversed(asked.items()))  # as collect() orders them, which spares a shuffle
         needed = [
             name for part, own in asked.items() for name in (part.inputs_for(own) if part else own)
         ]
@@ -350,6 +358,10 @@ class Table:
         )
         plan: Any = self.plan.select(*self.metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
         return plan
+
+    def _feature_names(self, names: Sequence[str]) -> tuple[str, ...]:
+        is_known = names is self.features.names
+        return tuple(names if is_known else distinct_names(names, self.metadata))
 
     def _with_features(self, features: Features, **changes: Any) -> "Table":
         return self.replaced(

@@ -22,6 +22,11 @@ def squared_norms(rows: Array) -> Array:
     return np.einsum("ij,ij->i", rows, rows)
 
 
+def sum_of_squares(x: Array) -> float:
+    lines = x.T if is_by_columns(x) else x
+    return float(np.vecdot(lines, lines).sum())
+
+
 def peak_signs(rows: Array) -> Array:
     """Per row, the sign that makes its largest entry positive.
 
@@ -60,9 +65,26 @@ def dense(x: Matrix) -> Array:
     return x.toarray()
 
 
-def columns_of(x: Matrix, places: list[int]) -> Matrix:
+def is_by_columns(x: Matrix) -> bool:
+    """Whether a column's cells lie together in memory, as they do in data frames."""
+    return not is_sparse(x) and x.shape[1] > 1 and x.strides[0] < x.strides[1]
+
+
+def rows_of(x: Matrix, rows: Array) -> Matrix:
     """Laid out as `x` is, which is the quickest to copy."""
-    return x.take(places, axis=1) if not is_sparse(x) and x.flags.c_contiguous else x[:, places]
+    if is_sparse(x):
+        return x[rows]
+    return x.T.take(rows, axis=1).T if is_by_columns(x) else x.take(rows, axis=0)
+
+
+def columns_of(x: Matrix, places: list[int] | Array) -> Matrix:
+    return x[:, places] if is_sparse(x) or is_by_columns(x) else x.take(places, axis=1)
+
+
+def zeroed(x: Array, seen: Array) -> Array:
+    """Zero where not `seen`. Masking the bits takes no branch, so scattered gaps cost nothing."""
+    bits = x.view(f"i{x.itemsize}")
+    return np.multiply(bits, seen).view(x.dtype)
 
 
 def gaps_per_column(x: Matrix) -> Array:

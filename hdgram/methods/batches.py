@@ -4,11 +4,11 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, spans
+from hdgram.methods.arrays import Array, Matrix, is_by_columns, spans
 from hdgram.methods.summaries import Scatter
 from hdgram.methods.workers import Workers
 
@@ -55,19 +55,27 @@ def by_pieces(
     function: Callable[[Array], Array], x: Array, width: int, dtype: Any = float
 ) -> Array:
     """Apply a row-wise function that gives `width` columns, in pieces and on every core."""
-    result = np.empty((len(x), width), dtype)
+    return written(lambda rows, out: np.copyto(out, function(rows), "unsafe"), x, width, dtype)
 
-    def fill(span: slice) -> None:
-        result[span] = function(x[span])
 
-    if x.size <= 4 * _PIECE_CELLS:
-        fill(slice(None))
-        return result
-    with Workers() as workers:
-        workers.map(fill, spans(len(x), _PIECE_CELLS // x.shape[1]))
+def written(
+    write: Callable[[Array, Array], Any], x: Array, width: int, dtype: Any,
+    order: Literal["C", "F"] | None = None,
+) -> Array:  # fmt: skip
+    """The same, for a function that writes to its second argument. Laid out as `x` by default."""
+    by_columns = is_by_columns(x)
+    result = np.empty((len(x), width), dtype, order or ("F" if by_columns else "C"))
+    pieces = spans(len(x), max(_PIECE_CELLS // 4 // max(x.shape[1], 1), 512 * by_columns))
+    with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
+        workers.map(lambda span: write(x[span], result[span]), pieces)
     return result
 
 
-def copied(x: Array, dtype: Any = None) -> Array:
-    """A private copy of a matrix, laid out by rows."""
-    return by_pieces(np.asarray, x, x.shape[1], dtype or x.dtype)
+def copied(x: Array, dtype: Any = None, order: Literal["C", "F"] | None = None) -> Array:
+    """A private copy of a matrix."""
+    return written(lambda rows, out: np.copyto(out, rows), x, x.shape[1], dtype or x.dtype, order)
+
+
+def by_rows(x: Matrix) -> Matrix:
+    """Laid out for work that goes from row to row."""
+    return copied(x, order="C") if is_by_columns(x) else x

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, columns_of, is_sparse, spans
 from hdgram.methods.batches import Batches
 from hdgram.methods.summaries import Moments, Sums
 from hdgram.methods.workers import Workers
@@ -48,7 +48,7 @@ def strongest_correlations(x: Matrix) -> Array:
     cuts = spans(p, _BLOCK)
 
     def taken(places: Array | slice) -> Array:
-        return source[:, order[places]].toarray() if is_sparse(x) else x.take(order[places], axis=1)
+        return source[:, order[places]].toarray() if is_sparse(x) else columns_of(x, order[places])
 
     def best(pair: tuple[int, int]) -> list[tuple[slice, Array, Array]]:
         i, j = pair

@@ -15,6 +15,8 @@ from hdgram.methods.summaries import Moments
 class Components(StreamingMethod):
     """Principal components, signed to rise with the members as a whole."""
 
+    any_layout = True
+
     def __init__(self, dims: int) -> None:
         self._pca = PCA(dims)
 

@@ -1,11 +1,14 @@
 """Cross-validation that keeps each fold's model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from hdgram.methods.arrays import Array
+from hdgram.methods.borrowed import borrowing
 from hdgram.methods.workers import Workers
 
 #: The fold of a row that no model has seen, for which the model of all rows answers.
@@ -27,12 +30,14 @@ def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, class
     return folds
 
 
-@dataclass(frozen=True)
+@dataclass
 class FoldModels:
-    #: One for each fold, which has not seen it, and last the model of all rows.
-    models: list[Any]
+    #: For each fold, a model that has not seen it.
+    models: dict[int, Any]
     #: The number of classes, if their probabilities are wanted.
     width: int | None
+    #: Fits the model of all rows, which is often never wanted.
+    _finish: Callable[[], Any] | None
 
     @classmethod
     def fitted(
@@ -42,15 +47,27 @@ class FoldModels:
 
         def without(fold: int) -> Any:
             rows = (folds != fold) & (folds != UNSEEN)
-            return clone(model, safe=False).fit(*((x, y) if rows.all() else (x[rows], y[rows])))
+            return clone(model, safe=False).fit(x[rows], y[rows])
 
-        return cls(workers.map(without, [*range(folds.max() + 1), UNSEEN]), width)
+        models = workers.map(without, range(folds.max() + 1))
+        return cls(dict(enumerate(models)), width, partial(without, UNSEEN))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the models, and not the rows."""
+        self._model(UNSEEN)
+        return vars(self)
+
+    def _model(self, fold: int) -> Any:
+        if fold == UNSEEN and self._finish is not None:
+            with borrowing("predict()"):
+                self.models[UNSEEN], self._finish = self._finish(), None
+        return self.models[fold]
 
     def predict(self, x: Array, folds: Array) -> Array:
         """As floats, with one column or one for each class."""
         guesses = np.zeros((len(x), self.width or 1))
         for fold in np.unique(folds):
-            rows, model = np.flatnonzero(folds == fold), self.models[fold]
+            rows, model = np.flatnonzero(folds == fold), self._model(fold)
             if self.width is None:
                 guesses[rows, 0] = model.predict(x[rows]).ravel()
             else:  # a rare class may be missing from what a model saw

@@ -4,6 +4,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, peak_signs
+from hdgram.methods.batches import by_rows
 from hdgram.methods.borrowed import Borrowed
 from hdgram.methods.impute.ppca import PPCAImputer
 from hdgram.methods.method import ScoringMethod
@@ -12,6 +13,8 @@ from hdgram.methods.pca import PCA
 
 class ProbabilisticPCA(ScoringMethod):
     """PCA of the rows that a probabilistic PCA model expects. A whole row stays as it is."""
+
+    any_layout = True
 
     def __init__(self, dims: int = 2, seed: int = 0) -> None:
         self._imputer, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
@@ -25,11 +28,11 @@ class ProbabilisticPCA(ScoringMethod):
         return scores
 
     def _filled(self, x: Array) -> Array:
-        return self._taught().transform(x) if np.isnan(x).any() else x
+        return self._taught().transform(by_rows(x)) if np.isnan(x.min()) else x
 
     def _taught(self) -> PPCAImputer:
         if self._teacher is not None:
-            self._imputer.fit(self._teacher)
+            self._imputer.fit(by_rows(self._teacher))
             self._teacher = None
         return self._imputer
 
@@ -59,7 +62,7 @@ class _Decomposition(Borrowed):
 
 
 class ICA(_Decomposition):
-    label = "ICA"
+    label, any_layout = "ICA", True
 
     def __init__(self, dims: int = 2, seed: int = 0, max_iter: int = 400) -> None:
         from sklearn.decomposition import FastICA

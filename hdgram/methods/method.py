@@ -10,6 +10,9 @@ from hdgram.methods.batches import Batches, InMemory
 class Method(ABC):
     """scikit-learn's protocol, without the second it takes to import scikit-learn."""
 
+    #: Whether it is as quick on a matrix laid out by columns, which spares turning one over.
+    any_layout = False
+
     @abstractmethod
     def fit(self, x: Array) -> Self: ...
 

@@ -9,7 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, peak_signs
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    dense,
+    is_by_columns,
+    is_sparse,
+    peak_signs,
+    sum_of_squares,
+)
 from hdgram.methods.batches import Batches, InMemory, by_pieces
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
 from hdgram.methods.summaries import Scatter
@@ -28,7 +36,7 @@ class PCA(StreamingMethod):
     Each component's largest loading is positive.
     """
 
-    crosses_features = True
+    crosses_features = any_layout = True
 
     def __init__(self, dims: int | None = 2) -> None:
         self.dims = dims
@@ -97,7 +105,7 @@ class PCA(StreamingMethod):
             total = x.data @ x.data - x.shape[0] * (mean @ mean)
         else:
             x, offset = x - mean, np.zeros_like(mean)
-            total = np.vdot(x, x)
+            total = sum_of_squares(x)
         if total <= 0:
             return self._keep(x.shape[0], mean, np.zeros(dims), np.eye(dims, len(mean)), 0)
         unit = np.sqrt(total)  # ARPACK's tolerance has an absolute floor
@@ -149,6 +157,8 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
 
 def _projected(rows: Array, axes: Array) -> Array:
     """A matrix product spends longer packing long rows than multiplying them by a few axes."""
+    if is_by_columns(rows):
+        return (axes.T @ rows.T).T
     is_thin = axes.shape[1] <= 3 and len(axes) >= _BROAD
     return np.vecdot(rows[:, None], np.ascontiguousarray(axes.T)) if is_thin else rows @ axes
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
-from hdgram.methods.batches import Batches, by_pieces
+from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
+from hdgram.methods.batches import Batches, by_pieces, copied, written
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import PCA
 from hdgram.methods.summaries import Moments, Sums
@@ -20,16 +20,19 @@ MANY_OUTLIERS = 0.05
 class _Affine(Method):
     """Subtracts `centre_` and divides by `spread_`. Zero spread divides by one."""
 
+    any_layout = True
+
     def _keep(self, centre: Array, spread: Array) -> Self:
         self.centre_, self.spread_ = centre, np.where(spread > 0, spread, 1.0)
         return self
 
     def transform(self, x: Array) -> Array:
-        def scaled(piece: Array) -> Array:
-            moved = piece - self.centre_
-            return np.divide(moved, self.spread_, out=moved)
+        def scale(piece: Array, out: Array) -> None:
+            # A float32 result is rounded once, at the end.
+            moved = np.subtract(piece, self.centre_, out=out if out.dtype == float else None)
+            np.divide(moved, self.spread_, out=out)
 
-        return by_pieces(scaled, x, x.shape[1], x.dtype)
+        return written(scale, x, x.shape[1], x.dtype)
 
     def inverse_transform(self, x: Array) -> Array:
         return x * self.spread_ + self.centre_
@@ -73,7 +76,10 @@ class Sum(_Affine, StreamingMethod):
 
 
 def _sums_and_negatives(x: Matrix) -> Sums:
-    return Sums((x.sum(axis=0) if is_sparse(x) else np.nansum(x, 0, float), (x < 0).sum()))
+    if is_sparse(x):
+        return Sums((x.sum(axis=0), (x < 0).sum()))
+    sums = x.sum(axis=0, dtype=float)
+    return Sums((np.nansum(x, 0, float) if np.isnan(sums).any() else sums, np.count_nonzero(x < 0)))
 
 
 class Robust(_Affine):
@@ -88,26 +94,34 @@ class Robust(_Affine):
 
 
 class Log1p(StreamingMethod):
+    any_layout = True
+
     def fit_batches(self, batches: Batches) -> Self:
         return self
 
     def transform(self, x: Matrix) -> Matrix:
-        values = x.data if is_sparse(x) else x
-        if (values <= -1).any():
-            raise HdgramError(
-                f"log1p needs values above -1, and one is {np.nanmin(values):g}. "
-                "Use normalize('robust') instead."
-            )
-        return x.log1p() if is_sparse(x) else np.log1p(x)
+        if not is_sparse(x):
+            return written(_log1p, x, x.shape[1], x.dtype)
+        result = x.astype(np.result_type(x.dtype, 0.0))
+        _log1p(result.data, result.data)
+        return result
 
     def inverse_transform(self, x: Array) -> Array:
         return np.expm1(x)
 
 
+def _log1p(values: Array, out: Array) -> None:
+    if (low := np.fmin.reduce(values, axis=None, initial=0)) <= -1:
+        raise HdgramError(
+            f"log1p needs values above -1, and one is {low:g}. Use normalize('robust') instead."
+        )
+    np.log1p(values, out=out)
+
+
 class Sphere(StreamingMethod):
     """Principal components of unit variance, without those that hold none."""
 
-    crosses_features = True
+    crosses_features = any_layout = True
 
     def fit(self, x: Array) -> Self:
         return self._keep(PCA(None).fit(x))
@@ -128,7 +142,10 @@ class Sphere(StreamingMethod):
         return self
 
     def transform(self, x: Array) -> Array:
-        return by_pieces(lambda p: (p - self._pca.mean_) @ self.components_.T, x, len(self._sd))
+        def sphered(rows: Array, out: Array) -> None:
+            np.matmul(rows - self._pca.mean_, self.components_.T, out=out)
+
+        return written(sphered, x, len(self._sd), float, "C")
 
     def inverse_transform(self, x: Array) -> Array:
         return (x * self._sd) @ self._pca.components_[self._kept] + self._pca.mean_
@@ -137,6 +154,8 @@ class Sphere(StreamingMethod):
 class OverRows(StreamingMethod):
     """Scales each row as `method` would scale a column."""
 
+    any_layout = True
+
     def __init__(self, method: Callable[[], Method]) -> None:
         self.method = method
 
@@ -144,12 +163,15 @@ class OverRows(StreamingMethod):
         return self
 
     def transform(self, x: Matrix) -> Matrix:
-        scaled: Matrix = self.method().fit_transform(x.T).T
-        return scaled.tocsr() if is_sparse(scaled) else np.ascontiguousarray(scaled)
+        if is_sparse(x):
+            return self.method().fit_transform(x.T).T.tocsr()  # type: ignore[attr-defined]
+        return by_pieces(lambda rows: self.method().fit_transform(rows.T).T, x, x.shape[1], x.dtype)
 
 
 class PerColumn(Method):
     """One method per column, or None to leave it alone."""
+
+    any_layout = True
 
     def __init__(self, methods: list[type[Method] | None]) -> None:
         self.methods = methods
@@ -169,7 +191,9 @@ class PerColumn(Method):
         return self._each("inverse_transform", x)
 
     def _each(self, action: str, x: Array) -> Array:
-        result = x.copy()
+        if len(self._parts) == 1 and None not in self.methods:
+            return getattr(self._parts[0][1], action)(x)
+        result = copied(x)
         for columns, method in self._parts:
             result[:, columns] = getattr(method, action)(x[:, columns])
         return result
@@ -182,9 +206,11 @@ class Auto(PerColumn):
         super().__init__([])
 
     def fit(self, x: Array) -> Self:
-        ordered = np.sort(x, axis=0)
-        few = sorted_distinct(ordered) <= FEW_VALUES
-        wild = outlier_shares(x, *sorted_quantiles(ordered, [0.25, 0.75])) > MANY_OUTLIERS
+        def traits(ordered: Array) -> Array:
+            shares = outlier_shares(ordered, *sorted_quantiles(ordered, [0.25, 0.75]))
+            return np.stack([sorted_distinct(ordered) <= FEW_VALUES, shares > MANY_OUTLIERS])
+
+        few, wild = by_sorted_columns(traits, x)
         self.methods = [
             Unit if f else Robust if w else ZScore for f, w in zip(few, wild, strict=True)
         ]
@@ -204,7 +230,7 @@ def by_sorted_columns(function: Callable[[Array], Array], x: Array) -> Array:
         ordered.sort()
         return function(ordered.T)
 
-    pieces = spans(x.shape[1], max(8, 200_000 // len(x)))
+    pieces = spans(x.shape[1], max(1 if is_by_columns(x) else 8, 200_000 // len(x)))
     with Workers(most=len(pieces)) as workers:
         return np.concatenate(workers.map(of_piece, pieces), axis=-1)
 

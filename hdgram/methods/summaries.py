@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, zeroed
 
 
 def rough_centre(x: Array) -> Array:
@@ -48,13 +48,15 @@ class Moments:
     def of(cls, x: Array) -> "Moments":
         # NumPy reduces fastest along memory, so a narrow matrix is first laid out by columns.
         x = np.asfortranarray(x) if x.shape[1] < 48 else x
-        gaps = np.isnan(x)
-        count = len(x) - (gaps.sum(axis=0) if gaps.any() else np.zeros(x.shape[1], int))
-        deviations = x.astype(float)
-        np.copyto(deviations, 0, where=gaps)
-        mean = deviations.sum(axis=0) / np.maximum(count, 1)
-        deviations -= mean
-        np.copyto(deviations, 0, where=gaps)
+        count, sums = np.full(x.shape[1], len(x)), x.sum(axis=0, dtype=float)
+        if np.isnan(sums).any():
+            seen = ~np.isnan(x)
+            count, deviations = seen.sum(axis=0), zeroed(x, seen).astype(float, copy=False)
+            mean = deviations.sum(axis=0) / np.maximum(count, 1)
+            deviations -= mean
+            deviations *= seen
+        else:
+            deviations = x - (mean := sums / max(len(x), 1))
         low = np.fmin.reduce(x, axis=0, initial=np.inf).astype(float)
         high = np.fmax.reduce(x, axis=0, initial=-np.inf).astype(float)
         return cls(count, mean, np.einsum("ij,ij->j", deviations, deviations), low, high)

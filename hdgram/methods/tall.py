@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, sum_of_squares
 from hdgram.methods.batches import summarise_pieces
 from hdgram.methods.summaries import Sums, rough_centre
 
@@ -30,7 +30,7 @@ def leading_axes(x: Array, solve: Callable[[Array], tuple[Array, Array]]) -> Lea
 
     def summarise(rows: Array) -> Sums:
         rows = moved(rows)
-        size = np.vdot(rows, rows)
+        size = sum_of_squares(rows)
         # Values beyond float32 are left out, and the check of the total then gives up.
         short = (rows if size < 1e30 else rows[:0]).astype(np.float32)
         return Sums((short.T @ short, np.ones(len(rows)) @ rows, size))

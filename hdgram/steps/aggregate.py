@@ -14,13 +14,23 @@ from hdgram.data.names import DATASET, distinct_names
 from hdgram.data.parts import by_group
 from hdgram.data.table import Picker, Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, stacked
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    dense,
+    is_by_columns,
+    is_sparse,
+    rows_of,
+    stacked,
+    zeroed,
+)
 from hdgram.methods.scaling import quantiles
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.steps.step import Need, Outcome, Rerun, Step
 
+_FEW_GROUPS = 32
 _SUMMARIES: dict[str, Callable[[Array], Any]] = {
     "median": partial(quantiles, levels=[0.5]),
     "min": np.fmin.reduce,
@@ -72,7 +82,7 @@ class Aggregate(Step):
 
     def _summarised(self, names: list[str], table: Table) -> tuple[pl.DataFrame, Array, Array]:
         groups, about = _grouped(table.select(names, original=True), self.by)
-        x, rows = dense(table.matrix()), groups.rows()
+        x, rows = dense(table.values()), groups.rows()
         summarise = _SUMMARIES[self.how]
         sizes, result = np.bincount(groups.codes), np.empty((len(rows), x.shape[1]))
         # A group with no value of a feature warns, and rightly gives a gap.
@@ -80,8 +90,9 @@ class Aggregate(Step):
             for size in np.unique(sizes):
                 alike = np.flatnonzero(sizes == size)
                 # A row for each place in a group, and a column for each group and feature.
-                block = x[np.array([rows[group] for group in alike]).T].reshape(size, -1)
-                result[alike] = summarise(block).reshape(len(alike), -1)
+                block = rows_of(x, np.concatenate([rows[group] for group in alike]))
+                block = block.reshape((size, -1), order="F")
+                result[alike] = summarise(block).reshape((len(alike), -1), order="F")
         return about, sizes, result
 
 
@@ -116,9 +127,11 @@ class _Tally:
     @classmethod
     def of(cls, by: Keys, pick: Picker, batch: pl.DataFrame, x: Matrix) -> "_Tally":
         ones = np.ones(len(batch), int)
-        if is_sparse(x) or not (gaps := np.isnan(x)).any():
-            return cls(by, pick(batch), ones, x, ones[:, None])._pooled()
-        return cls(by, pick(batch), ones, np.where(gaps, 0, x), ~gaps)._pooled()
+        tally = cls(by, pick(batch), ones, x, ones[:, None])._pooled()
+        if is_sparse(x) or not np.isnan(tally.sums).any():
+            return tally
+        seen = ~np.isnan(x)
+        return cls(by, pick(batch), ones, zeroed(x, seen), seen)._pooled()
 
     def __add__(self, other: "_Tally") -> "_Tally":
         both = (self, other)
@@ -137,4 +150,7 @@ class _Tally:
         (groups, about), n = _grouped(self.about, self.by), len(self.about)
         member = csc_array((np.ones(n), groups.codes, np.arange(n + 1)), (len(groups), n))
         sizes = (member @ self.sizes).astype(int)
+        # SciPy would first copy it into rows.
+        if is_by_columns(self.sums) and len(groups) <= min(_FEW_GROUPS, self.sums.shape[1]):
+            member = member.toarray()
         return _Tally(self.by, about, sizes, member @ self.sums, member @ self.counts)

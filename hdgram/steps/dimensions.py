@@ -104,7 +104,7 @@ def _strongest_correlations(table: Table) -> Array:
     from hdgram.methods.correlation import streamed_correlations, strongest_correlations
 
     if not table.streamed:
-        return strongest_correlations(table.matrix())
+        return strongest_correlations(table.values())
     sizes = np.abs(streamed_correlations(ObservedBatches(table)))
     np.fill_diagonal(sizes, np.nan)
     return np.minimum(np.fmax.reduce(sizes), 1)

@@ -14,6 +14,7 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, columns_of, dense
+from hdgram.methods.batches import by_rows
 from hdgram.methods.lockstep import Summariser, fit_in_lockstep
 from hdgram.methods.method import Method
 from hdgram.methods.summaries import Keyed
@@ -162,10 +163,9 @@ class _FactorFit(Fit):
     def _scores(self, name: str, x: Array) -> Array:
         if name in self.methods:
             return on_observed(self.methods[name].transform, x, self.step.dims)
+        method = self.methods[name] = self.step.made(self.seed)
         try:
-            return on_observed(
-                self.methods.setdefault(name, self.step.made(self.seed)).fit_transform, x
-            )
+            return on_observed(method.fit_transform, x if method.any_layout else by_rows(x))
         except HdgramError as error:
             raise HdgramError(f"factors() cannot summarise {name!r}: {error}") from None
 

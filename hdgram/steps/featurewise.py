@@ -10,7 +10,7 @@ import numpy as np
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.batches import summarise_pieces
+from hdgram.methods.batches import by_rows, summarise_pieces
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import DIRECT_SIDE
 from hdgram.steps.rows import sampled
@@ -106,7 +106,7 @@ class FeatureFit(Fit):
             self.names = self._names_from(self.method.fit_batches(ObservedBatches(table)))
             return self.apply(table)
         rows, self.note = fitted_rows(table, self.verb, self.seed)
-        x = on_observed(self.method.fit_transform, self._usable(rows.matrix()))
+        x = on_observed(self.method.fit_transform, self._usable(rows.values()))
         self.names = self._names(x.shape[1])
         self.repeated_rows = getattr(self.method, "repeated_rows_", 0)
         return self.apply(table) if self.note else rows.with_matrix(x, self.names, **self.changes)
@@ -128,7 +128,8 @@ class FeatureFit(Fit):
         return on_observed(self.method.transform, self._usable(x), len(self.names))
 
     def _usable(self, x: Matrix) -> Matrix:
-        return x if self.keeps_sparse else dense(x)
+        x = x if self.keeps_sparse else dense(x)
+        return x if getattr(self.method, "any_layout", False) else by_rows(x)
 
     def _names(self, count: int) -> tuple[str, ...]:
         return self.inputs if self.rename is None else self.rename(count)

@@ -64,7 +64,7 @@ def _as_scan(table: Table) -> pl.LazyFrame:
 
 
 def as_array(chain: Chain) -> Array:
-    arrays = [dense(run.meeting(Need.FEATURES).table.matrix()) for _, run in runs(chain)]
+    arrays = [dense(run.meeting(Need.FEATURES).table.values()) for _, run in runs(chain)]
     if len({x.shape[1] for x in arrays}) > 1:
         raise HdgramError("The compared panels have different numbers of features. Use collect().")
     return copied(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)

@@ -11,7 +11,7 @@ from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Matrix, dense, is_sparse
+from hdgram.methods.arrays import Matrix, dense, is_by_columns, is_sparse
 from hdgram.methods.batches import summarise_pieces
 from hdgram.methods.summaries import Moments, Sums
 from hdgram.steps.featurewise import observed
@@ -88,10 +88,17 @@ def _count_dense(x: Any) -> Sums:
     if -ceiling <= x.min(initial=0) and x.max(initial=0) <= ceiling:
         return Sums((np.full(x.shape[1], len(x)), len(x), np.zeros(x.shape[1], int)))
     gaps = np.isnan(x)
-    filled = len(x) - np.bincount(np.flatnonzero(gaps) % x.shape[1], minlength=x.shape[1])
+    filled = len(x) - _per_column(gaps)
     is_tame = -ceiling <= np.fmin.reduce(x, axis=None) <= np.fmax.reduce(x, axis=None) <= ceiling
     wild = np.zeros(x.shape[1], int) if is_tame else (np.abs(x) > ceiling).sum(axis=0)
     return Sums((filled, int(observed(x).sum()), wild))
+
+
+def _per_column(flags: Any) -> Any:
+    """Quicker than a sum, while few are true."""
+    places = np.flatnonzero(flags.ravel("K"))
+    columns = places // len(flags) if is_by_columns(flags) else places % flags.shape[1]
+    return np.bincount(columns, minlength=flags.shape[1])
 
 
 def _ceiling(x: Any) -> float:
@@ -119,7 +126,7 @@ def dominant_feature(table: Table) -> str:
     space = table.space
     if space.scaled or space.embedded or table.members or len(table.features.names) < 2:
         return ""
-    x = table.features.read(table.plan.head(20_000).collect()) if table.streamed else table.matrix()
+    x = table.features.read(table.plan.head(20_000).collect()) if table.streamed else table.values()
     x = x[:: x.shape[0] * x.shape[1] // 200_000 + 1] if not is_sparse(x) else x
     squares = np.zeros(1) if is_sparse(x) else Moments.of(x).squares
     if squares.max() <= 0.9 * squares.sum():

@@ -1,5 +1,6 @@
 """`smooth`, `resample`, `shift` and `delay`: steps along each group's rows in time order."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods import smoothing
-from hdgram.methods.arrays import Array, dense, spans
+from hdgram.methods.arrays import Array, dense, is_by_columns, rows_of, spans
 from hdgram.methods.workers import Workers
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS
@@ -72,11 +73,13 @@ class Smooth(_TimeStep):
         return f"smoothed over {counted(self.window, 'row')}"
 
     def _smoothed(self, timed: Timed) -> Table:
-        table, x = timed.table, dense(timed.table.matrix())
+        table, x = timed.table, dense(timed.table.values())
         smooth = np.empty_like(x)
 
         def fill(part: tuple[Array, slice]) -> None:
-            smooth[part] = smoothing.moving_average(x[part], self.window, self.kernel)
+            rows, columns = part
+            own = rows_of(x[:, columns], rows) if is_by_columns(x) else x[part]
+            smooth[part] = smoothing.moving_average(own, self.window, self.kernel)
 
         with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
             workers.map(fill, _in_pieces(x, timed.timeline))
@@ -101,7 +104,7 @@ class Shift(_TimeStep):
         return f"shifted in time by {', '.join(f'{n} ({name})' for name, n in each) or self.n}"
 
     def _shifted(self, timed: Timed) -> Table:
-        table, timeline, x = timed.table, timed.timeline, dense(timed.table.matrix())
+        table, timeline, x = timed.table, timed.timeline, dense(timed.table.values())
         if isinstance(self.n, Mapping):
             given = {str(name): n for name, n in self.n.items()}
             steps = [given.get(name, 0) for name in _group_names(timed)]
@@ -140,7 +143,7 @@ class Delay(_TimeStep):
         return f"{counted(len(self._lags) - 1, 'lag')} added"
 
     def _delayed(self, timed: Timed) -> Table:
-        table, x, lags = timed.table, dense(timed.table.matrix()), self._lags
+        table, x, lags = timed.table, dense(timed.table.values()), self._lags
         require_memory(
             x.nbytes * len(lags), f"{len(lags) - 1:,} lags of these features", "Use fewer lags"
         )
@@ -172,9 +175,24 @@ def _earlier_rows(timeline: Timeline, lags: Array) -> Array:
 
 def _taken(x: Array, rows: Array) -> Array:
     """Each row's `rows` of `x` side by side, with gaps for −1."""
-    taken = x.take(rows, axis=0)
-    taken[rows < 0] = np.nan
-    return taken.reshape(len(x), -1)
+    width = x.shape[1]
+    taken = np.empty(
+        (len(x), rows.shape[1] * width), x.dtype, order="F" if is_by_columns(x) else "C"
+    )
+
+    def fill(piece: tuple[int, slice]) -> None:
+        lag, columns = piece
+        out = taken[:, lag * width :][:, columns]
+        if is_by_columns(x):
+            x[:, columns].T.take(rows[:, lag], axis=1, out=out.T, mode="clip")
+        else:
+            out[:] = x[rows[:, lag], columns]
+        out[rows[:, lag] < 0] = np.nan
+
+    pieces = itertools.product(range(rows.shape[1]), spans(width, max(8, _PIECE_CELLS // len(x))))
+    with Workers(most=taken.size // (5 * _PIECE_CELLS) + 1) as workers:
+        workers.map(fill, pieces)
+    return taken
 
 
 class Resample(_TimeStep):
@@ -192,7 +210,7 @@ class Resample(_TimeStep):
         return f"resampled to {self.n:,} times (PCHIP)"
 
     def _resampled(self, span: tuple[float, float] | None, timed: Timed) -> Table:
-        table, timeline, x = timed.table, timed.timeline, dense(timed.table.matrix())
+        table, timeline, x = timed.table, timed.timeline, dense(timed.table.values())
         paths, times = timeline.paths, timed.times()
         require_memory(
             len(paths) * self.n * 8 * (x.shape[1] + len(table.schema)),

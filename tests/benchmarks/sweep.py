@@ -62,7 +62,7 @@ def _ready(job, side, size):
 
 def _seconds(job, side, size):
     try:
-        return timed(_call(job, side, size), 0.25)[0]
+        return timed(_call(job, side, size), 0.15)[0]
     except (HdgramError, MemoryError):
         return REFUSED
 
@@ -96,19 +96,27 @@ def bench_verbs():
     row("Job", *(f"{rows:,} × {width:,}" for rows, width in SIZES))
     stopwatch = Stopwatch()
 
-    def times(job, side):
-        too_large = []
-        for size in SIZES:
+    def cells(job):
+        too_large = ([], [])
+
+        def seconds(side, size):
             if JOBS[job][side] is None:
-                yield None
-            elif any(size[0] >= rows and size[1] >= width for rows, width in too_large):
-                yield STOPPED
-            else:
-                yield (seconds := stopwatch.seconds(job, side, size))
-                too_large += [size] if seconds == STOPPED else []
+                return None
+            if any(size[0] >= rows and size[1] >= width for rows, width in too_large[side]):
+                return STOPPED
+            if (taken := stopwatch.seconds(job, side, size)) == STOPPED:
+                too_large[side].append(size)
+            return taken
+
+        for size in SIZES:
+            both = [seconds(side, size) for side in (0, 1)]
+            if all(isinstance(taken, float) and taken < 0.7 for taken in both):
+                # In turns, so that load hits both, and once each has met memory of this size.
+                both = [min(taken, seconds(side, size)) for side, taken in enumerate(both)]
+            yield _cell(*both)
 
     for job in filter(re.compile(os.environ.get("SWEEP_JOBS", "")).search, JOBS):
-        row(job, *map(_cell, times(job, 0), times(job, 1)))
+        row(job, *cells(job))
 
 
 _SCRIPT = """import pandas, matplotlib.pyplot as p, sklearn.decomposition as d

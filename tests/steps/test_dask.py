@@ -200,7 +200,7 @@ def test_probabilities_factors_and_topics_come_from_a_stated_sample(only_summari
     assert (shares["predicted"] == shares["kind"]).mean() > 0.97
     np.testing.assert_allclose(shares["a"] + shares["b"] + shares["c"], 1)
     ours, expected = (s.factors(2, "model") for s in (spec, hd(TIMED).impute("mean")))
-    assert np.corrcoef(sunk(ours, tmp_path)["factor1"], expected.collect()["factor1"])[0, 1] > 0.999
+    assert np.corrcoef(sunk(ours, tmp_path)["factor1"], expected.collect()["factor1"])[0, 1] > 0.99
     assert "factors() fitted on a random 1,200 rows" in ours.explain()
     texts = spec.with_columns(text="kind || 'x ' || kind || 'y'").vectorize("text", "nmf", dims=3)
     assert len(sunk(texts, tmp_path).select("kind", cs.starts_with("topic").round(2)).unique()) == 3

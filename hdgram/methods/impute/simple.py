@@ -6,17 +6,22 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Batches, by_pieces
+from hdgram.methods.batches import Batches, written
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.scaling import by_sorted_columns, quantiles
 from hdgram.methods.summaries import Moments
 
 
 class _Constant(Method):
+    any_layout = True
     fill_: Array
 
     def transform(self, x: Array) -> Array:
-        return by_pieces(lambda p: np.where(np.isnan(p), self.fill_, p), x, x.shape[1], x.dtype)
+        def fill(piece: Array, out: Array) -> None:
+            out[:] = piece
+            np.copyto(out, self.fill_, where=np.isnan(piece))
+
+        return written(fill, x, x.shape[1], x.dtype)
 
 
 class Mean(_Constant, StreamingMethod):
@@ -51,9 +56,9 @@ class Mode(_Constant):
 
 
 def _longest_runs(ordered: Array) -> Array:
-    columns, places = ordered.T, np.arange(len(ordered))
-    starts = np.zeros(columns.shape, int)
-    starts[:, 1:] = np.where(columns[:, 1:] == columns[:, :-1], 0, places[1:])
+    columns, places = ordered.T, np.arange(len(ordered), dtype=np.int32)
+    starts = np.zeros(columns.shape, np.int32)
+    np.multiply(columns[:, 1:] != columns[:, :-1], places[1:], out=starts[:, 1:])
     lengths = places - np.maximum.accumulate(starts, axis=1)
     return columns[np.arange(len(columns)), lengths.argmax(axis=1)]
 
