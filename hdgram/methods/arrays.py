@@ -22,6 +22,15 @@ def squared_norms(rows: Array) -> Array:
     return np.einsum("ij,ij->i", rows, rows)
 
 
+def as_queries(x: Array) -> Array:
+    """Rows extended so that their product with `as_targets` rows is the squared distance."""
+    return np.column_stack([x, squared_norms(x), np.ones(len(x), x.dtype)])
+
+
+def as_targets(x: Array) -> Array:
+    return np.column_stack([-2 * x, np.ones(len(x), x.dtype), squared_norms(x)])
+
+
 def sum_of_squares(x: Array) -> float:
     lines = x.T if is_by_columns(x) else x
     return float(np.vecdot(lines, lines).sum())

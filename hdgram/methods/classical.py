@@ -6,10 +6,11 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, peak_signs
+from hdgram.methods.arrays import Array
+from hdgram.methods.kernels import KernelAxes, lower_triangle
 from hdgram.methods.method import Method
 from hdgram.methods.metrics import Distances
-from hdgram.methods.pca import PCA, leading_eigenpairs
+from hdgram.methods.pca import PCA
 
 _LANDMARKS = 600
 
@@ -17,21 +18,22 @@ _LANDMARKS = 600
 class Triangulation:
     """Fitted to the distances among some rows, it places any row from its distances to them."""
 
-    def __init__(self, distances: Array, dims: int) -> None:
-        products = np.square(distances, out=distances)
-        self._typical = products.mean(axis=0)
-        products -= self._typical
-        products -= (self._typical - self._typical.mean())[:, None]
-        products *= -0.5
-        values, vectors = leading_eigenpairs(products, min(dims, len(products)))
-        real = values > 1e-12 * values[0]
-        self._axes = np.zeros((len(products), dims))
-        self._axes[:, np.flatnonzero(real)] = (vectors * peak_signs(vectors)[:, None])[
-            real
-        ].T / np.sqrt(values[real])
+    def __init__(self, squares: Array, dims: int, unit: float) -> None:
+        """From the lower triangle of the squared distances, which are counted in `unit`s."""
+        self._axes, self._unit = KernelAxes(squares, dims, -0.5 * unit**2), unit
+        self.scores = self._axes.scores
+
+    @classmethod
+    def among(cls, distances: Distances, rows: Array, dims: int) -> "Triangulation":
+        unit = float(distances.among(rows[:1], rows).max()) or 1.0
+
+        def write(span: slice, out: Array) -> None:
+            np.square(distances.among(rows[span], rows[: span.stop]) / unit, out=out)
+
+        return cls(lower_triangle(len(rows), write), dims, unit)
 
     def place(self, distances: Array) -> Array:
-        return (self._typical - np.square(distances)) @ self._axes / 2
+        return self._axes.place(np.square(distances / self._unit))
 
 
 class ClassicalMDS(Method):
@@ -49,16 +51,16 @@ class ClassicalMDS(Method):
         self._pca = PCA(min(self.dims, x.shape[1])).fit(x) if self.metric == "euclidean" else None
         if self._pca is None:
             require_memory(
-                16 * len(x) ** 2,
+                4 * len(x) ** 2,
                 f"Classical MDS of {len(x):,} rows",
                 "Use reduce('tsne'), add sample()",
             )
             self._distances = Distances(x, self.metric)
-            square = np.empty((len(x), len(x)))
-            for span in self._distances.blocks(len(x)):
-                square[span] = self._distances.among(span)
-            self._triangulation = Triangulation(square, self.dims)
+            self._triangulation = Triangulation.among(self._distances, np.arange(len(x)), self.dims)
         return self
+
+    def fit_transform(self, x: Array) -> Array:
+        return self._triangulation.scores if self.fit(x)._pca is None else self.transform(x)
 
     def transform(self, x: Array) -> Array:
         if self._pca is not None:
@@ -73,6 +75,6 @@ def classical_start(distances: Distances, dims: int, seed: int) -> Array:
     if distances.metric == "euclidean":
         return ClassicalMDS(min(dims, distances.count)).fit_transform(distances.rows)
     marks = np.sort(np.random.default_rng(seed).permutation(distances.count)[:_LANDMARKS])
-    triangulation = Triangulation(distances.among(marks, marks), dims)
+    triangulation = Triangulation.among(distances, marks, dims)
     blocks = (distances.among(span, marks) for span in distances.blocks(distances.count))
     return np.concatenate([triangulation.place(block) for block in blocks])

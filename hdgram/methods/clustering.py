@@ -8,19 +8,13 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, distinct_rows
-from hdgram.methods.batches import by_pieces
+from hdgram.methods.batches import by_pieces, by_rows
 from hdgram.methods.borrowed import borrowing, seeded
 from hdgram.methods.summaries import Moments
 
 MOST_CHOSEN = 12
 _JUDGED_ROWS = 3_000
 NOISE = -1
-
-
-def _kmeans(k: int | None, rows: int, seed: int) -> Any:
-    from sklearn.cluster import KMeans
-
-    return KMeans(k, n_init=5 if rows <= 5_000 else 1, random_state=seed)
 
 
 @dataclass(frozen=True)
@@ -31,13 +25,20 @@ class _SpectralClusters:
     seed: int
 
     def fit_predict(self, x: Array) -> Array:
+        from hdgram.methods.kmeans import KMeans
         from hdgram.methods.manifold import Spectral
 
         if self.k == 1:
             return np.zeros(len(x), int)
-        neighbors = max(1, min(14, len(distinct_rows(x)[0]) // 3))
+        neighbors = max(1, min(14, _count_distinct(x, 42) // 3))
         y = Spectral(self.k - 1, self.seed, n_neighbors=neighbors).fit_transform(x)
-        return _kmeans(self.k, len(x), self.seed).fit_predict(y)
+        return KMeans(self.k, self.seed).fit_predict(y)
+
+
+def _count_distinct(x: Array, enough: int) -> int:
+    """The first rows nearly always show that there are `enough`, and spare a sort of all."""
+    count = len(distinct_rows(x[: 4 * enough])[0])
+    return count if count >= enough else len(distinct_rows(x)[0])
 
 
 class Clustering:
@@ -58,18 +59,18 @@ class Clustering:
     def fit_predict(self, x: Array) -> Array:
         self._centre: Array | float = 0.0
         self._unit = 1.0
-        if isinstance(self.method, str):  # scikit-learn's tolerances are absolute
+        if self.method == "gmm":  # its least variance is absolute
             glimpse = Moments.of(x[:: len(x) // 1_000 + 1])
             self._centre, self._unit = glimpse.mean, float(np.linalg.norm(glimpse.sd)) or 1.0
             self._unit /= np.sqrt(x.shape[1])
         x, self.how_, k = self._scaled(x), "", self.k
         if self.method == "agglomerative":
             require_memory(
-                8 * len(x) ** 2,
+                4 * len(x) ** 2,
                 f"Agglomerative clustering of {len(x):,} rows",
                 "Use 'kmeans', add sample()",
             )
-        distinct = len(distinct_rows(x)[0]) if len(x) <= _JUDGED_ROWS else len(x)
+        distinct = _count_distinct(x, max(k or 0, MOST_CHOSEN))
         if k is not None and k > distinct:
             raise HdgramError(
                 f"k={k} is more clusters than the {distinct:,} distinct rows. Lower k."
@@ -95,7 +96,8 @@ class Clustering:
             return self._renumbered(self.estimator.predict(self._scaled(x)))
         from sklearn.metrics import pairwise_distances_argmin
 
-        return self._known[1][pairwise_distances_argmin(self._scaled(x), self._known[0])]
+        rows, labels = self._known
+        return labels[pairwise_distances_argmin(self._scaled(x) - rows[0], rows - rows[0])]
 
     def gaussians(self) -> tuple[Array, Array] | None:
         """A mixture's means and full covariances, in the order of the labels."""
@@ -112,7 +114,9 @@ class Clustering:
         return means[self.order_] * self._unit + self._centre, spreads[self.order_] * self._unit**2
 
     def _scaled(self, x: Array) -> Array:
-        return by_pieces(lambda rows: (rows - self._centre) / self._unit, x, x.shape[1], x.dtype)
+        if self.method == "gmm":
+            return by_pieces(lambda rows: (rows - self._centre) / self._unit, x, x.shape[1])
+        return x if self.method == "kmeans" else by_rows(x)
 
     def _renumbered(self, found: Array) -> Array:
         labels = np.full(len(found), NOISE)
@@ -132,33 +136,43 @@ class Clustering:
             return 1
         if self.method == "gmm":
             self.how_ = f"k from 1 to {most} by BIC"
-            return min(range(1, most + 1), key=lambda k: self._made(k, len(x)).fit(x).bic(x))
-        self.how_, apart = f"k from 2 to {most} by silhouette", pairwise_distances(x)
+
+            def bic(k: int) -> float:
+                (mixture := self._made(k, len(x))).fit_predict(x)
+                return mixture.bic(x)
+
+            return min(range(1, most + 1), key=bic)
+        self.how_, apart = (
+            f"k from 2 to {most} by silhouette",
+            pairwise_distances(x - x.mean(axis=0)),
+        )
+        tree = self._made(2, len(x)).fit(x) if self.method == "agglomerative" else None
 
         def silhouette(k: int) -> float:
-            labels = self._made(k, len(x)).fit_predict(x)
+            labels = tree.cut(k) if tree else self._made(k, len(x)).fit_predict(x)
             return silhouette_score(apart, labels, metric="precomputed") if labels.any() else -1
 
         return max(range(2, most + 1), key=silhouette)
 
     def _made(self, k: int | None, n: int) -> Any:
-        from sklearn import cluster, mixture
-
         seed = self.seed
         match self.method:
             case "kmeans":
-                return _kmeans(k, n, seed)
+                from hdgram.methods.kmeans import KMeans
+
+                return KMeans(k or 1, seed)
             case "gmm":
-                return mixture.GaussianMixture(
-                    k,
-                    covariance_type=self.covariance,
-                    n_init=3 if n <= 1_000 else 1,
-                    random_state=seed,
-                )
+                from hdgram.methods.mixture import Mixture
+
+                return Mixture(k or 1, self.covariance, seed)
             case "hdbscan":
-                return cluster.HDBSCAN(self.min_size or int(np.clip(n // 50, 5, 100)), copy=False)
+                from hdgram.methods.hdbscan import HDBSCAN
+
+                return HDBSCAN(self.min_size or int(np.clip(n // 50, 5, 100)), seed)
             case "agglomerative":
-                return cluster.AgglomerativeClustering(k)
+                from hdgram.methods.ward import Ward
+
+                return Ward(k or 1)
             case "spectral":
                 return _SpectralClusters(k or 1, seed)
         if not hasattr(self.method, "fit_predict"):

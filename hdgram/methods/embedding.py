@@ -8,6 +8,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, distinct_rows, spans
+from hdgram.methods.jit import kernel
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.metrics import RANKED_AS_EUCLIDEAN, Distances, check_precomputed
 from hdgram.methods.neighbors import NeighborIndex, without_self
@@ -55,16 +56,12 @@ class Neighbors:
                 distances = np.take_along_axis(block, found, axis=1)
             else:  # measured afresh, since the search's rounding depends on the batch
                 found = near[span]
-                distances = np.linalg.norm(known[found] - rows[span, None].astype(float), axis=2)
+                distances = _measured(rows[span], known, found)
                 distances = distances if is_plain else np.square(distances) / 2
             order = np.lexsort((found, distances))
             return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)
 
-        blocks = (
-            self.distances.blocks(len(x))
-            if near is None
-            else spans(len(x), 1_000_000 // (k * x.shape[1]))
-        )
+        blocks = self.distances.blocks(len(x)) if near is None else spans(len(x), 1_024)
         parts = [
             p
             for batch in progress(spans(len(blocks), 16), "neighbours")
@@ -72,6 +69,18 @@ class Neighbors:
         ]
         found, distances = map(np.concatenate, zip(*parts, strict=True))
         return found, distances
+
+
+@kernel
+def _measured(rows: Array, known: Array, found: Array) -> Array:
+    distances = np.empty(found.shape)
+    for i in range(len(rows)):
+        for j in range(found.shape[1]):
+            row, other, total = rows[i], known[found[i, j]], 0.0
+            for column in range(len(row)):
+                total += (np.float64(row[column]) - np.float64(other[column])) ** 2
+            distances[i, j] = np.sqrt(total)
+    return distances
 
 
 class Embedding(ScoringMethod):

@@ -1,4 +1,6 @@
-"""Linear reductions besides PCA."""
+"""Probabilistic PCA, ICA and factor analysis."""
+
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -8,7 +10,8 @@ from hdgram.methods.batches import by_rows
 from hdgram.methods.borrowed import Borrowed
 from hdgram.methods.impute.ppca import PPCAImputer
 from hdgram.methods.method import ScoringMethod
-from hdgram.methods.pca import PCA
+from hdgram.methods.pca import PCA, stand_ins
+from hdgram.methods.workers import Workers
 
 
 class ProbabilisticPCA(ScoringMethod):
@@ -90,7 +93,7 @@ class ICA(_Decomposition):
 
 
 class FactorAnalysis(_Decomposition):
-    label = "factor analysis"
+    label, any_layout = "factor analysis", True
 
     def __init__(
         self, dims: int = 2, seed: int = 0, rotation: str | None = None, max_iter: int = 1000
@@ -107,35 +110,12 @@ class FactorAnalysis(_Decomposition):
     def inverse_transform(self, scores: Array) -> Array:
         return scores @ self.components_ + self.estimator.mean_
 
-
-class NMF(_Decomposition):
-    label = "NMF"
-
-    def __init__(self, dims: int = 2, seed: int = 0, max_iter: int = 500) -> None:
-        from sklearn import decomposition
-
-        super().__init__(decomposition.NMF(dims, max_iter=max_iter, random_state=seed))
-
-    def fit_transform(self, x: Matrix) -> Array:
-        if x.min() < 0:
-            raise HdgramError(
-                f"NMF needs values of zero or more, and one is {x.min():g}. "
-                "Use normalize('unit') before it."
-            )
-        return super().fit_transform(x)
-
-    def _chosen_signs(self, scores: Array) -> Array:
-        return np.ones(scores.shape[1])
-
-
-class SparsePCA(_Decomposition):
-    label = "sparse PCA"
-
-    def __init__(
-        self, dims: int = 2, seed: int = 0, alpha: float = 1, max_iter: int = 1000
-    ) -> None:
-        from sklearn import decomposition
-
-        super().__init__(
-            decomposition.SparsePCA(dims, alpha=alpha, max_iter=max_iter, random_state=seed)
-        )
+    def _fitted_scores(self, x: Array) -> Array:
+        rows = stand_ins(x)
+        share, mean = len(rows) / len(x), rows.mean(axis=0)
+        solver = "lapack" if min(rows.shape) <= 40 else "randomized"
+        # The likelihood, whose gain ends the fit, is summed over rows.
+        self.estimator.set_params(tol=self.estimator.tol * share, svd_method=solver)
+        with Workers() if rows.size < 1_000_000 else nullcontext():
+            self.estimator.fit((rows - mean) * np.sqrt(share) + mean)
+        return self.estimator.transform(x)

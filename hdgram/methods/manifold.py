@@ -1,4 +1,4 @@
-"""Nonlinear reductions besides t-SNE and MDS."""
+"""Reductions that work on the graph of nearest neighbours, besides t-SNE."""
 
 from typing import Any
 
@@ -9,40 +9,14 @@ from hdgram.errors import HdgramError
 from hdgram.extras import require
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, peak_signs, spans
-from hdgram.methods.borrowed import Borrowed, borrowing, finite
+from hdgram.methods.borrowed import borrowing, finite
 from hdgram.methods.classical import Triangulation
 from hdgram.methods.embedding import Embedding
+from hdgram.methods.geodesics import squared_geodesics
 from hdgram.methods.modes import lowest_eigenvectors, smoothest_modes
 from hdgram.methods.workers import Workers
 
 _INSTEAD = "Use reduce('tsne'), add sample()"
-
-
-class KernelPCA(Borrowed):
-    """The RBF kernel's default width suits the spread of the rows."""
-
-    label = "kernel PCA"
-
-    def __init__(
-        self, dims: int = 2, seed: int = 0, kernel: str = "rbf", gamma: float | None = None
-    ) -> None:
-        from sklearn import decomposition
-
-        super().__init__(
-            decomposition.KernelPCA(dims, kernel=kernel, gamma=gamma, random_state=seed)
-        )
-
-    def fit_transform(self, x: Array) -> Array:
-        require_memory(16 * len(x) ** 2, f"Kernel PCA of {len(x):,} rows", _INSTEAD)
-        if self.estimator.n_components > len(x) or not (spread := x.var(axis=0).sum()):
-            raise HdgramError("Kernel PCA needs rows that differ, and at least as many as dims.")
-        self._centre = x.mean(axis=0) if self.estimator.kernel == "rbf" else 0
-        if self.estimator.gamma is None:
-            self.estimator.gamma = 1 / spread
-        return super().fit_transform(x - self._centre)
-
-    def transform(self, x: Array) -> Array:
-        return super().transform(x - self._centre)
 
 
 class _OnGraph(Embedding):
@@ -88,20 +62,21 @@ class Isomap(_OnGraph):
     usual_neighbors = 10
 
     def _embed(self, x: Array, workers: Workers) -> Array:
-        require_memory(16 * len(x) ** 2, f"Isomap of {len(x):,} rows", _INSTEAD)
+        require_memory(4 * len(x) ** 2, f"Isomap of {len(x):,} rows", _INSTEAD)
         self._k = self._neighbor_count(len(x))
         graph = self._bridged(self._graph(*self._neighbors.graph(self._k, workers)))
-        self._geodesics = csgraph.dijkstra(graph, directed=False)
-        self._triangulation = Triangulation(self._geodesics.copy(), self.dims)
-        return np.concatenate(
-            [self._triangulation.place(self._geodesics[s]) for s in spans(len(x), 512)]
-        )
+        self._unit = float(graph.data.max()) or 1.0
+        self._squares = squared_geodesics(graph / self._unit, workers)
+        self._triangulation = Triangulation(self._squares, self.dims, self._unit)
+        return self._triangulation.scores
 
     def transform(self, x: Array) -> Array:
         with Workers() as workers:
             found, steps = self._neighbors.query(self._columns(x), self._k, workers)
         blocks = (
-            (self._geodesics[found[s]] + steps[s, :, None]).min(axis=1) for s in spans(len(x), 64)
+            (np.sqrt(self._squares[found[s]]) + steps[s, :, None] / self._unit).min(axis=1)
+            * self._unit
+            for s in spans(len(x), 64)
         )
         return np.concatenate([self._triangulation.place(block) for block in blocks])
 

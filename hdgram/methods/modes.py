@@ -2,13 +2,15 @@
 
 import numpy as np
 from scipy.sparse import csgraph, csr_array, diags_array, eye_array
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from hdgram.methods.arrays import Array, peak_signs
 
 #: A graph wider than this is thin, so it factorises cheaply and iterates slowly.
 _MANY_HOPS = 25
 _FEW_ROWS = 150
+#: Added to the diagonal, since the matrices themselves are singular.
+_SHIFT = 1e-11
 
 
 def smoothest_modes(adjacency: csr_array, count: int, seed: int) -> Array:
@@ -46,6 +48,9 @@ def lowest_eigenvectors(matrix: csr_array, count: int, seed: int) -> Array:
     """Of a sparse matrix with no negative eigenvalue, as columns from the lowest up."""
     if matrix.shape[0] <= max(_FEW_ROWS, 4 * count):
         return np.linalg.eigh(matrix.toarray()).eigenvectors[:, :count]
-    # Just below zero, since the matrix itself is singular.
-    values, vectors = eigsh(matrix.tocsc(), count, sigma=-1e-11, tol=1e-9, rng=seed)
+    shifted = (matrix + _SHIFT * eye_array(matrix.shape[0])).tocsc()
+    # Told that it is symmetric and needs no pivots, SuperLU fills in far fewer cells.
+    factors = splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    inverse = LinearOperator(matrix.shape, factors.solve, dtype=float)
+    values, vectors = eigsh(matrix, count, sigma=-_SHIFT, OPinv=inverse, tol=1e-9, rng=seed)
     return vectors[:, np.argsort(values)]

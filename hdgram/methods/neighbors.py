@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, spans, squared_norms
+from hdgram.methods.arrays import Array, as_queries, as_targets, spans, squared_norms
 from hdgram.methods.shortlist import Shortlists
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -50,7 +50,7 @@ class NeighborIndex:
         for precision in (np.float32, np.float64):
             targets = np.empty((len(self._x), self._x.shape[1] + 2), precision)
             for span in spans(len(targets), 4096):
-                targets[span] = _as_targets(self._scaled(self._x[self.order[span]], precision))
+                targets[span] = as_targets(self._scaled(self._x[self.order[span]], precision))
             probes = self._probes_needed(targets, k)
 
             def search(block: Array, targets: Array = targets, probes: int = probes) -> Array:
@@ -85,7 +85,7 @@ class NeighborIndex:
         return scaled
 
     def _search(self, points: Array, targets: Array, k: int, probes: int) -> tuple[Array, Array]:
-        lists, queries = Shortlists(len(points), k), _as_queries(points)
+        lists, queries = Shortlists(len(points), k), as_queries(points)
         everyone = np.arange(len(points))
         if self._centres is None or probes == self._cells:
             for span in spans(len(targets), _EXACT_CELL):
@@ -108,7 +108,7 @@ class NeighborIndex:
         trial = np.random.default_rng(self._seed).choice(len(targets), _TRIAL_QUERIES)
         points = targets[trial, :-2] / -2
         true, _ = self._search(points, targets, k, self._cells)
-        ranks = (_as_queries(points) @ self._centres.T).argsort(axis=1).argsort(axis=1)
+        ranks = (as_queries(points) @ self._centres.T).argsort(axis=1).argsort(axis=1)
         homes = np.searchsorted(self._bounds, true, side="right") - 1
         for_recall = np.quantile(np.take_along_axis(ranks, homes, axis=1), RECALL) + 1
         for_count = np.searchsorted(np.cumsum(np.sort(np.diff(self._bounds))), k) + 1
@@ -123,23 +123,14 @@ def without_self(found: Array, distances: Array) -> tuple[Array, Array]:
     return found[others].reshape(len(found), -1), distances[others].reshape(len(found), -1)
 
 
-def _as_queries(x: Array) -> Array:
-    """Rows extended so that their product with `_as_targets` rows is the squared distance."""
-    return np.column_stack([x, squared_norms(x), np.ones(len(x), x.dtype)])
-
-
-def _as_targets(x: Array) -> Array:
-    return np.column_stack([-2 * x, np.ones(len(x), x.dtype), squared_norms(x)])
-
-
 def _kmeans_cells(x: Array, workers: Workers, seed: int) -> tuple[Array, Array]:
     """A rough k-means: the centres (as targets) of the cells in use, and each row's cell."""
     from scipy.sparse import csr_array
 
     def assign(points: Array, centres: Array) -> tuple[Array, Array]:
-        targets = _as_targets(centres)
+        targets = as_targets(centres)
         nearest = workers.map(
-            lambda span: (_as_queries(points[span]) @ targets.T).argmin(axis=1),
+            lambda span: (as_queries(points[span]) @ targets.T).argmin(axis=1),
             spans(len(points), 1024),
         )
         used, cells = np.unique(np.concatenate(nearest), return_inverse=True)

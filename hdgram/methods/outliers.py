@@ -6,10 +6,11 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, squared_norms
-from hdgram.methods.batches import by_pieces
+from hdgram.methods.batches import by_pieces, by_rows
 from hdgram.methods.borrowed import borrowing, seeded
 from hdgram.methods.pca import PCA
 from hdgram.methods.scaling import ZScore
+from hdgram.methods.workers import Workers
 
 
 class Mahalanobis:
@@ -56,8 +57,35 @@ class Scored:
             return -self.estimator.score_samples(x)
 
 
-class LocalOutlierFactor(Scored):
-    def __init__(self, n_neighbors: int = 20) -> None:
-        from sklearn import neighbors
+class LocalOutlierFactor:
+    """How much sparser a row's neighbourhood is than those of its neighbours."""
 
-        super().__init__(neighbors.LocalOutlierFactor(n_neighbors, novelty=True))
+    def __init__(self, n_neighbors: int = 20, seed: int = 0) -> None:
+        self.n_neighbors, self.seed = n_neighbors, seed
+
+    def fit_predict(self, x: Array) -> Array:
+        from hdgram.methods.embedding import Neighbors
+        from hdgram.methods.neighbors import without_self
+
+        if len(x) < 2:
+            raise HdgramError(
+                "outliers('lof') compares rows with their neighbours, and there is one."
+            )
+        x, self._k = by_rows(x), min(self.n_neighbors, len(x) - 1)
+        with Workers(most=len(x) // 400 + 1) as workers:
+            self._neighbors = Neighbors(x, "euclidean", workers, self.seed)
+            order = self._neighbors.order
+            near = self._neighbors.query(x[order], self._k + 1, workers)
+        found, distances = without_self(*(each[np.argsort(order)] for each in near))
+        # Among many copies of a row, the density would be infinite.
+        self._reaches, self._floor = distances[:, -1], 1e-10 * (distances.mean() or 1)
+        self._densities = self._density(found, distances)
+        return self._densities[found].mean(axis=1) / self._densities
+
+    def predict(self, x: Array) -> Array:
+        with Workers() as workers:
+            found, distances = self._neighbors.query(by_rows(x), self._k, workers)
+        return self._densities[found].mean(axis=1) / self._density(found, distances)
+
+    def _density(self, found: Array, distances: Array) -> Array:
+        return 1 / (np.maximum(distances, self._reaches[found]).mean(axis=1) + self._floor)

@@ -155,6 +155,18 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
 
 
+def stand_ins(x: Array) -> Array:
+    """Rows with the mean and the cross-products of `x`: twice its width of them, if that is few."""
+    if len(x) <= 3 * x.shape[1]:
+        return x
+    scatter = InMemory(x.astype(float, copy=False)).total(Scatter.of)
+    lengths = np.sqrt(np.maximum(np.diag(scatter.products), 0))
+    units = np.where(lengths > 0, lengths, 1)
+    squares, axes = np.linalg.eigh(scatter.products / units / units[:, None])
+    root = np.sqrt(np.maximum(squares, 0) / 2)[:, None] * axes.T * lengths
+    return np.vstack([root, -root]) + scatter.mean
+
+
 def _projected(rows: Array, axes: Array) -> Array:
     """A matrix product spends longer packing long rows than multiplying them by a few axes."""
     if is_by_columns(rows):

@@ -23,8 +23,8 @@ from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 METHODS = {
     "gaussian": entry("Gaussian EM", "impute.gaussian:GaussianImputer"),
     "ppca": entry("PPCA", "impute.ppca:PPCAImputer", "seed dims"),
-    "knn": entry("nearest neighbours", "impute.borrowed:NeighborImputer", "n_neighbors"),
-    "iterative": entry("iterative regression", "impute.borrowed:IterativeImputer", "seed"),
+    "knn": entry("nearest neighbours", "impute.nearest:NeighborImputer", "n_neighbors"),
+    "iterative": entry("iterative regression", "impute.iterative:IterativeImputer"),
     "mean": entry("mean", "impute.simple:Mean"),
     "median": entry("median", "impute.simple:Median"),
     "mode": entry("mode", "impute.simple:Mode"),

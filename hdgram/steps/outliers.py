@@ -11,7 +11,7 @@ from hdgram.steps.step import Need, Outcome, Step
 
 METHODS = {
     "mahalanobis": entry("Mahalanobis distance", "outliers:Mahalanobis"),
-    "lof": entry("local outlier factor", "outliers:LocalOutlierFactor", "n_neighbors"),
+    "lof": entry("local outlier factor", "outliers:LocalOutlierFactor", "seed n_neighbors"),
 }
 
 

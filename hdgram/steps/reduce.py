@@ -30,9 +30,9 @@ METHODS = {
     "fa": entry(
         "factor analysis", "linear:FactorAnalysis", "seed rotation max_iter", "linear scale-free"
     ),
-    "nmf": entry("NMF", "linear:NMF", "seed max_iter", "linear sparse"),
-    "sparse_pca": entry("sparse PCA", "linear:SparsePCA", "seed alpha max_iter", "linear units"),
-    "kernel_pca": entry("kernel PCA", "manifold:KernelPCA", "seed kernel gamma"),
+    "nmf": entry("NMF", "nmf:NMF", "seed max_iter", "linear sparse"),
+    "sparse_pca": entry("sparse PCA", "sparse_pca:SparsePCA", "alpha max_iter", "linear units"),
+    "kernel_pca": entry("kernel PCA", "kernels:KernelPCA", "kernel gamma"),
     "isomap": entry("Isomap", "manifold:Isomap", _GRAPH, "units"),
     "lle": entry("LLE", "manifold:LLE", "seed n_neighbors"),
     "spectral": entry("spectral embedding", "manifold:Spectral", _GRAPH),

@@ -62,7 +62,7 @@ class Teaching:
     @classmethod
     def of(cls, table: Table, verb: str, seed: int) -> "Teaching":
         rows, note = fitted_rows(table, verb, seed)
-        return cls(table if note else rows, *observed_rows(rows.matrix()), note)
+        return cls(table if note else rows, *observed_rows(rows.values()), note)
 
     def result(self, fit: ColumnFit, predictions: Array) -> Table:
         """The whole table with its new column, given the predictions for `x`."""

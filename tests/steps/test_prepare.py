@@ -1,5 +1,7 @@
 """Imputing, scaling and encoding."""
 
+import warnings
+
 import numpy as np
 import polars as pl
 import pytest
@@ -155,3 +157,30 @@ def test_a_mapping_scales_only_its_columns():
 def test_negative_values_are_refused_where_they_make_no_sense(method):
     with pytest.raises(HdgramError, match=r"negative|above -1"):
         hd(X - 3).normalize(method).collect()
+
+
+@pytest.mark.parametrize("name", ["wine", "breast_cancer", "digits"])
+def test_iterative_imputation_is_as_close_as_scikit_learns(name):
+    from sklearn import datasets as bundled
+    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+    from sklearn.impute import IterativeImputer
+
+    x = getattr(bundled, f"load_{name}")().data[:400]
+    x = x[:, x.std(axis=0) > 0.001] / x.std(axis=0)[x.std(axis=0) > 0.001]
+    gappy = with_gaps(x, 0.15)
+    with warnings.catch_warnings(action="ignore"):
+        peer = IterativeImputer(random_state=0).fit_transform(gappy)
+    spec = hd(gappy).impute("iterative")
+    assert np.linalg.norm(spec.to_numpy() - x) < 1.03 * np.linalg.norm(peer - x)
+    np.testing.assert_allclose(spec.fit().transform(gappy[:20]).to_numpy(), spec.to_numpy()[:20])
+
+
+@pytest.mark.parametrize("share", [0.1, 0.7])
+def test_imputation_from_neighbours_is_scikit_learns(share):
+    from sklearn.impute import KNNImputer
+
+    x = with_gaps(spread_out(400), share)
+    x = x[~np.isnan(x).all(axis=1)]
+    z = (x - np.nanmean(x, axis=0)) / np.nanstd(x, axis=0)
+    expected = KNNImputer(n_neighbors=4, weights="distance").fit_transform(z)
+    np.testing.assert_allclose(hd(z).impute("knn", n_neighbors=4).to_numpy(), expected, atol=1e-3)

@@ -2,6 +2,9 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.optimize import nnls
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import pearsonr, spearmanr
 from sklearn import decomposition, manifold
@@ -10,6 +13,8 @@ from sklearn.neighbors import kneighbors_graph
 
 from hdgram import HdgramError, datasets, hd
 from hdgram.methods import quality
+from hdgram.methods.geodesics import squared_geodesics
+from hdgram.methods.workers import Workers
 from hdgram.steps.reduce import METHODS
 from tests.drawn import Drawn
 from tests.planted import blobs, disparity, purity, recall, spread_out
@@ -80,6 +85,57 @@ def test_methods_agree_with_scikit_learn(options, peer):
     assert disparity(reduced(x[:350], **options), peer.fit_transform(x[:350])) < 1e-6
     if hasattr(peer, "transform"):
         assert disparity(fitted.transform(x[350:]).to_numpy(), peer.transform(x[350:])) < 1e-6
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "cosine", "linear"])
+@pytest.mark.parametrize(("rows", "gamma"), [(60, 0.05), (900, 0.05), (900, 1e-9)])
+def test_each_kernel_agrees_with_scikit_learn(kernel, rows, gamma):
+    x = spread_out(rows + 20) + 3
+    peer = decomposition.KernelPCA(2, kernel=kernel, gamma=gamma)
+    spec = hd(x[:rows]).reduce("kernel_pca", kernel=kernel, gamma=gamma)
+    ours = np.vstack([spec.to_numpy(), spec.fit().transform(x[rows:]).to_numpy()])
+    expected = np.vstack([peer.fit_transform(x[:rows]), peer.transform(x[rows:])])
+    np.testing.assert_allclose(np.abs(ours), np.abs(expected), atol=1e-4 * expected.std())
+
+
+@pytest.mark.parametrize("shape", [(300, 12), (25, 60)])
+@pytest.mark.parametrize("alpha", [0.5, 4])
+def test_sparse_pca_agrees_with_scikit_learn(shape, alpha):
+    x = blobs(*shape)[0]
+    peer = decomposition.SparsePCA(2, alpha=alpha, random_state=0).fit(x)
+    spec = hd(x).reduce("sparse_pca", alpha=alpha)
+    loadings = spec.fit().loadings.drop("dimension").to_numpy().T
+    alike = np.abs(loadings @ peer.components_.T).argmax(axis=1)  # its order means nothing
+    np.testing.assert_allclose(np.abs(loadings), np.abs(peer.components_[alike]), atol=0.01)
+    assert disparity(spec.to_numpy(), peer.transform(x)) < 1e-4
+
+
+@pytest.mark.parametrize("dims", [2, 6, 12])
+@pytest.mark.parametrize("as_matrix", [np.asarray, csr_array])
+def test_nmf_fits_as_closely_as_scikit_learns(dims, as_matrix):
+    x = hd(datasets.digits(), exclude="digit").to_numpy()[:600]
+    peer = decomposition.NMF(dims, max_iter=2_000, random_state=0).fit(x)
+    spec = hd(as_matrix(x)).reduce("nmf", dims)
+    scores, parts = spec.to_numpy(), spec.fit().loadings.drop("dimension").to_numpy().T
+    assert min(scores.min(), parts.min()) >= 0
+    assert np.linalg.norm(scores @ parts - x) < 1.01 * peer.reconstruction_err_
+    placed = spec.fit().transform(x[:5]).to_numpy()
+    np.testing.assert_allclose(placed, [nnls(parts.T, row)[0] for row in x[:5]], atol=1e-6)
+    np.testing.assert_allclose(placed, scores[:5], atol=1e-6)
+
+
+def test_factor_analysis_keeps_features_of_any_size_apart():
+    x = blobs(2_000, 8)[0] * np.logspace(-4, 4, 8) + 1e5
+    peer = decomposition.FactorAnalysis(2, svd_method="lapack")
+    assert disparity(reduced(x, "fa"), peer.fit_transform(x)) < 1e-6
+
+
+@pytest.mark.parametrize("x", [make_swiss_roll(900, random_state=0)[0], spread_out(700, 12)])
+def test_geodesics_are_dijkstras(x):
+    graph = kneighbors_graph(x, 8, mode="distance")
+    with Workers() as workers:
+        squares = squared_geodesics(csr_array(graph), workers)
+    np.testing.assert_allclose(np.sqrt(squares), dijkstra(graph, directed=False), rtol=1e-5)
 
 
 def test_ica_unmixes():

@@ -1,0 +1,86 @@
+"""HDBSCAN. The spanning tree, which takes nearly all the time, is found here."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, spans
+from hdgram.methods.jit import kernel
+from hdgram.methods.neighbors import NeighborIndex
+from hdgram.methods.workers import Workers
+from hdgram.progress import progress
+
+_RUN = 1_024
+
+
+class HDBSCAN:
+    def __init__(self, min_size: int, seed: int) -> None:
+        self.min_size, self.seed = min_size, seed
+
+    def fit_predict(self, x: Array) -> Array:
+        from sklearn import cluster
+
+        if len(x) < self.min_size:
+            raise HdgramError(
+                f"HDBSCAN looks for clusters of {self.min_size:,} rows or more, and there are "
+                f"{len(x):,} in all. Lower min_size."
+            )
+        with Workers(most=len(x) // 400 + 1) as workers:
+            cores = NeighborIndex(x, workers, self.seed).query(x, self.min_size, workers)[1][:, -1]
+        # Given the tree alone and one neighbour, scikit-learn takes its lengths as they are.
+        pruner = cluster.HDBSCAN(self.min_size, min_samples=1, metric="precomputed", copy=False)
+        return pruner.fit_predict(_spanning_tree(x, cores.astype(float)))
+
+
+def _spanning_tree(x: Array, cores: Array) -> csr_array:
+    """By Prim's method, where no edge is shorter than the `cores` at its ends."""
+    n, centre = len(x), np.median(x[:: len(x) // 200 + 1], axis=0).astype(float)
+    unit = float(np.median(cores) or cores.max() or np.abs(x - centre).max()) or 1.0
+    columns = np.ascontiguousarray(np.clip((x - centre).T / unit, -1e15, 1e15), np.float32)
+    floors = np.square(np.minimum(cores / unit, 1e15)).astype(np.float32)
+    rows, parents, squares = np.arange(n), np.zeros(n, np.int32), np.full(n, np.inf, np.float32)
+    for steps in progress(spans(n - 1, 1_000_000_000 // x.size), "HDBSCAN"):
+        _grow(columns, floors, rows, parents, squares, steps.start, steps.stop)
+    lengths = np.sqrt(np.maximum(squares[1:], 1e-30, dtype=float))
+    tree = csr_array((lengths, (rows[1:].astype(np.int32), parents[1:])), (n, n))
+    return tree + tree.T
+
+
+@kernel
+def _grow(
+    columns: Array,
+    floors: Array,
+    rows: Array,
+    parents: Array,
+    squares: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """The first places hold the rows in the tree. Each step brings the nearest of the rest next."""
+    n, sums, bits = len(rows), np.empty(_RUN, np.float32), squares.view(np.int32)
+    for last in range(start, stop):
+        floor, parent, least, where = floors[last], np.int32(rows[last]), np.int32(2**31 - 1), 0
+        for first in range(last + 1, n, _RUN):
+            run = slice(first, min(first + _RUN, n))
+            own_floors, own_parents, own_bits = floors[run], parents[run], bits[run]
+            for j in range(len(own_bits)):
+                sums[j] = 0
+            for feature in range(len(columns)):
+                values, value = columns[feature][run], columns[feature, last]
+                for j in range(len(values)):
+                    sums[j] += (values[j] - value) * (values[j] - value)
+            low = least
+            for j in range(len(own_bits)):
+                # Floats above zero sort as their bits do, and a minimum of integers vectorises.
+                offer = np.float32(max(sums[j], own_floors[j], floor)).view(np.int32)
+                own_parents[j] = parent if offer < own_bits[j] else own_parents[j]
+                own_bits[j] = min(offer, own_bits[j])
+                low = min(low, own_bits[j])
+            least, where = (low, first) if low < least else (least, where)
+        while bits[where] != least:
+            where += 1
+        a, b = last + 1, where
+        for feature in range(len(columns)):
+            columns[feature, a], columns[feature, b] = columns[feature, b], columns[feature, a]
+        floors[a], floors[b], rows[a], rows[b] = floors[b], floors[a], rows[b], rows[a]
+        parents[a], parents[b], bits[a], bits[b] = parents[b], parents[a], bits[b], bits[a]

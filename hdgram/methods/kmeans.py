@@ -1,0 +1,121 @@
+"""k-means: greedy k-means++ seeds, then Lloyd's passes, which move only the rows that change."""
+
+import numpy as np
+
+from hdgram.methods.arrays import Array, spans, squared_norms
+from hdgram.methods.batches import written
+from hdgram.methods.jit import kernel
+from hdgram.methods.workers import Workers
+
+_MOST_PASSES = 300
+#: The passes end when the centres move by less than this share of a feature's mean variance.
+_TOLERANCE = 1e-4
+#: float32 will not do for clusters that hold less than this share of the variance.
+_RESOLUTION = 1e-3
+_PIECE_CELLS = 250_000
+
+
+class KMeans:
+    """By default the best of five starts, or past 5,000 rows a single one."""
+
+    def __init__(self, k: int, seed: int, starts: int | None = None) -> None:
+        self.k, self.seed, self.starts = k, seed, starts
+
+    def fit_predict(self, x: Array) -> Array:
+        glimpse = x[:: len(x) // 100 + 1].astype(float)
+        self._centre = glimpse.mean(axis=0)
+        self._unit = float(np.abs(glimpse - self._centre).max()) or 1.0
+        count = self.starts or (5 if len(x) <= 5_000 else 1)
+        with Workers(most=x.size // (4 * _PIECE_CELLS) + 1) as workers:
+            for precision in (np.float32, np.float64):
+                rows, rng = self._scaled(x, precision), np.random.default_rng(self.seed)
+                with np.errstate(all="ignore"):  # a far outlier may overflow float32
+                    norms = squared_norms(rows)
+                    starts = (_seeds(rows, norms, self.k, rng) for _ in range(count))
+                    runs = [_settled(rows, norms, start, workers) for start in starts]
+                misfit, self._centres, labels = min(runs, key=lambda run: run[0])
+                if misfit > _RESOLUTION * norms.sum(dtype=float):
+                    break
+        return labels
+
+    def predict(self, x: Array) -> Array:
+        nearness = self._scaled(x, float) @ self._centres.T - squared_norms(self._centres) / 2
+        return nearness.argmax(axis=1)
+
+    def _scaled(self, x: Array, precision: type) -> Array:
+        def scale(rows: Array, out: Array) -> None:
+            np.multiply(rows - self._centre, 1 / self._unit, out=out)
+
+        return written(scale, x, x.shape[1], precision, "C")
+
+
+def _seeds(rows: Array, norms: Array, k: int, rng: np.random.Generator) -> Array:
+    """Each is the best of a few rows, drawn by their squared distance from the seeds so far."""
+    chosen, trials = [], rng.integers(len(rows), size=1)
+    nearest = np.full(len(rows), np.inf, rows.dtype)
+    for _ in range(k):
+        squares = (-2 * rows[trials]) @ rows.T
+        squares += norms
+        squares += norms[trials, None]
+        best = np.clip(squares, 0, nearest, out=squares).sum(axis=1).argmin()
+        chosen.append(trials[best])
+        nearest = squares[best]
+        ladder = np.cumsum(nearest, dtype=float)
+        draws = rng.random(2 + int(np.log(k))) * ladder[-1]
+        trials = np.minimum(np.searchsorted(ladder, draws), len(rows) - 1)
+    return rows[chosen].astype(float)
+
+
+def _settled(
+    rows: Array, norms: Array, centres: Array, workers: Workers
+) -> tuple[float, Array, Array]:
+    """The summed squared distances, the centres, and each row's nearest."""
+    k, (n, p) = len(centres), rows.shape
+    labels, squares = np.full(n, -1, np.int32), np.empty(n, rows.dtype)
+    shares = spans(n, -(-n // workers.count))
+    # Each share keeps its clusters' sums, with their sizes in a last column.
+    sums, slack = np.zeros((len(shares), k, p + 1)), _TOLERANCE * norms.sum(dtype=float) / rows.size
+
+    def assign(share: int) -> None:
+        own, short = shares[share], centres.astype(rows.dtype)
+        lengths = squared_norms(short)
+        for span in spans(own.stop - own.start, max(256, _PIECE_CELLS // max(p, k))):
+            piece = rows[own][span]
+            _assign(
+                piece, piece @ short.T, lengths, labels[own][span], squares[own][span], sums[share]
+            )
+
+    moved = np.inf
+    for passes in range(_MOST_PASSES + 1):
+        workers.map(assign, range(len(shares)))
+        if not moved > slack or passes == _MOST_PASSES:
+            break
+        total = sums.sum(axis=0)
+        previous, centres = centres, total[:, :-1] / np.maximum(total[:, -1:], 1)
+        if (empty := total[:, -1] == 0).any():  # they start again at the worst-served rows
+            centres[empty] = rows[np.argsort(squares + norms)[-empty.sum() :]]
+        if not (moved := np.square(centres - previous).sum()):
+            break
+    return float((squares + norms).sum(dtype=float)), centres, labels
+
+
+@kernel
+def _assign(
+    rows: Array, products: Array, lengths: Array, labels: Array, squares: Array, sums: Array
+) -> None:
+    """`squares` gets each row's squared distance to its nearest centre, less its own norm."""
+    p = rows.shape[1]
+    for i in range(len(rows)):
+        best, least = 0, lengths[0] - products[i, 0] - products[i, 0]
+        for centre in range(1, len(lengths)):
+            square = lengths[centre] - products[i, centre] - products[i, centre]
+            best, least = (centre, square) if square < least else (best, least)
+        squares[i] = least
+        if best != labels[i]:
+            for cluster, sign in ((best, 1.0), (np.int64(labels[i]), -1.0)):
+                if cluster >= 0:
+                    total, row = sums[cluster], rows[i]
+                    for column in range(p):
+                        total[column] += sign * row[column]
+                    total[p] += sign
+            labels[i] = best
