@@ -375,14 +375,17 @@ def test_the_chart_says_that_totals_were_left_out(tmp_path):
     assert "row of totals" in Drawn(hd(tmp_path / "t.csv")).subtitle
 
 
-def test_a_leading_zero_in_the_middle_of_a_large_file_is_kept(tmp_path, monkeypatch):
+@pytest.mark.parametrize("line", ["{0},{1}\n", "{1};{0}\n", '{1}\t"{0}"\n', "{1}|{0}\n"])
+@pytest.mark.parametrize("first", [3, 90_000])
+def test_a_leading_zero_in_the_middle_of_a_large_file_is_kept(tmp_path, monkeypatch, line, first):
     monkeypatch.setattr(scan, "LARGE_BYTES", 0)
-    usual = "".join(f"{90_000 + i % 7},{i % 5}\n" for i in range(20_000))
-    (tmp_path / "t.csv").write_text(f"zip,v\n{usual}{usual}")
-    assert read(tmp_path / "t.csv").row(1) == (90_001, 1)
-    (tmp_path / "t.csv").write_text(f"zip,v\n{usual}02134,1\n{usual}")
-    assert read(tmp_path / "t.csv").row(20_000) == ("02134", 1)
-    assert hd(tmp_path / "t.csv").fit().features == ("v",)
+    header, path = line.format("zip", "v"), tmp_path / "t.csv"
+    usual = "".join(line.format(first + i % 700, i % 5) for i in range(20_000))
+    path.write_text(header + usual + usual)
+    assert read(path)["zip"][1] == first + 1
+    path.write_text(header + usual + line.format("02134", 1) + usual)
+    assert read(path)["zip"][20_000] == "02134"
+    assert "zip" not in hd(path).fit().features
 
 
 def test_a_slip_in_json_is_not_blamed_on_its_length(tmp_path):

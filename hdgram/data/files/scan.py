@@ -52,19 +52,19 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
         return column
 
     checked = pl.col(last.name).map_batches(guard, last.dtype, is_elementwise=True)
-    codes = [column.name for column in careful.frame if _may_be_codes(column)]
+    codes = [column.name for column in careful.frame if column.dtype.is_integer()]
+    codes = codes if codes and _has_leading_zeros(path, settings) else []
     as_text = {**careful.frame.schema, **dict.fromkeys(codes, pl.String)}
     scan = pl.scan_csv(path, glob=False, **{**settings, "schema": as_text})
     whole = [pl.col(name).map_batches(_as_whole, pl.Int64, is_elementwise=True) for name in codes]
     return scan.with_columns(whole).with_columns(checked).with_columns(tidied)
 
 
-def _may_be_codes(column: pl.Series) -> bool:
-    """Whole numbers that are all as long, like postcodes, may have leading zeros further on."""
-    if not column.dtype.is_integer():
-        return False
-    lengths = {len(str(end)) for end in (column.min(), column.max())}
-    return len(lengths) == 1 and lengths != {1}
+def _has_leading_zeros(path: Path, settings: dict[str, Any]) -> bool:
+    """Polars would drop them from a column of whole numbers that turns out to hold codes."""
+    # Apart, the two patterns take a seventh of the time that they do as one.
+    patterns = ("^0[0-9]", f'["{pl.escape_regex(settings["separator"])}]0[0-9]')
+    return _any_line(path, settings, pl.any_horizontal(map(pl.first().str.contains, patterns)))
 
 
 def _as_whole(cells: pl.Series) -> pl.Series:
@@ -86,5 +86,9 @@ def _has_short_lines(path: Path, width: int, settings: dict[str, Any]) -> bool:
     line, separator = pl.first(), settings["separator"]
     is_short = line.str.count_matches(separator, literal=True) < width - 1
     is_empty = line.str.strip_chars(f"{separator} \r") == ""
+    return _any_line(path, settings, is_short | is_empty)
+
+
+def _any_line(path: Path, settings: dict[str, Any], test: pl.Expr) -> bool:
     lines = pl.scan_lines(path, glob=False).slice(settings["skip_lines"])
-    return bool(lines.select((is_short | is_empty).any()).collect().item())
+    return bool(lines.select(test.any()).collect(engine="streaming").item())
