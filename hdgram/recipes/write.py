@@ -46,8 +46,11 @@ def pretty(value: Any, indent: str = "") -> str:
     if not isinstance(value, dict) and not (is_list and {list, dict} & set(map(type, value))):
         return as_line(value)
     is_steps = is_list and isinstance(value[0], dict)
-    is_long = not is_list and any(isinstance(v, list) and len(v) > _LINE for v in value.values())
-    if indent and not (is_steps or is_long) and len(indent + (flat := as_line(value))) <= _LINE:
+    if (
+        indent
+        and not (is_steps or _is_long(value))
+        and len(indent + (flat := as_line(value))) <= _LINE
+    ):
         return flat
     if isinstance(value, list):
         return "[\n" + ",\n".join(inner + pretty(each, inner) for each in value) + f"\n{indent}]"
@@ -56,6 +59,12 @@ def pretty(value: Any, indent: str = "") -> str:
         for key, each in value.items()
     )
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+
+
+def _is_long(value: Any) -> bool:
+    """Whether it cannot fit a line, which spares spelling it out to see."""
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return len(parts) > _LINE or any(map(_is_long, parts))
 
 
 class _Writer:

@@ -1,6 +1,7 @@
 """Write a scene in the format that a file's suffix names."""
 
 from pathlib import Path
+from typing import Any
 
 from hdgram.render.files import replacing
 from hdgram.render.page import as_page
@@ -27,7 +28,18 @@ def _as_bytes(scene: Scene, suffix: str, scale: float | None) -> bytes:
         return as_png(scene, scale or 2)
     spec = to_vega_lite(scene)
     if suffix == ".pdf":
+        _fade_by_fill(spec)
         return convert(spec, "pdf")
     if suffix == ".html":
         return as_page(spec, clean(scene.figure.title)).encode()
     return (convert(spec, "svg") if suffix == ".svg" else as_json(spec)).encode()
+
+
+def _fade_by_fill(spec: dict[str, Any]) -> None:
+    """In a PDF, each point's `opacity` becomes a group, which takes six times the room."""
+    for part in (*spec.get("concat", ()), *spec.get("layer", ())):
+        _fade_by_fill(part)
+    mark = spec.get("mark", {})
+    is_plain = mark.get("type") == "point" and mark.get("strokeWidth") == 0
+    if is_plain and "fillOpacity" not in mark and "opacity" not in spec["encoding"]:
+        spec["encoding"]["fillOpacity"], mark["opacity"] = {"value": mark["opacity"]}, 1

@@ -185,3 +185,8 @@ def test_videos_that_cannot_be_made(tmp_path):
     with pytest.raises(HdgramError, match="limit is 10,000"):
         CHART.reduce(dims=3).spin(duration=3_000).save(tmp_path / "c.mp4")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_pdf_spends_few_bytes_on_a_point(tmp_path):
+    chart = hd(np.random.default_rng(0).normal(size=(5_000, 2))).color(np.arange(5_000) % 3)
+    assert chart.save(tmp_path / "chart.pdf").stat().st_size < 200 * 5_000

@@ -40,6 +40,8 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
         tidied = pl.when(~text.is_in(gaps)).then(text)
         if not pl.read_csv(sample, **settings).with_columns(tidied).equals(careful.frame):
             return None
+        codes = [column.name for column in careful.frame if column.dtype.is_integer()]
+        codes = codes if codes and _has_leading_zeros(path, settings) else []
     except (HdgramError, pl.exceptions.PolarsError):
         return None
     last = careful.frame[:, -1]
@@ -52,8 +54,6 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
         return column
 
     checked = pl.col(last.name).map_batches(guard, last.dtype, is_elementwise=True)
-    codes = [column.name for column in careful.frame if column.dtype.is_integer()]
-    codes = codes if codes and _has_leading_zeros(path, settings) else []
     as_text = {**careful.frame.schema, **dict.fromkeys(codes, pl.String)}
     scan = pl.scan_csv(path, glob=False, **{**settings, "schema": as_text})
     whole = [pl.col(name).map_batches(_as_whole, pl.Int64, is_elementwise=True) for name in codes]

@@ -18,6 +18,8 @@ from hdgram.scene.themes import Theme
 if TYPE_CHECKING:
     from hdgram.render.paint.outlines import Pen
 
+_BLOCKY = Image.Resampling.NEAREST
+
 
 class Painter:
     #: The shapes that need no `renderer`, which is Agg's view of the picture.
@@ -44,7 +46,7 @@ class Painter:
             return
         if shape not in self.SHAPES:
             getattr(self._pen, shape)(marks)
-        elif self.plot.is_clipped or shape == "image":
+        elif self.plot.is_clipped:
             region = self.picture.crop(self._box)
             getattr(self, f"_{shape}")(marks, region, np.array(self._box[:2]))
             self.picture.paste(region, self._box)
@@ -88,8 +90,10 @@ class Painter:
     def _image(self, marks: Marks, region: Image.Image, origin: Array) -> None:
         if marks.end is not None:  # one picture that fills a box
             ((x0, y0, x1, y1),) = self._boxes(marks, origin)
-            whole = _opened(marks.texts[0]).resize((x1 - x0, y1 - y0), Image.Resampling.NEAREST)
-            return region.paste(whole, (x0, y0), whole)
+            image, size = _opened(marks.texts[0]), (x1 - x0, y1 - y0)
+            colors, alpha = image.convert("RGBX"), image.getchannel("A")
+            mask = None if alpha.getextrema()[0] == 255 else alpha.resize(size, _BLOCKY)
+            return region.paste(colors.resize(size, _BLOCKY), (x0, y0), mask)
         for url, (x, y) in zip(marks.texts, self.pixels(marks.start) - origin, strict=True):
             tile = _tile(url, round(marks.layer.size * self.scale))
             region.paste(tile, (round(x - tile.width / 2), round(y - tile.height / 2)), tile)

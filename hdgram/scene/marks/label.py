@@ -76,6 +76,5 @@ class Label(Mark):
 def _centres(texts: pl.Series, at: Array) -> tuple[pl.Series, Array]:
     """Each group's median, which stray rows do not drag into empty space."""
     categories = Categories.of(texts)
-    codes = categories.encode(texts)
-    groups = np.split(at[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
-    return categories.known, np.array([np.median(group, axis=0) for group in groups])
+    grouped = pl.DataFrame(at, orient="row").group_by(pl.Series("code", categories.encode(texts)))
+    return categories.known, grouped.median().sort("code").drop("code").to_numpy()

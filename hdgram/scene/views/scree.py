@@ -5,6 +5,7 @@ import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.methods.batches import by_rows
 from hdgram.methods.quality import MEASURES, quality
 from hdgram.records.kinds import Choice, Many, Whole
 from hdgram.records.record import option
@@ -64,7 +65,7 @@ class Scree(View):
 
     def _curves(self, panel: Panel, reduce: Reduce) -> dict[str, Array]:
         run = panel.run.meeting(Need.COMPLETE_ROWS)
-        x = run.table.matrix()
+        x = run.table.values()
         seen = observed(x)
         x, is_nested = x if seen.all() else x[seen], reduce.method in _NESTED
         most = min(
@@ -92,7 +93,15 @@ class Scree(View):
             )
         judged = [name for name in wanted if name != "explained_variance"]
         scores = (
-            quality(x, maps, self.k, reduce.metric or "euclidean", run.seed, judged, _JUDGED_PAIRS)
+            quality(
+                by_rows(x),
+                maps,
+                self.k,
+                reduce.metric or "euclidean",
+                run.seed,
+                judged,
+                _JUDGED_PAIRS,
+            )
             if judged
             else []
         )
