@@ -54,9 +54,14 @@ def snapshot(data: Any) -> Input:
 
 
 def _from_dask(data: Any) -> Input:
-    # Partitions may each have their own categories, so those travel as text.
+    from dask.dataframe.utils import UNKNOWN_CATEGORIES
+
     example = _from_pandas(data._meta_nonempty)
-    schema = example.as_frame().cast({pl.selectors.enum(): pl.String}).schema
+    schema = example.as_frame().schema
+    # Where Dask does not know the categories, each partition may have its own.
+    for name, dtype in list(schema.items()):
+        if isinstance(dtype, pl.Enum) and UNKNOWN_CATEGORIES in dtype.categories:
+            schema[name] = pl.String
     parts: Any = Partitioned(
         data.to_delayed(), pl.LazyFrame(schema=schema), partial(_as_partition, schema)
     )

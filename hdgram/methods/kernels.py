@@ -73,9 +73,9 @@ class KernelPCA(ScoringMethod):
     def fit_transform(self, x: Array) -> Array:
         job = f"Kernel PCA of {len(x):,} rows"
         require_memory(4 * len(x) ** 2, job, "Use reduce('tsne'), add sample()")
-        self._centre = x.mean(axis=0, dtype=float)
-        spread = squared_norms(x - self._centre).mean()
-        if self.dims > len(x) or not spread:
+        self._centre = (compared := self._compared(x)).mean(axis=0, dtype=float)
+        spread = squared_norms(compared - self._centre).mean()
+        if self.dims > len(x) or spread <= 1e-28 * (self._centre @ self._centre):
             raise HdgramError("Kernel PCA needs rows that differ, and at least as many as dims.")
         self._gamma = 1 / spread if self.gamma is None else self.gamma
         rows = self._rows(x)
@@ -93,12 +93,18 @@ class KernelPCA(ScoringMethod):
             [self._axes.place(self._products(p, np.empty((len(p), n)))) for p in pieces]
         )
 
+    def _compared(self, x: Array) -> Array:
+        if self.kernel != "cosine":
+            return x
+        lengths = np.sqrt(squared_norms(x.astype(float)))[:, None]
+        return x / np.where(lengths, lengths, 1)
+
     def _rows(self, x: Array) -> Array:
-        if self.kernel == "cosine":
-            lengths = np.sqrt(squared_norms(x.astype(float)))[:, None]
-            return x / np.where(lengths, lengths, 1)
-        unit = 1.0 if self.kernel == "linear" else np.sqrt(self._gamma)
-        return (x - self._centre * (self.kernel != "poly")) * unit
+        if self.kernel == "poly":  # the one kernel to which the origin matters
+            return x.astype(float) * np.sqrt(self._gamma)
+        return (self._compared(x) - self._centre) * (
+            self._gamma**0.5 if self.kernel == "rbf" else 1
+        )
 
     def _largest(self, product: float) -> float:
         return float((product + 1) ** 3 if self.kernel == "poly" else product) or 1.0

@@ -19,6 +19,8 @@ class Fitted:
     def __init__(self, run: Run, spec: type[Any]) -> None:
         self._spec, self._seed = spec, run.seed
         self._learned = Learned(tuple(stage.outcome.fit for stage in run.stages))
+        for learned in self._learned.fits:
+            learned.gather()
         #: The features that new rows must have, and those that the steps make of them.
         self.features, self.outputs = run.input.features.names, run.table.features.names
         # Inverting goes back as far as the features that the first fitted step took.

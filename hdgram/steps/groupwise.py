@@ -83,15 +83,15 @@ class GroupFit(FeatureFit):
             return self._streamed(table, methods)
         return self._in_parts(table).map(itemgetter(0)).joined()
 
-    @property
-    def methods(self) -> dict[Label, Any]:
+    def gather(self) -> None:
         if self._learned is not None:
             parts, self._learned = self._learned.fetched(), None
             self._methods = {label: method for part in parts for label, method in part.items()}
-        return self._methods
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_methods": self.methods, "_learned": None}
+    @property
+    def methods(self) -> dict[Label, Any]:
+        self.gather()
+        return self._methods
 
     def _method_for(self, group: Any) -> Any:
         return self.methods[group_label(self.verb, self.by, self.methods, group)]

@@ -94,12 +94,17 @@ class _Filling(Fit):
             return _with_shares(self._learn(table), table)
         return _with_shares(self._taught().apply(table), table)
 
+    def gather(self) -> None:
+        is_remote = self._teacher is not None and self._teacher.is_partitioned
+        (self._taught() if is_remote else self._fit).gather()
+
     @property
     def note(self) -> str:
         return self._fit.note
 
     def __getstate__(self) -> dict[str, object]:
-        return {"_fit": self._taught(), "_teacher": None}
+        self._taught().gather()
+        return {"_fit": self._fit, "_teacher": None}
 
     def _learn(self, teacher: Table) -> Table:
         filled, self._teacher = self._fit.fit(teacher), None

@@ -48,6 +48,9 @@ class Fit:
         """Features as the step made them, back as it took them."""
         return x
 
+    def gather(self) -> None:
+        """Bring in what a cluster's workers hold of it, so that it outlives the cluster."""
+
 
 @dataclass(frozen=True)
 class Rerun(Fit):

@@ -140,6 +140,19 @@ def test_steps_that_need_whole_groups_stay_on_the_workers(only_summaries, tmp_pa
     assert_frame_equal(sunk(REGROUPED[name](hd(spread(TIMED))), tmp_path), expected, abs_tol=1e-8)
 
 
+@pytest.mark.parametrize("name", ["smooth", "median", "unpivot", "dimensions", "robust"])
+def test_empty_partitions_change_nothing(cluster, name):
+    kept = (REGROUPED[name](hd(data).filter("serial > 12000")) for data in (spread(TIMED), TIMED))
+    assert_frame_equal(*(spec.collect() for spec in kept), abs_tol=1e-8)
+
+
+def test_categories_keep_their_declared_order(cluster):
+    declared = spread(FRAME.cast({"kind": pl.Enum(["c", "a", "b"])}))
+    assert hd(declared).aggregate("kind").collect()["kind"].to_list() == ["c", "a", "b"]
+    unknown = spread(FRAME.sort("kind")).astype({"kind": "category"})
+    assert hd(unknown).aggregate("kind").collect()["kind"].to_list() == ["a", "b", "c"]
+
+
 def test_the_gaps_are_found_on_the_workers(only_summaries):
     assert_frame_equal(hd(spread(TIMED)).missing(), hd(TIMED).missing())
 
@@ -165,8 +178,10 @@ def test_a_group_too_large_for_a_worker_is_refused(cluster, monkeypatch):
 
 
 def test_fits_made_on_the_workers_serve_new_rows(cluster):
-    fits = (hd(data).normalize("robust", by="subject").fit() for data in (spread(TIMED), TIMED))
-    ours, expected = (pickle.loads(pickle.dumps(fit)).transform(TIMED[:99]) for fit in fits)
+    specs = (hd(data).normalize("robust", by="subject") for data in (spread(TIMED), TIMED))
+    fits = [spec.impute("median", by="subject").fit() for spec in specs]
+    with dask.config.set(scheduler=lambda *_, **__: pytest.fail("the cluster may be gone")):
+        ours, expected = (pickle.loads(pickle.dumps(fit)).transform(TIMED[:999]) for fit in fits)
     assert_frame_equal(ours.collect(), expected.collect())
 
 
