@@ -82,13 +82,13 @@ class Parts(Generic[T]):
             [remote(pl.DataFrame.slice, frames[j], int(at[j]), int(n[j])) for j in n.nonzero()[0]]
             for at, n in zip(starts, self.traffic, strict=True)
         )
-        homes = [remote(partial(_in_order, template), *own) for own in pieces]
+        homes = persisted([remote(partial(_in_order, template), *own) for own in pieces])
         return source.replaced(
             plan=Partitioned.of_frames(homes, template.drop(_PLACE)),
             features=blank.features,
             earlier=(*source.earlier, source.features),
             **{name: getattr(blank, name) for name in ("space", "gaps", "members")},
-        )
+        ).as_long_as(source)
 
 
 def by_partition(table: Table) -> Parts[Table]:

@@ -183,6 +183,12 @@ class Table:
             vars(table)["frame"] = plan.collect()
         return table
 
+    def as_long_as(self, other: "Table") -> "Table":
+        """This table, which has the rows of the other, and so need not count them again."""
+        if "height" in vars(other):
+            vars(self)["height"] = other.height
+        return self
+
     def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> "Table":
         """This table, which is in memory, with new features: one row of `x` for each of its own."""
         (slot,) = self.hidden_names(1)
@@ -209,7 +215,7 @@ class Table:
         features = Mapped(self._feature_names(names), self.features, function, sources, sparse)
         if not self.streamed:
             return self.with_matrix(features.read(table.frame), names, **changes)
-        return table._with_features(features, **changes)
+        return table._with_features(features, **changes).as_long_as(self)
 
     def with_new_rows(
         self, metadata: pl.DataFrame, x: Matrix, names: Sequence[str], **changes: Any
@@ -241,7 +247,8 @@ class Table:
             raise HdgramError(f"{name!r} is already a feature. Choose another name with into=.")
         metadata = tuple(dict.fromkeys([*self.metadata, *names]))
         if self.streamed:
-            return self.with_plan(self.plan.with_columns(columns), metadata=metadata)
+            table = self.with_plan(self.plan.with_columns(columns), metadata=metadata)
+            return table.as_long_as(self)
         return self.holding(self.frame.with_columns(columns)).replaced(metadata=metadata)
 
     def with_computed(

@@ -196,7 +196,8 @@ def _totals(table: Table, by: Keys, asked: Mapping[Label, Summariser] | None) ->
             if asked is None or label in asked
         )
 
-    return table.replaced(plan=table.plan.with_columns(keys)).total_beside(summarise, names)
+    keyed = table.replaced(plan=table.plan.with_columns(keys)).as_long_as(table)
+    return keyed.total_beside(summarise, names)
 
 
 def _counts(x: Array) -> Sums:

@@ -14,7 +14,7 @@ from sklearn.datasets import load_digits
 import hdgram
 from hdgram import hd
 from hdgram.methods.align.series import Series, isc
-from tests.benchmarks.tools import SCRATCH, compare, fashion_pixels, row, timed
+from tests.benchmarks.tools import SCRATCH, compare, fashion, fashion_pixels, recall, row, timed
 from tests.conftest import SHARED
 
 DIGITS = load_digits().data
@@ -32,6 +32,25 @@ def bench_mds():
             *(np.linalg.norm(pdist(y) - wanted) / np.linalg.norm(wanted) for y in maps)
         ),
     )
+
+
+def bench_manifolds():
+    x = fashion()[:5_000].astype(float)
+    peers = {
+        "isomap": manifold.Isomap(n_neighbors=10, n_jobs=-1),
+        "lle": manifold.LocallyLinearEmbedding(n_neighbors=12, n_jobs=-1),
+        "spectral": manifold.SpectralEmbedding(n_neighbors=15, n_jobs=-1),
+        "kernel_pca": decomposition.KernelPCA(2, kernel="rbf", gamma=1 / x.var(axis=0).sum()),
+    }
+    for method, peer in peers.items():
+        hd(x[:600]).reduce(method).to_numpy()
+        compare(
+            f"`{method}` of Fashion, 5,000 × 50",
+            lambda method=method: hd(x).reduce(method).to_numpy(),
+            "scikit-learn",
+            lambda peer=peer: peer.fit_transform(x),
+            lambda *maps: "recall {:.3f} and {:.3f}".format(*(recall(x, y) for y in maps)),
+        )
 
 
 def bench_alignment():
