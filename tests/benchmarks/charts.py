@@ -1,10 +1,12 @@
 """Drawing, saving and playing, warm and from a new process."""
 
+import compileall
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import hypertools
 import matplotlib.pyplot as plt
@@ -13,6 +15,7 @@ import vl_convert
 from playwright.sync_api import sync_playwright
 from sklearn.datasets import load_digits
 
+import hdgram
 from hdgram import datasets, hd
 from tests.benchmarks.tools import SCRATCH, compare, in_new_process, row, timed
 
@@ -22,6 +25,8 @@ OURS = (
 )
 DIGITS = "from sklearn.datasets import load_digits\nx, y = load_digits(return_X_y=True)\n"
 RNG = np.random.default_rng(0)
+# As pip does, and did for the peers. An editable install may have no bytecode.
+compileall.compile_dir(Path(hdgram.__file__).parent, quiet=1)
 
 
 def bench_import():
@@ -44,6 +49,7 @@ def bench_new_process():
         lambda: in_new_process(OURS.format("pca", PNG)),
         "HyperTools",
         lambda: in_new_process(theirs),
+        patience=30,
     )
     script = (
         f"{DIGITS}import matplotlib.pyplot as p, sklearn.manifold as m\n"
@@ -58,6 +64,7 @@ def bench_new_process():
             lambda c=cache: in_new_process(OURS.format("tsne", PNG), **c()),
             "scikit-learn and matplotlib",
             lambda: in_new_process(script),
+            patience=30,
         )
 
 
@@ -106,6 +113,7 @@ def bench_gif():
         lambda: hd(paths).reduce(dims=3).animate(duration=4).spin().save(GIF),
         "HyperTools",
         theirs,
+        patience=12,
     )
 
 

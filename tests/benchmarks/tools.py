@@ -30,12 +30,11 @@ def row(*cells):
     )
 
 
-def compare(job, ours, peer, theirs, detail=lambda a, b: ""):
+def compare(job, ours, peer, theirs, detail=lambda a, b: "", patience=4):
     """A row with both times and their ratio. Fast calls are repeated, so they are warm."""
     rounds = [(timed(ours, 0.7), timed(theirs, 0.7))]
-    while (
-        len(rounds) < 4 and sum(a[0] + b[0] for a, b in rounds) < 4
-    ):  # in turns, so that load hits both
+    # In turns, so that load hits both.
+    while len(rounds) < patience and sum(a[0] + b[0] for a, b in rounds) < patience:
         rounds.append((timed(ours, 0.7), timed(theirs, 0.7)))
     (a, mine), (b, other) = (
         min(side, key=lambda run: run[0]) for side in zip(*rounds, strict=True)

@@ -7,8 +7,10 @@ from PIL import Image, ImageDraw
 
 from hdgram.methods.arrays import Array
 
-#: Positions and diameters are rounded to this many steps a pixel, and opacity to this many in all.
-_STEPS, _LEVELS = 4, 64
+#: Positions are rounded to this many steps a pixel, and for large points to half as many.
+_STEPS, _LARGE = 4, 9
+#: Diameters are rounded to steps of this factor, and opacity to this many levels.
+_GROWTH, _LEVELS = 1.02, 64
 _H = np.sqrt(3) / 2
 
 
@@ -19,41 +21,44 @@ def stamp(
     """Paint points in order, each with a `rim` of that colour and width if there is one."""
     reach = diameters[:, None] / 2 + 2
     shown = np.flatnonzero(((at > -reach) & (at < np.array(picture.size) + reach)).all(axis=1))
-    whole, part = np.divmod(np.rint(at[shown] * _STEPS).astype(int), _STEPS)
-    sizes = np.rint(diameters[shown] * 2 * _STEPS).astype(int)
+    stride = 1 + (diameters[shown, None] > _LARGE)
+    whole, part = np.divmod(np.rint(at[shown] * _STEPS / stride).astype(int) * stride, _STEPS)
+    sizes = np.rint(np.log(np.maximum(diameters[shown], 0.01)) / np.log(_GROWTH)).astype(int)
     levels = np.rint(opacities[shown].clip(0, 1) * _LEVELS).astype(int)
     color, width = rim or ((), 0.0)
-    corners = (whole - _radius(sizes, width)[:, None]).T.tolist()
+    corners = whole.T.tolist()
     # Flat lists, since one small list for each point would keep the garbage collector busy.
     names = np.broadcast_to(symbols, len(at))[shown].tolist()
     looks = zip(names, sizes.tolist(), *part.T.tolist(), strict=True)
     inks = (np.rint(colors[shown] * 255) @ [1, 1 << 8, 1 << 16]).astype(int) + (255 << 24)
     bitmap = ImageDraw.Draw(picture).bitmap
     for x, y, look, level, ink in zip(*corners, looks, levels.tolist(), inks.tolist(), strict=True):
-        body, edge = _masks(look, width, level)
-        bitmap((x, y), body, ink)
+        half, masks = _masks(look, width, level)
+        bitmap((x - half, y - half), masks[0], ink)
         if rim:
-            bitmap((x, y), edge, color)
+            bitmap((x - half, y - half), masks[1], color)
 
 
-def _radius(size: Array | int, rim: float) -> Array:
-    return np.asarray(size) // (4 * _STEPS) + int(rim) + 2
-
-
-@lru_cache(8192)
-def _masks(look: tuple[str, int, int, int], rim: float, level: int) -> list[Image.Image]:
+@lru_cache(16_384)
+def _masks(
+    look: tuple[str, int, int, int], rim: float, level: int
+) -> tuple[int, list[Image.Image]]:
+    """With how far they reach from their centre."""
     covers = (_covers(look, rim) * (255 * level / _LEVELS) + 0.5).astype(np.uint8)
-    return [Image.frombytes("L", cover.shape, cover.tobytes()) for cover in covers]
+    return covers.shape[1] // 2, [Image.frombytes("L", c.shape, c.tobytes()) for c in covers]
 
 
-@lru_cache(2048)
+@lru_cache(4_096)
 def _covers(look: tuple[str, int, int, int], rim: float) -> Array:
-    """How much of each pixel the symbol covers, and how much its rim does."""
+    """How much of each pixel the symbol covers, and how much its rim does, if it has one."""
     symbol, size, right, down = look
-    radius, half = size / (4 * _STEPS), int(_radius(size, rim))
-    centres = np.arange(-half, half + 1) + 0.5
+    radius = _GROWTH**size / 2
+    half = int(radius + rim / 2 + 1.5)
+    centres = np.arange(-half, half + 1, dtype=np.float32) + 0.5
     outside = _outside(symbol, radius, centres - right / _STEPS, centres[:, None] - down / _STEPS)
     body = np.clip(0.5 - outside, 0, min(1, np.pi * radius**2))
+    if not rim:
+        return body[None]
     return np.stack([body, np.clip(0.5 + rim / 2 - np.abs(outside), 0, min(1, rim))])
 
 
