@@ -12,8 +12,9 @@ from hdgram.data.examples import MAKERS
 from hdgram.data.files import stamp
 from hdgram.data.source import SEED, Source
 from hdgram.errors import HdgramError, unknown, warn
-from hdgram.recipes import FORMAT, LAYOUTS, verbs
+from hdgram.recipes import FORMAT, LAYOUTS
 from hdgram.recipes.tables import column_from_json, frame_from_json, input_from_json
+from hdgram.recipes.verbs import verbs
 from hdgram.recipes.write import digest
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan

@@ -7,7 +7,8 @@ from hdgram import datasets, shapes  # noqa: F401  they register the named datas
 from hdgram.data.examples import MAKERS
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.source import SEED
-from hdgram.recipes import FORMAT, LAYOUTS, verbs
+from hdgram.recipes import FORMAT, LAYOUTS
+from hdgram.recipes.verbs import verbs
 from hdgram.records.kinds import Schema
 from hdgram.records.record import REQUIRED, Option, Record
 

@@ -15,8 +15,9 @@ import polars as pl
 from hdgram.data.files import stamp
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
-from hdgram.recipes import FORMAT, LAYOUTS, verbs
+from hdgram.recipes import FORMAT, LAYOUTS
 from hdgram.recipes.tables import column_to_json, frame_to_json, input_to_json
+from hdgram.recipes.verbs import verbs
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan
 from hdgram.steps.chain import Chain

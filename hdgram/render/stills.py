@@ -46,9 +46,9 @@ def prepare_for(suffix: str) -> None:
 
 @cache
 def _start_engine() -> None:
-    trial = {"data": {"values": [{}]}, "mark": "point", "title": "0", "config": {"font": FONT}}
     engine()  # imported here, since the thread would wait for the GIL at every turn
-    threading.Thread(target=convert, args=(trial, "scenegraph")).start()
+    trial = {"data": {"values": []}, "mark": "point"}
+    threading.Thread(target=convert, args=(trial, "vega")).start()
 
 
 def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, TypeVar, cast
 
 from hdgram.errors import unknown
-from hdgram.records.record import Record
+from hdgram.recipes.verbs import record_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -39,6 +39,7 @@ class Verbs:
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A spec is immutable: each verb returns a new one.")
 
-    def _then(self, record: type[Record], given: Mapping[str, Any]) -> Self:
+    def _then(self, verb: str, given: Mapping[str, Any]) -> Self:
         """A new spec with one more record. `given` is the calling verb's `locals()`."""
+        record = record_of(verb)
         return type(self)(self._plan.plus(record(**{name: given[name] for name in record.options})))

@@ -11,8 +11,6 @@ from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
 from hdgram.render.stills import as_json, prepare_for
 from hdgram.scene.composition import Composition, Plan, chains
-from hdgram.scene.style import Style
-from hdgram.scene.views.view import Brush
 from hdgram.spec.base import Verbs, verb
 
 if TYPE_CHECKING:
@@ -43,7 +41,7 @@ class Chart(Verbs):
         >>> iris = hd(datasets.iris()).color("species")
         >>> chart = (iris | iris.xy("petal_length", "petal_width")).brush()
         """
-        return self._then(Brush, locals())
+        return self._then("brush", locals())
 
     @verb
     def style(
@@ -79,7 +77,7 @@ class Chart(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").style("Irises", width=300, theme="dark")
         """
-        return self._then(Style, locals())
+        return self._then("style", locals())
 
     def to_dict(self) -> dict[str, Any]:
         """The chart as Vega-Lite, with its data inline.

@@ -3,12 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from hdgram.scene.views.correlations import Correlations
-from hdgram.scene.views.dual import Dual
-from hdgram.scene.views.profile import Profile
 from hdgram.spec.base import Columns, Compare, Verbs, verb
-from hdgram.steps.dimensions import Dimensions
-from hdgram.steps.factors import Factors
 
 
 class DimensionVerbs(Verbs):
@@ -22,7 +17,7 @@ class DimensionVerbs(Verbs):
         >>> hd(datasets.wine(), features=skewed).fit().features
         ('malic_acid', 'magnesium')
         """
-        return self._then(Dimensions, locals())
+        return self._then("dimensions", locals())
 
     @verb
     def factors(
@@ -43,7 +38,7 @@ class DimensionVerbs(Verbs):
 
         >>> chart = hd(datasets.wine()).normalize().factors(4).dimensions().xy("skew", "sd")
         """
-        return self._then(Factors, locals())
+        return self._then("factors", locals())
 
     @verb
     def profile(self, factors: Columns | None = None) -> Self:
@@ -51,7 +46,7 @@ class DimensionVerbs(Verbs):
 
         >>> chart = hd(datasets.wine()).normalize().factors(3).profile()
         """
-        return self._then(Profile, locals())
+        return self._then("profile", locals())
 
     @verb
     def correlations(self, against: Any = None) -> Self:
@@ -59,7 +54,7 @@ class DimensionVerbs(Verbs):
 
         >>> chart = hd(datasets.wine()).correlations()
         """
-        return self._then(Correlations, locals())
+        return self._then("correlations", locals())
 
     @verb
     def dual(self, features: Any = None) -> Self:
@@ -70,4 +65,4 @@ class DimensionVerbs(Verbs):
 
         >>> chart = hd(datasets.wine()).normalize().color("cultivar").dual()
         """
-        return self._then(Dual, locals())
+        return self._then("dual", locals())

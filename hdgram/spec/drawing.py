@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from hdgram.scene.channels import Color, Opacity, Shape, Size, Tooltip
-from hdgram.scene.marks.label import Label
-from hdgram.scene.placement import XY
 from hdgram.spec.base import Verbs, verb
 
 #: A column's name, a list of names to compare, or a vector with one value per input row.
@@ -34,7 +31,7 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species", palette="Set2", highlight="setosa")
         """
-        return self._then(Color, locals())
+        return self._then("color", locals())
 
     @verb
     def size(
@@ -49,7 +46,7 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).size("petal_length")
         """
-        return self._then(Size, locals())
+        return self._then("size", locals())
 
     @verb
     def shape(
@@ -59,7 +56,7 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).shape("species").color("species")
         """
-        return self._then(Shape, locals())
+        return self._then("shape", locals())
 
     @verb
     def opacity(
@@ -69,7 +66,7 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).opacity("petal_width")
         """
-        return self._then(Opacity, locals())
+        return self._then("opacity", locals())
 
     @verb
     def label(
@@ -82,7 +79,7 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").label("species")
         """
-        return self._then(Label, locals())
+        return self._then("label", locals())
 
     @verb
     def tooltip(self, *columns: Channel, link: str | None = None) -> Self:
@@ -90,7 +87,7 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).tooltip("species", "petal_length")
         """
-        return self._then(Tooltip, locals())
+        return self._then("tooltip", locals())
 
     @verb
     def xy(
@@ -108,4 +105,4 @@ class DrawingVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width", log="x").color("species")
         """
-        return self._then(XY, locals())
+        return self._then("xy", locals())

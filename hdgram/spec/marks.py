@@ -3,18 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from hdgram.scene.marks.axes import Axes
-from hdgram.scene.marks.boundary import Boundary
-from hdgram.scene.marks.density import Density
-from hdgram.scene.marks.edges import Edges
-from hdgram.scene.marks.ellipse import Ellipse
-from hdgram.scene.marks.hull import Hull
-from hdgram.scene.marks.image import Image
-from hdgram.scene.marks.lines import Lines
-from hdgram.scene.marks.model import Model
-from hdgram.scene.marks.points import Points
-from hdgram.scene.marks.swarm import Swarm
-from hdgram.scene.marks.trend import Trend
 from hdgram.spec.base import Columns, Compare, Verbs, verb
 from hdgram.spec.models import Predictor
 
@@ -28,7 +16,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).points(size=20, color="gray")
         """
-        return self._then(Points, locals())
+        return self._then("points", locals())
 
     @verb
     def lines(
@@ -47,7 +35,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.subjects()).lines(by="subject", dash="group").color("time")
         """
-        return self._then(Lines, locals())
+        return self._then("lines", locals())
 
     @verb
     def swarm(
@@ -57,7 +45,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).xy("species", "sepal_width").swarm()
         """
-        return self._then(Swarm, locals())
+        return self._then("swarm", locals())
 
     @verb
     def density(
@@ -74,7 +62,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").density()
         """
-        return self._then(Density, locals())
+        return self._then("density", locals())
 
     @verb
     def hull(self, *, opacity: float = 0.12) -> Self:
@@ -82,7 +70,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").hull()
         """
-        return self._then(Hull, locals())
+        return self._then("hull", locals())
 
     @verb
     def ellipse(self, level: Compare[float] = 0.95, *, reference: Any = None) -> Self:
@@ -94,7 +82,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").ellipse()
         """
-        return self._then(Ellipse, locals())
+        return self._then("ellipse", locals())
 
     @verb
     def edges(self, pairs: Any = None, *, color: str | None = None, width: float = 1) -> Self:
@@ -102,7 +90,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(shapes.cube(4)).reduce(dims=3).edges()
         """
-        return self._then(Edges, locals())
+        return self._then("edges", locals())
 
     @verb
     def axes(self, n: int = 8) -> Self:
@@ -110,7 +98,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.wine()).normalize().color("cultivar").axes()
         """
-        return self._then(Axes, locals())
+        return self._then("axes", locals())
 
     @verb
     def trend(
@@ -120,7 +108,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width").trend()
         """
-        return self._then(Trend, locals())
+        return self._then("trend", locals())
 
     @verb
     def image(self, shape: Sequence[int] | None = None, *, size: float = 20) -> Self:
@@ -130,7 +118,7 @@ class MarkVerbs(Verbs):
 
         >>> chart = hd(datasets.digits()).reduce("tsne").color("digit").image((8, 8))
         """
-        return self._then(Image, locals())
+        return self._then("image", locals())
 
     @verb
     def boundary(self, classifier: Compare[Predictor] | Any, target: Any = None) -> Self:
@@ -142,7 +130,7 @@ class MarkVerbs(Verbs):
         >>> petals = hd(datasets.iris()).xy("petal_length", "petal_width")
         >>> chart = petals.boundary(["lda", "tree"], "species")
         """
-        return self._then(Boundary, locals())
+        return self._then("boundary", locals())
 
     @verb
     def model(self, embedding: Any, *, bins: Compare[int] | None = None) -> Self:
@@ -154,4 +142,4 @@ class MarkVerbs(Verbs):
         >>> iris = hd(datasets.iris()).color("species")
         >>> chart = iris.tour().model(iris.reduce("tsne"))
         """
-        return self._then(Model, locals())
+        return self._then("model", locals())

@@ -4,10 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from hdgram.spec.base import Columns, Compare, Verbs, verb
-from hdgram.steps.cluster import Cluster
-from hdgram.steps.outliers import Outliers
-from hdgram.steps.predict import Predict
-from hdgram.steps.vectorize import Vectorize
 
 Predictor = Literal[
     "lda",
@@ -44,7 +40,7 @@ class ModelVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).cluster("gmm", 3).color("cluster").shape("species")
         """
-        return self._then(Cluster, locals())
+        return self._then("cluster", locals())
 
     @verb
     def outliers(
@@ -58,7 +54,7 @@ class ModelVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).outliers().color("outlier")
         """
-        return self._then(Outliers, locals())
+        return self._then("outliers", locals())
 
     @verb
     def predict(
@@ -79,7 +75,7 @@ class ModelVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).predict("lda", "species").color(["species", "predicted"])
         """
-        return self._then(Predict, locals())
+        return self._then("predict", locals())
 
     @verb
     def vectorize(
@@ -99,4 +95,4 @@ class ModelVerbs(Verbs):
         >>> hd({"text": ["red wine", "white wine"]}).vectorize("text", "count").collect().columns
         ['text', 'red', 'white', 'wine']
         """
-        return self._then(Vectorize, locals())
+        return self._then("vectorize", locals())

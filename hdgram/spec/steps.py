@@ -6,13 +6,6 @@ from typing import Any, Literal, Self
 import polars as pl
 
 from hdgram.spec.base import Columns, Compare, Verbs, verb
-from hdgram.steps.align import Align
-from hdgram.steps.impute import Impute
-from hdgram.steps.normalize import Normalize
-from hdgram.steps.onehot import OneHot
-from hdgram.steps.reduce import Reduce
-from hdgram.steps.rows import Filter, Sample, WithColumns
-from hdgram.steps.simplex import Simplex
 
 Imputer = Literal[
     "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
@@ -37,14 +30,14 @@ class StepVerbs(Verbs):
         >>> hd(datasets.iris()).filter("species != 'setosa' AND petal_length > 5").collect().height
         42
         """
-        return self._then(Filter, locals())
+        return self._then("filter", locals())
 
     def with_columns(self, /, **exprs: str | pl.Expr) -> Self:
         """Add metadata from SQL strings or Polars expressions. A feature's own name changes it.
 
         >>> chart = hd(datasets.iris()).with_columns(ratio="petal_length / petal_width")
         """
-        return self._then(WithColumns, locals())
+        return self._then("with_columns", locals())
 
     @verb
     def sample(self, n: Compare[int]) -> Self:
@@ -53,7 +46,7 @@ class StepVerbs(Verbs):
         >>> hd(datasets.digits()).sample(500).collect().height
         500
         """
-        return self._then(Sample, locals())
+        return self._then("sample", locals())
 
     @verb
     def impute(
@@ -74,7 +67,7 @@ class StepVerbs(Verbs):
 
         >>> chart = hd(datasets.subjects()).impute(by="subject").color("imputed")
         """
-        return self._then(Impute, locals())
+        return self._then("impute", locals())
 
     @verb
     def normalize(
@@ -92,7 +85,7 @@ class StepVerbs(Verbs):
 
         >>> chart = hd(datasets.wine()).normalize(["unit", "robust"]).color("cultivar")
         """
-        return self._then(Normalize, locals())
+        return self._then("normalize", locals())
 
     @verb
     def onehot(self, *columns: str) -> Self:
@@ -101,7 +94,7 @@ class StepVerbs(Verbs):
         >>> hd(datasets.iris()).onehot("species").to_numpy().shape
         (150, 7)
         """
-        return self._then(OneHot, locals())
+        return self._then("onehot", locals())
 
     @verb
     def reduce(
@@ -143,7 +136,7 @@ class StepVerbs(Verbs):
 
         >>> chart = hd(datasets.digits()).reduce(["pca", "tsne"]).color("digit")
         """
-        return self._then(Reduce, locals())
+        return self._then("reduce", locals())
 
     @verb
     def simplex(self) -> Self:
@@ -151,7 +144,7 @@ class StepVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).predict("lda", "species", probabilities=True).simplex()
         """
-        return self._then(Simplex, locals())
+        return self._then("simplex", locals())
 
     @verb
     def align(
@@ -175,4 +168,4 @@ class StepVerbs(Verbs):
 
         >>> chart = hd(datasets.subjects()).align(by="subject").reduce().lines().color("group")
         """
-        return self._then(Align, locals())
+        return self._then("align", locals())

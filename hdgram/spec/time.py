@@ -4,9 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from hdgram.spec.base import Columns, Compare, Verbs, verb
-from hdgram.steps.aggregate import Aggregate
-from hdgram.steps.time import Delay, Resample, Shift, Smooth
-from hdgram.steps.unpivot import Unpivot
 
 
 class TimeVerbs(Verbs):
@@ -20,7 +17,7 @@ class TimeVerbs(Verbs):
 
         >>> chart = hd(datasets.subjects()).align(by="subject").aggregate(["group", "time"]).lines()
         """
-        return self._then(Aggregate, locals())
+        return self._then("aggregate", locals())
 
     @verb
     def smooth(
@@ -35,7 +32,7 @@ class TimeVerbs(Verbs):
 
         >>> chart = hd(datasets.subjects()).smooth(9, by="subject").lines().color("subject")
         """
-        return self._then(Smooth, locals())
+        return self._then("smooth", locals())
 
     @verb
     def resample(
@@ -53,7 +50,7 @@ class TimeVerbs(Verbs):
         >>> hd(datasets.subjects()).resample(30, by="subject").collect().height
         240
         """
-        return self._then(Resample, locals())
+        return self._then("resample", locals())
 
     @verb
     def shift(
@@ -67,7 +64,7 @@ class TimeVerbs(Verbs):
         >>> hd({"time": [1, 2, 3], "x": [5, 6, 7]}).shift(1).collect()["x"].to_list()
         [None, 5.0, 6.0]
         """
-        return self._then(Shift, locals())
+        return self._then("shift", locals())
 
     @verb
     def delay(
@@ -77,7 +74,7 @@ class TimeVerbs(Verbs):
 
         >>> chart = hd({"x": np.sin(np.arange(200) / 5)}).delay([8]).lines()
         """
-        return self._then(Delay, locals())
+        return self._then("delay", locals())
 
     @verb
     def unpivot(self) -> Self:
@@ -85,4 +82,4 @@ class TimeVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).unpivot().xy("value", "dimension").color("species")
         """
-        return self._then(Unpivot, locals())
+        return self._then("unpivot", locals())

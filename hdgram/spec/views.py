@@ -3,12 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
-from hdgram.scene.tours.record import Tour
-from hdgram.scene.views.animate import Animate, Spin
-from hdgram.scene.views.crosstab import Crosstab
-from hdgram.scene.views.facet import Facet
-from hdgram.scene.views.parallel import Parallel, Splom
-from hdgram.scene.views.scree import Scree
 from hdgram.spec.base import Columns, Compare, Verbs, verb
 from hdgram.spec.steps import Index
 
@@ -22,7 +16,7 @@ class ViewVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).facet("species")
         """
-        return self._then(Facet, locals())
+        return self._then("facet", locals())
 
     @verb
     def animate(
@@ -41,7 +35,7 @@ class ViewVerbs(Verbs):
 
         >>> chart = hd(datasets.subjects()).align(by="subject").color("group").animate(tail=10)
         """
-        return self._then(Animate, locals())
+        return self._then("animate", locals())
 
     @verb
     def spin(self, duration: float | None = None, *, turns: float = 1) -> Self:
@@ -49,7 +43,7 @@ class ViewVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).reduce(dims=3).color("species").spin()
         """
-        return self._then(Spin, locals())
+        return self._then("spin", locals())
 
     @verb
     def parallel(self, *, scale: Compare[Literal["each", "shared"]] | None = None) -> Self:
@@ -57,7 +51,7 @@ class ViewVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").parallel()
         """
-        return self._then(Parallel, locals())
+        return self._then("parallel", locals())
 
     @verb
     def scree(
@@ -69,7 +63,7 @@ class ViewVerbs(Verbs):
 
         >>> chart = hd(datasets.digits()).scree()
         """
-        return self._then(Scree, locals())
+        return self._then("scree", locals())
 
     @verb
     def splom(self) -> Self:
@@ -77,7 +71,7 @@ class ViewVerbs(Verbs):
 
         >>> chart = hd(datasets.iris()).color("species").splom()
         """
-        return self._then(Splom, locals())
+        return self._then("splom", locals())
 
     @verb
     def crosstab(self, a: Any, b: Any) -> Self:
@@ -86,7 +80,7 @@ class ViewVerbs(Verbs):
         >>> iris = hd(datasets.iris()).cluster(k=3)
         >>> chart = iris.color("species").tour() | iris.crosstab("species", "cluster")
         """
-        return self._then(Crosstab, locals())
+        return self._then("crosstab", locals())
 
     @verb
     def tour(
@@ -129,4 +123,4 @@ class ViewVerbs(Verbs):
         >>> wine = hd(datasets.wine()).normalize().color("cultivar")
         >>> chart = wine.tour("guided", index="lda").ellipse()
         """
-        return self._then(Tour, locals())
+        return self._then("tour", locals())
