@@ -54,20 +54,21 @@ class FoldModels:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the models, and not the rows."""
-        self._model(UNSEEN)
+        self.finish()
         return vars(self)
 
-    def _model(self, fold: int) -> Any:
-        if fold == UNSEEN and self._finish is not None:
+    def finish(self) -> None:
+        if (fit := self._finish) is not None:
             with borrowing("predict()"):
-                self.models[UNSEEN], self._finish = self._finish(), None
-        return self.models[fold]
+                self.models[UNSEEN], self._finish = fit(), None
 
     def predict(self, x: Array, folds: Array) -> Array:
         """As floats, with one column or one for each class."""
         guesses = np.zeros((len(x), self.width or 1))
+        if UNSEEN in folds:
+            self.finish()
         for fold in np.unique(folds):
-            rows, model = np.flatnonzero(folds == fold), self._model(fold)
+            rows, model = np.flatnonzero(folds == fold), self.models[fold]
             if self.width is None:
                 guesses[rows, 0] = model.predict(x[rows]).ravel()
             else:  # a rare class may be missing from what a model saw

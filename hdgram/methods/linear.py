@@ -9,7 +9,7 @@ from hdgram.methods.arrays import Array, Matrix, peak_signs
 from hdgram.methods.batches import by_rows
 from hdgram.methods.borrowed import Borrowed
 from hdgram.methods.impute.ppca import PPCAImputer
-from hdgram.methods.method import ScoringMethod
+from hdgram.methods.method import ScoringMethod, require_components
 from hdgram.methods.pca import PCA, stand_ins
 from hdgram.methods.workers import Workers
 
@@ -53,11 +53,7 @@ class ProbabilisticPCA(ScoringMethod):
 
 class _Decomposition(Borrowed):
     def fit_transform(self, x: Matrix) -> Array:
-        if self.estimator.n_components > min(x.shape):
-            raise HdgramError(
-                f"{self.label} cannot take {self.estimator.n_components} components from "
-                f"{x.shape[0]:,} × {x.shape[1]:,} values (rows × features). Lower dims."
-            )
+        require_components(self.label, self.estimator.n_components, *x.shape)
         return super().fit_transform(x)
 
     def _chosen_signs(self, scores: Array) -> Array:

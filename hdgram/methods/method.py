@@ -3,8 +3,17 @@
 from abc import ABC, abstractmethod
 from typing import Self
 
+from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import Batches, InMemory
+
+
+def require_components(label: str, dims: int, rows: int, features: int) -> None:
+    if dims > (most := min(rows, features)):
+        raise HdgramError(
+            f"{label} cannot take {dims} components from {rows:,} × {features:,} values "
+            f"(rows × features). Set dims to at most {most}, or bring more of them."
+        )
 
 
 class Method(ABC):

@@ -4,7 +4,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse, sum_of_squares
-from hdgram.methods.method import ScoringMethod
+from hdgram.methods.method import ScoringMethod, require_components
 from hdgram.progress import progress
 
 #: The fit ends when ten rounds take less than this share off the misfit.
@@ -19,11 +19,7 @@ class NMF(ScoringMethod):
         self.details_: list[str] = []
 
     def fit_transform(self, x: Matrix) -> Array:
-        if self.dims > min(x.shape):
-            raise HdgramError(
-                f"NMF cannot take {self.dims} components from {x.shape[0]:,} × {x.shape[1]:,} "
-                "values (rows × features). Lower dims."
-            )
+        require_components(self.label, self.dims, *x.shape)
         x = _checked(x)
         scores, self.components_ = self._descended(x, *_start(x, self.dims, self.seed))
         return self._settled(scores, x)

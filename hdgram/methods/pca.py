@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from hdgram.errors import HdgramError
 from hdgram.methods.arrays import (
     Array,
     Matrix,
@@ -19,7 +18,7 @@ from hdgram.methods.arrays import (
     sum_of_squares,
 )
 from hdgram.methods.batches import Batches, InMemory, by_pieces
-from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
+from hdgram.methods.method import Method, ScoringMethod, StreamingMethod, require_components
 from hdgram.methods.summaries import Scatter
 from hdgram.methods.tall import leading_axes
 from hdgram.methods.workers import Workers
@@ -77,13 +76,8 @@ class PCA(StreamingMethod):
         return scores @ self.components_ + self.mean_
 
     def _checked_dims(self, rows: int, features: int) -> int:
-        most = min(rows, features)
-        if self.dims is not None and self.dims > most:
-            raise HdgramError(
-                f"PCA cannot take {self.dims} components from {rows:,} × {features:,} values "
-                f"(rows × features). Set dims to at most {most}, or bring more of them."
-            )
-        return self.dims or most
+        require_components("PCA", self.dims or 0, rows, features)
+        return self.dims or min(rows, features)
 
     def _fit_wide(self, x: Array, dims: int) -> Self:
         mean = x.mean(axis=0, dtype=np.float64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdgram.methods.arrays import Array, peak_signs, sum_of_squares
 from hdgram.methods.batches import by_pieces
-from hdgram.methods.method import Method
+from hdgram.methods.method import Method, require_components
 from hdgram.methods.pca import PCA, stand_ins
 from hdgram.methods.workers import Workers
 
@@ -23,6 +23,7 @@ class SparsePCA(Method):
         self.details_: list[str] = []
 
     def fit(self, x: Array) -> Self:
+        require_components(self.label, self.dims, *x.shape)
         rows = stand_ins(x)
         start = PCA(self.dims).fit(rows)
         self.mean_ = start.mean_

@@ -98,6 +98,7 @@ class Predict(Step):
         self, fit: "_Predictions", table: Table, sample: Table, taught: Array, folds: Array
     ) -> Table:
         """A row that taught the models, or whose group did, goes to the one that left it out."""
+        fit.models.finish()
         keys = key_expressions(table, self.by) if self.by else [pl.col(ROW)]
         known = sample.frame.select(keys)[taught].hstack([pl.Series(_FOLD, folds)]).unique()
         return replace(fit, folds=known).apply(table, keys)

@@ -257,3 +257,17 @@ def test_vectors_follow_their_rows(wrap):
     assert Drawn(spec.filter("x1 > 0")).legend == ["up"]
     with pytest.raises(HdgramError, match="29 values.*30 rows"):
         hd(X).color(wrap(list(range(29)))).to_dict()
+
+
+@pytest.mark.parametrize("width", [3, 80])
+def test_changing_a_result_or_the_input_leaves_the_spec_as_it_was(width):
+    x = np.random.default_rng(0).normal(size=(900, width))
+    frame = pd.DataFrame(x).add_prefix("f")
+    spec = hd(frame)
+    frame.iloc[0, 0] = 99
+    collected = spec.collect()
+    collected[0, "f0"] = 99
+    spec.collect().to_numpy(writable=True)[0, 0] = 99
+    spec.to_numpy()[0, 0] = 99
+    np.testing.assert_array_equal(spec.to_numpy(), x)
+    np.testing.assert_array_equal(spec.collect().to_numpy(), x)

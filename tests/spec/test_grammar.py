@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from hdgram import HdgramError, HdgramWarning, Spec, datasets, hd
+from hdgram.recipes.verbs import record_of
 from hdgram.records.record import REQUIRED
 from hdgram.steps import cache
 from tests.drawn import Drawn
@@ -203,8 +204,7 @@ def test_verbs_have_the_options_and_defaults_of_their_records():
     ]
     assert len(verbs) > 30
     for verb in verbs:
-        function = inspect.unwrap(verb)
-        record = function.__globals__[inspect.getsource(verb).split("._then(")[1].split(",")[0]]
+        record = record_of(inspect.getsource(verb).split('._then("')[1].split('"')[0])
         parameters = list(inspect.signature(verb).parameters.values())[1:]
         assert record.verb == verb.__name__
         assert {p.name for p in parameters} == set(record.options)
