@@ -399,3 +399,9 @@ def test_totals_leave_a_large_file_too(tmp_path):
     line = "a" * 100 + ",2\n"
     (tmp_path / "large.csv").write_text(f"k,v\n{line * count}Total,{2 * count}\n")
     assert hd(tmp_path / "large.csv").collect()["v"].to_list() == [2] * count
+
+
+def test_a_large_file_of_only_a_header_has_no_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "LARGE_BYTES", 0)
+    (tmp_path / "t.csv").write_text("name,count\n")
+    assert read(tmp_path / "t.csv").shape == (0, 2)

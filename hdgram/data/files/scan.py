@@ -26,7 +26,7 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
     sample, gaps = _both_ends(path), [*TEXT_GAPS, *map(str, options.missing)]
     try:
         careful = read_delimited(sample, options.replaced(encoding="utf-8"))
-        if careful.notes or ends_in_total_label(careful.frame):
+        if careful.notes or careful.frame.is_empty() or ends_in_total_label(careful.frame):
             return None
         settings: dict[str, Any] = {
             "separator": careful.separator,
