@@ -54,9 +54,7 @@ class Parts(Generic[T]):
             return computed(self.items)
 
     def merged(self, merge: Callable[..., R]) -> R:
-        """What `merge` makes of all the parts. Only that reaches the client."""
-        if not self.table.is_partitioned:
-            return merge(*self.items)
+        """What `merge` makes of all a cluster's parts. Only that reaches the client."""
         with polars_errors():
             return computed([remote(merge, *self.items)])[0]
 

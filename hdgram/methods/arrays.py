@@ -99,7 +99,10 @@ def zeroed(x: Array, seen: Array) -> Array:
 def gaps_per_column(x: Matrix) -> Array:
     if is_sparse(x) or not (gaps := np.isnan(x)).any():
         return np.zeros(x.shape[1], int)
-    return gaps.sum(axis=0)
+    # Quicker than a sum, while gaps are few.
+    places = np.flatnonzero(gaps.ravel("K"))
+    columns = places // len(x) if is_by_columns(gaps) else places % x.shape[1]
+    return np.bincount(columns, minlength=x.shape[1])
 
 
 def stacked(blocks: list[Matrix], width: int) -> Matrix:

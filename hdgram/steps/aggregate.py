@@ -127,9 +127,8 @@ class _Tally:
     @classmethod
     def of(cls, by: Keys, pick: Picker, batch: pl.DataFrame, x: Matrix) -> "_Tally":
         ones = np.ones(len(batch), int)
-        tally = cls(by, pick(batch), ones, x, ones[:, None])._pooled()
-        if is_sparse(x) or not np.isnan(tally.sums).any():
-            return tally
+        if is_sparse(x) or not np.isnan(x.min(initial=0)):
+            return cls(by, pick(batch), ones, x, ones[:, None])._pooled()
         seen = ~np.isnan(x)
         return cls(by, pick(batch), ones, zeroed(x, seen), seen)._pooled()
 

@@ -38,7 +38,11 @@ def on_observed(function: Callable[[Matrix], Matrix], x: Matrix, width: int = 0)
         return np.full((len(seen), width), np.nan)
     if seen.all():
         return function(x)
-    values = function(x[seen])
+    return among_blanks(function(x[seen]), seen)
+
+
+def among_blanks(values: Array, seen: Array) -> Array:
+    """With a blank row for each that was not `seen`."""
     result = np.full((len(seen), *values.shape[1:]), np.nan, values.dtype)
     result[seen] = values
     return result

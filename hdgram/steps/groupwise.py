@@ -15,7 +15,7 @@ from hdgram.data.names import DATASET
 from hdgram.data.parts import Parts, by_group
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Array, Matrix, dense
+from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column
 from hdgram.methods.batches import Batches
 from hdgram.methods.lockstep import Summariser, fit_in_lockstep
 from hdgram.methods.summaries import Keyed, Sums
@@ -201,4 +201,4 @@ def _totals(table: Table, by: Keys, asked: Mapping[Label, Summariser] | None) ->
 
 
 def _counts(x: Array) -> Sums:
-    return Sums(((~np.isnan(x)).sum(axis=0),))
+    return Sums((len(x) - gaps_per_column(x),))

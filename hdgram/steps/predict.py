@@ -19,7 +19,7 @@ from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.featurewise import fitted_rows
+from hdgram.steps.featurewise import among_blanks, fitted_rows
 from hdgram.steps.scoring import observed_rows
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
@@ -72,7 +72,7 @@ class Predict(Step):
         if sampling:
             result = self._on_workers(fit, table, rows, np.flatnonzero(seen)[known], folds[known])
         else:
-            result = fit.finished(rows.with_matrix(_among(guesses, seen), fit.names), rows)
+            result = fit.finished(rows.with_matrix(among_blanks(guesses, seen), fit.names), rows)
         name, score = _score(y[known], guesses[known], classes is not None)
         note = (
             f"{model_name(self.model)} predictions of {target.name or 'the target'} "
@@ -143,19 +143,12 @@ class _Predictions(Fit):
                 self.folds, keys.columns, "left", nulls_equal=True, maintain_order="left"
             )
             folds = found[_FOLD].fill_null(UNSEEN).to_numpy()
-        return _among(self.models.predict(x, folds[seen]), seen)
+        return among_blanks(self.models.predict(x, folds[seen]), seen)
 
     def _column(self, guesses: Array) -> pl.Series:
         best = guesses[:, 0] if self.models.width is None else guesses.argmax(axis=1)
         values = pl.Series(np.where(np.isnan(guesses[:, 0]), np.nan, best), nan_to_null=True)
         return values if self.classes is None else self.classes.gather(values.cast(pl.Int64))
-
-
-def _among(guesses: Array, seen: Array) -> Array:
-    """With a blank row for each that was not seen."""
-    whole = np.full((len(seen), guesses.shape[1]), np.nan)
-    whole[seen] = guesses
-    return whole
 
 
 def _score(truth: Array, guesses: Array, is_class: bool) -> tuple[str, float]:

@@ -11,7 +11,7 @@ from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Matrix, dense, is_by_columns, is_sparse
+from hdgram.methods.arrays import Matrix, dense, gaps_per_column, is_sparse
 from hdgram.methods.batches import summarise_pieces
 from hdgram.methods.summaries import Moments, Sums
 from hdgram.steps.featurewise import observed
@@ -87,18 +87,10 @@ def _count_dense(x: Any) -> Sums:
     ceiling = _ceiling(x)
     if -ceiling <= x.min(initial=0) and x.max(initial=0) <= ceiling:
         return Sums((np.full(x.shape[1], len(x)), len(x), np.zeros(x.shape[1], int)))
-    gaps = np.isnan(x)
-    filled = len(x) - _per_column(gaps)
+    filled = len(x) - gaps_per_column(x)
     is_tame = -ceiling <= np.fmin.reduce(x, axis=None) <= np.fmax.reduce(x, axis=None) <= ceiling
     wild = np.zeros(x.shape[1], int) if is_tame else (np.abs(x) > ceiling).sum(axis=0)
     return Sums((filled, int(observed(x).sum()), wild))
-
-
-def _per_column(flags: Any) -> Any:
-    """Quicker than a sum, while few are true."""
-    places = np.flatnonzero(flags.ravel("K"))
-    columns = places // len(flags) if is_by_columns(flags) else places % flags.shape[1]
-    return np.bincount(columns, minlength=flags.shape[1])
 
 
 def _ceiling(x: Any) -> float:
