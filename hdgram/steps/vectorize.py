@@ -46,22 +46,24 @@ class Vectorize(Step):
         table = table.kept_if_small()
         vocabulary, label = self._vocabulary(table), METHODS[self.method].label
         words = vocabulary.words.to_numpy()
+        counting = _Words(self.column, vocabulary)
         if (model := self._topic_model(seed)) is None:
-            fit = _Words(self.column, vocabulary, None, tuple(words))
             note = f"{label} of {counted(len(words), 'word')} in {self.column}"
-            return Outcome(fit.apply(table), fit, (note,))
+            return Outcome(counting.apply(table), counting, (note,))
         rows, sampling = fitted_rows(table, self.verb, seed)
+        counts = counting.apply(rows)
         with borrowing(f"vectorize({self.column!r})"):
-            model.fit(vocabulary.transform(rows.column(self.column)))
+            model.fit(counts.values())
         tops = [
             words[np.argsort(-weights, kind="stable")[:10]].tolist()
             for weights in model.components_
         ]
         names = tuple(f"topic {n}: {', '.join(top[:3])}" for n, top in enumerate(tops, 1))
-        fit = _Words(self.column, vocabulary, model, names)
+        fit = _Topics(counting, model, names)
         note = f"{counted(len(names), 'topic')} of {self.column} by {label}"
         extras = {"topics": pl.DataFrame({"topic": names, "words": tops})}
-        return Outcome(fit.apply(table if sampling else rows), fit, (note, sampling), extras=extras)
+        result = fit.apply(table) if sampling else fit.of_counts(counts)
+        return Outcome(result, fit, (note, sampling), extras=extras)
 
     def _vocabulary(self, table: Table) -> Vocabulary:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -98,23 +100,37 @@ def _require_text(table: Table, column: str) -> None:
 class _Words(Fit):
     column: str
     vocabulary: Vocabulary
-    topics: Any
-    names: tuple[str, ...]
 
     def apply(self, table: Table) -> Table:
         _require_text(table, self.column)
         return table.replaced(features=Picked((), ())).derived(
-            [pl.col(self.column)], self._features, self.names, sparse=self.topics is None,
+            [pl.col(self.column)], self._counts, self.vocabulary.words.to_list(), sparse=True,
             earlier=(*table.earlier, table.features), space=Space(scaled=True), gaps=None,
             members=None,
         )  # fmt: skip
 
-    def _features(self, texts: pl.DataFrame, _: Matrix) -> Matrix:
-        x = self.vocabulary.transform(texts.to_series())
-        if self.topics is None:
-            return x
-        # A text with no known word has no topics.
-        return np.where(x.sum(axis=1)[:, None] > 0, self.topics.transform(x), np.nan)
+    def _counts(self, texts: pl.DataFrame, _: Matrix) -> Matrix:
+        return self.vocabulary.transform(texts.to_series())
 
     def invert(self, x: Array, group: Any) -> Array:
         raise HdgramError("vectorize() has no inverse.")
+
+
+@dataclass(frozen=True)
+class _Topics(Fit):
+    words: _Words
+    model: Any
+    names: tuple[str, ...]
+
+    def apply(self, table: Table) -> Table:
+        return self.of_counts(self.words.apply(table))
+
+    def of_counts(self, counts: Table) -> Table:
+        return counts.mapped(self._shares, self.names, earlier=counts.earlier)
+
+    def _shares(self, x: Matrix) -> Array:
+        # A text with no known word has no topics.
+        return np.where(x.sum(axis=1)[:, None] > 0, self.model.transform(x), np.nan)
+
+    def invert(self, x: Array, group: Any) -> Array:
+        return self.words.invert(x, group)

@@ -11,6 +11,7 @@ import polars.selectors as cs
 import pytest
 from polars.testing import assert_frame_equal
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.preprocessing import FunctionTransformer
 
 from hdgram import HdgramError, hd
 from hdgram.steps import featurewise, load
@@ -132,6 +133,33 @@ def test_a_worker_lost_midway(partitioned, tmp_path):
         spec.to_numpy(), hd(FRAME).normalize().reduce().to_numpy(), atol=1e-8
     )
     assert (tmp_path / "lost").exists()
+
+
+def test_a_worker_lost_while_it_fits_regrouped_rows(cluster, tmp_path):
+    marker = tmp_path / "lost"
+
+    def fatal_once(x):
+        try:
+            marker.mkdir()
+        except FileExistsError:
+            return np.cumsum(x, axis=0)
+        os._exit(1)
+
+    def chain(data):
+        return hd(data).impute("mean").reduce(FunctionTransformer(fatal_once), by="subject")
+
+    survived = chain(spread(TIMED)).collect()
+    assert marker.exists()
+    assert_frame_equal(survived, chain(TIMED).collect(), abs_tol=1e-6)
+
+
+def test_regrouped_rows_outlive_the_workers_that_held_them(cluster):
+    spec = hd(spread(TIMED)).smooth(5, by="subject")
+    spec.explain()
+    holders = {worker for workers in cluster.who_has().values() for worker in workers}
+    assert holders
+    cluster.restart_workers(list(holders))
+    assert_frame_equal(spec.collect(), hd(TIMED).smooth(5, by="subject").collect(), abs_tol=1e-8)
 
 
 @pytest.mark.parametrize("name", REGROUPED)
