@@ -23,3 +23,8 @@ def require_memory(size: float, job: str, instead: str) -> None:
             f"{job} needs about {size / 1e9:,.1f} GB, and the limit is {limit / 1e9:g} GB. "
             f"{instead}, or raise the limit with the environment variable HDGRAM_MEMORY_GB."
         )
+
+
+def require_pairs(size: int, rows: int, method: str) -> None:
+    """For an embedding that holds `size` bytes for every two rows."""
+    require_memory(size * rows**2, f"{method} of {rows:,} rows", "Use reduce('tsne'), add sample()")

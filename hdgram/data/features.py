@@ -20,12 +20,12 @@ from hdgram.methods.arrays import (
     dense,
     is_by_columns,
     is_sparse,
-    rows_of,
 )
-from hdgram.methods.batches import copied
+from hdgram.methods.batches import copied, rows_of
 
 #: Shorter columns spread out faster from one array column than they are cut one by one.
 _SHORT_COLUMN = 500
+_FLOATS = (np.float32, np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,11 @@ class Features(ABC):
     @property
     def sparse(self) -> bool:
         """Whether `read` gives a sparse matrix."""
+        return False
+
+    @property
+    def is_matrix(self) -> bool:
+        """Whether `read` gives the features in their own type."""
         return False
 
     @cached_property
@@ -83,6 +88,10 @@ class Held(Features):
     @property
     def sparse(self) -> bool:
         return is_sparse(self.values)
+
+    @property
+    def is_matrix(self) -> bool:
+        return not isinstance(self.values, pl.DataFrame) and self.values.dtype in _FLOATS
 
     def read(self, batch: pl.DataFrame) -> Matrix:
         return as_floats(self._rows(self.values, batch))
@@ -243,7 +252,7 @@ def side_by_side(frames: list[pl.DataFrame], order: Sequence[str]) -> pl.DataFra
 def as_floats(values: Matrix | pl.DataFrame) -> Matrix:
     """float32 stays float32; everything else becomes float64."""
     if not isinstance(values, pl.DataFrame):
-        return values if values.dtype in (np.float32, np.float64) else values.astype(float)
+        return values if values.dtype in _FLOATS else values.astype(float)
     if (dtypes := set(values.dtypes)) not in ({pl.Float32()}, {pl.Float64()}):
         if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
             values = values.cast(pl.Float64)

@@ -11,13 +11,13 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Features, Held, Mapped, Picked, side_by_side
+from hdgram.data.features import Features, Held, Mapped, Picked, frame_of, side_by_side
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import KEEP_BYTES, require_memory
-from hdgram.methods.arrays import Matrix, is_sparse, stacked
+from hdgram.methods.arrays import Matrix, dense, is_sparse, stacked
 from hdgram.methods.batches import by_rows
 
 S = TypeVar("S")
@@ -347,6 +347,10 @@ class Table:
 
     def collect(self) -> pl.DataFrame:
         self._require_room()
+        if "_matrix" in vars(self) and self.features.is_matrix:  # its rows are taken already
+            values = frame_of(dense(self._matrix), self.features.names)
+            parts = [self.frame[list(self.metadata)], values] if self.metadata else [values]
+            return pl.concat(parts, how="horizontal")
         return self.select([*self.metadata, *self.features.names])
 
     def lowered(self) -> pl.LazyFrame:

@@ -11,6 +11,8 @@ Array = NDArray[Any]
 #: A 2-D NumPy array, or a SciPy CSR array.
 Matrix = Any
 
+_TILE_CELLS = 1 << 17
+
 
 def spans(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into slices of at most `size`."""
@@ -58,6 +60,13 @@ def distinct_rows(x: Array) -> tuple[Array, Array]:
     return np.unique(original, return_inverse=True)
 
 
+def fewest_distinct(x: Matrix) -> int:
+    """A quick lower bound on the number of distinct rows, which ties alone can make too low."""
+    x = x if is_sparse(x) else np.nan_to_num(x[:, :8], posinf=0, neginf=0)
+    weights = np.random.default_rng(0).random(x.shape[1]) / x.shape[1]
+    return len(np.unique(x @ weights if is_sparse(x) else (x * weights).sum(axis=1)))
+
+
 def is_sparse(x: object) -> bool:
     return hasattr(x, "tocsr")
 
@@ -74,16 +83,25 @@ def dense(x: Matrix) -> Array:
     return x.toarray()
 
 
+def narrowly_indexed(x: Matrix) -> Matrix:
+    """A sparse matrix with the 32-bit indices that scikit-learn asks for."""
+    from scipy.sparse import csr_array, safely_cast_index_arrays
+
+    return csr_array((x.data, *safely_cast_index_arrays(x)), x.shape)
+
+
 def is_by_columns(x: Matrix) -> bool:
     """Whether a column's cells lie together in memory, as they do in data frames."""
     return not is_sparse(x) and x.shape[1] > 1 and x.strides[0] < x.strides[1]
 
 
-def rows_of(x: Matrix, rows: Array) -> Matrix:
-    """Laid out as `x` is, which is the quickest to copy."""
-    if is_sparse(x):
-        return x[rows]
-    return x.T.take(rows, axis=1).T if is_by_columns(x) else x.take(rows, axis=0)
+def tiles(x: Array) -> list[tuple[slice, slice]]:
+    """The rows and columns of pieces that lie together in memory, and stay in a core's cache."""
+    if is_by_columns(x):
+        return [(rows, columns) for columns, rows in tiles(x.T)]
+    width = x.shape[1]
+    lines = spans(len(x), _TILE_CELLS // max(width, 1))
+    return [(rows, columns) for rows in lines for columns in spans(width, _TILE_CELLS)]
 
 
 def columns_of(x: Matrix, places: list[int] | Array) -> Matrix:

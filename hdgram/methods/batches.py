@@ -4,17 +4,20 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Literal, Protocol, TypeVar
+from itertools import product
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, Matrix, is_by_columns, spans
-from hdgram.methods.summaries import Scatter
+from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans, tiles
+from hdgram.methods.summaries import Moments, Scatter
 from hdgram.methods.workers import Workers
 
 S = TypeVar("S")
 
 _PIECE_CELLS = 1 << 20
+#: A matrix is turned over in squares of this side, which stay in cache.
+_SIDE = 500
 
 
 class Batches(Protocol):
@@ -34,6 +37,10 @@ class InMemory:
 
 def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
     """Summarise a matrix in pieces that fit in cache, on every core."""
+    if summarise == Moments.of and is_by_columns(x) and len(x) <= _PIECE_CELLS < x.size:
+        with _sharing(x) as workers:  # a few whole columns lie together
+            cuts = spans(x.shape[1], _PIECE_CELLS // 8 // len(x))
+            return cast(S, Moments.beside(workers.map(lambda cut: Moments.of(x[:, cut]), cuts)))
     # Cross-products are as large as the width squared, so they need long pieces to pay their way.
     pieces = spans(
         len(x),
@@ -51,6 +58,19 @@ def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
     return reduce(add, totals)
 
 
+def by_tiles(work: Callable[[slice, slice], S], x: Array) -> list[S]:
+    """Work on each tile, given its rows and its columns."""
+    with _sharing(x) as workers:
+        return workers.map(lambda tile: work(*tile), tiles(x))
+
+
+def cellwise(write: Callable[[Array, Array, slice], Any], x: Array, dtype: Any = None) -> Array:
+    """A matrix like `x`. `write` is given a tile, the result's own, and which columns they have."""
+    result = np.empty(x.shape, dtype or x.dtype, "F" if is_by_columns(x) else "C")
+    by_tiles(lambda rows, columns: write(x[rows, columns], result[rows, columns], columns), x)
+    return result
+
+
 def by_pieces(
     function: Callable[[Array], Array], x: Array, width: int, dtype: Any = float
 ) -> Array:
@@ -66,16 +86,39 @@ def written(
     by_columns = is_by_columns(x)
     result = np.empty((len(x), width), dtype, order or ("F" if by_columns else "C"))
     pieces = spans(len(x), max(_PIECE_CELLS // 4 // max(x.shape[1], 1), 512 * by_columns))
-    with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
+    with _sharing(x) as workers:
         workers.map(lambda span: write(x[span], result[span]), pieces)
     return result
 
 
 def copied(x: Array, dtype: Any = None, order: Literal["C", "F"] | None = None) -> Array:
     """A private copy of a matrix."""
-    return written(lambda rows, out: np.copyto(out, rows), x, x.shape[1], dtype or x.dtype, order)
+    if order in (None, "F" if is_by_columns(x) else "C"):
+        return cellwise(lambda tile, out, _: np.copyto(out, tile), x, dtype)
+    result = np.empty(x.shape, dtype or x.dtype, order)
+    squares = product(spans(len(x), _SIDE), spans(x.shape[1], _SIDE**2 // min(len(x) + 1, _SIDE)))
+    with _sharing(x) as workers:
+        workers.map(lambda square: np.copyto(result[square], x[square]), squares)
+    return result
+
+
+def rows_of(x: Matrix, rows: Array) -> Matrix:
+    """Laid out as `x` is, which is the quickest to copy."""
+    if not is_by_columns(x):
+        return x[rows] if is_sparse(x) else x.take(rows, axis=0)
+    taken = np.empty((len(rows), x.shape[1]), x.dtype, "F")
+    with _sharing(taken) as workers:
+        workers.map(
+            lambda cut: x.T[cut].take(rows, axis=1, out=taken.T[cut], mode="wrap"),
+            spans(x.shape[1], _PIECE_CELLS // max(len(x), 1)),
+        )
+    return taken
 
 
 def by_rows(x: Matrix) -> Matrix:
     """Laid out for work that goes from row to row."""
     return copied(x, order="C") if is_by_columns(x) else x
+
+
+def _sharing(x: Array) -> Workers:
+    return Workers(most=x.size // _PIECE_CELLS + 1)

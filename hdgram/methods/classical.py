@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.limits import require_memory
+from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array
 from hdgram.methods.kernels import KernelAxes, lower_triangle
 from hdgram.methods.method import Method
@@ -42,6 +42,10 @@ class ClassicalMDS(Method):
     def __init__(self, dims: int = 2, metric: Any = "euclidean") -> None:
         self.dims, self.metric = dims, metric
 
+    def require_room(self, rows: int) -> None:
+        if self.metric != "euclidean":
+            require_pairs(4, rows, "Classical MDS")
+
     def fit(self, x: Array) -> Self:
         if self.dims > len(x):
             raise HdgramError(
@@ -50,11 +54,7 @@ class ClassicalMDS(Method):
         # Euclidean distances give the principal components, with no n × n matrix.
         self._pca = PCA(min(self.dims, x.shape[1])).fit(x) if self.metric == "euclidean" else None
         if self._pca is None:
-            require_memory(
-                4 * len(x) ** 2,
-                f"Classical MDS of {len(x):,} rows",
-                "Use reduce('tsne'), add sample()",
-            )
+            self.require_room(len(x))
             self._distances = Distances(x, self.metric)
             self._triangulation = Triangulation.among(self._distances, np.arange(len(x)), self.dims)
         return self

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, distinct_rows
+from hdgram.methods.arrays import Array, Matrix, dense, distinct_rows, fewest_distinct, is_sparse
 from hdgram.methods.batches import by_pieces, by_rows
 from hdgram.methods.borrowed import borrowing, seeded
 from hdgram.methods.summaries import Moments
@@ -35,8 +35,10 @@ class _SpectralClusters:
         return KMeans(self.k, self.seed).fit_predict(y)
 
 
-def _count_distinct(x: Array, enough: int) -> int:
+def _count_distinct(x: Matrix, enough: int) -> int:
     """The first rows nearly always show that there are `enough`, and spare a sort of all."""
+    if is_sparse(x):
+        return fewest_distinct(x)
     count = len(distinct_rows(x[: 4 * enough])[0])
     return count if count >= enough else len(distinct_rows(x)[0])
 
@@ -55,8 +57,15 @@ class Clustering:
         self.method, self.seed, self.k = method, seed, k
         self.covariance, self.min_size = covariance, min_size
         self.label = f"cluster({method!r})" if isinstance(method, str) else type(method).__name__
+        self.takes_sparse = method == "kmeans"
 
-    def fit_predict(self, x: Array) -> Array:
+    def require_room(self, rows: int) -> None:
+        if self.method == "agglomerative":
+            job = f"Agglomerative clustering of {rows:,} rows"
+            require_memory(4 * rows**2, job, "Use 'kmeans', add sample()")
+
+    def fit_predict(self, x: Matrix) -> Array:
+        self.require_room(x.shape[0])
         self._centre: Array | float = 0.0
         self._unit = 1.0
         if self.method == "gmm":  # its least variance is absolute
@@ -64,12 +73,6 @@ class Clustering:
             self._centre, self._unit = glimpse.mean, float(np.linalg.norm(glimpse.sd)) or 1.0
             self._unit /= np.sqrt(x.shape[1])
         x, self.how_, k = self._scaled(x), "", self.k
-        if self.method == "agglomerative":
-            require_memory(
-                4 * len(x) ** 2,
-                f"Agglomerative clustering of {len(x):,} rows",
-                "Use 'kmeans', add sample()",
-            )
         distinct = _count_distinct(x, max(k or 0, MOST_CHOSEN))
         if k is not None and k > distinct:
             raise HdgramError(
@@ -78,7 +81,7 @@ class Clustering:
         with borrowing(self.label):
             if k is None and isinstance(self.method, str) and self.method != "hdbscan":
                 k = self._chosen_k(x, distinct)
-            self.estimator = self._made(k, len(x))
+            self.estimator = self._made(k, x.shape[0])
             found = np.asarray(self.estimator.fit_predict(x))
         clusters, first, sizes = np.unique(
             found[found != NOISE], return_index=True, return_counts=True
@@ -130,7 +133,8 @@ class Clustering:
     def _chosen_k(self, x: Array, distinct: int) -> int:
         from sklearn.metrics import pairwise_distances, silhouette_score
 
-        x = x[np.sort(np.random.default_rng(self.seed).permutation(len(x))[:_JUDGED_ROWS])]
+        judged = np.random.default_rng(self.seed).permutation(x.shape[0])[:_JUDGED_ROWS]
+        x = dense(x[np.sort(judged)])
         most = min(MOST_CHOSEN, distinct, len(x) - 1)
         if most < 2:
             return 1

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, columns_of, is_sparse, spans
-from hdgram.methods.batches import Batches
+from hdgram.methods.arrays import Array, Matrix, columns_of, is_sparse, spans, zeroed
+from hdgram.methods.batches import Batches, cellwise, summarise_pieces
 from hdgram.methods.summaries import Moments, Sums
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
 _BLOCK = 512
+#: With a smaller share of its cells in use, sparse products beat dense ones.
+_THIN = 0.04
 
 
 def correlations(a: Array, b: Array) -> Array:
@@ -24,7 +26,7 @@ def correlations(a: Array, b: Array) -> Array:
 def streamed_correlations(batches: Batches) -> Array:
     """Between every two columns, in two passes."""
     moments = batches.total(Moments.of)
-    p, lengths = len(moments.mean), np.where(moments.sd > 0, np.sqrt(moments.squares), np.inf)
+    p, lengths = len(moments.mean), _lengths(moments)
     require_memory(
         96 * p**2, f"Correlating {p:,} features in batches", "Choose fewer, add sample()"
     )
@@ -41,6 +43,8 @@ def streamed_correlations(batches: Batches) -> Array:
 def strongest_correlations(x: Matrix) -> Array:
     """Each column's largest absolute correlation with another, a block at a time."""
     p = x.shape[1]
+    if is_sparse(x) and x.nnz < _THIN * x.shape[0] * p:
+        return _strongest_of_thin(x)
     require_memory(x.shape[0] * p * 4, f"Correlating {p:,} features", "Choose fewer, add sample()")
     source: Any = x.tocsc() if is_sparse(x) else x
     # Columns with gaps take five products in float64. Set apart, they slow no others.
@@ -83,6 +87,28 @@ def strongest_correlations(x: Matrix) -> Array:
     return result
 
 
+def _strongest_of_thin(x: Matrix) -> Array:
+    (n, p), moments = x.shape, Moments.of(x)
+    z = x.multiply(1 / (lengths := _lengths(moments))).tocsc()
+    offsets = moments.mean / lengths * np.sqrt(n)
+    cuts = spans(p, 4 * _BLOCK)
+
+    def best(down: slice) -> Array:
+        block, top = z[:, down].tocsr(), np.zeros(p)
+        for across in (cut for cut in cuts if cut.start >= down.start):
+            sizes = (z[:, across].T @ block).toarray()
+            sizes = np.abs(sizes - np.outer(offsets[across], offsets[down]))
+            if across == down:
+                np.fill_diagonal(sizes, 0)
+            top[across] = sizes.max(axis=1)
+            top[down] = np.maximum(top[down], sizes.max(axis=0))
+        return top
+
+    with Workers(most=len(cuts)) as workers:
+        top = np.max(workers.map(best, cuts), axis=0)
+    return np.where(top > 0, np.minimum(top, 1), np.nan)
+
+
 def similar_together(r: Array) -> Array:
     """SciPy's linkage of features by the size of their correlations."""
     from scipy.cluster.hierarchy import linkage
@@ -96,16 +122,20 @@ class _Columns:
     """Centred columns of unit length, with zero for gaps."""
 
     def __init__(self, x: Array, precision: type = float) -> None:
-        gaps = np.isnan(x)
-        z = np.subtract(x, np.fmin.reduce(x, axis=0, initial=np.inf), dtype=float)
-        z[gaps] = 0
-        z -= z.sum(axis=0) / np.maximum(len(x) - gaps.sum(axis=0), 1)
-        z[gaps] = 0
-        lengths = np.sqrt(np.einsum("ij,ij->j", z, z))
-        self.varies = lengths > 0
-        z /= np.where(self.varies, lengths, 1)
-        self.seen = (~gaps).astype(float) if gaps.any() else None
-        self.z: Array = z if self.seen is not None else z.astype(precision, copy=False)
+        moments = summarise_pieces(x, Moments.of)
+        centre, lengths = moments.centre, _lengths(moments)
+        self.varies, is_whole = moments.sd > 0, (moments.count == len(x)).all()
+
+        def scale(tile: Array, out: Array, columns: slice) -> None:
+            np.divide(tile - centre[columns], lengths[columns], out=out)
+
+        z = cellwise(scale, x, precision if is_whole else float)
+        self.seen = None if is_whole else (seen := ~np.isnan(z)).astype(float)
+        self.z = z if is_whole else zeroed(z, seen)
+
+
+def _lengths(moments: Moments) -> Array:
+    return np.where(moments.sd > 0, np.sqrt(moments.squares), np.inf)
 
 
 def _between(a: _Columns, b: _Columns, void: float = np.nan) -> Array:

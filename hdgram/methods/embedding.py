@@ -97,6 +97,9 @@ class Embedding(ScoringMethod):
         self.dims, self.seed, self.metric = dims, seed, metric
         self.details_: list[str] = []
 
+    def require_room(self, rows: int) -> None:
+        """Refuse so many distinct rows, if they would take too much memory."""
+
     @abstractmethod
     def _embed(self, x: Array, workers: Workers) -> Array:
         """Positions for distinct rows, whose `_neighbors` are ready."""
@@ -112,6 +115,7 @@ class Embedding(ScoringMethod):
                 f"{'there is one' if len(x) == 1 else 'these are all the same'}. "
                 "Check the features."
             )
+        self.require_room(len(self._kept))
         x = self._columns(x[self._kept]) if self.repeated_rows_ else x
         with Workers(most=len(x) // 400 + 1) as workers:
             self._neighbors = Neighbors(x, self.metric, workers, self.seed)

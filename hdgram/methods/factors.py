@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.batches import Batches, InMemory
 from hdgram.methods.correlation import correlations
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
@@ -15,22 +15,22 @@ from hdgram.methods.summaries import Moments
 class Components(StreamingMethod):
     """Principal components, signed to rise with the members as a whole."""
 
-    any_layout = True
+    crosses_features = any_layout = True
 
     def __init__(self, dims: int) -> None:
         self._pca = PCA(dims)
 
-    def fit(self, x: Array) -> Self:
-        return self._signed(self._pca.fit(x), InMemory(x))
+    def fit(self, x: Matrix) -> Self:
+        moments = Moments.of(x) if is_sparse(x) else InMemory(x).total(Moments.of)
+        return self._signed(self._pca.fit(x), moments.sd)
 
     def fit_batches(self, batches: Batches) -> Self:
-        return self._signed(self._pca.fit_batches(batches), batches)
+        return self._signed(self._pca.fit_batches(batches), batches.total(Moments.of).sd)
 
     def transform(self, x: Array) -> Array:
         return self._pca.transform(x)
 
-    def _signed(self, pca: PCA, batches: Batches) -> Self:
-        spreads = batches.total(Moments.of).sd
+    def _signed(self, pca: PCA, spreads: Array) -> Self:
         # A member's correlation with a component is its loading, times the ratio of their spreads.
         together = pca.components_ @ (1 / np.where(spreads > 0, spreads, np.inf))
         pca.components_ *= _signs(together * np.sqrt(pca.explained_variance_))[:, None]

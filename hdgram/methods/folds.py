@@ -1,14 +1,14 @@
 """Cross-validation that keeps each fold's model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, narrowly_indexed
 from hdgram.methods.borrowed import borrowing
+from hdgram.methods.later import Later
+from hdgram.methods.models import takes_sparse
 from hdgram.methods.workers import Workers
 
 #: The fold of a row that no model has seen, for which the model of all rows answers.
@@ -30,45 +30,42 @@ def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, class
     return folds
 
 
+def _usable(x: Matrix, model: Any) -> Matrix:
+    return narrowly_indexed(x) if is_sparse(x) and takes_sparse(model) else dense(x)
+
+
 @dataclass
 class FoldModels:
     #: For each fold, a model that has not seen it.
-    models: dict[int, Any]
+    models: list[Any]
     #: The number of classes, if their probabilities are wanted.
     width: int | None
-    #: Fits the model of all rows, which is often never wanted.
-    _finish: Callable[[], Any] | None
+    of_all_rows: Later[Any]
 
     @classmethod
     def fitted(
-        cls, model: Any, x: Array, y: Array, folds: Array, width: int | None, workers: Workers
+        cls, model: Any, x: Matrix, y: Array, folds: Array, width: int | None, workers: Workers
     ) -> "FoldModels":
         from sklearn.base import clone
+
+        x = _usable(x, model)
 
         def without(fold: int) -> Any:
             rows = (folds != fold) & (folds != UNSEEN)
             return clone(model, safe=False).fit(x[rows], y[rows])
 
-        models = workers.map(without, range(folds.max() + 1))
-        return cls(dict(enumerate(models)), width, partial(without, UNSEEN))
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the models, and not the rows."""
-        self.finish()
-        return vars(self)
-
-    def finish(self) -> None:
-        if (fit := self._finish) is not None:
+        def of_all_rows() -> Any:
             with borrowing("predict()"):
-                self.models[UNSEEN], self._finish = fit(), None
+                return without(UNSEEN)
 
-    def predict(self, x: Array, folds: Array) -> Array:
+        return cls(workers.map(without, range(folds.max() + 1)), width, Later(of_all_rows))
+
+    def predict(self, x: Matrix, folds: Array) -> Array:
         """As floats, with one column or one for each class."""
-        guesses = np.zeros((len(x), self.width or 1))
-        if UNSEEN in folds:
-            self.finish()
+        x, guesses = _usable(x, self.models[0]), np.zeros((len(folds), self.width or 1))
         for fold in np.unique(folds):
-            rows, model = np.flatnonzero(folds == fold), self.models[fold]
+            rows = np.flatnonzero(folds == fold)
+            model = self.of_all_rows() if fold == UNSEEN else self.models[fold]
             if self.width is None:
                 guesses[rows, 0] = model.predict(x[rows]).ravel()
             else:  # a rare class may be missing from what a model saw

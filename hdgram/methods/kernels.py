@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.limits import require_memory
+from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array, as_queries, as_targets, peak_signs, spans, squared_norms
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.pca import leading_eigenpairs
@@ -70,9 +70,11 @@ class KernelPCA(ScoringMethod):
     def __init__(self, dims: int = 2, kernel: str = "rbf", gamma: float | None = None) -> None:
         self.dims, self.kernel, self.gamma = dims, kernel, gamma
 
+    def require_room(self, rows: int) -> None:
+        require_pairs(4, rows, "Kernel PCA")
+
     def fit_transform(self, x: Array) -> Array:
-        job = f"Kernel PCA of {len(x):,} rows"
-        require_memory(4 * len(x) ** 2, job, "Use reduce('tsne'), add sample()")
+        self.require_room(len(x))
         self._centre = (compared := self._compared(x)).mean(axis=0, dtype=float)
         spread = squared_norms(compared - self._centre).mean()
         if self.dims > len(x) or spread <= 1e-28 * (self._centre @ self._centre):

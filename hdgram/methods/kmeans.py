@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, spans, squared_norms
+from hdgram.methods.arrays import Array, Matrix, is_sparse, narrowly_indexed, spans, squared_norms
 from hdgram.methods.batches import written
 from hdgram.methods.jit import kernel
 from hdgram.methods.workers import Workers
@@ -21,11 +21,13 @@ class KMeans:
     def __init__(self, k: int, seed: int, starts: int | None = None) -> None:
         self.k, self.seed, self.starts = k, seed, starts
 
-    def fit_predict(self, x: Array) -> Array:
+    def fit_predict(self, x: Matrix) -> Array:
+        count = self.starts or (5 if x.shape[0] <= 5_000 else 1)
+        if is_sparse(x):
+            return self._of_sparse(x, count)
         glimpse = x[:: len(x) // 100 + 1].astype(float)
         self._centre = glimpse.mean(axis=0)
         self._unit = float(np.abs(glimpse - self._centre).max()) or 1.0
-        count = self.starts or (5 if len(x) <= 5_000 else 1)
         with Workers(most=x.size // (4 * _PIECE_CELLS) + 1) as workers:
             for precision in (np.float32, np.float64):
                 rows, rng = self._scaled(x, precision), np.random.default_rng(self.seed)
@@ -38,9 +40,20 @@ class KMeans:
                     break
         return labels
 
-    def predict(self, x: Array) -> Array:
-        nearness = self._scaled(x, float) @ self._centres.T - squared_norms(self._centres) / 2
-        return nearness.argmax(axis=1)
+    def predict(self, x: Matrix) -> Array:
+        if is_sparse(x):
+            products = (x @ self._centres.T - self._centre @ self._centres.T) / self._unit
+        else:
+            products = self._scaled(x, float) @ self._centres.T
+        return (products - squared_norms(self._centres) / 2).argmax(axis=1)
+
+    def _of_sparse(self, x: Matrix, starts: int) -> Array:
+        from sklearn import cluster
+
+        fitted = cluster.KMeans(self.k, n_init=starts, random_state=self.seed, copy_x=False)
+        fitted.fit(narrowly_indexed(x.astype(float)))
+        self._centre, self._unit, self._centres = np.zeros(x.shape[1]), 1.0, fitted.cluster_centers_
+        return fitted.labels_
 
     def _scaled(self, x: Array, precision: type) -> Array:
         def scale(rows: Array, out: Array) -> None:

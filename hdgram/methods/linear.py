@@ -5,10 +5,11 @@ from contextlib import nullcontext
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, peak_signs
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, peak_signs
 from hdgram.methods.batches import by_rows
 from hdgram.methods.borrowed import Borrowed
 from hdgram.methods.impute.ppca import PPCAImputer
+from hdgram.methods.later import Later
 from hdgram.methods.method import ScoringMethod, require_components
 from hdgram.methods.pca import PCA, stand_ins
 from hdgram.methods.workers import Workers
@@ -20,29 +21,18 @@ class ProbabilisticPCA(ScoringMethod):
     any_layout = True
 
     def __init__(self, dims: int = 2, seed: int = 0) -> None:
-        self._imputer, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
+        self._untaught, self._pca = PPCAImputer(seed, max(dims, 15)), PCA(dims)
 
     def fit_transform(self, x: Array) -> Array:
-        # The imputer learns only once there is a gap to fill.
-        self._teacher: Array | None = x
+        imputer = self._untaught
+        self._imputer = Later(lambda: imputer.fit(by_rows(x)))
         scores = self._pca.fit_transform(self._filled(x))
         self.components_ = self._pca.components_
         self.explained_variance_ratio_ = self._pca.explained_variance_ratio_
         return scores
 
     def _filled(self, x: Array) -> Array:
-        return self._taught().transform(by_rows(x)) if np.isnan(x.min()) else x
-
-    def _taught(self) -> PPCAImputer:
-        if self._teacher is not None:
-            self._imputer.fit(by_rows(self._teacher))
-            self._teacher = None
-        return self._imputer
-
-    def __getstate__(self) -> dict[str, object]:
-        """A pickle holds the model, and not the rows."""
-        self._taught()
-        return vars(self)
+        return self._imputer().transform(by_rows(x)) if gaps_per_column(x).any() else x
 
     def transform(self, x: Array) -> Array:
         return self._pca.transform(self._filled(x))

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph, csr_array, eye_array
 
 from hdgram.errors import HdgramError
 from hdgram.extras import require
-from hdgram.limits import require_memory
+from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array, peak_signs, spans
 from hdgram.methods.borrowed import borrowing, finite
 from hdgram.methods.classical import Triangulation
@@ -15,8 +15,6 @@ from hdgram.methods.embedding import Embedding
 from hdgram.methods.geodesics import squared_geodesics
 from hdgram.methods.modes import lowest_eigenvectors, smoothest_modes
 from hdgram.methods.workers import Workers
-
-_INSTEAD = "Use reduce('tsne'), add sample()"
 
 
 class _OnGraph(Embedding):
@@ -61,8 +59,10 @@ class Isomap(_OnGraph):
     label = "Isomap"
     usual_neighbors = 10
 
+    def require_room(self, rows: int) -> None:
+        require_pairs(4, rows, self.label)
+
     def _embed(self, x: Array, workers: Workers) -> Array:
-        require_memory(4 * len(x) ** 2, f"Isomap of {len(x):,} rows", _INSTEAD)
         self._k = self._neighbor_count(len(x))
         graph = self._bridged(self._graph(*self._neighbors.graph(self._k, workers)))
         self._unit = float(graph.data.max()) or 1.0
@@ -112,8 +112,10 @@ class LLE(_OnGraph):
     label = "LLE"
     usual_neighbors = 12
 
+    def require_room(self, rows: int) -> None:
+        require_pairs(8, rows, self.label)
+
     def _embed(self, x: Array, workers: Workers) -> Array:
-        require_memory(8 * len(x) ** 2, f"LLE of {len(x):,} rows", _INSTEAD)
         self._rows, self._k = x, self._neighbor_count(len(x))
         found, _ = self._neighbors.graph(self._k, workers)
         residual = eye_array(len(x)) - self._graph(found, self._weights(x, found, workers))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.limits import require_memory
+from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.classical import classical_start
 from hdgram.methods.jit import kernel
@@ -39,17 +39,16 @@ class StressMDS(ScoringMethod):
         self.ordinal, self.max_iter = ordinal, max_iter
         self.details_ = ["ordinal"] if ordinal else []
 
+    def require_room(self, rows: int) -> None:
+        require_pairs(32 if self.ordinal else 2, rows, "MDS")
+
     def fit_transform(self, x: Array) -> Array:
         n = len(x)
         if n < max(2, self.dims):
             raise HdgramError(
                 f"MDS in {self.dims} dimensions needs more rows than {n}. Lower dims."
             )
-        require_memory(
-            n * n * (32 if self.ordinal else 2),
-            f"MDS of {n:,} rows",
-            "Use reduce('tsne'), add sample()",
-        )
+        self.require_room(n)
         self._distances, self._curve = Distances(x, self.metric), None
         with Workers(most=n // 300 + 1) as workers:
             start = classical_start(self._distances, self.dims, self.seed)

@@ -59,11 +59,11 @@ class Distances:
         metric = self.metric
         if metric == "precomputed":
             return np.array(prepared[:, columns])
-        targets = self.rows[columns]
+        is_all = isinstance(columns, slice) and columns == slice(None)
+        targets = self.rows if is_all else self.rows[columns]  # SciPy copies even a whole slice
         if not (metric in RANKED_AS_EUCLIDEAN or (self._is_binary and _is_binary(prepared))):
             return _by_scipy(prepared, targets, metric)
-        shared = prepared @ targets.T
-        shared = shared.toarray() if is_sparse(shared) else shared
+        shared = inner_products(prepared, targets)
         sizes = _squares(prepared)[:, None] + self._norms[columns]
         squares = np.maximum(sizes - 2 * shared, 0)
         if metric == "jaccard":
@@ -87,6 +87,11 @@ def check_precomputed(x: Array) -> None:
         raise HdgramError(
             f"{where}, so the diagonal must be zero. Turn similarities into distances first."
         )
+
+
+def inner_products(few: Matrix, many: Matrix) -> Array:
+    """Of sparse rows, the factor on the right is laid out afresh, so that is the few."""
+    return (many @ few.T).T.toarray("C") if is_sparse(many) else few @ many.T
 
 
 def _squares(x: Matrix) -> Array:

@@ -33,7 +33,7 @@ MODELS = {
 }
 
 
-def predictor(model: Any, seed: int, *, classes: bool) -> Any:
+def predictor(model: Any, seed: int, *, classes: bool, sparse: bool = False) -> Any:
     """A fresh estimator. A name gives a classifier if the target holds `classes` and it has one."""
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -49,12 +49,20 @@ def predictor(model: Any, seed: int, *, classes: bool) -> Any:
         )
         module, name = str(path).split(".")
         model = getattr(import_module(f"sklearn.{module}"), name)(**dict(known.options))
-        model = make_pipeline(StandardScaler(), model) if known.scaled else model
+        scaler = StandardScaler(with_mean=not (sparse and takes_sparse(model)))
+        model = make_pipeline(scaler, model) if known.scaled else model
     if not hasattr(model, "predict"):
         raise HdgramError(
             f"{type(model).__name__} has no predict(). Give a classifier or a regressor."
         )
     return seeded(model, seed)
+
+
+def takes_sparse(model: Any) -> bool:
+    from sklearn.base import BaseEstimator
+    from sklearn.utils import get_tags
+
+    return isinstance(model, BaseEstimator) and get_tags(model).input_tags.sparse
 
 
 def model_name(model: Any) -> str:

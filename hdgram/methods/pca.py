@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from hdgram.methods.arrays import (
     is_by_columns,
     is_sparse,
     peak_signs,
-    sum_of_squares,
 )
 from hdgram.methods.batches import Batches, InMemory, by_pieces
+from hdgram.methods.lanczos import lanczos_axes
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod, require_components
 from hdgram.methods.summaries import Scatter
 from hdgram.methods.tall import leading_axes
@@ -37,13 +37,13 @@ class PCA(StreamingMethod):
 
     crosses_features = any_layout = True
 
-    def __init__(self, dims: int | None = 2) -> None:
-        self.dims = dims
+    def __init__(self, dims: int | None = 2, tolerance: float = 1e-10) -> None:
+        self.dims, self.tolerance = dims, tolerance
 
     def fit(self, x: Matrix) -> Self:
         dims, side = self._checked_dims(*x.shape), min(x.shape)
         if (is_sparse(x) or side > DIRECT_SIDE) and dims < side // 4:
-            return self._fit_lanczos(x, dims)
+            return self._keep(x.shape[0], *lanczos_axes(x, dims, self.tolerance))
         x = dense(x)
         is_tall = x.dtype == float and side >= _BROAD and len(x) > 10 * side and dims < side // 20
         if is_tall and (found := leading_axes(x, partial(leading_eigenpairs, count=dims))):
@@ -90,29 +90,6 @@ class PCA(StreamingMethod):
             axes = left @ centred / np.sqrt(squares)[:, None]
         return self._keep(len(x), mean, squares, axes, np.trace(gram))
 
-    def _fit_lanczos(self, x: Any, dims: int) -> Self:
-        from scipy.sparse.linalg import LinearOperator, svds
-
-        mean = np.asarray(x.mean(axis=0, dtype=np.float64)).ravel()
-        if is_sparse(x):
-            x, offset = x.astype(float), mean
-            total = x.data @ x.data - x.shape[0] * (mean @ mean)
-        else:
-            x, offset = x - mean, np.zeros_like(mean)
-            total = sum_of_squares(x)
-        if total <= 0:
-            return self._keep(x.shape[0], mean, np.zeros(dims), np.eye(dims, len(mean)), 0)
-        unit = np.sqrt(total)  # ARPACK's tolerance has an absolute floor
-        centred = LinearOperator(
-            x.shape,
-            matvec=lambda v: (x @ v - offset @ v) / unit,
-            rmatvec=lambda u: (x.T @ u.ravel() - offset * u.sum()) / unit,
-            dtype=float,
-        )
-        start = np.random.default_rng(0).normal(size=min(x.shape))
-        _, singular, axes = svds(centred, dims, v0=start, tol=1e-6)
-        return self._keep(x.shape[0], mean, singular[::-1] ** 2 * total, axes[::-1], total)
-
     def _keep(self, rows: int, mean: Array, squares: Array, axes: Array, total: float) -> Self:
         self.mean_, self.dims_ = mean, len(axes)
         self.components_ = axes * peak_signs(axes)[:, None]
@@ -125,7 +102,8 @@ class AfterPCA(ScoringMethod):
     """A method that needs a dense matrix, given the leading components of a sparse one."""
 
     def __init__(self, dims: int, make: Callable[[], Method]) -> None:
-        self._pca, self._method = PCA(dims), make()
+        # The last components are noise, whose exact directions take long and matter little.
+        self._pca, self._method = PCA(dims, tolerance=1e-2), make()
 
     def fit_transform(self, x: Matrix) -> Array:
         return self._method.fit_transform(self._pca.fit_transform(x))

@@ -9,7 +9,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.metrics import Distances
+from hdgram.methods.metrics import Distances, inner_products
 from hdgram.methods.summaries import Sums
 from hdgram.methods.workers import Workers
 
@@ -111,7 +111,9 @@ class _Block:
 def _row_covariances(x: Matrix, rows: Array) -> Array:
     """In proportion to `np.cov(x)[rows]`."""
     if is_sparse(x):
-        return (x[rows] @ x.T).toarray() - np.outer(x[rows].sum(axis=1), x.mean(axis=1))
+        return inner_products(x[rows], x) - np.outer(
+            x[rows].sum(axis=1), x.sum(axis=1) / x.shape[1]
+        )
     return (x[rows] - x[rows].mean(axis=1, keepdims=True, dtype=float)) @ x.T
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
-from hdgram.methods.batches import Batches, by_pieces, copied, written
+from hdgram.methods.batches import Batches, by_pieces, cellwise, copied, written
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import PCA
 from hdgram.methods.summaries import Moments, Sums
@@ -27,12 +27,14 @@ class _Affine(Method):
         return self
 
     def transform(self, x: Array) -> Array:
-        def scale(piece: Array, out: Array) -> None:
+        def scale(tile: Array, out: Array, columns: slice) -> None:
             # A float32 result is rounded once, at the end.
-            moved = np.subtract(piece, self.centre_, out=out if out.dtype == float else None)
-            np.divide(moved, self.spread_, out=out)
+            moved = np.subtract(
+                tile, self.centre_[columns], out=out if out.dtype == float else None
+            )
+            np.divide(moved, self.spread_[columns], out=out)
 
-        return written(scale, x, x.shape[1], x.dtype)
+        return cellwise(scale, x)
 
     def inverse_transform(self, x: Array) -> Array:
         return x * self.spread_ + self.centre_
@@ -101,7 +103,7 @@ class Log1p(StreamingMethod):
 
     def transform(self, x: Matrix) -> Matrix:
         if not is_sparse(x):
-            return written(_log1p, x, x.shape[1], x.dtype)
+            return cellwise(lambda tile, out, _: _log1p(tile, out), x)
         result = x.astype(np.result_type(x.dtype, 0.0))
         _log1p(result.data, result.data)
         return result
@@ -235,11 +237,13 @@ def by_sorted_columns(function: Callable[[Array], Array], x: Array) -> Array:
         return np.concatenate(workers.map(of_piece, pieces), axis=-1)
 
 
-def sorted_quantiles(ordered: Array, levels: list[float]) -> Array:
-    places = np.outer(levels, np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0))
-    below, above = (
-        np.take_along_axis(ordered, f(places).astype(int), 0) for f in (np.floor, np.ceil)
-    )
+def sorted_quantiles(ordered: Array, levels: list[float], zeros: Array | int = 0) -> Array:
+    """A column that holds a zero may have `zeros` more, which are not written out."""
+    places = np.outer(levels, np.maximum((~np.isnan(ordered)).sum(axis=0) + zeros - 1, 0))
+    ranks = np.stack([np.floor(places), np.ceil(places)]).astype(int)
+    if np.any(zeros):
+        ranks -= np.clip(ranks - (ordered < 0).sum(axis=0), 0, zeros)
+    below, above = (np.take_along_axis(ordered, own, 0) for own in ranks)
     return below + (above - below) * (places % 1)
 
 
@@ -247,8 +251,8 @@ def sorted_distinct(ordered: Array) -> Array:
     return (ordered[1:] > ordered[:-1]).sum(axis=0) + ~np.isnan(ordered[0])
 
 
-def outlier_shares(x: Array, q1: Array, q3: Array) -> Array:
+def outlier_shares(x: Array, q1: Array, q3: Array, zeros: Array | int = 0) -> Array:
     """Per column, the share of observed values beyond 1.5 IQR from the quartiles."""
-    reach = 1.5 * (q3 - q1)
-    beyond = ((x < q1 - reach) | (x > q3 + reach)).sum(axis=0)
-    return beyond / np.maximum((~np.isnan(x)).sum(axis=0), 1)
+    low, high = q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
+    beyond = ((x < low) | (x > high)).sum(axis=0) + zeros * ((low > 0) | (high < 0))
+    return beyond / np.maximum((~np.isnan(x)).sum(axis=0) + zeros, 1)

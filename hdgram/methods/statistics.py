@@ -1,6 +1,7 @@
 """What each column's distribution looks like, from one sort of it."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -22,42 +23,54 @@ _MANY_MEAN, _MANY_LOG_SD = (
 )
 #: The approximations end here, so longer columns are tested on a sample.
 _MOST_TESTED = 5_000
+_PIECE_CELLS = 200_000
 
 
 def describe(x: Matrix) -> dict[str, Array]:
     """Per column, over its observed values. What is undefined is NaN."""
-    columns = x.T.tocsr() if is_sparse(x) else x.T
-    sample = np.random.default_rng(0).permutation(x.shape[0])[:_MOST_TESTED]
+    n, columns = x.shape[0], x.T.tocsr() if is_sparse(x) else x.T
+    sample = np.random.default_rng(0).permutation(n)[:_MOST_TESTED]
+    sampled = x[sample].T.tocsr() if is_sparse(x) else None
 
     def summarise(span: slice) -> dict[str, Array]:
-        ordered = np.array(
-            columns[span].toarray() if is_sparse(x) else columns[span], float, order="C"
-        )
-        tested = ordered if len(sample) == x.shape[0] else np.sort(ordered[:, sample])
+        if sampled is None:
+            ordered, zeros = np.array(columns[span], float, order="C"), 0
+            tested = ordered if len(sample) == n else np.sort(ordered[:, sample])
+        else:
+            ordered, zeros = _without_zeros(columns[span])
+            tested = np.sort(sampled[span].toarray().astype(float, copy=False))
         ordered.sort()
-        return _describe_sorted(ordered, tested)
+        return _describe_sorted(ordered, zeros, tested)
 
     with Workers() as workers:
-        parts = workers.map(summarise, spans(x.shape[1], 200_000 // x.shape[0]))
+        size = _PIECE_CELLS // (n if sampled is None else len(sample))
+        parts = workers.map(summarise, spans(x.shape[1], size))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def _describe_sorted(ordered: Array, tested: Array) -> dict[str, Array]:
+def _without_zeros(lines: Matrix) -> tuple[Array, Any]:
+    """Each sparse line's values and one of its zeros, padded with NaN, and how many it has more."""
+    counts = np.diff(lines.indptr)
+    values, zeros = np.full((len(counts), counts.max() + 1), np.nan), lines.shape[1] - counts
+    values[np.arange(values.shape[1]) < counts[:, None]] = lines.data
+    values[zeros > 0, -1] = 0
+    return values, np.maximum(zeros - 1, 0)
+
+
+def _describe_sorted(ordered: Array, zeros: Array | int, tested: Array) -> dict[str, Array]:
     gaps = np.isnan(ordered)
-    n = ordered.shape[1] - gaps.sum(axis=1)
-    low, q1, median, q3, high = sorted_quantiles(ordered.T, [0, 0.25, 0.5, 0.75, 1])
+    n = ordered.shape[1] - gaps.sum(axis=1) + zeros
+    low, q1, median, q3, high = sorted_quantiles(ordered.T, [0, 0.25, 0.5, 0.75, 1], zeros)
     with np.errstate(all="ignore"):
         centred = ordered - median[:, None]
         centred[gaps] = 0
-        shift = centred.sum(axis=1) / n
+        shift = (centred.sum(axis=1) - zeros * median) / n
         centred -= shift[:, None]
         centred[gaps] = 0
         squares = centred * centred
-        m2, m3, m4 = (
-            squares.sum(axis=1) / n,
-            np.vecdot(squares, centred) / n,
-            np.vecdot(squares, squares) / n,
-        )
+        sums = (squares.sum(axis=1), np.vecdot(squares, centred), np.vecdot(squares, squares))
+        zero = np.where(zeros, -median - shift, 0)
+        m2, m3, m4 = ((own + zeros * zero**power) / n for power, own in enumerate(sums, 2))
         return {
             "mean": median + shift,
             "sd": np.sqrt(m2 * n / (n - 1)),
@@ -70,7 +83,7 @@ def _describe_sorted(ordered: Array, tested: Array) -> dict[str, Array]:
             "max": high,
             "iqr": q3 - q1,
             "unique": sorted_distinct(ordered.T),
-            "outliers": 100 * outlier_shares(ordered.T, q1, q3),
+            "outliers": 100 * outlier_shares(ordered.T, q1, q3, zeros),
             "normality": _shapiro(tested),
         }
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, zeroed
+from hdgram.methods.arrays import Array, Matrix, is_sparse, zeroed
 
 
 def rough_centre(x: Array) -> Array:
@@ -45,7 +45,9 @@ class Moments:
     high: Array
 
     @classmethod
-    def of(cls, x: Array) -> "Moments":
+    def of(cls, x: Matrix) -> "Moments":
+        if is_sparse(x):
+            return cls._of_sparse(x)
         # NumPy reduces fastest along memory, so a narrow matrix is first laid out by columns.
         x = np.asfortranarray(x) if x.shape[1] < 48 else x
         count, sums = np.full(x.shape[1], len(x)), x.sum(axis=0, dtype=float)
@@ -60,6 +62,21 @@ class Moments:
         low = np.fmin.reduce(x, axis=0, initial=np.inf).astype(float)
         high = np.fmax.reduce(x, axis=0, initial=-np.inf).astype(float)
         return cls(count, mean, np.einsum("ij,ij->j", deviations, deviations), low, high)
+
+    @classmethod
+    def _of_sparse(cls, x: Matrix) -> "Moments":
+        (n, p), values = x.shape, x.data.astype(float, copy=False)
+        mean, zeros = np.bincount(x.indices, values, p) / n, n - np.bincount(x.indices, minlength=p)
+        squares = np.bincount(x.indices, np.square(values - mean[x.indices]), p) + zeros * mean**2
+        low, high = np.where(zeros, 0, np.inf), np.where(zeros, 0, -np.inf)
+        np.minimum.at(low, x.indices, values)
+        np.maximum.at(high, x.indices, values)
+        return cls(np.full(p, n), mean, squares, low, high)
+
+    @classmethod
+    def beside(cls, parts: list["Moments"]) -> "Moments":
+        """From those of a few columns each."""
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __add__(self, other: "Moments") -> "Moments":
         count, gap = self.count + other.count, other.mean - self.mean

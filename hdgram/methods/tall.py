@@ -1,10 +1,11 @@
 """The leading axes of a tall float64 matrix, from cross-products taken in float32.
 
-Those take half the time, and are right to six digits. One exact product along their leading axes
+Those take half the time, and are right to six digits. An exact product along their leading axes
 then corrects them just where it matters, which squares the error.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from hdgram.methods.arrays import Array, sum_of_squares
 from hdgram.methods.batches import summarise_pieces
 from hdgram.methods.summaries import Sums, rough_centre
+
+_MOST_CORRECTIONS = 2
 
 
 class Leading(NamedTuple):
@@ -40,15 +43,20 @@ def leading_axes(x: Array, solve: Callable[[Array], tuple[Array, Array]]) -> Lea
         return None
     offset = sums / len(x)
     products = rough - np.outer(sums, offset)
-    _, first = solve(products)
+    squares, axes = solve(products)
+    if squares[-1] < 1e-4 * squares[0]:
+        return None
 
-    def along_first(rows: Array) -> Array:
+    def along(first: Array, rows: Array) -> Array:
         rows = moved(rows)
         return (first @ rows.T) @ rows
 
-    miss = summarise_pieces(x, along_first) - np.outer(first @ sums, offset) - first @ products
-    half = first.T @ (miss - (miss @ first.T) @ first / 2)
-    squares, axes = solve(products + half + half.T)
-    if np.abs(axes - axes @ first.T @ first).max() > 1e-6 or squares[-1] < 1e-4 * squares[0]:
-        return None
-    return Leading(centre + offset, squares, axes, total - sums @ offset)
+    for _ in range(_MOST_CORRECTIONS):
+        first = axes
+        exact = summarise_pieces(x, partial(along, first)) - np.outer(first @ sums, offset)
+        miss = exact - first @ products
+        half = first.T @ (miss - (miss @ first.T) @ first / 2)
+        squares, axes = solve(products := products + half + half.T)
+        if np.abs(axes - axes @ first.T @ first).max() <= 1e-6:
+            return Leading(centre + offset, squares, axes, total - sums @ offset)
+    return None

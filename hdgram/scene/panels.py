@@ -101,7 +101,7 @@ class Computed:
         """A channel's values without the gaps of undrawn rows, which need no legend entry."""
         if not values.has_nulls() or self.variant.last(XY) or not self.run.table.features.names:
             return values
-        return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.matrix())))
+        return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.values())))
 
     @classmethod
     def of(cls, chain: Chain, variant: Variant, claimed: frozenset[str]) -> "Computed":

@@ -20,10 +20,10 @@ from hdgram.methods.arrays import (
     dense,
     is_by_columns,
     is_sparse,
-    rows_of,
     stacked,
     zeroed,
 )
+from hdgram.methods.batches import rows_of
 from hdgram.methods.scaling import quantiles
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice

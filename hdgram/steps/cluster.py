@@ -9,6 +9,7 @@ from hdgram.data.table import Table
 from hdgram.errors import counted
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
+from hdgram.steps.admission import require_room
 from hdgram.steps.catalog import check_method_options, entry
 from hdgram.steps.scoring import ColumnFit, Teaching
 from hdgram.steps.step import Need, Outcome, Step
@@ -45,6 +46,10 @@ class Cluster(Step):
     def weighs_features(self) -> bool:
         return self.method != "gmm"
 
+    def admit(self, table: Table) -> None:
+        if self.method == "agglomerative":
+            require_room(table, METHODS[self.method].maker(self, 0)())
+
     def run(self, table: Table, seed: int) -> Outcome:
         is_named = isinstance(self.method, str)
         known = (
@@ -52,7 +57,8 @@ class Cluster(Step):
             if is_named
             else entry(type(self.method).__name__, _PATH, "method seed k")
         )
-        rows, model = Teaching.of(table, self.verb, seed), known.maker(self, seed)()
+        model = known.maker(self, seed)()
+        rows = Teaching.of(table, model, self.verb, seed)
         labels, count = model.fit_predict(rows.x), len(model.order_)
         names = [*numbered("", count), NOISE]
         fit = ColumnFit(self.into, model, pl.Series(names, dtype=pl.Enum(names)).gather)

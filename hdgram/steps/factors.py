@@ -23,7 +23,7 @@ from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Choice, Either, Flag, Scalar, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.chain import Chain, OtherSpec
-from hdgram.steps.featurewise import ObservedBatches, fitted_rows, on_observed
+from hdgram.steps.featurewise import ObservedBatches, fitted_rows, on_observed, streams
 from hdgram.steps.scoring import observed_rows
 from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 
@@ -83,18 +83,21 @@ class Factors(Step):
         return self.replaced(groups=groups, only=None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        is_found, streams = isinstance(self.groups, int), table.streamed and self.method == "pca"
-        rows, sampling = (table, "") if streams else fitted_rows(table, self.verb, seed)
-        groups = self.groups
-        if is_found:
-            groups = _found(table if sampling else rows, self.only, groups)
+        if self.method != "pca" and not table.is_partitioned:
+            table = table.in_memory()
+        is_found = isinstance(self.groups, int)
+        groups = _found(table, self.only, self.groups) if is_found else self.groups
         for name in (name for name, own in groups.items() if len(own) < self.dims):
             raise HdgramError(
                 f"factors() cannot summarise {name!r}: it has fewer features than dims={self.dims}."
             )
         fit = _FactorFit(self.replaced(groups=groups), seed)
-        if streams:
+        views = map(table.viewing, groups.values())
+        if table.streamed and all(streams(self.made(seed), view) for view in views):
             fit.learn_in_batches(table)
+            rows, sampling = table, ""
+        else:
+            rows, sampling = fitted_rows(table, self.verb, seed)
         result = fit.apply(rows)
         how = ", found by clustering correlations" if is_found else ""
         note = f"{counted(len(groups) * self.dims, 'factor')} ({self.method}{how})"
@@ -154,13 +157,14 @@ class _FactorFit(Fit):
 
     def _values(self, places: list[list[int]], x: Matrix) -> Array:
         """Each group's factors, and then the last `places` as they are."""
-        *members, kept = (dense(columns_of(x, own)) for own in places)
-        return np.hstack([*map(self._scores, self.step.groups, members), kept])
+        *members, kept = (columns_of(x, own) for own in places)
+        return np.hstack([*map(self._scores, self.step.groups, members), dense(kept)])
 
     def invert(self, x: Array, group: Any) -> Array:
         raise HdgramError("factors() has no inverse.")
 
-    def _scores(self, name: str, x: Array) -> Array:
+    def _scores(self, name: str, x: Matrix) -> Array:
+        x = x if self.step.method == "pca" else dense(x)
         if name in self.methods:
             return on_observed(self.methods[name].transform, x, self.step.dims)
         method = self.methods[name] = self.step.made(self.seed)
@@ -202,7 +206,7 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
         if table.streamed:
             r = streamed_correlations(ObservedBatches(table))
         else:
-            r = correlations(x := observed_rows(table.matrix())[0], x)
+            r = correlations(x := observed_rows(table.values())[0], x)
         labels = cut_tree(similar_together(r), count)[:, 0]
     order = np.argsort(-np.bincount(labels), kind="stable")
     return {

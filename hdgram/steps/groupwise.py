@@ -109,7 +109,9 @@ class GroupFit(FeatureFit):
         self, groups: Groups, owned: list[Any], x: Matrix, methods: dict[Label, Any]
     ) -> Array:
         """Transform each group, and add to `methods` those that it lacks."""
-        x, result = self._usable(x), None
+        x = self._usable(x if self.rename else dense(x))
+        # Until a group has shown how many features the method makes, that is unknown.
+        result = np.full((x.shape[0], len(self._names(len(self.names)))), np.nan)
         for label, rows, columns in zip(groups.labels, groups.rows(), owned, strict=True):
             own = x[rows][:, columns]
             if not observed(own).any():
@@ -121,18 +123,14 @@ class GroupFit(FeatureFit):
                     if not self.allows_empty:
                         self._require_values(np.isnan(own).all(axis=0), columns)
                     values = on_observed(methods.setdefault(label, self.make()).fit_transform, own)
-            width = x.shape[1] if self.rename is None else values.shape[1]
-            result = np.full((x.shape[0], width), np.nan) if result is None else result
-            if width != result.shape[1] or (
-                self.names and width != len(self.names) and self.rename
-            ):
+            if not result.shape[1]:
+                result = np.full((x.shape[0], values.shape[1]), np.nan)
+            if self.rename is not None and values.shape[1] != result.shape[1]:
                 raise HdgramError(
                     f"{self.verb}() gives its groups different numbers of features. Drop by=."
                 )
             is_whole = self.rename is not None or isinstance(columns, slice)
             result[rows if is_whole else np.ix_(rows, columns)] = dense(values)
-        if result is None:
-            return np.full((x.shape[0], len(self._names(len(self.names)))), np.nan)
         return result
 
     def _streamed_methods(self, table: Table, known: dict[Label, Any]) -> dict[Label, Any]:

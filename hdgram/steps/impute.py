@@ -1,5 +1,6 @@
 """`impute`: fill the gaps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -11,7 +12,9 @@ from hdgram.data.keys import Keys
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse
+from hdgram.methods.later import Later
+from hdgram.methods.method import Method
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
@@ -58,24 +61,22 @@ class Impute(Step):
         return self.replaced(method=method, by=with_datasets(table, self.by) or None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        fit = _Interpolation(self) if self.method == "linear" else _Filling(self, table, seed)
-        filled = fit.apply(table)
-        gaps = table.gaps or 0
         if self.method == "linear":
+            filled = (lines := _Interpolation(self)).apply(table)
             gaps = int((table.total(gaps_per_column) - filled.total(gaps_per_column)).sum())
-        within = f" within {', '.join(self.by)}" if self.by else ""
-        note = f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
-        return Outcome(
-            filled, fit, (note, fit.note if isinstance(fit, _Filling) else "") if gaps else ()
+            return Outcome(filled, lines, (self._note(gaps),) if gaps else ())
+        fit = feature_fit(
+            self.by, self.verb, self._maker(table, seed), allows_empty=False, seed=seed
         )
+        # Nothing is learned until there is a gap, so that complete data costs nothing.
+        filled = _with_shares(fit.fit(table) if table.gaps else table, table)
+        filling = _Filling(
+            Later(partial(_taught, fit, None if table.gaps else table)), table.is_partitioned
+        )
+        return Outcome(filled, filling, (self._note(table.gaps), fit.note) if table.gaps else ())
 
-
-class _Filling(Fit):
-    """Learns nothing until it meets a gap, so that complete data costs nothing."""
-
-    def __init__(self, step: Impute, table: Table, seed: int) -> None:
-        make = METHODS[step.method].maker(step, seed)
-        places = table.features.places
+    def _maker(self, table: Table, seed: int) -> Callable[[], Method]:
+        make, places = METHODS[self.method].maker(self, seed), table.features.places
         blocks = [
             np.array([places[name] for name in names if name in places], int)
             for names in table.space.encoded.values()
@@ -83,37 +84,32 @@ class _Filling(Fit):
         if blocks := [block for block in blocks if len(block)]:
             from hdgram.methods.impute.simple import WithCategories
 
-            make = partial(WithCategories, make, blocks)
-        self._fit = feature_fit(step.by, step.verb, make, allows_empty=False, seed=seed)
-        self._teacher: Table | None = table
+            return partial(WithCategories, make, blocks)
+        return make
+
+    def _note(self, gaps: int) -> str:
+        within = f" within {', '.join(self.by)}" if self.by else ""
+        return f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
+
+
+def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
+    if teacher is not None:
+        fit.fit(teacher)
+    fit.gather()
+    return fit
+
+
+@dataclass(frozen=True)
+class _Filling(Fit):
+    fit: Later[FeatureFit]
+    is_remote: bool
 
     def apply(self, table: Table) -> Table:
-        if table.gaps == 0:
-            return _with_shares(table, table)
-        if table is self._teacher:
-            return _with_shares(self._learn(table), table)
-        return _with_shares(self._taught().apply(table), table)
+        return _with_shares(table if table.gaps == 0 else self.fit().apply(table), table)
 
     def gather(self) -> None:
-        is_remote = self._teacher is not None and self._teacher.is_partitioned
-        (self._taught() if is_remote else self._fit).gather()
-
-    @property
-    def note(self) -> str:
-        return self._fit.note
-
-    def __getstate__(self) -> dict[str, object]:
-        self._taught().gather()
-        return {"_fit": self._fit, "_teacher": None}
-
-    def _learn(self, teacher: Table) -> Table:
-        filled, self._teacher = self._fit.fit(teacher), None
-        return filled
-
-    def _taught(self) -> FeatureFit:
-        if self._teacher is not None:
-            self._learn(self._teacher)
-        return self._fit
+        if self.is_remote:
+            self.fit()
 
 
 @dataclass(frozen=True)
@@ -130,9 +126,9 @@ class _Interpolation(Fit):
         from hdgram.methods.impute.simple import interpolate
 
         table, timeline = part.table, part.timeline
-        x, times = dense(table.matrix()).copy(), part.times()
+        times = part.times()
+        x = part.along_paths(lambda own, rows: interpolate(own, times[rows]))
         for group, rows in enumerate(timeline.paths):
-            x[rows] = interpolate(x[rows], times[rows])
             if (empty := np.isnan(x[rows[0]])).any() and not empty.all():
                 raise HdgramError(
                     f"impute('linear') has no value of {table.features.names[empty.argmax()]!r} "

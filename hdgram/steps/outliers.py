@@ -42,7 +42,7 @@ class Outliers(Step):
             if is_named
             else entry(type(self.method).__name__, "outliers:Scored", "method seed")
         )
-        rows = Teaching.of(table, self.verb, seed)
         fit = ColumnFit(self.into, known.maker(self, seed)())
+        rows = Teaching.of(table, fit.model, self.verb, seed)
         notes = (f"{self.into}: {known.label}", rows.note)
         return Outcome(rows.result(fit, fit.model.fit_predict(rows.x)), fit, notes)

@@ -12,7 +12,7 @@ from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix
+from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.folds import UNSEEN, FoldModels, fold_numbers
 from hdgram.methods.models import MODELS, model_name, predictor
 from hdgram.methods.workers import Workers
@@ -52,9 +52,9 @@ class Predict(Step):
                 f"predict() would see its target: {self.target!r} is a feature. Put it in exclude=."
             )
         rows, sampling = fitted_rows(table, self.verb, seed)
-        x, seen = observed_rows(rows.matrix())
+        x, seen = observed_rows(rows.matrix(), sparse=True)
         target = rows.column(self.target, original=True).filter(seen)
-        model, classes = self._model(target, seed)
+        model, classes = self._model(target, seed, sparse=is_sparse(x))
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
         known, folds = target.is_not_null().to_numpy(), np.full(len(y), UNSEEN)
         groups = Groups.by(rows, self.by).codes[seen][known] if self.by else None
@@ -80,11 +80,12 @@ class Predict(Step):
         )
         return Outcome(result, fit, (note, sampling), lambda k: {name: score})
 
-    def _model(self, target: pl.Series, seed: int) -> tuple[Any, pl.Series | None]:
+    def _model(self, target: pl.Series, seed: int, *, sparse: bool) -> tuple[Any, pl.Series | None]:
         """A fresh estimator, and the classes if it is a classifier."""
         from sklearn.base import is_classifier
 
-        model, name = predictor(self.model, seed, classes=is_label(target)), model_name(self.model)
+        model = predictor(self.model, seed, classes=is_label(target), sparse=sparse)
+        name = model_name(self.model)
         is_number = target.dtype.is_numeric() or target.dtype == pl.Boolean
         if not is_classifier(model) and (self.probabilities or not is_number):
             raise HdgramError(
@@ -98,7 +99,7 @@ class Predict(Step):
         self, fit: "_Predictions", table: Table, sample: Table, taught: Array, folds: Array
     ) -> Table:
         """A row that taught the models, or whose group did, goes to the one that left it out."""
-        fit.models.finish()
+        fit.models.of_all_rows()
         keys = key_expressions(table, self.by) if self.by else [pl.col(ROW)]
         known = sample.frame.select(keys)[taught].hstack([pl.Series(_FOLD, folds)]).unique()
         return replace(fit, folds=known).apply(table, keys)
@@ -136,7 +137,7 @@ class _Predictions(Fit):
         return x
 
     def _guesses(self, keys: pl.DataFrame, x: Matrix) -> Array:
-        folds, (x, seen) = np.full(len(keys), UNSEEN), observed_rows(x)
+        folds, (x, seen) = np.full(len(keys), UNSEEN), observed_rows(x, sparse=True)
         if self.folds is not None:
             keys.columns = self.folds.columns[:-1]
             found = keys.join(

@@ -14,6 +14,7 @@ from hdgram.methods.arrays import Array
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
 from hdgram.records.record import option
+from hdgram.steps.admission import require_room
 from hdgram.steps.catalog import Entry, check_method_options, entry, without_unused
 from hdgram.steps.faithfulness import Faithfulness
 from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
@@ -23,21 +24,22 @@ from hdgram.steps.step import Context, Need, Outcome, Step
 _GRAPH = "seed metric n_neighbors"
 # Traits. linear: a projection. units: coordinates are in the features' own units.
 # sparse: takes a sparse matrix. gaps: takes incomplete rows.
+# quadratic: may hold a value for every two rows.
 METHODS = {
     "pca": entry("PCA", "pca:PCA", traits="linear units sparse"),
-    "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps"),
+    "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps sparse"),
     "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear scale-free"),
     "fa": entry(
         "factor analysis", "linear:FactorAnalysis", "seed rotation max_iter", "linear scale-free"
     ),
     "nmf": entry("NMF", "nmf:NMF", "seed max_iter", "linear sparse"),
     "sparse_pca": entry("sparse PCA", "sparse_pca:SparsePCA", "alpha max_iter", "linear units"),
-    "kernel_pca": entry("kernel PCA", "kernels:KernelPCA", "kernel gamma"),
-    "isomap": entry("Isomap", "manifold:Isomap", _GRAPH, "units"),
-    "lle": entry("LLE", "manifold:LLE", "seed n_neighbors"),
+    "kernel_pca": entry("kernel PCA", "kernels:KernelPCA", "kernel gamma", "quadratic"),
+    "isomap": entry("Isomap", "manifold:Isomap", _GRAPH, "units quadratic"),
+    "lle": entry("LLE", "manifold:LLE", "seed n_neighbors", "quadratic"),
     "spectral": entry("spectral embedding", "manifold:Spectral", _GRAPH),
-    "mds": entry("MDS", "mds:StressMDS", "seed metric ordinal max_iter", "units"),
-    "classical_mds": entry("classical MDS", "classical:ClassicalMDS", "metric", "units"),
+    "mds": entry("MDS", "mds:StressMDS", "seed metric ordinal max_iter", "units quadratic"),
+    "classical_mds": entry("classical MDS", "classical:ClassicalMDS", "metric", "units quadratic"),
     "tsne": entry(
         "t-SNE", "tsne.estimator:TSNE", "seed metric perplexity max_iter exaggeration init"
     ),
@@ -117,6 +119,10 @@ class Reduce(Step):
             and "scale-free" not in self.entry.traits
         )
 
+    def admit(self, table: Table) -> None:
+        if "quadratic" in (known := self.entry).traits and not self.by:
+            require_room(table, known.maker(self, 0)())
+
     def resolved(self, table: Table, context: Context) -> Self:
         # A user's estimator keeps its own number of components unless `dims` is given.
         dims = self.dims or (2 if isinstance(self.method, str) else None)
@@ -128,28 +134,31 @@ class Reduce(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         known, before, notes = self.entry, table, []
         make = known.maker(self, seed, dims=self.dims)
+        sampling = ""
         if self.target is not None:
-            rows, is_sample = fitted_rows(table, self.verb, seed)
-            before = table = table if is_sample else rows
-            make = partial(make, classes=class_codes(rows, self.target)[observed(rows.matrix())])
+            table, sampling = fitted_rows(table, self.verb, seed)
+            before = before if sampling else table
+            make = partial(make, classes=class_codes(table, self.target)[observed(table.values())])
         keeps_sparse = "sparse" in known.traits
         if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
             from hdgram.methods.pca import AfterPCA
 
             make, keeps_sparse = partial(AfterPCA, _SPARSE_DIMS, make), True
             notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
-        if table.gaps:
-            notes.append(f"{counted(table.gaps, 'cell')} filled (PPCA)")
+        if before.gaps:
+            notes.append(f"{counted(before.gaps, 'cell')} filled (PPCA)")
         rename = partial(numbered, "dim")
         fit = feature_fit(self.by, self.verb, make, rename, keeps_sparse=keeps_sparse, seed=seed)
         table = fit.fit(table)
         fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
-        table = table.replaced(**fit.changes)
+        table = fit.apply(before) if sampling else table.replaced(**fit.changes)
         judge = Faithfulness(before, table, self.by or (), self.metric or "euclidean", seed)
         if not table.streamed:
             distortion = Deferred(("distortion",), judge.distortion, table.features.inputs[0])
             table = table.replaced(earlier=(*table.earlier, distortion))
-        return Outcome(table, fit, (*notes, *self._notes(fit), fit.note), judge.measures)
+        return Outcome(
+            table, fit, (*notes, *self._notes(fit), fit.note or sampling), judge.measures
+        )
 
     def _space(self, before: Table, fit: FeatureFit) -> Space:
         known = self.entry

@@ -56,6 +56,7 @@ class Run:
     def then(self, step: Step, *, implied: bool = False) -> "Run":
         if not step.takes_ragged():
             self.require_shared_columns(f"{step.verb}()")
+        step.admit(self.table)
         run = self.meeting(step.need())
         step = step.resolved(run.table, run.context)
         key = (run.key, run.seed, fingerprint(step))

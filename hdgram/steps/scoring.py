@@ -13,11 +13,15 @@ from hdgram.steps.featurewise import fitted_rows, observed
 from hdgram.steps.step import Fit
 
 
-def observed_rows(x: Matrix) -> tuple[Array, Array]:
-    """The rows that have values, and which rows those are."""
-    x = dense(x)
+def observed_rows(x: Matrix, *, sparse: bool = False) -> tuple[Matrix, Array]:
+    """The rows that have values, and which those are. With `sparse`, they may stay so."""
+    x = x if sparse else dense(x)
     seen = observed(x)
     return x if seen.all() else x[seen], seen
+
+
+def _takes_sparse(model: Any) -> bool:
+    return getattr(model, "takes_sparse", False)
 
 
 def _as_floats(values: Array) -> pl.Series:
@@ -38,8 +42,8 @@ class ColumnFit(Fit):
         return table.with_metadata(self._column(predictions, seen))
 
     def _predicted(self, x: Matrix) -> pl.Series:
-        x, seen = observed_rows(x)
-        return self._column(self.model.predict(x) if len(x) else np.zeros(0, int), seen)
+        x, seen = observed_rows(x, sparse=_takes_sparse(self.model))
+        return self._column(self.model.predict(x) if seen.any() else np.zeros(0, int), seen)
 
     def _column(self, predictions: Array, seen: Array) -> pl.Series:
         """One value per observed row, as a column of the whole table."""
@@ -54,15 +58,19 @@ class Teaching:
     """The rows that a model is fitted to: all of a table's, or on a cluster a sample."""
 
     table: Table
-    x: Array
+    x: Matrix
     seen: Array
     #: For the subtitle, if they are a sample.
     note: str
 
     @classmethod
-    def of(cls, table: Table, verb: str, seed: int) -> "Teaching":
+    def of(cls, table: Table, model: Any, verb: str, seed: int) -> "Teaching":
         rows, note = fitted_rows(table, verb, seed)
-        return cls(table if note else rows, *observed_rows(rows.values()), note)
+        return cls(
+            table if note else rows,
+            *observed_rows(rows.values(), sparse=_takes_sparse(model)),
+            note,
+        )
 
     def result(self, fit: ColumnFit, predictions: Array) -> Table:
         """The whole table with its new column, given the predictions for `x`."""

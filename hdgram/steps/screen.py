@@ -11,8 +11,8 @@ from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Matrix, dense, gaps_per_column, is_sparse
-from hdgram.methods.batches import summarise_pieces
+from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse
+from hdgram.methods.batches import by_tiles
 from hdgram.methods.summaries import Moments, Sums
 from hdgram.steps.featurewise import observed
 from hdgram.steps.groupwise import own_columns
@@ -76,20 +76,27 @@ def _census(table: Table) -> tuple[Any, int, Table]:
 
 def _count(x: Matrix) -> Sums:
     if not is_sparse(x):
-        return summarise_pieces(x, _count_dense)
+        return _count_dense(x)
     if np.isfinite(x.data).all():
         return Sums((np.full(x.shape[1], x.shape[0]), x.shape[0], np.zeros(x.shape[1], int)))
     return _count(dense(x))
 
 
-def _count_dense(x: Any) -> Sums:
-    # No BLAS here: its threads would spin on, and slow a method that brings its own.
+def _count_dense(x: Array) -> Sums:
     ceiling = _ceiling(x)
-    if -ceiling <= x.min(initial=0) and x.max(initial=0) <= ceiling:
-        return Sums((np.full(x.shape[1], len(x)), len(x), np.zeros(x.shape[1], int)))
-    filled = len(x) - gaps_per_column(x)
-    is_tame = -ceiling <= np.fmin.reduce(x, axis=None) <= np.fmax.reduce(x, axis=None) <= ceiling
-    wild = np.zeros(x.shape[1], int) if is_tame else (np.abs(x) > ceiling).sum(axis=0)
+
+    def faults(rows: slice, columns: slice) -> tuple[slice, Any, Any] | None:
+        # No BLAS here: its threads would spin on, and slow a method that brings its own.
+        tile = x[rows, columns]
+        if -ceiling <= tile.min() and tile.max() <= ceiling:
+            return None
+        is_tame = -ceiling <= np.fmin.reduce(tile, None) <= np.fmax.reduce(tile, None) <= ceiling
+        return columns, gaps_per_column(tile), 0 if is_tame else (np.abs(tile) > ceiling).sum(0)
+
+    filled, wild = np.full(x.shape[1], len(x)), np.zeros(x.shape[1], int)
+    for columns, gaps, own in filter(None, by_tiles(faults, x)):
+        filled[columns] -= gaps
+        wild[columns] += own
     return Sums((filled, int(observed(x).sum()), wild))
 
 

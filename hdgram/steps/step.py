@@ -91,6 +91,9 @@ class Step(Record):
         """Whether a feature with a large spread would dominate the result."""
         return False
 
+    def admit(self, table: Table) -> None:
+        """Refuse a table that is too large, before any work is spent on getting it ready."""
+
     def resolved(self, table: Table, context: Context) -> Self:
         """This step with every default that depends on the chain filled in.
 

@@ -13,28 +13,17 @@ from hdgram.data.keys import Keys, Timeline
 from hdgram.data.names import DATASET, POSITION
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
-from hdgram.data.timed import Timed, in_time
+from hdgram.data.timed import PIECE_CELLS, Timed, in_time
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods import smoothing
-from hdgram.methods.arrays import Array, dense, is_by_columns, rows_of, spans
+from hdgram.methods.arrays import Array, dense, is_by_columns, spans
 from hdgram.methods.workers import Workers
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Either, Flag, Many, Scalar, Whole
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
-
-_PIECE_CELLS = 200_000
-
-
-def _in_pieces(x: Array, timeline: Timeline) -> list[tuple[Array, slice]]:
-    """Each group's rows in time order, with a few columns at a time so that they stay in cache."""
-    return [
-        (rows, columns)
-        for rows in timeline.paths
-        for columns in spans(x.shape[1], max(8, _PIECE_CELLS // len(rows)))
-    ]
 
 
 class _TimeStep(Step):
@@ -73,17 +62,10 @@ class Smooth(_TimeStep):
         return f"smoothed over {counted(self.window, 'row')}"
 
     def _smoothed(self, timed: Timed) -> Table:
-        table, x = timed.table, dense(timed.table.values())
-        smooth = np.empty_like(x)
-
-        def fill(part: tuple[Array, slice]) -> None:
-            rows, columns = part
-            own = rows_of(x[:, columns], rows) if is_by_columns(x) else x[part]
-            smooth[part] = smoothing.moving_average(own, self.window, self.kernel)
-
-        with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
-            workers.map(fill, _in_pieces(x, timed.timeline))
-        return table.with_matrix(smooth, table.features.names)
+        x = timed.along_paths(
+            lambda own, _: smoothing.moving_average(own, self.window, self.kernel)
+        )
+        return timed.table.with_matrix(x, timed.table.features.names)
 
 
 class Shift(_TimeStep):
@@ -189,8 +171,8 @@ def _taken(x: Array, rows: Array) -> Array:
             out[:] = x[rows[:, lag], columns]
         out[rows[:, lag] < 0] = np.nan
 
-    pieces = itertools.product(range(rows.shape[1]), spans(width, max(8, _PIECE_CELLS // len(x))))
-    with Workers(most=taken.size // (5 * _PIECE_CELLS) + 1) as workers:
+    pieces = itertools.product(range(rows.shape[1]), spans(width, max(8, PIECE_CELLS // len(x))))
+    with Workers(most=taken.size // (5 * PIECE_CELLS) + 1) as workers:
         workers.map(fill, pieces)
     return taken
 

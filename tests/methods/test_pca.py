@@ -23,7 +23,7 @@ def test_pca_matches_an_exact_svd(shape):
     np.testing.assert_allclose(hd(x).reduce().to_numpy(), exact_scores(x, 2), atol=1e-8, rtol=0)
 
 
-@pytest.mark.parametrize("wrap", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize("wrap", [np.asarray, np.asfortranarray, scipy.sparse.csr_array])
 @pytest.mark.parametrize("shape", [(300, 120), (120, 300)])
 def test_the_iterative_route_is_exact_too(monkeypatch, wrap, shape):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
@@ -31,6 +31,32 @@ def test_the_iterative_route_is_exact_too(monkeypatch, wrap, shape):
     np.testing.assert_allclose(
         hd(wrap(x)).reduce(dims=3).to_numpy(), exact_scores(x, 3), atol=1e-8, rtol=0
     )
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    "change", [lambda x: x + 1, lambda x: x + 1e6, lambda x: x * 1e-20, lambda x: x.astype("f4")]
+)
+def test_the_iterative_route_in_many_pieces(monkeypatch, change, order):
+    monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
+    x = change(np.random.default_rng(0).normal(size=(1_500, 300)) * np.linspace(2, 1, 300))
+    fitted, exact = pca.PCA().fit(np.array(x, order=order)), exact_scores(x.astype(float), 2)
+    np.testing.assert_allclose(
+        fitted.transform(x.astype(float)) / exact.std(), exact / exact.std(), atol=1e-7
+    )
+    shares = exact.var(axis=0) / x.astype(float).var(axis=0).sum()
+    np.testing.assert_allclose(fitted.explained_variance_ratio_, shares, rtol=1e-8)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("rank", [0, 1])
+def test_the_iterative_route_past_the_rank(monkeypatch, order, rank):
+    monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
+    x = np.array(0.1 + rank * np.outer(np.arange(200), np.arange(100)), order=order)
+    fitted = pca.PCA(3).fit(x)
+    np.testing.assert_allclose(fitted.components_ @ fitted.components_.T, np.eye(3), atol=1e-9)
+    np.testing.assert_allclose(fitted.explained_variance_ratio_, [rank, 0, 0], atol=1e-9)
+    np.testing.assert_allclose(fitted.inverse_transform(fitted.transform(x)), x, atol=1e-6)
 
 
 @pytest.mark.parametrize(

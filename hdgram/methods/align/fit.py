@@ -22,7 +22,8 @@ class Map:
     scale: float = 1.0
 
     def transform(self, x: Array) -> Array:
-        return (x - self.centre) @ self.rotation * self.scale + self.target
+        moved = (x - self.centre) @ (self.rotation * self.scale)
+        return np.add(moved, self.target, out=moved)
 
     def inverse_transform(self, points: Array) -> Array:
         return (points - self.target) @ self.rotation.T / self.scale + self.centre
@@ -65,9 +66,10 @@ class Aligner:
                 [group.where(paired) for group in groups], len(paired), workers
             )
         template = mean_series([groups[self.onto]], len(paired))
-        maps = workers.map(lambda group: self.map_onto(group, template), groups)
+        others = [group for place, group in enumerate(groups) if place != self.onto]
+        maps = workers.map(lambda group: self.map_onto(group, template), others)
         origin = np.zeros(self.dims)
-        maps[self.onto] = Map(origin, np.eye(self.dims), origin)
+        maps.insert(self.onto, Map(origin, np.eye(self.dims), origin))
         return Alignment(maps, template)
 
     def map_onto(self, group: Series, template: Array, pull: float = 0.0) -> Map:
@@ -77,8 +79,8 @@ class Aligner:
         centre, target = x.mean(axis=0, dtype=np.float64), goal.mean(axis=0)
         if pull == np.inf:
             return Map(centre, np.eye(self.dims), target)
-        x, goal = x - centre, goal - target
-        cross = x.T @ goal
+        x = x - centre
+        cross = x.T @ np.subtract(goal, target, out=goal)
         rotation = self._rotation(cross + pull * np.eye(self.dims) if pull else cross)
         size = np.square(x @ rotation).sum() if self.scale else 0
         return Map(centre, rotation, target, np.vdot(rotation, cross) / size if size else 1.0)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Batches, written
+from hdgram.methods.batches import Batches, cellwise
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.scaling import by_sorted_columns, quantiles
 from hdgram.methods.summaries import Moments
@@ -17,11 +17,11 @@ class _Constant(Method):
     fill_: Array
 
     def transform(self, x: Array) -> Array:
-        def fill(piece: Array, out: Array) -> None:
-            out[:] = piece
-            np.copyto(out, self.fill_, where=np.isnan(piece))
+        def fill(tile: Array, out: Array, columns: slice) -> None:
+            out[:] = tile
+            np.copyto(out, self.fill_[columns], where=np.isnan(tile))
 
-        return written(fill, x, x.shape[1], x.dtype)
+        return cellwise(fill, x)
 
 
 class Mean(_Constant, StreamingMethod):
@@ -90,8 +90,16 @@ class WithCategories(Method):
 
 def interpolate(x: Array, times: Array) -> Array:
     """Join each column's observed values by lines over sorted `times`, flat at the ends."""
-    filled = np.array(x.T, order="C")
-    for column, gaps in zip(filled, np.isnan(filled), strict=True):
-        if gaps.any() and not gaps.all():
-            column[gaps] = np.interp(times[gaps], times[~gaps], column[~gaps])
-    return filled.T
+    n, cells = len(x), x.flatten("F")
+    gaps = np.flatnonzero(np.isnan(cells))
+    rows = gaps % n
+    opens = (np.diff(gaps, prepend=-2) > 1) | (rows == 0)
+    # Each run of gaps lies between two cells of its column, or at an end beside just one.
+    first, last, run = gaps[opens], gaps[np.roll(opens, -1)], np.cumsum(opens) - 1
+    is_open_above, is_open_below = first % n == 0, last % n == n - 1
+    before = np.where(is_open_above, np.where(is_open_below, first, last + 1), first - 1)
+    before, after = before[run], np.where(is_open_below, before, last + 1)[run]
+    start = times[before % n]
+    share = (times[rows] - start) / np.where(after > before, times[after % n] - start, np.inf)
+    cells[gaps] = cells[before] + share * (cells[after] - cells[before])
+    return cells.reshape(x.shape, order="F")

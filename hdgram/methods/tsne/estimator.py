@@ -37,15 +37,18 @@ class TSNE(Embedding):
         self.perplexity, self.max_iter = perplexity, max_iter
         self.exaggeration, self.init = exaggeration, init
 
+    def require_room(self, rows: int) -> None:
+        perplexity = self._checked_perplexity(rows)
+        require_memory(
+            rows * min(rows - 1, int(3 * perplexity)) * 40,
+            f"t-SNE of {rows:,} rows at perplexity {perplexity:g}",
+            "Lower perplexity=, add sample()",
+        )
+
     def _embed(self, x: Array, workers: Workers) -> Array:
         n, perplexity = len(x), self._checked_perplexity(len(x))
         self.details_ = [f"perplexity {round(perplexity, 1):g}"]
         k = min(n - 1, int(3 * perplexity))
-        require_memory(
-            n * k * 40,
-            f"t-SNE of {n:,} rows at perplexity {perplexity:g}",
-            "Lower perplexity=, add sample()",
-        )
         found, distances = self._neighbors.graph(k, workers)
         order = self._neighbors.order
         rank = np.argsort(order).astype(np.int32)

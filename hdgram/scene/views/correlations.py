@@ -78,7 +78,7 @@ class Correlations(View):
         def similar_first(r: Array) -> Array:
             return leaves_list(similar_together(r)) if len(r) > 1 else np.zeros(1, int)
 
-        x = dense(table.matrix())
+        x = dense(table.values())
         if not across:
             rows = similar_first(r := correlations(x, x))
             return pl.Series(down)[rows], pl.Series(down)[rows], r[rows][:, rows].clip(-1, 1)

@@ -1,0 +1,36 @@
+"""Refuse a table that is too long for a method, before it is read whole, imputed or reduced."""
+
+from typing import Protocol
+
+from hdgram.data.failures import polars_errors
+from hdgram.data.table import Table
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import fewest_distinct
+
+_GLIMPSED_ROWS = 100_000
+_GLIMPSED_CELLS = 50_000_000
+
+
+class Bounded(Protocol):
+    def require_room(self, rows: int) -> None: ...
+
+
+def require_room(table: Table, method: Bounded) -> None:
+    """Blank and repeated rows may not count, so the method's own check has the last word."""
+    if table.is_partitioned or not table.features.names:
+        return
+    try:
+        method.require_room(table.height)
+    except HdgramError as refusal:
+        try:
+            method.require_room(_fewest_rows(table))
+        except HdgramError:
+            raise refusal from None
+
+
+def _fewest_rows(table: Table) -> int:
+    if table.streamed:
+        count = min(_GLIMPSED_ROWS, _GLIMPSED_CELLS // len(table.features.names))
+        with polars_errors():
+            table = table.holding(table.plan.head(count).collect())
+    return fewest_distinct(table.values()) - 1  # one may be blank
