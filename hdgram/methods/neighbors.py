@@ -11,6 +11,8 @@ EXACT_ROWS = 6_000
 RECALL = 0.98
 _TRIAL_QUERIES = 256
 _EXACT_CELL = 512
+#: So many distances stay in cache between their product and their sifting.
+_BLOCK_CELLS = 150_000
 # float32 products cannot rank distances much smaller than this share of a row's squared norm.
 _RESOLUTION = 1e-4
 
@@ -85,21 +87,19 @@ class NeighborIndex:
         return scaled
 
     def _search(self, points: Array, targets: Array, k: int, probes: int) -> tuple[Array, Array]:
-        lists, queries = Shortlists(len(points), k), as_queries(points)
-        everyone = np.arange(len(points))
+        queries = as_queries(points)
         if self._centres is None or probes == self._cells:
-            for span in spans(len(targets), _EXACT_CELL):
-                lists.offer(queries @ targets[span].T, everyone, span.start)
-            return lists.best()
-        away = queries @ self._centres.T
-        wanted = away <= np.partition(away, probes - 1, axis=1)[:, probes - 1, None]
-        askers = np.ascontiguousarray(wanted.T)
-        popularity = askers.sum(axis=1)
-        # The block's own cells come first, and set limits that most later candidates fail.
-        for cell in np.argsort(-popularity, kind="stable")[: np.count_nonzero(popularity)]:
-            rows = np.flatnonzero(askers[cell])
-            start, stop = self._bounds[cell : cell + 2]
-            lists.offer(queries[rows] @ targets[start:stop].T, rows, start)
+            return _nearest(queries, targets, k)
+        lists, cells = Shortlists(len(points), k), _nearest(queries, self._centres, probes)[0]
+        # A query's own cell comes first, and sets a limit that most later candidates fail.
+        for asked in (cells[:, :1], cells[:, 1:]):
+            askers = np.argsort(asked, axis=None, kind="stable") // max(asked.shape[1], 1)
+            ends = np.cumsum(counts := np.bincount(asked.ravel()))
+            for cell in np.flatnonzero(counts):
+                rows = askers[ends[cell] - counts[cell] : ends[cell]]
+                start, stop = self._bounds[cell : cell + 2]
+                for span in spans(len(rows), max(_BLOCK_CELLS // (stop - start), targets.shape[1])):
+                    lists.offer(queries[rows[span]] @ targets[start:stop].T, rows[span], start)
         return lists.best()
 
     def _probes_needed(self, targets: Array, k: int) -> int:
@@ -114,6 +114,13 @@ class NeighborIndex:
         for_count = np.searchsorted(np.cumsum(np.sort(np.diff(self._bounds))), k) + 1
         probes = int(max(for_recall, for_count))
         return probes if probes < 0.7 * self._cells else self._cells
+
+
+def _nearest(queries: Array, targets: Array, k: int) -> tuple[Array, Array]:
+    lists, everyone = Shortlists(len(queries), k), np.arange(len(queries))
+    for span in spans(len(targets), _EXACT_CELL):
+        lists.offer(queries @ targets[span].T, everyone, span.start)
+    return lists.best()
 
 
 def without_self(found: Array, distances: Array) -> tuple[Array, Array]:
@@ -136,11 +143,20 @@ def _kmeans_cells(x: Array, workers: Workers, seed: int) -> tuple[Array, Array]:
         used, cells = np.unique(np.concatenate(nearest), return_inverse=True)
         return targets[used], cells
 
-    count = int(np.sqrt(len(x)) * 0.8)
+    count = int(max(0.8, len(x) ** 0.25 / 25) * np.sqrt(len(x)))
     sample = x[np.random.default_rng(seed).permutation(len(x))[: 60 * count]]
     centres = sample[:count]
     for _ in range(5):
         _, cells = assign(sample, centres)
         shares = (1 / np.bincount(cells))[cells].astype(x.dtype)
         centres = csr_array((shares, (cells, np.arange(len(sample))))) @ sample
-    return assign(x, centres)
+    return assign(x, centres[_tour(centres)])
+
+
+def _tour(centres: Array) -> list[int]:
+    """An order in which each centre is near the last, so that a block of rows asks few cells."""
+    apart, order = as_queries(centres) @ as_targets(centres).T, [0]
+    for _ in range(len(centres) - 1):
+        apart[:, order[-1]] = np.inf
+        order.append(int(apart[order[-1]].argmin()))
+    return order

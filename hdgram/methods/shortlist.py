@@ -52,7 +52,8 @@ def _offer(
                 bits = np.float32(max(run[j], np.float32(0))).view(np.uint32) & 0x7FFFFFFF
                 keys[query, np.uint64(size)] = (bits << 32) | (first + start + j)
                 size += run[j] <= limit
-            if size > keys.shape[1] - _RUN - 1:
+            is_last = start + _RUN >= width
+            if size > keys.shape[1] - _RUN - 1 or (is_last and size > k + k // 2):
                 last = _keep_smallest(keys[query], size, k)
                 size, limit = k, np.uint32(last >> np.uint64(32)).view(np.float32)
         sizes[query], limits[query] = size, limit

@@ -1,5 +1,9 @@
 """Gradient descent on the map, with momentum and a gain per coordinate."""
 
+from concurrent.futures import Future
+from functools import partial
+from operator import call
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -12,6 +16,7 @@ from hdgram.methods.workers import Workers
 ANGLE = 0.6
 _REBUILD_EVERY = 10
 _MAX_STEP = np.float32(5)
+_PART_ROWS = 5_000
 
 
 class Descent:
@@ -26,9 +31,10 @@ class Descent:
             affinities.indices.astype(np.uint32),
             affinities.data.astype(np.float32, copy=False),
         )
-        shares = np.linspace(0, affinities.nnz, workers.count + 1)
+        self._parts = workers.count * int(np.clip(n // _PART_ROWS, 1, 6))
+        shares = np.linspace(0, affinities.nnz, self._parts + 1)
         self._row_cuts = np.r_[np.searchsorted(affinities.indptr, shares[:-1]), n].tolist()
-        self._sources = np.zeros((workers.count, 4, n + 16), np.float32)
+        self._sources = np.zeros((self._parts, 4, n + 16), np.float32)
         self._tree = Tree(n, dims)
         self._pull, self._push, self._velocity = np.zeros((3, dims, n), np.float32)
         self._gains = np.ones((dims, n), np.float32)
@@ -36,24 +42,40 @@ class Descent:
         self._steps = 0
 
     def step(self, exaggeration: float, rate: float, momentum: float) -> None:
-        if self._steps % _REBUILD_EVERY == 0:
+        if is_due := self._steps % _REBUILD_EVERY == 0:
             # Exaggeration can shrink a map to a speck, which float32 resolves only near zero.
             self.positions -= self.positions.mean(axis=1, keepdims=True)
-            self._tree.rebuild(self.positions)
-        else:
-            self._tree.refit(self.positions)
         self._steps += 1
-        self._workers.map(self._forces, range(self._workers.count))
+        # One thread sees to the tree, while the others begin on the half that needs none.
+        tree: Future[Tree] = Future()
+        tasks = [
+            partial(self._follow, tree, is_due),
+            *(partial(self._attract, part) for part in range(self._parts)),
+            *(partial(self._repel, tree, part) for part in range(self._parts)),
+        ]
+        try:
+            self._workers.map(call, tasks)
+        finally:
+            tree.cancel()  # after Ctrl-C, no thread may be left waiting for it
         _advance(
             self.positions, self._velocity, self._gains, self._pull, self._push, self._tree.order,
             np.float32(exaggeration), np.float32(1 / self._totals.sum(dtype=np.float64)),
             np.float32(rate), np.float32(momentum),
         )  # fmt: skip
 
-    def _forces(self, part: int) -> None:
-        tree, parts = self._tree, self._workers.count
+    def _follow(self, tree: Future[Tree], is_due: bool) -> None:
+        try:
+            (self._tree.rebuild if is_due else self._tree.refit)(self.positions)
+            tree.set_result(self._tree)
+        except Exception as error:
+            tree.set_exception(error)
+
+    def _attract(self, part: int) -> None:
         first, last = self._row_cuts[part : part + 2]
         attract(*_axes(self.positions), *self._links, first, last, self._pull)
+
+    def _repel(self, ready: Future[Tree], part: int) -> None:
+        tree, parts = ready.result(), self._parts
         count = len(tree.groups)
         groups = tree.groups[count * part // parts : count * (part + 1) // parts]
         repel(
