@@ -14,7 +14,7 @@ from hdgram.progress import progress
 
 _BLOCK = 512
 #: With a smaller share of its cells in use, sparse products beat dense ones.
-_THIN = 0.04
+_THIN = 0.08
 
 
 def correlations(a: Array, b: Array) -> Array:
@@ -26,7 +26,7 @@ def correlations(a: Array, b: Array) -> Array:
 def streamed_correlations(batches: Batches) -> Array:
     """Between every two columns, in two passes."""
     moments = batches.total(Moments.of)
-    p, lengths = len(moments.mean), _lengths(moments)
+    p, lengths = len(moments.mean), moments.length
     require_memory(
         96 * p**2, f"Correlating {p:,} features in batches", "Choose fewer, add sample()"
     )
@@ -44,7 +44,9 @@ def strongest_correlations(x: Matrix) -> Array:
     """Each column's largest absolute correlation with another, a block at a time."""
     p = x.shape[1]
     if is_sparse(x) and x.nnz < _THIN * x.shape[0] * p:
-        return _strongest_of_thin(x)
+        from hdgram.methods.thin_correlation import strongest_of_thin
+
+        return strongest_of_thin(x)
     require_memory(x.shape[0] * p * 4, f"Correlating {p:,} features", "Choose fewer, add sample()")
     source: Any = x.tocsc() if is_sparse(x) else x
     # Columns with gaps take five products in float64. Set apart, they slow no others.
@@ -87,28 +89,6 @@ def strongest_correlations(x: Matrix) -> Array:
     return result
 
 
-def _strongest_of_thin(x: Matrix) -> Array:
-    (n, p), moments = x.shape, Moments.of(x)
-    z = x.multiply(1 / (lengths := _lengths(moments))).tocsc()
-    offsets = moments.mean / lengths * np.sqrt(n)
-    cuts = spans(p, 4 * _BLOCK)
-
-    def best(down: slice) -> Array:
-        block, top = z[:, down].tocsr(), np.zeros(p)
-        for across in (cut for cut in cuts if cut.start >= down.start):
-            sizes = (z[:, across].T @ block).toarray()
-            sizes = np.abs(sizes - np.outer(offsets[across], offsets[down]))
-            if across == down:
-                np.fill_diagonal(sizes, 0)
-            top[across] = sizes.max(axis=1)
-            top[down] = np.maximum(top[down], sizes.max(axis=0))
-        return top
-
-    with Workers(most=len(cuts)) as workers:
-        top = np.max(workers.map(best, cuts), axis=0)
-    return np.where(top > 0, np.minimum(top, 1), np.nan)
-
-
 def similar_together(r: Array) -> Array:
     """SciPy's linkage of features by the size of their correlations."""
     from scipy.cluster.hierarchy import linkage
@@ -123,7 +103,7 @@ class _Columns:
 
     def __init__(self, x: Array, precision: type = float) -> None:
         moments = summarise_pieces(x, Moments.of)
-        centre, lengths = moments.centre, _lengths(moments)
+        centre, lengths = moments.centre, moments.length
         self.varies, is_whole = moments.sd > 0, (moments.count == len(x)).all()
 
         def scale(tile: Array, out: Array, columns: slice) -> None:
@@ -132,10 +112,6 @@ class _Columns:
         z = cellwise(scale, x, precision if is_whole else float)
         self.seen = None if is_whole else (seen := ~np.isnan(z)).astype(float)
         self.z = z if is_whole else zeroed(z, seen)
-
-
-def _lengths(moments: Moments) -> Array:
-    return np.where(moments.sd > 0, np.sqrt(moments.squares), np.inf)
 
 
 def _between(a: _Columns, b: _Columns, void: float = np.nan) -> Array:

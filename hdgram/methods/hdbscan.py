@@ -4,13 +4,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hdgram.errors import HdgramError
+from hdgram.limits import memory_limit
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.jit import kernel
+from hdgram.methods.kernels import lower_triangle
+from hdgram.methods.metrics import Distances
 from hdgram.methods.neighbors import NeighborIndex
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
 _RUN = 1_024
+#: From this many features, it pays to find all distances by matrix products, if they can be held.
+_BROAD = 200
 
 
 class HDBSCAN:
@@ -36,19 +41,34 @@ def _spanning_tree(x: Array, cores: Array) -> csr_array:
     """By Prim's method, where no edge is shorter than the `cores` at its ends."""
     n, centre = len(x), np.median(x[:: len(x) // 200 + 1], axis=0).astype(float)
     unit = float(np.median(cores) or cores.max() or np.abs(x - centre).max()) or 1.0
-    columns = np.ascontiguousarray(np.clip((x - centre).T / unit, -1e15, 1e15), np.float32)
+    is_held = x.shape[1] >= _BROAD and 4 * n**2 < memory_limit() / 4
+    apart = _squared_distances(x, unit) if is_held else None
+    x = x if apart is None else x[:, :0]
+    moved = (x - centre[: x.shape[1]]).T
+    columns = np.ascontiguousarray(np.clip(moved / unit, -1e15, 1e15), np.float32)
     floors = np.square(np.minimum(cores / unit, 1e15)).astype(np.float32)
     rows, parents, squares = np.arange(n), np.zeros(n, np.int32), np.full(n, np.inf, np.float32)
-    for steps in progress(spans(n - 1, 1_000_000_000 // x.size), "HDBSCAN"):
-        _grow(columns, floors, rows, parents, squares, steps.start, steps.stop)
+    for steps in progress(spans(n - 1, 1_000_000_000 // (x.size + 10 * n)), "HDBSCAN"):
+        _grow(columns, apart, floors, rows, parents, squares, steps.start, steps.stop)
     lengths = np.sqrt(np.maximum(squares[1:], 1e-30, dtype=float))
     tree = csr_array((lengths, (rows[1:].astype(np.int32), parents[1:])), (n, n))
     return tree + tree.T
 
 
+def _squared_distances(x: Array, unit: float) -> Array:
+    """Their lower triangle."""
+    distances = Distances(x)
+
+    def write(span: slice, out: Array) -> None:
+        np.square(np.minimum(distances.among(span, slice(span.stop)) / unit, 1e15), out=out)
+
+    return lower_triangle(len(x), write)
+
+
 @kernel
 def _grow(
     columns: Array,
+    apart: Array | None,
     floors: Array,
     rows: Array,
     parents: Array,
@@ -65,6 +85,9 @@ def _grow(
             own_floors, own_parents, own_bits = floors[run], parents[run], bits[run]
             for j in range(len(own_bits)):
                 sums[j] = 0
+                if apart is not None:
+                    other = rows[first + j]
+                    sums[j] = apart[max(other, parent), min(other, parent)]
             for feature in range(len(columns)):
                 values, value = columns[feature][run], columns[feature, last]
                 for j in range(len(values)):

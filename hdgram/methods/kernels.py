@@ -84,7 +84,11 @@ class KernelPCA(ScoringMethod):
         self._known = -as_targets(rows) if self.kernel == "rbf" else rows
         # The unbounded kernels are brought near one, since float32 has a short range.
         self._unit = 1.0 if self.kernel == "rbf" else self._largest(squared_norms(rows).max())
-        products = lower_triangle(len(x), lambda span, out: self._products(rows[span], out))
+        known = self._known
+        # Unless the kernel is narrow, float32 products lose little more than keeping them does.
+        if self.kernel == "rbf" and len(x) > _PRECISE_SIDE and 1e-20 < -known[:, -1].min() < 30:
+            rows, known = rows.astype(np.float32), known.astype(np.float32)
+        products = lower_triangle(len(x), lambda span, out: self._products(rows[span], known, out))
         self._axes = KernelAxes(products, self.dims, self._unit)
         return self._axes.scores
 
@@ -92,7 +96,10 @@ class KernelPCA(ScoringMethod):
         rows, n = self._rows(x), len(self._known)
         pieces = (rows[span] for span in spans(len(x), max(128, _BLOCK_CELLS // n)))
         return np.vstack(
-            [self._axes.place(self._products(p, np.empty((len(p), n)))) for p in pieces]
+            [
+                self._axes.place(self._products(p, self._known, np.empty((len(p), n))))
+                for p in pieces
+            ]
         )
 
     def _compared(self, x: Array) -> Array:
@@ -111,9 +118,9 @@ class KernelPCA(ScoringMethod):
     def _largest(self, product: float) -> float:
         return float((product + 1) ** 3 if self.kernel == "poly" else product) or 1.0
 
-    def _products(self, rows: Array, out: Array) -> Array:
+    def _products(self, rows: Array, known: Array, out: Array) -> Array:
         """With the first fitted rows. A constant is taken off, which centring would remove."""
-        known = self._known[: out.shape[1]].T
+        known = known[: out.shape[1]].T
         if self.kernel == "rbf":
             out[:] = as_queries(rows) @ known
             if out[0].min() > -0.1:  # so wide a kernel needs the slower, exact function

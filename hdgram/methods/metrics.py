@@ -47,8 +47,10 @@ class Distances:
         return (x != 0).astype(float) if metric == "jaccard" else x.astype(float, copy=False)
 
     def blocks(self, count: int) -> list[slice]:
-        """Cuts of `count` rows whose distances fit in cache."""
-        return spans(count, max(16, BLOCK_CELLS // self.count))
+        """Cuts of `count` rows whose distances fit in cache, or repay a pass over long rows."""
+        is_product = self.metric in RANKED_AS_EUCLIDEAN and not is_sparse(self.rows)
+        fewest = np.clip(is_product * self.rows.shape[1] // 8, 16, 256)
+        return spans(count, int(max(fewest, BLOCK_CELLS // self.count)))
 
     def among(self, rows: slice | Array, columns: slice | Array = slice(None)) -> Array:
         """Distances between the fitted rows."""

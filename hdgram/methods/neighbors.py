@@ -3,6 +3,7 @@
 import numpy as np
 
 from hdgram.methods.arrays import Array, as_queries, as_targets, spans, squared_norms
+from hdgram.methods.batches import cellwise
 from hdgram.methods.shortlist import Shortlists
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -51,7 +52,7 @@ class NeighborIndex:
         pending = np.arange(len(queries)) if visit is None else visit
         for precision in (np.float32, np.float64):
             targets = np.empty((len(self._x), self._x.shape[1] + 2), precision)
-            for span in spans(len(targets), 4096):
+            for span in spans(len(targets), _BLOCK_CELLS // targets.shape[1]):
                 targets[span] = as_targets(self._scaled(self._x[self.order[span]], precision))
             probes = self._probes_needed(targets, k)
 
@@ -81,10 +82,10 @@ class NeighborIndex:
         return len(self._bounds) - 1
 
     def _scaled(self, x: Array, precision: np.typing.DTypeLike) -> Array:
-        scaled = np.empty(x.shape, precision)
-        for span in spans(len(x), 4096):
-            scaled[span] = (x[span] - self._mean) / self._unit
-        return scaled
+        def scale(tile: Array, out: Array, columns: slice) -> None:
+            np.divide(tile - self._mean[columns], self._unit, out=out)
+
+        return cellwise(scale, x, precision)
 
     def _search(self, points: Array, targets: Array, k: int, probes: int) -> tuple[Array, Array]:
         queries = as_queries(points)

@@ -84,10 +84,13 @@ class PCA(StreamingMethod):
         centred = x - mean
         gram = centred @ centred.T
         squares, left = leading_eigenpairs(gram, dims)
-        if _lost_in_rounding(squares):
+        # Centred, n rows span n − 1 axes. An nth holds nothing, and need only stand square to them.
+        real = max(1, min(dims, len(x) - 1))
+        if _lost_in_rounding(squares[:real]):
             squares, axes = _leading_singular_pairs(centred, dims)
         else:
-            axes = left @ centred / np.sqrt(squares)[:, None]
+            axes, squares[real:] = left[:real] @ centred / np.sqrt(squares[:real])[:, None], 0
+            axes = np.vstack([axes, _square_to(axes)]) if real < dims else axes
         return self._keep(len(x), mean, squares, axes, np.trace(gram))
 
     def _keep(self, rows: int, mean: Array, squares: Array, axes: Array, total: float) -> Self:
@@ -145,6 +148,13 @@ def _projected(rows: Array, axes: Array) -> Array:
         return (axes.T @ rows.T).T
     is_thin = axes.shape[1] <= 3 and len(axes) >= _BROAD
     return np.vecdot(rows[:, None], np.ascontiguousarray(axes.T)) if is_thin else rows @ axes
+
+
+def _square_to(axes: Array) -> Array:
+    other: Array = np.random.default_rng(0).normal(size=len(axes[0]))
+    for _ in range(2):  # the second pass takes out the first one's rounding
+        other -= (axes @ other) @ axes
+    return other / np.linalg.norm(other)
 
 
 def _leading_singular_pairs(matrix: Array, count: int) -> tuple[Array, Array]:

@@ -100,6 +100,11 @@ class Moments:
         sd = np.sqrt(self.squares / np.maximum(self.count - 1, 1))
         return np.where(self.high > self.low, sd, 0.0)
 
+    @property
+    def length(self) -> Array:
+        """Of the centred column. A constant one's is infinite, so that dividing gives zeros."""
+        return np.where(self.sd > 0, np.sqrt(self.squares), np.inf)
+
 
 @dataclass(frozen=True)
 class Scatter:

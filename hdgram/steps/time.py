@@ -211,9 +211,15 @@ class Resample(_TimeStep):
             )
         grids = np.linspace(first, last, self.n, axis=1)
         parts = list(zip(paths, grids, strict=True))
-        values = np.vstack(
-            [smoothing.resampled(x[rows], times[rows], grid) for rows, grid in parts]
-        )
+        values = np.empty((len(paths), self.n, x.shape[1]))
+
+        def fill(piece: tuple[int, slice]) -> None:
+            (rows, grid), columns = parts[piece[0]], piece[1]
+            values[piece[0], :, columns] = smoothing.resampled(x[rows, columns], times[rows], grid)
+
+        cuts = spans(x.shape[1], max(8, PIECE_CELLS // (4 * self.n)))
+        with Workers(most=x.size // PIECE_CELLS + 1) as workers:
+            workers.map(fill, itertools.product(range(len(paths)), cuts))
         nearest = [
             rows[np.interp(grid, times[rows], np.arange(len(rows))).round().astype(int)]
             for rows, grid in parts
@@ -222,7 +228,7 @@ class Resample(_TimeStep):
             [table.frame[name].gather(np.concatenate(nearest)) for name in table.metadata]
         )
         frame = pl.DataFrame({**frame.to_dict(), **self._clock(table, grids)})
-        return table.with_new_rows(frame, values, table.features.names)
+        return table.with_new_rows(frame, values.reshape(-1, x.shape[1]), table.features.names)
 
     def _clock(self, table: Table, grids: Array) -> dict[str, pl.Series]:
         """The new values of `on`, and of `position`."""

@@ -108,3 +108,11 @@ def test_summaries_merge_to_those_of_the_whole(cut, seed):
     moments = Moments.of(x[:cut]) + Moments.of(x[cut:])
     np.testing.assert_allclose(moments.sd, np.nanstd(x, axis=0, ddof=1), atol=1e-7)
     np.testing.assert_array_equal(moments.low, np.nanmin(x, axis=0))
+
+
+def test_all_the_components_of_a_wide_matrix():
+    x = np.random.default_rng(0).normal(3, 1, (30, 200))
+    fitted = pca.PCA(None).fit(x)
+    np.testing.assert_allclose(fitted.components_ @ fitted.components_.T, np.eye(30), atol=1e-10)
+    np.testing.assert_allclose(fitted.transform(x), exact_scores(x, 30), atol=1e-9)
+    assert fitted.explained_variance_[-1] == 0

@@ -39,8 +39,9 @@ def test_wards_clusters_are_scipys(x, k):
         make_moons(600, noise=0.08, random_state=0)[0] * 1e-9,
         np.vstack([blobs(300, 3, apart=9)[0], np.full((1, 3), 1e12)]),
         np.repeat(blobs(60, 3, apart=9)[0], 25, axis=0),
+        np.vstack([blobs(700, 250, apart=2)[0], np.full((1, 250), 1e4)]),
     ],
-    ids=["blobs", "tiny moons", "a far row", "copies"],
+    ids=["blobs", "tiny moons", "a far row", "copies", "wide"],
 )
 def test_hdbscan_finds_scikit_learns_clusters(x):
     found = hd(x).cluster("hdbscan", min_size=20).collect()["cluster"]

@@ -88,7 +88,7 @@ def test_methods_agree_with_scikit_learn(options, peer):
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "poly", "cosine", "linear"])
-@pytest.mark.parametrize(("rows", "gamma"), [(60, 0.05), (900, 0.05), (900, 1e-9)])
+@pytest.mark.parametrize(("rows", "gamma"), [(60, 0.05), (900, 0.05), (900, 0.005), (900, 1e-9)])
 def test_each_kernel_agrees_with_scikit_learn(kernel, rows, gamma):
     x = spread_out(rows + 20) + 3
     peer = decomposition.KernelPCA(2, kernel=kernel, gamma=gamma)

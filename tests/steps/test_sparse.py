@@ -9,7 +9,6 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.naive_bayes import MultinomialNB
 
 from hdgram import HdgramError, hd
-from hdgram.methods import correlation
 from hdgram.steps import reduce
 from tests.planted import purity
 
@@ -47,8 +46,7 @@ def test_quality_is_that_of_the_dense_matrix(tight):
     assert_frame_equal(hd(WORDS).reduce().quality(), expected, abs_tol=1e-6)
 
 
-def test_statistics_count_the_zeros_that_are_not_stored(monkeypatch):
-    monkeypatch.setattr(correlation, "_BLOCK", 16)
+def test_statistics_count_the_zeros_that_are_not_stored():
     rng = np.random.default_rng(1)
     shares = np.r_[0, 0.3, 0.6, 0.9, 1, 1, np.full(294, 0.02)]
     x = rng.normal(np.linspace(3, -3, 300), 2, (400, 300)) * (rng.random((400, 300)) < shares)

@@ -40,7 +40,8 @@ def test_groups_are_fitted_without_holding_the_scan(scan, tmp_path, monkeypatch)
 def test_a_wide_scan_needs_no_covariance(scan, monkeypatch):
     wide = pl.DataFrame(np.random.default_rng(0).normal(size=(30, 2_000)), orient="row")
     monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.01")
-    np.testing.assert_allclose(hd(wide.lazy()).reduce().to_numpy(), hd(wide).reduce().to_numpy())
+    for chain in (lambda s: s.reduce(), lambda s: s.factors({"all": wide.columns})):
+        np.testing.assert_allclose(chain(hd(wide.lazy())).to_numpy(), chain(hd(wide)).to_numpy())
 
 
 def test_filters_and_columns_push_down(scan):
