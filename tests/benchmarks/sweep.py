@@ -1,122 +1,147 @@
 """Every verb, method and output at several sizes, beside the job as one would write it by hand.
 
-Each cell is our seconds, and the peer's time as a multiple of ours. A call is stopped after
-SWEEP_SECONDS, and then not tried on larger tables. SWEEP_SIZES picks the sizes, as in
-200x10,10000x500, and SWEEP_JOBS is a pattern for the jobs' names.
+Each cell is our seconds, and the peer's time as a multiple of ours. Our call is stopped after
+SWEEP_SECONDS, and the peer's once it has clearly lost; neither is then tried on larger tables.
+SWEEP_SIZES picks the sizes, as in 200x10,10000x500, and SWEEP_JOBS is a pattern for job names.
+A second table profiles each job where the peer wins most, if that is by over 10 ms.
 """
 
-import multiprocessing
 import os
 import re
 import subprocess
 import sys
-import warnings
+from collections import defaultdict
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from hdgram import HdgramError, hd
+from hdgram import HdgramError, Spec, hd
 from tests.benchmarks import sweep_charts, sweep_steps
-from tests.benchmarks.tools import SCRATCH, row, timed
+from tests.benchmarks.stopwatch import Stopwatch
+from tests.benchmarks.sweep_tables import DENSE_CELLS, table
+from tests.benchmarks.tools import SCRATCH, row, timed, wake_memory
 
-USUAL_SIZES = "200x10,10000x10,100000x10,2000x100,200x500,10000x500,100000x500,200x20000"
+GRID = ",".join(f"{n}x{p}" for p in (10, 500, 20_000) for n in (200, 10_000, 100_000))
 SIZES = [
-    tuple(map(int, size.split("x")))
-    for size in os.environ.get("SWEEP_SIZES", USUAL_SIZES).split(",")
+    tuple(map(int, size.split("x"))) for size in os.environ.get("SWEEP_SIZES", GRID).split(",")
 ]
-PATIENCE = float(os.environ.get("SWEEP_SECONDS", "5"))
+PATIENCE = float(os.environ.get("SWEEP_SECONDS", "20"))
 JOBS = {**sweep_steps.JOBS, **sweep_charts.JOBS}
-REFUSED, STOPPED = "refused", f"over {PATIENCE:g}"
+OURS, PEER, STAGES = range(3)
+
+
+class Over(NamedTuple):
+    seconds: float
+
+
+def _call(job, part, size):
+    data, (ours, peer) = table(*size, job.startswith("impute")), JOBS[job]
+    calls = (lambda: ours(hd(data)), lambda: peer(data), lambda: _stages(ours, data))
+    return calls[part]
+
+
+def _stages(job, data):
+    """Seconds to copy the table in, check it, compute, and hand back or draw the result."""
+
+    def once():
+        copying, spec = timed(lambda: hd(data), 1e-9)
+        # A spec caches its steps, so a second call has only its output to make.
+        checking, first, again = (timed(partial(f, spec), 1e-9)[0] for f in (Spec.fit, job, job))
+        return copying, checking, max(first - again, 0), again
+
+    first = once()
+    return first if sum(first) > 3 else tuple(map(min, first, once(), once()))
 
 
 @cache
-def table(rows, width, gaps=False):
-    """Heavy-tailed clusters in time, which nothing was tuned on."""
-    if gaps:
-        whole = table(rows, width)
-        lost = np.random.default_rng(8).random((rows, width), np.float32) < 0.05
-        return pd.concat([whole.iloc[:, :3], whole.iloc[:, 3:].mask(lost)], axis=1)
-    rng = np.random.default_rng(7)
-    kind = rng.integers(5, size=rows)
-    x = np.abs(rng.laplace(size=(rows, width)) + rng.normal(0, 2, (5, width))[kind])
-    keys = {
-        "kind": np.array(list("abcde"))[kind],
-        "subject": np.arange(rows) % 4,
-        "time": np.arange(rows) // 4,
-    }
-    return pd.concat([pd.DataFrame(keys), pd.DataFrame(x).add_prefix("f")], axis=1)
+def _warm_up(job, part):
+    _call(job, part, (200, 10))()
 
 
-def _call(job, side, size):
-    frame, work = table(*size, job.startswith("impute")), JOBS[job][side]
-    return (lambda: work(frame)) if side else (lambda: work(hd(frame)))
+def _ready(job, part, size):
+    _warm_up(job, part)
+    call = _call(job, part, size)
+    wake_memory(32 * min(size[0] * size[1], 150_000_000))
 
-
-def _ready(job, side, size):
-    warnings.simplefilter("ignore")
-    _call(job, side, (200, 10))()
-    _call(job, side, size)
-
-
-def _seconds(job, side, size):
-    try:
-        return timed(_call(job, side, size), 0.15)[0]
-    except (HdgramError, MemoryError):
-        return REFUSED
-
-
-class Stopwatch:
-    """Times calls in a process that can be stopped."""
-
-    def __init__(self):
-        self._context = multiprocessing.get_context("spawn")
-        self._pool = self._context.Pool(1)
-
-    def seconds(self, *call):
-        self._pool.apply(_ready, call)
+    def seconds():
         try:
-            return self._pool.apply_async(_seconds, call).get(PATIENCE)
-        except multiprocessing.TimeoutError:
-            self._pool.terminate()
-            self._pool = self._context.Pool(1)
-            return STOPPED
+            return timed(call, 0.1)[0]
+        except HdgramError:
+            return "refused"
+        except Exception:
+            if part != PEER or size[0] * size[1] <= DENSE_CELLS:
+                raise
+            return None  # it takes no sparse data
+
+    return call if part == STAGES else lambda: (seconds(),)
 
 
 def _cell(ours, theirs):
-    if isinstance(ours, str):
-        return ours if isinstance(theirs, str | None) else f"{ours} / peer {theirs:.2g}"
+    if not isinstance(ours, float):
+        text = f"over {ours.seconds:g}" if isinstance(ours, Over) else ours
+        return f"{text} / peer {theirs:.2g}" if isinstance(theirs, float) else text
     if isinstance(theirs, float):
-        return f"{ours:.2g} / {theirs / ours:.{1 if theirs < 10 * ours else 0}f}×"
-    return f"{ours:.2g}" + (f" / over {int(PATIENCE / ours)}×" if theirs == STOPPED else "")
+        ratio = theirs / ours
+        return f"{ours:.2g} / {ratio:.{2 if ratio < 0.1 else 1 if ratio < 10 else 0}f}×"
+    return f"{ours:.2g}" + (f" / over {int(theirs.seconds / ours)}×" if theirs else "")
+
+
+def _timed(*results):
+    return all(isinstance(result, float) for result in results)
+
+
+def _shape(size):
+    return f"{size[0]:,} × {size[1]:,}"
+
+
+class Race:
+    def __init__(self):
+        self.stopwatch, self._stopped = Stopwatch(_ready), defaultdict(list)
+
+    def seconds(self, job, part, size, patience=PATIENCE):
+        if size[0] * size[1] <= DENSE_CELLS:
+            for (rows, width), waited in self._stopped[job, part]:
+                if size[0] >= rows and size[1] >= width and waited >= patience:
+                    return Over(waited)
+        if answer := self.stopwatch.seconds(patience, job, part, size):
+            return answer[0]
+        self._stopped[job, part].append((size, patience))
+        return Over(patience)
+
+    def both(self, job, size):
+        ours = self.seconds(job, OURS, size)
+        if JOBS[job][PEER] is None:
+            return ours, None
+        enough = min(max(3, 2.01 * ours), PATIENCE) if isinstance(ours, float) else PATIENCE
+        theirs = self.seconds(job, PEER, size, 3 if ours == "refused" else enough)
+        if _timed(ours, theirs) and ours + theirs < 3:  # in turns, so that load hits both
+            ours = min(ours, self.seconds(job, OURS, size))
+            theirs = min(theirs, self.seconds(job, PEER, size))
+        return ours, theirs
+
+    def stages(self, job, size):
+        return self.stopwatch.seconds(4 * PATIENCE, job, STAGES, size)
 
 
 def bench_verbs():
-    row("Job", *(f"{rows:,} × {width:,}" for rows, width in SIZES))
-    stopwatch = Stopwatch()
-
-    def cells(job):
-        too_large = ([], [])
-
-        def seconds(side, size):
-            if JOBS[job][side] is None:
-                return None
-            if any(size[0] >= rows and size[1] >= width for rows, width in too_large[side]):
-                return STOPPED
-            if (taken := stopwatch.seconds(job, side, size)) == STOPPED:
-                too_large[side].append(size)
-            return taken
-
-        for size in SIZES:
-            both = [seconds(side, size) for side in (0, 1)]
-            if all(isinstance(taken, float) and taken < 0.7 for taken in both):
-                # In turns, so that load hits both, and once each has met memory of this size.
-                both = [min(taken, seconds(side, size)) for side, taken in enumerate(both)]
-            yield _cell(*both)
-
-    for job in filter(re.compile(os.environ.get("SWEEP_JOBS", "")).search, JOBS):
-        row(job, *cells(job))
+    jobs = list(filter(re.compile(os.environ.get("SWEEP_JOBS", "")).search, JOBS))
+    race, cells, losses = Race(), defaultdict(list), {}
+    for size in SIZES:
+        for gaps in {job.startswith("impute") for job in jobs}:
+            table(*size, gaps)
+        for job in jobs:
+            ours, theirs = race.both(job, size)
+            cells[job].append(_cell(ours, theirs))
+            print(job, _shape(size), cells[job][-1], sep="\t", file=sys.stderr)
+            if _timed(ours, theirs) and ours - theirs > losses.get(job, (0.01,))[0]:
+                losses[job] = ours - theirs, size, *race.stages(job, size), theirs
+        race.stopwatch.stop()
+    row("Job", *map(_shape, SIZES))
+    for job in jobs:
+        row(job, *cells[job])
+    row("Largest loss, in ms", "Size", "Copy", "Check", "Computing", "Output", "Peer")
+    for job, (_, size, *seconds) in losses.items():
+        row(job, _shape(size), *(f"{1000 * part:,.0f}" for part in seconds))
 
 
 _SCRIPT = """import pandas, matplotlib.pyplot as p, sklearn.decomposition as d
@@ -131,7 +156,7 @@ def bench_command_line():
         [Path(sys.executable).with_name("hdgram"), "plot", csv, "--color", "kind", "-o", png],
         [sys.executable, "-c", _SCRIPT.format(csv=csv, png=png)],
     )
-    for size in SIZES:
+    for size in (size for size in SIZES if size[0] * size[1] <= DENSE_CELLS):
         hd(table(*size)).collect().write_csv(csv, float_precision=4)
         runs = (partial(subprocess.run, c, check=True, capture_output=True) for c in commands)
         cells.append(_cell(*(timed(run, 3)[0] for run in runs)))

@@ -8,7 +8,8 @@ from scipy.spatial import ConvexHull
 from scipy.stats import gaussian_kde
 from sklearn.decomposition import PCA
 
-from tests.benchmarks.sweep_steps import features, scores
+from tests.benchmarks.sweep_steps import scores
+from tests.benchmarks.sweep_tables import features, keys
 from tests.benchmarks.tools import SCRATCH
 
 
@@ -28,7 +29,7 @@ def theirs(draw, suffix="png"):
 def points(frame, dims=2, then=lambda own: None):
     """A scatter with a legend, and whatever else is drawn for each colour."""
     y, axes = scores(frame, dims), plt.axes(projection="3d" if dims == 3 else None)
-    for kind, rows in frame.groupby("kind").indices.items():
+    for kind, rows in keys(frame).groupby("kind").indices.items():
         axes.scatter(*y[rows].T, s=4, label=kind)
         then(y[rows])
     axes.legend(loc="upper right")
@@ -51,13 +52,13 @@ def ellipse(y):
 
 def lines(frame):
     y = scores(frame)
-    for rows in frame.groupby("subject").indices.values():
+    for rows in keys(frame).groupby("subject").indices.values():
         plt.plot(*y[rows].T)
 
 
 def facets(frame):
     y, (_, panels) = scores(frame), plt.subplots(2, 3, sharex=True, sharey=True)
-    for axes, rows in zip(panels.flat, frame.groupby("kind").indices.values(), strict=False):
+    for axes, rows in zip(panels.flat, keys(frame).groupby("kind").indices.values(), strict=False):
         axes.scatter(*y[rows].T, s=4)
 
 
@@ -119,7 +120,7 @@ JOBS = {
     ),
     "crosstab": (
         ours(lambda s: s.crosstab("kind", "subject")),
-        theirs(lambda f: plt.imshow(pd.crosstab(f["kind"], f["subject"]))),
+        theirs(lambda f: plt.imshow(pd.crosstab(keys(f)["kind"], keys(f)["subject"]))),
     ),
     **{
         name: (ours(finish), None)

@@ -18,11 +18,24 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.model_selection import cross_val_predict
 
+from hdgram import HdgramError, Spec
+from tests.benchmarks.sweep_tables import features, keys
 from tests.benchmarks.tools import SCRATCH
 
 
-def features(frame):
-    return frame.iloc[:, 3:]
+def unless_sparse(output):
+    """A sparse result that is too large to make dense is computed, and left as it is."""
+
+    def result(spec):
+        try:
+            return output(spec)
+        except HdgramError:
+            return spec.fit()
+
+    return result
+
+
+array, table = unless_sparse(Spec.to_numpy), unless_sparse(Spec.collect)
 
 
 def by_subject(frame):
@@ -41,7 +54,7 @@ def each(verb, peers, **options):
     """A job for each method of a verb that makes new features."""
     return {
         f"{verb} {method}": (
-            lambda spec, method=method: getattr(spec, verb)(method, **options).to_numpy(),
+            lambda spec, method=method: array(getattr(spec, verb)(method, **options)),
             make and fitted(make),
         )
         for method, make in peers.items()
@@ -50,8 +63,8 @@ def each(verb, peers, **options):
 
 def clustering(method, make, **options):
     return (
-        lambda spec: spec.cluster(method, **options).collect(),
-        lambda f: f.assign(cluster=make(len(f)).fit_predict(features(f))),
+        lambda spec: table(spec.cluster(method, **options)),
+        lambda f: keys(f).assign(cluster=make(len(f)).fit_predict(features(f))),
     )
 
 
@@ -102,11 +115,11 @@ JOBS = {
     "missing": (lambda s: s.missing(), lambda f: np.nonzero(f.isna().to_numpy())),
     "filter": (lambda s: s.filter("f0 > 1").collect(), lambda f: f.query("f0 > 1")),
     "with_columns": (
-        lambda s: s.with_columns(g="f0 * f1").collect(),
+        lambda s: table(s.with_columns(g="f0 * f1")),
         lambda f: f.eval("g = f0 * f1"),
     ),
     "sample": (lambda s: s.sample(100).collect(), lambda f: f.sample(100)),
-    "onehot": (lambda s: s.onehot("kind").to_numpy(), lambda f: pd.get_dummies(f).to_numpy(float)),
+    "onehot": (lambda s: array(s.onehot("kind")), lambda f: pd.get_dummies(f).to_numpy(float)),
     "vectorize": (
         lambda s: s.with_columns(text="kind || 'x t' || (time % 500)").vectorize("text").fit(),
         lambda f: TfidfVectorizer().fit_transform(
@@ -204,11 +217,11 @@ JOBS = {
     "outliers mahalanobis": (lambda s: s.outliers().collect(), mahalanobis),
     "outliers lof": (
         lambda s: s.outliers("lof").collect(),
-        lambda f: f.assign(outlier=neighbors.LocalOutlierFactor().fit_predict(features(f))),
+        lambda f: keys(f).assign(outlier=neighbors.LocalOutlierFactor().fit_predict(features(f))),
     ),
     "predict": (
-        lambda s: s.predict("lda", "kind").collect(),
-        lambda f: cross_val_predict(LinearDiscriminantAnalysis(), features(f), f["kind"]),
+        lambda s: table(s.predict("lda", "kind")),
+        lambda f: cross_val_predict(LinearDiscriminantAnalysis(), features(f), keys(f)["kind"]),
     ),
     "simplex": (lambda s: s.normalize("sum", over="rows").simplex().to_numpy(), None),
     "factors": (halves, factors),

@@ -23,6 +23,11 @@ def timed(work, budget=2.0):
     return min(times), result
 
 
+def wake_memory(size):
+    """A virtual machine can take 2 s a GB to hand any program memory that has lain idle."""
+    np.ones(int(size), np.uint8)
+
+
 def row(*cells):
     print(
         "| " + " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells) + " |",
