@@ -116,3 +116,9 @@ def test_all_the_components_of_a_wide_matrix():
     np.testing.assert_allclose(fitted.components_ @ fitted.components_.T, np.eye(30), atol=1e-10)
     np.testing.assert_allclose(fitted.transform(x), exact_scores(x, 30), atol=1e-9)
     assert fitted.explained_variance_[-1] == 0
+
+
+def test_equal_components_are_all_found():
+    x = scipy.sparse.csr_array(np.tile(np.diag(np.r_[np.full(20, 2.0), np.ones(180)]), (3, 1)))
+    exact = np.linalg.eigvalsh(np.cov(x.toarray().T))[::-1]
+    np.testing.assert_allclose(pca.PCA(30).fit(x).explained_variance_, exact[:30])
