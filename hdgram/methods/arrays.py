@@ -71,15 +71,14 @@ def is_sparse(x: object) -> bool:
     return hasattr(x, "tocsr")
 
 
-def dense(x: Matrix) -> Array:
+def dense(
+    x: Matrix, instead: str = "Add reduce('pca', dims=50) before this, which keeps it sparse"
+) -> Array:
     if not is_sparse(x):
         return x
     rows, width = x.shape
-    require_memory(
-        rows * width * x.dtype.itemsize,
-        f"Making the sparse {rows:,} × {width:,} matrix dense",
-        "Add reduce('pca', dims=50) before this, which keeps it sparse",
-    )
+    job = f"Making the sparse {rows:,} × {width:,} matrix dense"
+    require_memory(rows * width * x.dtype.itemsize, job, instead)
     return x.toarray()
 
 

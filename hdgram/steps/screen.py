@@ -79,7 +79,7 @@ def _count(x: Matrix) -> Sums:
         return _count_dense(x)
     if np.isfinite(x.data).all():
         return Sums((np.full(x.shape[1], x.shape[0]), x.shape[0], np.zeros(x.shape[1], int)))
-    return _count(dense(x))
+    return _count(dense(x, "It stores values that are not finite: set those to zero"))
 
 
 def _count_dense(x: Array) -> Sums:

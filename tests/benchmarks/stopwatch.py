@@ -10,7 +10,7 @@ class Stopwatch:
         self._ready, self._process = ready, None
 
     def seconds(self, patience, *call):
-        """None if the call was stopped, or died."""
+        """None if the call was stopped, or died, as it does when memory runs out."""
         if self._process is None:
             context = multiprocessing.get_context("fork")
             self._pipe, other = context.Pipe()

@@ -106,3 +106,11 @@ def test_scaling_within_groups_checks_the_room_for_its_dense_result(tight):
     tight()
     with pytest.raises(HdgramError, match="dense needs"):
         hd([WORDS, WORDS]).normalize("log1p", by="dataset").fit()
+
+
+def test_stored_gaps_are_named_as_the_reason_for_a_dense_matrix(tight):
+    gappy = WORDS.copy()
+    gappy.data[0] = np.nan
+    tight()
+    with pytest.raises(HdgramError, match="stores values that are not finite"):
+        hd(gappy).reduce().collect()
