@@ -30,8 +30,8 @@ def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, class
     return folds
 
 
-def _usable(x: Matrix, model: Any) -> Matrix:
-    return narrowly_indexed(x) if is_sparse(x) and takes_sparse(model) else dense(x)
+def _usable(x: Matrix, sparse: bool) -> Matrix:
+    return narrowly_indexed(x) if sparse and is_sparse(x) else dense(x)
 
 
 @dataclass
@@ -41,6 +41,8 @@ class FoldModels:
     #: The number of classes, if their probabilities are wanted.
     width: int | None
     of_all_rows: Later[Any]
+    #: Whether they were fitted on sparse rows. Some take no such rows otherwise.
+    sparse: bool
 
     @classmethod
     def fitted(
@@ -48,7 +50,7 @@ class FoldModels:
     ) -> "FoldModels":
         from sklearn.base import clone
 
-        x = _usable(x, model)
+        x = _usable(x, sparse := is_sparse(x) and takes_sparse(model))
 
         def without(fold: int) -> Any:
             rows = (folds != fold) & (folds != UNSEEN)
@@ -58,11 +60,11 @@ class FoldModels:
             with borrowing("predict()"):
                 return without(UNSEEN)
 
-        return cls(workers.map(without, range(folds.max() + 1)), width, Later(of_all_rows))
+        return cls(workers.map(without, range(folds.max() + 1)), width, Later(of_all_rows), sparse)
 
     def predict(self, x: Matrix, folds: Array) -> Array:
         """As floats, with one column or one for each class."""
-        x, guesses = _usable(x, self.models[0]), np.zeros((len(folds), self.width or 1))
+        x, guesses = _usable(x, self.sparse), np.zeros((len(folds), self.width or 1))
         for fold in np.unique(folds):
             rows = np.flatnonzero(folds == fold)
             model = self.of_all_rows() if fold == UNSEEN else self.models[fold]

@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 from scipy import sparse, stats
 from sklearn.metrics import adjusted_rand_score
 from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import SVC
 
 from hdgram import HdgramError, hd
 from hdgram.steps import reduce
@@ -114,3 +115,9 @@ def test_stored_gaps_are_named_as_the_reason_for_a_dense_matrix(tight):
     tight()
     with pytest.raises(HdgramError, match="stores values that are not finite"):
         hd(gappy).reduce().collect()
+
+
+def test_a_model_fitted_on_dense_rows_takes_sparse_ones():
+    fitted = hd(DENSE).predict(SVC(), LABELS).fit()
+    placed, expected = (fitted.transform(x[:60]).collect()["predicted"] for x in (WORDS, DENSE))
+    assert placed.equals(expected)
