@@ -179,6 +179,7 @@ def _find_counters(data: pl.DataFrame | pl.LazyFrame) -> set[str]:
         for column in head
         if (column.dtype.is_integer() or (column.dtype.is_float() and _is_whole(column[0])))
         and column.n_unique() == len(head)
+        and (column % 1 == 0).all()
     ]
 
     def is_counter(name: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from hdgram.collector import collecting_seldom
 from hdgram.data.examples import recognised
 from hdgram.data.files import load, stamp
 from hdgram.data.files.options import ReadOptions
@@ -65,6 +66,7 @@ class Source:
                 self._survey = Survey(self._data)
             return self._survey
 
+    @collecting_seldom()
     def attempt(self, work: Callable[[], T]) -> T:
         """Do `work`. If a file only looked clean, read it with care and retry."""
         try:

@@ -16,7 +16,7 @@ from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
-from hdgram.limits import KEEP_BYTES, require_memory
+from hdgram.limits import KEEP_BYTES, memory_limit, require_memory
 from hdgram.methods.arrays import Matrix, dense, is_sparse, stacked
 from hdgram.methods.batches import by_rows
 
@@ -37,7 +37,7 @@ class Table:
     is_large: bool = False
     #: If these rows are a sample for drawing, the table that they are from.
     whole: "Table | None" = None
-    #: Whether the source is known to be small enough to hold, which spares counting its rows.
+    #: Whether the source is text that is small enough to hold, which spares counting its rows.
     fits_memory: bool = False
     space: Space = field(default_factory=Space)
     #: Features that steps have replaced, oldest first, and by-products such as `imputed`.
@@ -154,7 +154,9 @@ class Table:
 
     @cached_property
     def _if_small(self) -> "Table":
-        most = KEEP_BYTES // (8 * len(self.schema))
+        # Text is slow to parse, so more of it is worth keeping.
+        room = int(memory_limit() / 4) if self.fits_memory else KEEP_BYTES
+        most = room // (8 * len(self.schema))
         with polars_errors():
             head = self.plan.head(most + 1).collect()
         return self.holding(head) if len(head) <= most else self.replaced(is_large=True)

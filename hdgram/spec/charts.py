@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
+from hdgram.collector import collecting_seldom
 from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
 from hdgram.render.stills import as_json, prepare_for
@@ -122,10 +123,11 @@ class Chart(Verbs):
         scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
         fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
         if not target.name.lower().endswith(".hd.json"):
-            prepare_for(target.suffix)
-            from hdgram.render.export import save
+            with collecting_seldom():
+                prepare_for(target.suffix)
+                from hdgram.render.export import save
 
-            save(self._scene(), target, scale, fps)
+                save(self._scene(), target, scale, fps)
             return target
         from hdgram.recipes.write import as_recipe
 
