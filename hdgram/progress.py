@@ -9,7 +9,7 @@ T = TypeVar("T")
 QUIET_SECONDS = 1.0
 
 
-def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+def progress(items: Iterable[T], label: str) -> Iterable[T]:
     in_notebook = "ipykernel" in sys.modules
     if not (in_notebook or (sys.stderr and sys.stderr.isatty())):
         return items
@@ -17,4 +17,4 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
 
     # On stderr, a notebook would keep an empty red box once the bar has gone.
     stream = sys.stdout if in_notebook else sys.stderr
-    return tqdm(items, desc=label, total=total, file=stream, delay=QUIET_SECONDS, leave=False)
+    return tqdm(items, desc=label, file=stream, delay=QUIET_SECONDS, leave=False)

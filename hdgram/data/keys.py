@@ -193,6 +193,9 @@ class Timeline:
                 f"{verb}() cannot place {self.is_null().sum():,} rows that have no "
                 f"{listing(keys)}. Drop them with filter('\"{keys[0]}\" IS NOT NULL')."
             )
+        self.require_no_repeat(verb)
+
+    def require_no_repeat(self, verb: str) -> None:
         if repeat := self.repeat():
             raise HdgramError(
                 f"{verb}() needs one row per group and time, and {repeat}. Add the column that "

@@ -16,8 +16,8 @@ from hdgram.data.stacking import stacked_members
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import is_sparse
 from hdgram.methods.batches import copied
-from hdgram.records.columns import as_series
 from hdgram.records.kinds import is_sequence
+from hdgram.records.vectors import as_series
 
 #: Past this many float columns, a pandas frame's floats are kept as one matrix.
 _WIDE = 500

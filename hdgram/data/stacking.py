@@ -11,8 +11,8 @@ from hdgram.data.failures import polars_errors
 from hdgram.data.inputs import Input, from_matrix
 from hdgram.data.names import DATASET, POSITION, distinct_names
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Matrix, dense, is_sparse
-from hdgram.records.columns import as_series
+from hdgram.methods.arrays import Matrix, dense, stacked
+from hdgram.records.vectors import as_series
 
 
 def stacked_members(data: Mapping[Any, Input]) -> Input:
@@ -25,24 +25,24 @@ def stacked_members(data: Mapping[Any, Input]) -> Input:
         keys = keys.cast(pl.Enum(keys))
     if all(part.bare and not part.labels for part in parts):
         matrices: list[Matrix] = [part.matrix for part in parts]
-        stacked, lengths = from_matrix(_stack(matrices)), [m.shape[0] for m in matrices]
+        whole, lengths = from_matrix(_stack(matrices)), [m.shape[0] for m in matrices]
         columns = [frozenset(part.matrix_names) for part in parts]
     else:
         frames = [_without_keys(part.as_frame()) for part in parts]
         labels = tuple({label for part in parts for label in part.labels})
         spread = {name: own for part in parts for name, own in part.spread.items()}
-        stacked, lengths = (
+        whole, lengths = (
             Input(_concat(frames), labels=labels, spread=spread),
             list(map(len, frames)),
         )
         columns = [frozenset(frame.columns) for frame in frames]
     member = np.repeat(np.arange(len(parts)), lengths)
     position = np.arange(len(member)) - np.r_[0, np.cumsum(lengths)][member]
-    rest = stacked.frame.lazy().collect()
+    rest = whole.frame.lazy().collect()
     return replace(
-        stacked,
+        whole,
         frame=pl.DataFrame([keys.gather(member), pl.Series(POSITION, position), *rest]),
-        labels=(DATASET, POSITION, *stacked.labels),
+        labels=(DATASET, POSITION, *whole.labels),
         members=dict(zip(keys, columns, strict=True)),
     )
 
@@ -71,11 +71,7 @@ def _concat(frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 def _stack(matrices: list[Matrix]) -> Matrix:
     widths = {matrix.shape[1] for matrix in matrices}
-    if len(widths) == 1 and all(map(is_sparse, matrices)):
-        from scipy.sparse import vstack
-
-        return vstack(matrices, format="csr")
     if len(widths) == 1:
-        return np.vstack(list(map(dense, matrices)))
+        return stacked(matrices, *widths)
     padding = (np.full((m.shape[0], max(widths) - m.shape[1]), np.nan) for m in matrices)
     return np.vstack([np.hstack([dense(m), pad]) for m, pad in zip(matrices, padding, strict=True)])

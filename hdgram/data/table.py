@@ -289,6 +289,10 @@ class Table:
         parts = tuple(part for part in (*self.earlier, self.features) if part in holders)
         return self._with_features(Picked(tuple(names), parts))
 
+    def narrowed(self, names: Sequence[str], **changes: Any) -> "Table":
+        """This table with only these of its features."""
+        return self._with_features(Picked(tuple(names), (self.features,)), **changes)
+
     def has(self, name: str) -> bool:
         everywhere = (self.features, *self.earlier)
         return name in self.metadata or any(name in features.places for features in everywhere)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -10,10 +10,11 @@ import polars as pl
 from hdgram.data.keys import Groups, Keys, Timeline
 from hdgram.data.parts import Parts, by_group
 from hdgram.data.table import Table
-from hdgram.methods.arrays import Array, dense, is_by_columns, spans
+from hdgram.methods.arrays import Array, dense, spans
+from hdgram.methods.batches import rows_of
 from hdgram.methods.workers import Workers
 
-PIECE_CELLS = 200_000
+_PIECE_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Timed:
     #: The ticks of all parts, where a tick's time is its rank among them.
     clock: pl.DataFrame | None = None
 
+    @cached_property
+    def values(self) -> Array:
+        return dense(self.table.values())
+
     def times(self) -> Array:
         """Each row's time as a number."""
         ticks = self.timeline.ticks
@@ -31,26 +36,28 @@ class Timed:
         both = pl.concat([ticks.keys, self.clock])
         return Groups.of(both.get_columns(), len(both)).codes[ticks.codes].astype(float)
 
-    def along_paths(self, change: Callable[[Array, Array], Array]) -> Array:
-        """The features, changed a few of one group's at a time, so that they stay in cache.
+    def each_piece(self, work: Callable[[int, slice, Array], None], made: int = 0) -> None:
+        """`work` is given a group, a few columns, and their values in time order.
 
-        `change` is given them in time order, and then the numbers of their rows.
+        A piece stays in cache, along with the `made` values that `work` makes of each column.
         """
-        x = dense(self.table.values())
-        changed = np.empty_like(x)
-
-        def fill(piece: tuple[Array, slice]) -> None:
-            rows, columns = piece
-            own = x.T[columns].take(rows, axis=1).T if is_by_columns(x) else x[piece]
-            changed[piece] = change(own, rows)
-
+        x, paths = self.values, self.timeline.paths
         pieces = [
-            (rows, columns)
-            for rows in self.timeline.paths
-            for columns in spans(x.shape[1], max(8, PIECE_CELLS // len(rows)))
+            (group, columns)
+            for group, rows in enumerate(paths)
+            for columns in spans(x.shape[1], max(8, _PIECE_CELLS // max(len(rows), made)))
         ]
-        with Workers(most=x.size // PIECE_CELLS + 1) as workers:
-            workers.map(fill, pieces)
+        with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
+            workers.map(lambda own: work(*own, rows_of(x[:, own[1]], paths[own[0]])), pieces)
+
+    def along_paths(self, change: Callable[[Array, Array], Array]) -> Array:
+        """The features, once `change` has had each piece and the numbers of its rows."""
+        changed, paths = np.empty_like(self.values), self.timeline.paths
+
+        def fill(group: int, columns: slice, values: Array) -> None:
+            changed[paths[group], columns] = change(values, paths[group])
+
+        self.each_piece(fill)
         return changed
 
 

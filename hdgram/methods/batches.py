@@ -103,16 +103,21 @@ def copied(x: Array, dtype: Any = None, order: Literal["C", "F"] | None = None) 
 
 
 def rows_of(x: Matrix, rows: Array) -> Matrix:
-    """Laid out as `x` is, which is the quickest to copy."""
+    """Laid out as `x` is, which is the quickest to copy. Columns of `rows` go side by side."""
+    if is_sparse(x):
+        return x[rows]
+    picks, width = np.atleast_2d(rows.T), x.shape[1]
     if not is_by_columns(x):
-        return x[rows] if is_sparse(x) else x.take(rows, axis=0)
-    taken = np.empty((len(rows), x.shape[1]), x.dtype, "F")
+        taken = x.take(rows, axis=0) if x.flags.c_contiguous else x[rows]
+        return taken.reshape(len(rows), len(picks) * width)
+    taken = np.empty((len(picks), width, len(rows)), x.dtype)
+
+    def fill(piece: tuple[int, slice]) -> None:
+        x.T[piece[1]].take(picks[piece[0]], axis=1, out=taken[piece], mode="wrap")
+
     with _sharing(taken) as workers:
-        workers.map(
-            lambda cut: x.T[cut].take(rows, axis=1, out=taken.T[cut], mode="wrap"),
-            spans(x.shape[1], _PIECE_CELLS // max(len(x), 1)),
-        )
-    return taken
+        workers.map(fill, product(range(len(picks)), spans(width, _PIECE_CELLS // max(len(x), 1))))
+    return taken.reshape(len(picks) * width, len(rows)).T
 
 
 def by_rows(x: Matrix) -> Matrix:

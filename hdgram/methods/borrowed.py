@@ -60,7 +60,7 @@ class Borrowed(ScoringMethod):
 
     def fit_transform(self, x: Matrix) -> Array:
         with borrowing(self.label, self.details_):
-            scores = finite(self._fitted_scores(x), self.label)
+            scores = finite(self.estimator.fit_transform(x), self.label)
         self._signs = self._chosen_signs(scores)
         if hasattr(self.estimator, "components_"):
             components = self.estimator.components_
@@ -80,9 +80,6 @@ class Borrowed(ScoringMethod):
             raise HdgramError(f"{self.label} has no inverse, so it cannot map points back.")
         with borrowing(self.label):
             return self.estimator.inverse_transform(scores * self._signs)
-
-    def _fitted_scores(self, x: Matrix) -> Matrix:
-        return self.estimator.fit_transform(x)
 
     def _chosen_signs(self, scores: Array) -> Array:
         return np.ones(scores.shape[1])

@@ -1,18 +1,15 @@
-"""Probabilistic PCA, ICA and factor analysis."""
-
-from contextlib import nullcontext
+"""Probabilistic PCA and ICA, which both go by way of the principal components."""
 
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, gaps_per_column, peak_signs
+from hdgram.methods.arrays import Array, gaps_per_column, peak_signs
 from hdgram.methods.batches import by_rows
 from hdgram.methods.borrowed import Borrowed
 from hdgram.methods.impute.ppca import PPCAImputer
 from hdgram.methods.later import Later
 from hdgram.methods.method import ScoringMethod, require_components
-from hdgram.methods.pca import PCA, stand_ins
-from hdgram.methods.workers import Workers
+from hdgram.methods.pca import PCA
 
 
 class ProbabilisticPCA(ScoringMethod):
@@ -41,16 +38,7 @@ class ProbabilisticPCA(ScoringMethod):
         return self._pca.inverse_transform(scores)
 
 
-class _Decomposition(Borrowed):
-    def fit_transform(self, x: Matrix) -> Array:
-        require_components(self.label, self.estimator.n_components, *x.shape)
-        return super().fit_transform(x)
-
-    def _chosen_signs(self, scores: Array) -> Array:
-        return peak_signs(self.estimator.components_)
-
-
-class ICA(_Decomposition):
+class ICA(Borrowed):
     label, any_layout = "ICA", True
 
     def __init__(self, dims: int = 2, seed: int = 0, max_iter: int = 400) -> None:
@@ -59,6 +47,7 @@ class ICA(_Decomposition):
         super().__init__(FastICA(dims, max_iter=max_iter, random_state=seed))
 
     def fit_transform(self, x: Array) -> Array:
+        require_components(self.label, self.estimator.n_components, *x.shape)
         # FastICA whitens by a full SVD, and divides by the zeros that constant features give it.
         self._pca = PCA(self.estimator.n_components).fit(x)
         self._unit = np.sqrt(self._pca.explained_variance_)
@@ -77,31 +66,5 @@ class ICA(_Decomposition):
     def inverse_transform(self, scores: Array) -> Array:
         return self._pca.inverse_transform(super().inverse_transform(scores) * self._unit)
 
-
-class FactorAnalysis(_Decomposition):
-    label, any_layout = "factor analysis", True
-
-    def __init__(
-        self, dims: int = 2, seed: int = 0, rotation: str | None = None, max_iter: int = 1000
-    ) -> None:
-        from sklearn import decomposition
-
-        super().__init__(
-            decomposition.FactorAnalysis(
-                dims, rotation=rotation, max_iter=max_iter, random_state=seed
-            )
-        )
-        self.details_ += [rotation] if rotation else []
-
-    def inverse_transform(self, scores: Array) -> Array:
-        return scores @ self.components_ + self.estimator.mean_
-
-    def _fitted_scores(self, x: Array) -> Array:
-        rows = stand_ins(x)
-        share, mean = len(rows) / len(x), rows.mean(axis=0)
-        solver = "lapack" if min(rows.shape) <= 40 else "randomized"
-        # The likelihood, whose gain ends the fit, is summed over rows.
-        self.estimator.set_params(tol=self.estimator.tol * share, svd_method=solver)
-        with Workers() if rows.size < 1_000_000 else nullcontext():
-            self.estimator.fit((rows - mean) * np.sqrt(share) + mean)
-        return self.estimator.transform(x)
+    def _chosen_signs(self, scores: Array) -> Array:
+        return peak_signs(self.estimator.components_)

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 
+from hdgram.limits import memory_limit
 from hdgram.methods.arrays import (
     Array,
     Matrix,
@@ -23,7 +24,7 @@ from hdgram.methods.summaries import Scatter
 from hdgram.methods.tall import leading_axes
 from hdgram.methods.workers import Workers
 
-#: With more rows and more features than this, Lanczos iteration beats a full cross-product.
+#: With more rows and features than this, Lanczos iteration beats a full cross-product.
 DIRECT_SIDE = 1_500
 #: From this many features, cross-products cost more than passes over the rows do.
 _BROAD = 400
@@ -32,17 +33,18 @@ _BROAD = 400
 class PCA(StreamingMethod):
     """Projects onto the `dims` directions of greatest variance, or onto all for `dims=None`.
 
-    Each component's largest loading is positive.
+    Each component's largest loading is positive. If `rough`, iteration may mix components whose
+    variances are within 1%. Those are noise, whose exact directions take long and matter little.
     """
 
     crosses_features = any_layout = True
 
-    def __init__(self, dims: int | None = 2, tolerance: float = 1e-10) -> None:
-        self.dims, self.tolerance = dims, tolerance
+    def __init__(self, dims: int | None = 2, *, rough: bool = False) -> None:
+        self.dims, self.tolerance = dims, 1e-2 if rough else 1e-10
 
     def fit(self, x: Matrix) -> Self:
         dims, side = self._checked_dims(*x.shape), min(x.shape)
-        if (is_sparse(x) or side > DIRECT_SIDE) and dims < side // 4:
+        if (is_sparse(x) or side > _longest_direct_side(dims)) and dims < side // 4:
             return self._keep(x.shape[0], *lanczos_axes(x, dims, self.tolerance))
         x = dense(x)
         is_tall = x.dtype == float and side >= _BROAD and len(x) > 10 * side and dims < side // 20
@@ -105,8 +107,7 @@ class AfterPCA(ScoringMethod):
     """A method that needs a dense matrix, given the leading components of a sparse one."""
 
     def __init__(self, dims: int, make: Callable[[], Method]) -> None:
-        # The last components are noise, whose exact directions take long and matter little.
-        self._pca, self._method = PCA(dims, tolerance=1e-2), make()
+        self._pca, self._method = PCA(dims, rough=True), make()
 
     def fit_transform(self, x: Matrix) -> Array:
         return self._method.fit_transform(self._pca.fit_transform(x))
@@ -128,6 +129,11 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     else:
         values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
+
+
+def _longest_direct_side(dims: int) -> float:
+    """Past the first ten axes, each costs the iteration three more passes over the rows."""
+    return min(DIRECT_SIDE * max(dims / 10, 1), (memory_limit() / 100) ** 0.5)
 
 
 def stand_ins(x: Array) -> Array:

@@ -6,12 +6,18 @@ from typing import Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.batches import Batches, by_pieces, cellwise, copied, written
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import PCA
+from hdgram.methods.sorted_columns import (
+    by_sorted_columns,
+    outlier_shares,
+    quantiles,
+    sorted_distinct,
+    sorted_quantiles,
+)
 from hdgram.methods.summaries import Moments, Sums
-from hdgram.methods.workers import Workers
 
 FEW_VALUES = 10
 MANY_OUTLIERS = 0.05
@@ -217,42 +223,3 @@ class Auto(PerColumn):
             Unit if f else Robust if w else ZScore for f, w in zip(few, wild, strict=True)
         ]
         return super().fit(x)
-
-
-def quantiles(x: Array, levels: list[float]) -> Array:
-    """Per column, as `np.nanquantile` gives them, without its loop over columns."""
-    return by_sorted_columns(lambda ordered: sorted_quantiles(ordered, levels), x)
-
-
-def by_sorted_columns(function: Callable[[Array], Array], x: Array) -> Array:
-    """Sort a few columns at a time, with gaps last, and join what `function` makes of them."""
-
-    def of_piece(columns: slice) -> Array:
-        ordered = np.array(x[:, columns].T, order="C")
-        ordered.sort()
-        return function(ordered.T)
-
-    pieces = spans(x.shape[1], max(1 if is_by_columns(x) else 8, 200_000 // len(x)))
-    with Workers(most=len(pieces)) as workers:
-        return np.concatenate(workers.map(of_piece, pieces), axis=-1)
-
-
-def sorted_quantiles(ordered: Array, levels: list[float], zeros: Array | int = 0) -> Array:
-    """A column that holds a zero may have `zeros` more, which are not written out."""
-    places = np.outer(levels, np.maximum((~np.isnan(ordered)).sum(axis=0) + zeros - 1, 0))
-    ranks = np.stack([np.floor(places), np.ceil(places)]).astype(int)
-    if np.any(zeros):
-        ranks -= np.clip(ranks - (ordered < 0).sum(axis=0), 0, zeros)
-    below, above = (np.take_along_axis(ordered, own, 0) for own in ranks)
-    return below + (above - below) * (places % 1)
-
-
-def sorted_distinct(ordered: Array) -> Array:
-    return (ordered[1:] > ordered[:-1]).sum(axis=0) + ~np.isnan(ordered[0])
-
-
-def outlier_shares(x: Array, q1: Array, q3: Array, zeros: Array | int = 0) -> Array:
-    """Per column, the share of observed values beyond 1.5 IQR from the quartiles."""
-    low, high = q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1)
-    beyond = ((x < low) | (x > high)).sum(axis=0) + zeros * ((low > 0) | (high < 0))
-    return beyond / np.maximum((~np.isnan(x)).sum(axis=0) + zeros, 1)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
-from hdgram.methods.scaling import outlier_shares, sorted_distinct, sorted_quantiles
+from hdgram.methods.sorted_columns import outlier_shares, sorted_distinct, sorted_quantiles
 from hdgram.methods.workers import Workers
 
 # Royston's (1995) approximations for the Shapiro-Wilk test, highest power first.

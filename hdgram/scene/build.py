@@ -5,6 +5,7 @@ from typing import Any
 
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError, counted
+from hdgram.scene.alt_text import alt_text
 from hdgram.scene.composition import Composition, Plan, chains, nodes
 from hdgram.scene.model import Figure, Grid, Plot, Scene
 from hdgram.scene.panels import Computed, Scales, claims_within, view_of
@@ -44,7 +45,7 @@ class _Builder:
     def scene(self) -> Scene:
         count = sum(len(self._groups(chain)) for chain in chains(self.plan))
         figure = self._figure(self.plan, Style(), count)
-        return Scene(figure, self.theme, self.whole.alt or _described(figure), self.brushed)
+        return Scene(figure, self.theme, self.whole.alt or alt_text(figure), self.brushed)
 
     def _figure(self, plan: Plan, inherited: Style, count: int) -> Figure:
         own = Style.merged(r for r in plan.records if isinstance(r, Style))
@@ -174,44 +175,3 @@ def _title(choices: tuple[tuple[str, Any], ...]) -> str:
         )
 
     return ", ".join(words(*choice) for choice in choices)
-
-
-def _described(figure: Figure) -> str:
-    """Alt text: what kind of chart this is, what it plots, and what was done to the data."""
-    plots = list(figure.plots())
-    first = plots[0]
-    nouns = {
-        "point": "points",
-        "path": "lines",
-        "rect": "cells",
-        "polygon": "areas",
-        "image": "pictures",
-        "segment": "segments",
-    }
-    shapes = dict.fromkeys(
-        nouns[layer.shape] for layer in first.layers if layer.shape in nouns and not layer.guide
-    )
-    kind = "An animated chart" if first.duration else "A chart"
-    words = (
-        f"{kind}{f' in {len(plots)} panels' if len(plots) > 1 else ''} of "
-        f"{' and '.join(shapes) or 'data'}"
-    )
-    if first.coordinates.x.title and first.coordinates.y.title:
-        words += f", with {first.coordinates.y.title} against {first.coordinates.x.title}"
-    scales = {
-        c: e.scale.title
-        for p in plots
-        for layer in p.layers
-        for c, e in layer.rows.channels.items()
-    }
-    words += "".join(f", {channel} by {title}" for channel, title in scales.items() if title)
-    return " ".join(
-        filter(
-            None,
-            [
-                figure.title and f"{figure.title}.",
-                f"{words}.",
-                "; ".join(figure.notes or first.notes),
-            ],
-        )
-    )

@@ -1,7 +1,10 @@
 """Choose the rows to draw, and the order to draw them in."""
 
+from typing import Any
+
 import numpy as np
 
+from hdgram.errors import counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.sheet import Panel
 
@@ -23,6 +26,18 @@ def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
                 own = np.flatnonzero(values[rows] == code)
                 luck[own[np.argsort(luck[own])[:floor]]] = -1
     return rows[np.sort(np.argpartition(luck, count)[:count])]
+
+
+def note_sample(panel: Panel, drawn: int, total: int) -> None:
+    if drawn < total:
+        panel.note(f"random sample of {drawn:,} of {total:,} rows drawn, keeping small groups")
+
+
+def placed_rows(panel: Panel, is_placed: Any) -> Array:
+    """The numbers of the rows that have a position, with a note on any others."""
+    if lost := int((~is_placed).sum()):
+        panel.note(f"{counted(lost, 'row')} not drawn for lack of values")
+    return np.flatnonzero(is_placed)
 
 
 def drawing_order(panel: Panel, rows: Array) -> Array:

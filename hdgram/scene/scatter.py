@@ -18,7 +18,7 @@ from hdgram.scene.model import Figure, Layer, Motion, Plot, Rows
 from hdgram.scene.paths import timeline_of
 from hdgram.scene.placement import XY, Placement, categorical, column_axis, place_features
 from hdgram.scene.raster import streams
-from hdgram.scene.sampling import drawing_order, fair_sample
+from hdgram.scene.sampling import drawing_order, fair_sample, note_sample, placed_rows
 from hdgram.scene.sheet import Panel, Sheet
 from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.facet import Facet, panel_side
@@ -49,11 +49,9 @@ class Scatter:
 
     def figure(self) -> Figure:
         panel, at = self.panel, self.placement.at
-        members = np.flatnonzero(np.isfinite(at).all(axis=1))
+        members = placed_rows(panel, np.isfinite(at).all(axis=1))
         if not len(members):
             raise HdgramError("No row has a position to draw. Check the columns, and any filter().")
-        if lost := len(at) - len(members):
-            panel.note(f"{counted(lost, 'row')} not drawn for lack of values")
         parts = self.facet.split(panel, members) if self.facet else {"": members}
         side = min(panel.side, panel_side(len(parts)))
         frame = self.frame(side, None)
@@ -166,8 +164,8 @@ class Scatter:
                 else "the sample drawn"
             )
             panel.note(f"{rows} as pixels shaded by their count")
-        elif drawn < total and self.samples(layers):
-            panel.note(f"random sample of {drawn:,} of {total:,} rows drawn, keeping small groups")
+        elif self.samples(layers):
+            note_sample(panel, drawn, total)
         if panel.style.x_limits or panel.style.y_limits:
             pixels = sheet.pixels(sheet.at)
             if outside := int(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from hdgram.data.gaps import gaps_in
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Whole
 from hdgram.render.files import checked_path, replacing
@@ -53,7 +54,7 @@ class TableOutputs(Verbs):
         >>> hd({"a": [1, None], "b": [3, 4]}).missing().rows()
         [(1, 'a')]
         """
-        return self._result(results.missing)
+        return self._result(lambda chain: gaps_in(chain.source.survey().data))
 
     @verb
     def quality(self, k: int = 10) -> pl.DataFrame:

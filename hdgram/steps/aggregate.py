@@ -24,7 +24,7 @@ from hdgram.methods.arrays import (
     zeroed,
 )
 from hdgram.methods.batches import rows_of
-from hdgram.methods.scaling import quantiles
+from hdgram.methods.sorted_columns import quantiles
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option

@@ -35,6 +35,13 @@ def entry(label: str, path: str, takes: str = "", traits: str = "") -> Entry:
     return Entry(label, path, tuple(takes.split()), frozenset(traits.split()))
 
 
+def entry_of(method: Any, catalog: Mapping[str, Entry], of_estimators: Entry) -> Entry:
+    """For a method's name, or for a user's estimator, which goes by its class."""
+    if isinstance(method, str):
+        return catalog[method]
+    return of_estimators._replace(label=type(method).__name__)
+
+
 def check_method_options(
     step: Record,
     catalog: Mapping[str, Entry],

@@ -14,9 +14,10 @@ from hdgram.data.names import distinct_names
 from hdgram.data.roles import Survey
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError, warn
-from hdgram.records.columns import ColumnOrVector, as_series
+from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Kind, Schema, code
 from hdgram.records.record import Record
+from hdgram.records.vectors import as_series
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Context, Step
 

@@ -10,7 +10,7 @@ from hdgram.errors import counted
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.admission import require_room
-from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.catalog import check_method_options, entry, entry_of
 from hdgram.steps.scoring import ColumnFit, Teaching
 from hdgram.steps.step import Need, Outcome, Step
 
@@ -51,12 +51,7 @@ class Cluster(Step):
             require_room(table, METHODS[self.method].maker(self, 0)())
 
     def run(self, table: Table, seed: int) -> Outcome:
-        is_named = isinstance(self.method, str)
-        known = (
-            METHODS[self.method]
-            if is_named
-            else entry(type(self.method).__name__, _PATH, "method seed k")
-        )
+        known = entry_of(self.method, METHODS, entry("", _PATH, "method seed k"))
         model = known.maker(self, seed)()
         rows = Teaching.of(table, model, self.verb, seed)
         labels, count = model.fit_predict(rows.x), len(model.order_)

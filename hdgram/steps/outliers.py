@@ -5,7 +5,7 @@ from typing import Any
 from hdgram.data.table import Table
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.catalog import check_method_options, entry, entry_of
 from hdgram.steps.scoring import ColumnFit, Teaching
 from hdgram.steps.step import Need, Outcome, Step
 
@@ -36,12 +36,7 @@ class Outliers(Step):
         return self.method == "lof"
 
     def run(self, table: Table, seed: int) -> Outcome:
-        is_named = isinstance(self.method, str)
-        known = (
-            METHODS[self.method]
-            if is_named
-            else entry(type(self.method).__name__, "outliers:Scored", "method seed")
-        )
+        known = entry_of(self.method, METHODS, entry("", "outliers:Scored", "method seed"))
         fit = ColumnFit(self.into, known.maker(self, seed)())
         rows = Teaching.of(table, fit.model, self.verb, seed)
         notes = (f"{self.into}: {known.label}", rows.note)

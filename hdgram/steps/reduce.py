@@ -15,7 +15,7 @@ from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
 from hdgram.records.record import option
 from hdgram.steps.admission import require_room
-from hdgram.steps.catalog import Entry, check_method_options, entry, without_unused
+from hdgram.steps.catalog import Entry, check_method_options, entry, entry_of, without_unused
 from hdgram.steps.faithfulness import Faithfulness
 from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
 from hdgram.steps.groupwise import feature_fit
@@ -30,7 +30,10 @@ METHODS = {
     "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps sparse"),
     "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear scale-free"),
     "fa": entry(
-        "factor analysis", "linear:FactorAnalysis", "seed rotation max_iter", "linear scale-free"
+        "factor analysis",
+        "fa:FactorAnalysis",
+        "seed rotation max_iter",
+        "linear scale-free",
     ),
     "nmf": entry("NMF", "nmf:NMF", "seed max_iter", "linear sparse"),
     "sparse_pca": entry("sparse PCA", "sparse_pca:SparsePCA", "alpha max_iter", "linear units"),
@@ -48,6 +51,7 @@ METHODS = {
         "projection pursuit", "tours.search:Pursuit", "seed index target penalty", "linear units"
     ),
 }
+_ESTIMATOR = entry("", "borrowed:UserTransformer", "method seed", "sparse")
 INDEX = Either(
     Choice("holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"), Function()
 )
@@ -90,6 +94,9 @@ class Reduce(Step):
     target: Any = option(ColumnOrVector(key=True), default=None)
     penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
 
+    #: Set by a view for which it does not matter how nearly equal components are mixed.
+    rough: bool = False
+
     def check_comparison(self) -> None:
         check_method_options(self, METHODS)
 
@@ -101,11 +108,7 @@ class Reduce(Step):
 
     @property
     def entry(self) -> Entry:
-        if isinstance(self.method, str):
-            return METHODS[self.method]
-        return entry(
-            type(self.method).__name__, "borrowed:UserTransformer", "method seed", "sparse"
-        )
+        return entry_of(self.method, METHODS, _ESTIMATOR)
 
     def need(self) -> Need:
         return Need.FEATURES if "gaps" in self.entry.traits else Need.COMPLETE_ROWS
@@ -134,6 +137,7 @@ class Reduce(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         known, before, notes = self.entry, table, []
         make = known.maker(self, seed, dims=self.dims)
+        make = partial(make, rough=True) if self.rough else make
         sampling = ""
         if self.target is not None:
             table, sampling = fitted_rows(table, self.verb, seed)

@@ -12,7 +12,7 @@ from hdgram.data.roles import is_numeric
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.limits import KEEP_BYTES
-from hdgram.records.columns import Expression, NamedExpressions, as_expression
+from hdgram.records.expressions import Expression, NamedExpressions, as_expression
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.steps.step import Fit, Outcome, Rerun, Step

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Picked
 from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
@@ -49,11 +48,8 @@ class Drop(Fit):
             members = {
                 k: tuple(n for n in own if n in kept) for k, own in (table.members or {}).items()
             }
-            table = table.replaced(
-                features=Picked(tuple(kept), (table.features,)),
-                earlier=(*table.earlier, table.features),
-                members=members if len(set(members.values())) > 1 else None,
-            )
+            is_ragged = len(set(members.values())) > 1
+            table = table.narrowed(list(kept), members=members if is_ragged else None)
         _, gaps, table = _census(table)
         return table.replaced(gaps=gaps)
 

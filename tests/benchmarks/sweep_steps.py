@@ -150,7 +150,7 @@ JOBS = {
             "robust": preprocessing.RobustScaler,
             "center": lambda: preprocessing.StandardScaler(with_std=False),
             "sphere": lambda: decomposition.PCA(whiten=True),
-            "sum": lambda: preprocessing.FunctionTransformer(lambda x: x / x.sum()),
+            "sum": lambda: preprocessing.FunctionTransformer(lambda x: x / x.sum(axis=0)),
             "log1p": lambda: preprocessing.FunctionTransformer(np.log1p),
             "auto": None,
         },

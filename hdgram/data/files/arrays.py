@@ -12,7 +12,7 @@ from hdgram.data.inputs import Input
 from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing, unknown
-from hdgram.records.columns import as_series
+from hdgram.records.vectors import as_series
 
 
 def read_arrays(data: bytes, suffix: str, options: ReadOptions) -> Input:

@@ -1,6 +1,7 @@
 """Procrustes maps, and the template that hyperalignment and SRM iterate them towards."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,8 +23,14 @@ class Map:
     scale: float = 1.0
 
     def transform(self, x: Array) -> Array:
-        moved = (x - self.centre) @ (self.rotation * self.scale)
+        moved = x - self.centre
+        moved = moved if self._turn is None else moved @ self._turn
         return np.add(moved, self.target, out=moved)
+
+    @cached_property
+    def _turn(self) -> Array | None:
+        turn = self.rotation * self.scale
+        return None if np.array_equal(turn, np.eye(turn.shape[1])) else turn
 
     def inverse_transform(self, points: Array) -> Array:
         return (points - self.target) @ self.rotation.T / self.scale + self.centre

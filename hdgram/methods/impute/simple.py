@@ -8,7 +8,7 @@ import numpy as np
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import Batches, cellwise
 from hdgram.methods.method import Method, StreamingMethod
-from hdgram.methods.scaling import by_sorted_columns, quantiles
+from hdgram.methods.sorted_columns import by_sorted_columns, quantiles
 from hdgram.methods.summaries import Moments
 
 

@@ -5,15 +5,16 @@ import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.methods.pca import PCA
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Cube, Touring
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import Panel, Sheet
 from hdgram.scene.spacing import around, spaced, text_boxes
 from hdgram.scene.text import clean
-from hdgram.steps.fitted import loadings
+from hdgram.steps.fitted import last_projection, loadings
 
 
 class Axes(Mark):
@@ -23,19 +24,14 @@ class Axes(Mark):
     def layers(self, sheet: Sheet) -> list[Layer]:
         coordinates, panel = sheet.frame.coordinates, sheet.panel
         if isinstance(coordinates, Touring):
-            from hdgram.scene.tours.guides import principal_axes
-
-            return principal_axes(sheet, self.n)
+            return _in_tour(sheet, self.n)
         if not sheet.shows_features:
             raise HdgramError("axes() draws loadings on a 2-D or 3-D projection. Drop xy().")
-        names, weights = loadings(panel.run, "axes()")
-        strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[: self.n]
-        if len(strongest) < len(names):
-            panel.note(f"arrows: the {len(strongest)} strongest of {len(names):,} loadings")
+        names, weights = _strongest(panel, self.n)
         origin = sheet.at.mean(axis=0, keepdims=True)
-        arrows = weights[strongest] / sheet.frame.radius
+        arrows = weights / sheet.frame.radius
         tips = origin + arrows * _stretch(arrows, sheet.at - origin)
-        texts = pl.Series([clean(names[j]) for j in strongest])
+        texts = pl.Series(names)
         ink = panel.theme.ink
         shafts = Layer(
             "segment", Rows(origin.repeat(len(tips), 0), tips), ink, 0.85, 1.2, guide=True
@@ -55,6 +51,31 @@ class Axes(Mark):
             _heads(sheet, shafts),
             words.replaced(rows=_beside(sheet, origin, tips, texts)),
         ]
+
+
+def _in_tour(sheet: Sheet, count: int) -> list[Layer]:
+    """The original features if the tour is of their components, and else the principal axes."""
+    panel, x = sheet.panel, sheet.at
+    if hasattr((fit := last_projection(panel.run)) and fit.method, "components_"):
+        names, tips = _strongest(panel, count)
+    else:
+        pca = PCA(min(count, 3, *x.shape)).fit(x)
+        names = [f"PC {j + 1}" for j in range(len(pca.components_))]
+        tips = pca.components_ * np.sqrt(pca.explained_variance_)[:, None]
+    tips = tips * 0.8 / (np.linalg.norm(tips, axis=1).max() or 1)
+    ink = panel.theme.ink
+    return [
+        Layer("segment", Rows(np.zeros_like(tips), tips), ink, 0.85, 1.4, guide=True),
+        Layer("text", Rows(1.1 * tips, text=pl.Series(names)), ink, size=11, halo=True, guide=True),
+    ]
+
+
+def _strongest(panel: Panel, count: int) -> tuple[list[str], Array]:
+    names, weights = loadings(panel.run, "axes()")
+    strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[:count]
+    if len(strongest) < len(names):
+        panel.note(f"arrows: the {len(strongest)} strongest of {len(names):,} loadings")
+    return [clean(names[j]) for j in strongest], weights[strongest]
 
 
 def _stretch(arrows: Array, around_origin: Array) -> float:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from hdgram.data.keys import Keys
-from hdgram.errors import HdgramError
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
@@ -31,11 +30,7 @@ class Lines(Mark):
 
     def layers(self, sheet: Sheet) -> list[Layer]:
         timeline = timeline_of(sheet.panel, self.by, self.on, self.verb)
-        if repeat := timeline.repeat():
-            raise HdgramError(
-                f"lines() needs one row per line and time, and {repeat}. Add the column that "
-                "tells them apart to by= or on=, or average them first with aggregate()."
-            )
+        timeline.require_no_repeat(self.verb)
         rows = joined(sheet, timeline)
         return [self.layer(sheet, rows), *lone_points(sheet, rows)]
 

@@ -1,16 +1,14 @@
-"""What helps to read a tour: its loadings, the trace of its index, and arrows among the rows."""
+"""What helps to read a tour: its loadings, and the trace of its index."""
 
 import numpy as np
 import polars as pl
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.pca import PCA
 from hdgram.scene.coordinates import Axis, Flat, Touring
 from hdgram.scene.model import Layer, Motion, Plot, Rows
 from hdgram.scene.scales import span
-from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.sheet import Panel
 from hdgram.scene.text import clean
-from hdgram.steps.fitted import last_projection, loadings
 
 _NAMED = 10
 _WIDTH, _RADIUS, _LINE = 210, 62, 14
@@ -128,22 +126,3 @@ def trace_plot(panel: Panel, values: Array, order: Array, still: int, seconds: f
         motion=Motion(len(order), still=still),
         duration=seconds,
     )
-
-
-def principal_axes(sheet: Sheet, count: int) -> list[Layer]:
-    """The original features if the tour is of their components, and else the principal axes."""
-    panel, x = sheet.panel, sheet.at
-    if hasattr((fit := last_projection(panel.run)) and fit.method, "components_"):
-        every, weights = loadings(panel.run, "axes()")
-        strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[:count]
-        names, tips = [clean(every[j]) for j in strongest], weights[strongest]
-    else:
-        pca = PCA(min(count, 3, *x.shape)).fit(x)
-        names = [f"PC {j + 1}" for j in range(len(pca.components_))]
-        tips = pca.components_ * np.sqrt(pca.explained_variance_)[:, None]
-    tips = tips * 0.8 / (np.linalg.norm(tips, axis=1).max() or 1)
-    ink = panel.theme.ink
-    return [
-        Layer("segment", Rows(np.zeros_like(tips), tips), ink, 0.85, 1.4, guide=True),
-        Layer("text", Rows(1.1 * tips, text=pl.Series(names)), ink, size=11, halo=True, guide=True),
-    ]

@@ -54,14 +54,10 @@ class Animate(Record):
                 f"and there are {len(times):,}. "
                 "Choose another on=, or change their number with resample() or aggregate()."
             )
-        repeat = timeline.repeat()
-        if repeat and (self.by or lines in marks):
-            raise HdgramError(
-                f"animate() needs one row per path and time, and {repeat}. Add the column that "
-                "tells them apart to by= or on=, or average them first with aggregate()."
-            )
+        if self.by or lines in marks:
+            timeline.require_no_repeat(self.verb)
         points = next((mark for mark in marks if isinstance(mark, Points)), Points())
-        if repeat:  # rows have no identity across time, so they appear and vanish
+        if timeline.repeat():  # rows have no identity across time, so they appear and vanish
             rows = sheet.rows.replaced(tick=timeline.ticks.codes[sheet.drawn])
             moving, tail = [points.layer(sheet, rows).replaced(role="instant")], 0.0
         else:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Picked
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import dense
@@ -38,12 +37,7 @@ class _Only(Step):
 
     def run(self, table: Table, seed: int) -> Outcome:
         space = replace(table.space, titles=(), corners=())
-        chosen = table.replaced(
-            features=Picked(self.names, (table.features,)),
-            earlier=(*table.earlier, table.features),
-            space=space,
-            gaps=None,
-        )
+        chosen = table.narrowed(self.names, space=space, gaps=None)
         return Outcome(chosen, Fit(), (f"items from {len(self.names):,} chosen features",))
 
 

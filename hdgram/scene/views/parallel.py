@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Axis, Flat
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
 from hdgram.scene.placement import Placement, categorical, place_features
-from hdgram.scene.sampling import drawing_order, fair_sample
+from hdgram.scene.sampling import drawing_order, fair_sample, note_sample, placed_rows
 from hdgram.scene.scales import span
 from hdgram.scene.scatter import Scatter
 from hdgram.scene.sheet import Panel
@@ -39,9 +39,7 @@ class Parallel(View):
         low, high = span(ends.ravel(), "") if is_shared else (0, 1)
         y = Axis("", (low - 0.07 * (high - low), high + 0.07 * (high - low)), ticks=is_shared)
         x = x if is_shared else (x - ends[0]) / (ends[1] - ends[0])
-        members = np.flatnonzero(np.isfinite(x).any(axis=1))
-        if len(members) < len(x):
-            panel.note(f"{counted(len(x) - len(members), 'row')} not drawn for lack of values")
+        members = placed_rows(panel, np.isfinite(x).any(axis=1))
         drawn = sampled_lines(panel, members, count)
         facet = panel.variant.last(Facet)
         parts = facet.split(panel, drawn) if facet else {"": drawn}
@@ -65,10 +63,7 @@ def sampled_lines(panel: Panel, members: Array, axes: int) -> Array:
     drawn = fair_sample(
         panel, members, panel.style.max_points or min(3_000, _MOST_VERTICES // axes)
     )
-    if len(drawn) < len(members):
-        panel.note(
-            f"random sample of {len(drawn):,} of {len(members):,} rows drawn, keeping small groups"
-        )
+    note_sample(panel, len(drawn), len(members))
     return drawing_order(panel, drawn)
 
 

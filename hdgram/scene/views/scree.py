@@ -45,7 +45,7 @@ class Scree(View):
         reduce = steps[-1] if steps and isinstance(steps[-1], Reduce) else Reduce()
         if reduce.by:
             raise HdgramError("scree() judges one reduction of all rows. Drop by= from reduce().")
-        curves = self._curves(panel, reduce)
+        curves = self._curves(panel, reduce.replaced(rough=reduce.method == "pca"))
         dims = len(next(iter(curves.values())))
         values, count = np.concatenate(list(curves.values())), len(curves)
         scale = Scale("color", "", palettes.default_colors(count), tuple(curves))

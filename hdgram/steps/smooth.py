@@ -1,0 +1,30 @@
+"""`smooth`: a moving average along each group."""
+
+from collections.abc import Callable
+
+from hdgram.data.parts import Parts
+from hdgram.data.table import Table
+from hdgram.data.timed import Timed
+from hdgram.errors import counted
+from hdgram.methods import smoothing
+from hdgram.records.kinds import Choice, Whole
+from hdgram.records.record import option
+from hdgram.steps.time import TimeStep
+
+
+class Smooth(TimeStep):
+    verb = "smooth"
+    window: int = option(Whole(1, 1_000_000), compares=True)
+    kernel: str = option(Choice("boxcar", "gaussian"), default="boxcar", compares=True)
+
+    def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
+        return self._smoothed
+
+    def note(self) -> str:
+        return f"smoothed over {counted(self.window, 'row')}"
+
+    def _smoothed(self, timed: Timed) -> Table:
+        x = timed.along_paths(
+            lambda own, _: smoothing.moving_average(own, self.window, self.kernel)
+        )
+        return timed.table.with_matrix(x, timed.table.features.names)
