@@ -66,22 +66,19 @@ class Source:
                 self._survey = Survey(self._data)
             return self._survey
 
-    @collecting_seldom()
     def attempt(self, work: Callable[[], T]) -> T:
         """Do `work`. If a file only looked clean, read it with care and retry."""
-        try:
+        with collecting_seldom():
+            try:
+                return work()
+            except HdgramError as error:
+                is_provisional = self._data is not None and self._data.provisional_bytes
+                is_surprise = isinstance(error.__cause__, pl.exceptions.ComputeError)
+                if not (self.path and is_provisional and is_surprise):
+                    raise
+            with self._lock:
+                self._data, self._survey = load(self.path, self.options, trusting=False), None
             return work()
-        except HdgramError as error:
-            provisional = self._data is not None and self._data.provisional_bytes
-            if not (
-                self.path
-                and provisional
-                and isinstance(error.__cause__, pl.exceptions.ComputeError)
-            ):
-                raise
-        with self._lock:
-            self._data, self._survey = load(self.path, self.options, trusting=False), None
-        return work()
 
     def roles(self, survey: Survey, claimed: Collection[str]) -> Roles:
         return survey.roles(self.features, self.exclude, claimed)

@@ -154,8 +154,9 @@ class Table:
 
     @cached_property
     def _if_small(self) -> "Table":
-        # Text is slow to parse, so more of it is worth keeping.
-        room = int(memory_limit() / 4) if self.fits_memory else KEEP_BYTES
+        # Text is slow to parse, so more of it is kept, unless a pass could skip most columns.
+        is_costly = self.fits_memory and 2 * len(self.features.names) > len(self.schema)
+        room = int(memory_limit() / 4) if is_costly else KEEP_BYTES
         most = room // (8 * len(self.schema))
         with polars_errors():
             head = self.plan.head(most + 1).collect()

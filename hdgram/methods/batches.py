@@ -42,16 +42,12 @@ def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
             cuts = spans(x.shape[1], _PIECE_CELLS // 8 // len(x))
             return cast(S, Moments.beside(workers.map(lambda cut: Moments.of(x[:, cut]), cuts)))
     # Cross-products are as large as the width squared, so they need long pieces to pay their way.
-    pieces = spans(
-        len(x),
-        max(
-            _PIECE_CELLS // max(x.shape[1], 1),
-            min(24 * x.shape[1], 18_000) if summarise == Scatter.of else min(x.shape[1], 2_048),
-        ),
-    )
-    if len(pieces) < 2:
+    fewest = min(24 * x.shape[1], 18_000) if summarise == Scatter.of else min(x.shape[1], 2_048)
+    count = -(-len(x) // max(_PIECE_CELLS // max(x.shape[1], 1), fewest))
+    if count < 2:
         return summarise(x)
     with Workers() as workers:
+        pieces = spans(len(x), -(-len(x) // (count + -count % workers.count)))  # even shares
         shares = [pieces[part :: workers.count] for part in range(min(workers.count, len(pieces)))]
         add: Callable[[Any, Any], Any] = operator.add
         totals = workers.map(lambda share: reduce(add, (summarise(x[s]) for s in share)), shares)

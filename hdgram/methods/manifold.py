@@ -1,5 +1,6 @@
 """Reductions that work on the graph of nearest neighbours, besides t-SNE."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from hdgram.methods.borrowed import borrowing, finite
 from hdgram.methods.classical import Triangulation
 from hdgram.methods.embedding import Embedding
 from hdgram.methods.geodesics import squared_geodesics
+from hdgram.methods.metrics import Distances
 from hdgram.methods.modes import lowest_eigenvectors, smoothest_modes
 from hdgram.methods.workers import Workers
 
@@ -64,7 +66,7 @@ class Isomap(_OnGraph):
 
     def _embed(self, x: Array, workers: Workers) -> Array:
         self._k = self._neighbor_count(len(x))
-        graph = self._bridged(self._graph(*self._neighbors.graph(self._k, workers)))
+        graph = self._bridged(self._graph(*self._neighbors.graph(self._k, workers)), workers)
         self._unit = float(graph.data.max()) or 1.0
         self._squares = squared_geodesics(graph / self._unit, workers)
         self._triangulation = Triangulation(self._squares, self.dims, self._unit)
@@ -80,23 +82,25 @@ class Isomap(_OnGraph):
         )
         return np.concatenate([self._triangulation.place(block) for block in blocks])
 
-    def _bridged(self, graph: csr_array) -> csr_array:
-        """Join each separate part to the nearest other, until the graph is whole."""
-        distances = self._neighbors.distances
+    def _bridged(self, graph: csr_array, workers: Workers) -> csr_array:
+        """Join each part but the largest to the nearest other, until the graph is whole."""
         while (split := csgraph.connected_components(graph, directed=False))[0] > 1:
-            parts, nearest, gaps = (
-                split[1],
-                np.empty(distances.count, int),
-                np.empty(distances.count),
-            )
-            for span in distances.blocks(distances.count):
-                block = np.where(parts[span, None] == parts, np.inf, distances.among(span))
-                nearest[span], gaps[span] = block.argmin(axis=1), block.min(axis=1)
-            order = np.lexsort((gaps, parts))
-            ends = order[np.unique(parts[order], return_index=True)[1]]
-            lengths = np.maximum(gaps[ends], np.finfo(float).tiny)
-            graph = graph + csr_array((lengths, (ends, nearest[ends])), shape=graph.shape)
+            distances, parts = self._neighbors.distances, split[1]
+            rows = np.flatnonzero(parts != np.bincount(parts).argmax())
+            blocks = (rows[span] for span in distances.blocks(len(rows)))
+            found = workers.map(partial(_nearest_outside, distances, parts), blocks)
+            nearest, gaps = map(np.concatenate, zip(*found, strict=True))
+            order = np.lexsort((gaps, parts[rows]))
+            best = order[np.unique(parts[rows][order], return_index=True)[1]]
+            lengths = np.maximum(gaps[best], np.finfo(float).tiny)
+            graph = graph + csr_array((lengths, (rows[best], nearest[best])), shape=graph.shape)
         return graph
+
+
+def _nearest_outside(distances: Distances, parts: Array, rows: Array) -> tuple[Array, Array]:
+    """For each row, the nearest in another part, and the distance to it."""
+    block = np.where(parts[rows, None] == parts, np.inf, distances.among(rows))
+    return block.argmin(axis=1), block.min(axis=1)
 
 
 class Spectral(_OnGraph):

@@ -15,6 +15,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from scipy import sparse
+
 from hdgram import HdgramError, Spec, hd
 from tests.benchmarks import sweep_charts, sweep_steps
 from tests.benchmarks.stopwatch import Stopwatch
@@ -25,7 +27,7 @@ GRID = ",".join(f"{n}x{p}" for p in (10, 500, 20_000) for n in (200, 10_000, 100
 SIZES = [
     tuple(map(int, size.split("x"))) for size in os.environ.get("SWEEP_SIZES", GRID).split(",")
 ]
-PATIENCE = float(os.environ.get("SWEEP_SECONDS", "20"))
+PATIENCE = float(os.environ.get("SWEEP_SECONDS", "120"))
 JOBS = {**sweep_steps.JOBS, **sweep_charts.JOBS}
 OURS, PEER, STAGES = range(3)
 
@@ -90,6 +92,11 @@ def _timed(*results):
     return all(isinstance(result, float) for result in results)
 
 
+def _enough(ours):
+    """How long to wait for the peer: twice our time, or in a long job just over ours."""
+    return max(3, min(2.01 * ours, 20), 1.01 * ours)
+
+
 def _shape(size):
     return f"{size[0]:,} × {size[1]:,}"
 
@@ -112,9 +119,9 @@ class Race:
         ours = self.seconds(job, OURS, size)
         if JOBS[job][PEER] is None:
             return ours, None
-        enough = min(max(3, 2.01 * ours), PATIENCE) if isinstance(ours, float) else PATIENCE
+        enough = _enough(ours) if isinstance(ours, float) else PATIENCE
         theirs = self.seconds(job, PEER, size, 3 if ours == "refused" else enough)
-        if _timed(ours, theirs) and ours + theirs < 3:  # in turns, so that load hits both
+        if _timed(ours, theirs) and ours + theirs < 10:  # in turns, so that load hits both
             ours = min(ours, self.seconds(job, OURS, size))
             theirs = min(theirs, self.seconds(job, PEER, size))
         return ours, theirs
@@ -144,20 +151,31 @@ def bench_verbs():
         row(job, _shape(size), *(f"{1000 * part:,.0f}" for part in seconds))
 
 
-_SCRIPT = """import pandas, matplotlib.pyplot as p, sklearn.decomposition as d
-f = pandas.read_csv({csv!r})
-p.scatter(*d.PCA(2).fit_transform(f.iloc[:, 3:]).T, c=f["kind"].astype("category").cat.codes, s=4)
+_SCRIPT = """import matplotlib.pyplot as p, sklearn.decomposition as d
+{reading}
+p.scatter(*d.PCA(2).fit_transform(x).T, c=colors, s=4)
 p.savefig({png!r}, dpi=200)"""
+_READ_CSV = """import pandas
+f = pandas.read_csv({!r})
+x, colors = f.iloc[:, 3:], f["kind"].astype("category").cat.codes"""
+_READ_SPARSE = "import scipy.sparse\nx, colors = scipy.sparse.load_npz({!r}), None"
 
 
 def bench_command_line():
-    csv, png, cells = str(SCRATCH / "table.csv"), str(SCRATCH / "chart.png"), []
-    commands = (
-        [Path(sys.executable).with_name("hdgram"), "plot", csv, "--color", "kind", "-o", png],
-        [sys.executable, "-c", _SCRIPT.format(csv=csv, png=png)],
-    )
-    for size in (size for size in SIZES if size[0] * size[1] <= DENSE_CELLS):
-        hd(table(*size)).collect().write_csv(csv, float_precision=4)
+    png, cells = str(SCRATCH / "chart.png"), []
+    for size in SIZES:
+        if size[0] * size[1] <= DENSE_CELLS:
+            file, reading, options = str(SCRATCH / "table.csv"), _READ_CSV, ["--color", "kind"]
+            hd(table(*size)).collect().write_csv(file, float_precision=4)
+        else:
+            file, reading, options = str(SCRATCH / "table.npz"), _READ_SPARSE, []
+            sparse.save_npz(file, table(*size).X, compressed=False)
+        table.cache_clear()
+        commands = (
+            [Path(sys.executable).with_name("hdgram"), "plot", file, *options, "-o", png],
+            [sys.executable, "-c", _SCRIPT.format(reading=reading.format(file), png=png)],
+        )
         runs = (partial(subprocess.run, c, check=True, capture_output=True) for c in commands)
-        cells.append(_cell(*(timed(run, 3)[0] for run in runs)))
-    row("`hdgram plot`, CSV to PNG", *cells)
+        cells.append(_cell(*(timed(run, 6)[0] for run in runs)))
+        Path(file).unlink()
+    row("`hdgram plot`, file to PNG", *cells)

@@ -48,6 +48,23 @@ def test_the_iterative_route_in_many_pieces(monkeypatch, change, order):
     np.testing.assert_allclose(fitted.explained_variance_ratio_, shares, rtol=1e-8)
 
 
+@pytest.mark.parametrize("shape", [(1_500, 150), (150, 600)])
+def test_many_axes_come_from_cross_products_and_are_exact(monkeypatch, shape):
+    monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
+    monkeypatch.delattr(pca, "lanczos_axes")
+    x = np.random.default_rng(0).normal(size=shape)
+    np.testing.assert_allclose(pca.PCA(30).fit_transform(x), exact_scores(x, 30), atol=1e-8)
+
+
+def test_a_rough_fit_keeps_the_real_axes_and_every_share(monkeypatch):
+    monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(900, 700)) + rng.normal(size=(900, 3)) @ rng.normal(size=(3, 700))
+    rough, exact = pca.PCA(10, rough=True).fit(x), exact_scores(x, 10)
+    np.testing.assert_allclose(rough.transform(x)[:, :3], exact[:, :3], atol=1e-8)
+    np.testing.assert_allclose(rough.explained_variance_, exact.var(axis=0, ddof=1), rtol=1e-2)
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("rank", [0, 1])
 def test_the_iterative_route_past_the_rank(monkeypatch, order, rank):

@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 from hdgram import HdgramError, hd
 from hdgram.data import table
 from hdgram.steps import load
+from hdgram.steps.results import first_run
 from tests.drawn import Drawn
 from tests.large import CHAINS, FRAME, raster_of
 
@@ -42,6 +43,16 @@ def test_a_wide_scan_needs_no_covariance(scan, monkeypatch):
     monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.01")
     for chain in (lambda s: s.reduce(), lambda s: s.factors({"all": wide.columns})):
         np.testing.assert_allclose(chain(hd(wide.lazy())).to_numpy(), chain(hd(wide)).to_numpy())
+
+
+@pytest.mark.parametrize(("limit", "is_kept"), [("8", True), ("0.01", False)])
+def test_a_csv_is_parsed_once_if_memory_allows(scan, tmp_path, monkeypatch, limit, is_kept):
+    FRAME.write_csv(path := tmp_path / "t.csv")
+    expected = hd(FRAME).reduce().to_numpy()
+    monkeypatch.setenv("HDGRAM_MEMORY_GB", limit)
+    spec = hd(path).reduce()
+    assert first_run(spec._plan).table.streamed != is_kept
+    np.testing.assert_allclose(spec.to_numpy(), expected, atol=1e-8)
 
 
 def test_filters_and_columns_push_down(scan):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, distinct_rows
+from hdgram.methods.arrays import Array, distinct_rows, zeroed
 from hdgram.methods.batches import Batches
 from hdgram.methods.impute.model import ModelImputer
 from hdgram.methods.summaries import Sums
@@ -31,7 +31,6 @@ class PPCAImputer(ModelImputer):
         self._noise, relevance = 0.1, np.full(k + 1, 1e-3)
         for step in progress(range(_MOST_PASSES), "impute"):
             n, overall, seconds, crosses, squares = batches.total(self._summarise).parts
-            seconds = seconds.reshape(p, k + 1, k + 1)
             inverse = np.linalg.inv(seconds + np.diag(self._noise * relevance))
             loadings = np.einsum("jab,jb->ja", inverse, crosses)
             self._loadings, self._doubt = loadings, self._noise * inverse
@@ -60,10 +59,10 @@ class PPCAImputer(ModelImputer):
 
     def _factors(self, seen: Array, z: Array) -> tuple[Array, Array]:
         """Each row's expected factors, (n, k + 1), and their covariance, (n, k, k)."""
-        p, k = len(self._loadings), self._loadings.shape[1] - 1
+        k = self._loadings.shape[1] - 1
         # Rows with the same gaps share one inverse.
         examples, which = distinct_rows(np.packbits(seen > 0, axis=1))
-        grams = (seen[examples] @ self._seconds().reshape(p, -1)).reshape(-1, k + 1, k + 1)
+        grams = _mixed(seen[examples], self._seconds())
         inverse = np.linalg.inv(grams[:, :k, :k] + self._noise * np.eye(k))[which]
         factors = np.einsum("iab,ib->ia", inverse, z @ self._loadings[:, :k] - grams[which, :k, k])
         return np.column_stack([factors, np.ones(len(z))]), self._noise * inverse
@@ -73,13 +72,22 @@ class PPCAImputer(ModelImputer):
         factors, covariances = self._factors(seen, z)
         seconds = factors[:, :, None] * factors[:, None, :]
         seconds[:, :-1, :-1] += covariances
-        per_feature = seen.T @ seconds.reshape(len(z), factors.shape[1] ** 2)
+        per_feature = _mixed(seen.T, seconds)
         return Sums((len(z), seconds.sum(axis=0), per_feature, z.T @ factors, np.vdot(z, z)))
 
     def _expected(self, z: Array) -> Array:
         return self._factors(*_split_gaps(z))[0] @ self._loadings.T
 
 
+def _mixed(weights: Array, symmetric: Array) -> Array:
+    """Each row of weights sums the matrices. Only half of each need be multiplied."""
+    side = symmetric.shape[1]
+    (rows, columns), places = np.tril_indices(side), np.empty((side, side), int)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    half = symmetric.reshape(-1, side * side).take(rows * side + columns, axis=1)
+    return (weights @ half).take(places, axis=1)
+
+
 def _split_gaps(z: Array) -> tuple[Array, Array]:
     seen = ~np.isnan(z)
-    return seen.astype(float), np.where(seen, z, 0)
+    return seen.astype(float), zeroed(z, seen)

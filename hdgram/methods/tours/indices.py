@@ -41,10 +41,10 @@ class Holes(SmoothIndex):
         self._x, self._sign = x, sign
 
     def with_gradients(self, frames: Array) -> tuple[Array, Array]:
-        y, full = frames.mT @ self._x.T, 1 - np.exp(-frames.shape[2] / 2)
+        y, full = _times(frames.mT, self._x.T), 1 - np.exp(-frames.shape[2] / 2)
         weights = np.exp(-np.einsum("fdn,fdn->fn", y, y) / 2)
         holes = (1 - weights.mean(axis=1)) / full
-        gradients = ((y * weights[:, None]) @ self._x).mT / (len(self._x) * full)
+        gradients = _times(y * weights[:, None], self._x).mT / (len(self._x) * full)
         return (holes, gradients) if self._sign > 0 else (1 - holes, -gradients)
 
 
@@ -55,9 +55,9 @@ class Skewness(SmoothIndex):
         self._x = x
 
     def with_gradients(self, frames: Array) -> tuple[Array, Array]:
-        y = frames.mT @ self._x.T
+        y = _times(frames.mT, self._x.T)
         weights = np.exp(-y * y / 2) / len(self._x)
-        return (y * weights).sum(axis=(1, 2)), (((1 - y * y) * weights) @ self._x).mT
+        return (y * weights).sum(axis=(1, 2)), _times((1 - y * y) * weights, self._x).mT
 
 
 class Discriminant(SolvedIndex):
@@ -163,6 +163,11 @@ def stringy(y: Array) -> float:
     tree = minimum_spanning_tree(squareform(pdist(y) + 1e-7))
     far = dijkstra(tree, directed=False, indices=0).argmax()
     return float(dijkstra(tree, directed=False, indices=far).max() / tree.sum())
+
+
+def _times(stack: Array, matrix: Array) -> Array:
+    """`stack @ matrix` as one product, which reads the matrix once."""
+    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:2], -1)
 
 
 def _leading_directions(top: Array, bottom: Array, d: int) -> Array:
