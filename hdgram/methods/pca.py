@@ -34,7 +34,7 @@ class PCA(StreamingMethod):
     """Projects onto the `dims` directions of greatest variance, or onto all for `dims=None`.
 
     Each component's largest loading is positive. If `rough`, iteration may mix components whose
-    variances are within 1%. Those are noise, whose exact directions take long and matter little.
+    variances differ by a few percent. Telling those apart takes long, and seldom matters.
     """
 
     crosses_features = any_layout = True
