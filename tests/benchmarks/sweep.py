@@ -48,11 +48,11 @@ def _stages(job, data):
     def once():
         copying, spec = timed(lambda: hd(data), 1e-9)
         # A spec caches its steps, so a second call has only its output to make.
-        checking, first, again = (timed(partial(f, spec), 1e-9)[0] for f in (Spec.fit, job, job))
-        return copying, checking, max(first - again, 0), again
+        return copying, *(timed(partial(f, spec), 1e-9)[0] for f in (Spec.fit, job, job))
 
-    first = once()
-    return first if sum(first) > 3 else tuple(map(min, first, once(), once()))
+    times = once()
+    copying, checking, first, again = times if sum(times) > 10 else map(min, times, once(), once())
+    return copying, checking, max(first - again, 0), again
 
 
 @cache
