@@ -33,7 +33,16 @@ MODELS = {
 }
 
 
-def predictor(model: Any, seed: int, *, classes: bool, sparse: bool = False) -> Any:
+#: With many rows to a feature, these give the same model sooner: LDA from its covariance, with
+#: the floor that its usual SVD has.
+_FOR_TALL_TABLES = {
+    "lda": MODELS["lda"]._replace(scaled=True, options=(("solver", "lsqr"), ("shrinkage", 1e-8)))
+}
+
+
+def predictor(
+    model: Any, seed: int, *, classes: bool, sparse: bool = False, tall: bool = False
+) -> Any:
     """A fresh estimator. A name gives a classifier if the target holds `classes` and it has one."""
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
@@ -41,7 +50,7 @@ def predictor(model: Any, seed: int, *, classes: bool, sparse: bool = False) -> 
     from hdgram.methods.borrowed import seeded
 
     if isinstance(model, str):
-        known = MODELS[model]
+        known = (MODELS | _FOR_TALL_TABLES if tall else MODELS)[model]
         path = (
             (known.classifier if classes else known.regressor)
             or known.classifier

@@ -54,7 +54,7 @@ class Predict(Step):
         rows, sampling = fitted_rows(table, self.verb, seed)
         x, seen = observed_rows(rows.matrix(), sparse=True)
         target = rows.column(self.target, original=True).filter(seen)
-        model, classes = self._model(target, seed, sparse=is_sparse(x))
+        model, classes = self._model(target, seed, x)
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
         known, folds = target.is_not_null().to_numpy(), np.full(len(y), UNSEEN)
         groups = Groups.by(rows, self.by).codes[seen][known] if self.by else None
@@ -80,11 +80,14 @@ class Predict(Step):
         )
         return Outcome(result, fit, (note, sampling), lambda k: {name: score})
 
-    def _model(self, target: pl.Series, seed: int, *, sparse: bool) -> tuple[Any, pl.Series | None]:
+    def _model(self, target: pl.Series, seed: int, x: Matrix) -> tuple[Any, pl.Series | None]:
         """A fresh estimator, and the classes if it is a classifier."""
         from sklearn.base import is_classifier
 
-        model = predictor(self.model, seed, classes=is_label(target), sparse=sparse)
+        is_tall = x.shape[0] > max(10 * x.shape[1], 1_000) and x.shape[1] >= 50
+        model = predictor(
+            self.model, seed, classes=is_label(target), sparse=is_sparse(x), tall=is_tall
+        )
         name = model_name(self.model)
         is_number = target.dtype.is_numeric() or target.dtype == pl.Boolean
         if not is_classifier(model) and (self.probabilities or not is_number):

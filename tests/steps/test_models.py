@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import cdist
 from sklearn import cluster, feature_extraction, metrics, mixture, neighbors
 from sklearn.datasets import make_moons
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from hdgram import HdgramError, datasets, hd
 from hdgram.steps.cluster import METHODS
@@ -135,6 +136,23 @@ def test_rows_without_a_target_are_predicted_too():
     assert result.columns == ["species", "predicted", "setosa", "versicolor", "virginica"]
     assert result["predicted"][:3].to_list() == ["setosa"] * 3
     np.testing.assert_allclose(result[:, 2:].sum_horizontal(), 1)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x,
+        lambda x: x * np.logspace(-6, 6, 60) + 1e3,
+        lambda x: np.column_stack([x, x[:, :5].sum(axis=1), np.ones(len(x))]),
+    ],
+)
+def test_lda_of_a_tall_table_is_scikit_learns_usual_one(change):
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 3_000, p=[0.6, 0.3, 0.1])
+    x = change(rng.normal(size=(3_000, 60)) + rng.normal(0, 0.2, (3, 60))[y])
+    fitted = hd(x).predict("lda", y, probabilities=True).fit()
+    expected = LinearDiscriminantAnalysis().fit(x, y).predict_proba(x)
+    np.testing.assert_allclose(fitted.transform(x).to_numpy(), expected, atol=1e-3)
 
 
 def test_a_target_among_the_features_is_refused():
