@@ -27,6 +27,8 @@ MODEL = Either(Choice(*MODELS), Estimator())
 _FOLD = f"{HIDDEN}fold"
 #: With fewer cells, a model's time is all Python's, which threads cannot share.
 _THREADED_CELLS = 20_000
+#: With more rows and features, these are quicker one after another, on all of BLAS's threads.
+_BLAS_SIDE, _FACTORISING = 1_000, ("lda", "qda", "linear", "ridge")
 
 
 class Predict(Step):
@@ -59,8 +61,7 @@ class Predict(Step):
         known, folds = target.is_not_null().to_numpy(), np.full(len(y), UNSEEN)
         groups = Groups.by(rows, self.by).codes[seen][known] if self.by else None
         width = len(classes) if self.probabilities and classes is not None else None
-        # A user's estimator may not be safe beside itself.
-        threads = x.size // _THREADED_CELLS + 1 if isinstance(self.model, str) else 1
+        threads = self._threads(x)
         with borrowing(f"predict({model_name(self.model)})"), Workers(threads) as workers:
             folds[known] = fold_numbers(
                 y[known], groups, self.folds, seed, classes=classes is not None
@@ -79,6 +80,13 @@ class Predict(Step):
             f"({self.folds}-fold {name} {score:.2f})"
         )
         return Outcome(result, fit, (note, sampling), lambda k: {name: score})
+
+    def _threads(self, x: Matrix) -> int:
+        """How many folds to fit at once. A user's estimator may not be safe beside itself."""
+        is_large = min(x.shape) > _BLAS_SIDE
+        if not isinstance(self.model, str) or (is_large and self.model in _FACTORISING):
+            return 1
+        return x.size // _THREADED_CELLS + 1
 
     def _model(self, target: pl.Series, seed: int, x: Matrix) -> tuple[Any, pl.Series | None]:
         """A fresh estimator, and the classes if it is a classifier."""

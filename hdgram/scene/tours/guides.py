@@ -35,7 +35,7 @@ def loadings_plot(panel: Panel, tour: Touring, seconds: float) -> Plot:
     ).mean(axis=0)
     named = np.sort(np.argsort(-strength, kind="stable")[:_NAMED])
     unit, half = 1 / _RADIUS, (_WIDTH + 34 * max(d - 2, 0)) / 2 / _RADIUS
-    top = 1.25 if d > 1 else -1.2
+    top = 1.36 if d > 1 else -1.2
     lines = -1.45 - np.arange(len(named)) * _LINE * unit
 
     # Long names would pile up in the circle, so it shows their numbers in the table.
