@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
+from hdgram.cached import cached_property
 from hdgram.data.categories import codes, levels
 from hdgram.data.names import DATASET, HIDDEN, POSITION, TIME_KEYS
 from hdgram.data.table import Table

@@ -8,11 +8,12 @@ import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import polars as pl
 
+from hdgram.cached import cached_property
 from hdgram.extras import require
 
 S = TypeVar("S")

@@ -4,12 +4,13 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from hdgram.cached import cached_property
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import Features, Held, Mapped, Picked, frame_of, side_by_side
 from hdgram.data.names import HIDDEN, ROW, distinct_names

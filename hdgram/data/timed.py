@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from hdgram.cached import cached_property
 from hdgram.data.keys import Groups, Keys, Timeline
 from hdgram.data.parts import Parts, by_group
 from hdgram.data.table import Table

@@ -1,11 +1,11 @@
 """What the methods that work from neighbours share: the search, and placing new rows."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from hdgram.cached import cached_property
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, distinct_rows, spans
 from hdgram.methods.jit import kernel

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from hdgram.cached import cached_property
 from hdgram.data.names import ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError

@@ -1,11 +1,11 @@
 """What `align` does with paired rows: fit the maps, and judge the agreement."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from hdgram.cached import cached_property
 from hdgram.data.keys import Keys, Label
 from hdgram.data.names import numbered
 from hdgram.data.parts import by_group

@@ -1,10 +1,10 @@
 """Procrustes maps, and the template that hyperalignment and SRM iterate them towards."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from hdgram.cached import cached_property
 from hdgram.methods.align.series import Series, attendance, mean_series
 from hdgram.methods.arrays import Array, polar, squared_norms
 from hdgram.methods.pca import PCA

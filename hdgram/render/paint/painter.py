@@ -2,12 +2,13 @@
 
 import base64
 import io
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
+from hdgram.cached import cached_property
 from hdgram.methods.arrays import Array
 from hdgram.render.paint.moment import Marks
 from hdgram.render.paint.stamps import stamp

@@ -1,10 +1,10 @@
 """A tour's plots: the view, in any number of dimensions, and its guides beside it."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
+from hdgram.cached import cached_property
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, helmert
 from hdgram.methods.tours.displays import plane_distances, usual_thickness
