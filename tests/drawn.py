@@ -1,7 +1,7 @@
 """Render a chart with Vega, and read back what it drew."""
 
 import json
-from functools import cache, cached_property
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 import jsonschema
 import numpy as np
 import vl_convert
+
+from hdgram.cached import cached_property
 
 GREY = "#bbbbbb"
 
