@@ -171,6 +171,30 @@ class Mapped(Features):
 
 
 @dataclass(frozen=True, eq=False)
+class Unpacked(Features):
+    """Sparse features that store gaps, read as dense ones, since few methods expect both."""
+
+    packed: Features
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.packed.inputs
+
+    def read(self, batch: pl.DataFrame) -> Matrix:
+        instead = "It stores NaN: add impute('mean') before this, which keeps it sparse"
+        return dense(self.packed.read(batch), instead)
+
+    def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+        return self.packed.columns(batch, names)
+
+    def expression(self, name: str) -> pl.Expr:
+        return self.packed.expression(name)
+
+    def kept(self) -> Iterator[Any]:
+        return self.packed.kept()
+
+
+@dataclass(frozen=True, eq=False)
 class Deferred(Features):
     """Values that are costly and seldom wanted, worked out on first use."""
 

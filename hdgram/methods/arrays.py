@@ -114,12 +114,20 @@ def zeroed(x: Array, seen: Array) -> Array:
 
 
 def gaps_per_column(x: Matrix) -> Array:
-    if is_sparse(x) or not (gaps := np.isnan(x)).any():
+    if is_sparse(x):
+        return np.bincount(x.indices[np.isnan(x.data)], minlength=x.shape[1])
+    if not (gaps := np.isnan(x)).any():
         return np.zeros(x.shape[1], int)
     # Quicker than a sum, while gaps are few.
     places = np.flatnonzero(gaps.ravel("K"))
     columns = places // len(x) if is_by_columns(gaps) else places % x.shape[1]
     return np.bincount(columns, minlength=x.shape[1])
+
+
+def values_per_row(x: Matrix) -> Array:
+    if not is_sparse(x):
+        return (~np.isnan(x)).sum(axis=1)
+    return x.shape[1] - np.diff(np.searchsorted(np.flatnonzero(np.isnan(x.data)), x.indptr))
 
 
 def stacked(blocks: list[Matrix], width: int) -> Matrix:

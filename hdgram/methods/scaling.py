@@ -214,7 +214,7 @@ class Auto(PerColumn):
         super().__init__([])
 
     def fit(self, x: Array) -> Self:
-        def traits(ordered: Array) -> Array:
+        def traits(ordered: Array, _: int) -> Array:
             shares = outlier_shares(ordered, *sorted_quantiles(ordered, [0.25, 0.75]))
             return np.stack([sorted_distinct(ordered) <= FEW_VALUES, shares > MANY_OUTLIERS])
 

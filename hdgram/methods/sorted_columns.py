@@ -1,29 +1,56 @@
 """Statistics that come from sorting each column."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, is_by_columns, spans
+from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
 from hdgram.methods.workers import Workers
 
+PIECE_CELLS = 200_000
 
-def quantiles(x: Array, levels: list[float]) -> Array:
+
+def quantiles(x: Matrix, levels: list[float]) -> Array:
     """Per column, as `np.nanquantile` gives them, without its loop over columns."""
-    return by_sorted_columns(lambda ordered: sorted_quantiles(ordered, levels), x)
+    return by_sorted_columns(lambda ordered, zeros: sorted_quantiles(ordered, levels, zeros), x)
 
 
-def by_sorted_columns(function: Callable[[Array], Array], x: Array) -> Array:
-    """Sort a few columns at a time, with gaps last, and join what `function` makes of them."""
+def by_sorted_columns(function: Callable[[Array, Any], Array], x: Matrix) -> Array:
+    """Sort a few columns at a time, with gaps last, and join what `function` makes of them.
+
+    It is also told how many zeros each column has that are not written out.
+    """
+    lines = as_lines(x)
 
     def of_piece(columns: slice) -> Array:
-        ordered = np.array(x[:, columns].T, order="C")
+        ordered, zeros = written_out(lines[columns])
         ordered.sort()
-        return function(ordered.T)
+        return function(ordered.T, zeros)
 
-    pieces = spans(x.shape[1], max(1 if is_by_columns(x) else 8, 200_000 // len(x)))
+    longest = np.diff(lines.indptr).max() + 1 if is_sparse(x) else len(x)
+    pieces = spans(x.shape[1], max(8 if is_by_columns(lines) else 1, PIECE_CELLS // longest))
     with Workers(most=len(pieces)) as workers:
         return np.concatenate(workers.map(of_piece, pieces), axis=-1)
+
+
+def as_lines(x: Matrix) -> Matrix:
+    """A line for each column, such that a few lines are quick to take."""
+    return x.T.tocsr() if is_sparse(x) else x.T
+
+
+def written_out(lines: Matrix, dtype: Any = None) -> tuple[Array, Any]:
+    """A copy to sort, and how many zeros each line has more.
+
+    A sparse line gives its values and one of its zeros, padded with NaN.
+    """
+    if not is_sparse(lines):
+        return np.array(lines, dtype, order="C"), 0
+    counts = np.diff(lines.indptr)
+    values, zeros = np.full((len(counts), counts.max() + 1), np.nan), lines.shape[1] - counts
+    values[np.arange(values.shape[1]) < counts[:, None]] = lines.data
+    values[zeros > 0, -1] = 0
+    return values, np.maximum(zeros - 1, 0)
 
 
 def sorted_quantiles(ordered: Array, levels: list[float], zeros: Array | int = 0) -> Array:

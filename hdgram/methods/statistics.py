@@ -1,13 +1,19 @@
 """What each column's distribution looks like, from one sort of it."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
-from hdgram.methods.sorted_columns import outlier_shares, sorted_distinct, sorted_quantiles
+from hdgram.methods.sorted_columns import (
+    PIECE_CELLS,
+    as_lines,
+    outlier_shares,
+    sorted_distinct,
+    sorted_quantiles,
+    written_out,
+)
 from hdgram.methods.workers import Workers
 
 # Royston's (1995) approximations for the Shapiro-Wilk test, highest power first.
@@ -23,38 +29,27 @@ _MANY_MEAN, _MANY_LOG_SD = (
 )
 #: The approximations end here, so longer columns are tested on a sample.
 _MOST_TESTED = 5_000
-_PIECE_CELLS = 200_000
 
 
 def describe(x: Matrix) -> dict[str, Array]:
     """Per column, over its observed values. What is undefined is NaN."""
-    n, columns = x.shape[0], x.T.tocsr() if is_sparse(x) else x.T
+    n, columns = x.shape[0], as_lines(x)
     sample = np.random.default_rng(0).permutation(n)[:_MOST_TESTED]
-    sampled = x[sample].T.tocsr() if is_sparse(x) else None
+    sampled = as_lines(x[sample]) if is_sparse(x) else None
 
     def summarise(span: slice) -> dict[str, Array]:
+        ordered, zeros = written_out(columns[span], float)
         if sampled is None:
-            ordered, zeros = np.array(columns[span], float, order="C"), 0
             tested = ordered if len(sample) == n else np.sort(ordered[:, sample])
         else:
-            ordered, zeros = _without_zeros(columns[span])
             tested = np.sort(sampled[span].toarray().astype(float, copy=False))
         ordered.sort()
         return _describe_sorted(ordered, zeros, tested)
 
     with Workers() as workers:
-        size = _PIECE_CELLS // (n if sampled is None else len(sample))
+        size = PIECE_CELLS // (n if sampled is None else len(sample))
         parts = workers.map(summarise, spans(x.shape[1], size))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-
-
-def _without_zeros(lines: Matrix) -> tuple[Array, Any]:
-    """Each sparse line's values and one of its zeros, padded with NaN, and how many it has more."""
-    counts = np.diff(lines.indptr)
-    values, zeros = np.full((len(counts), counts.max() + 1), np.nan), lines.shape[1] - counts
-    values[np.arange(values.shape[1]) < counts[:, None]] = lines.data
-    values[zeros > 0, -1] = 0
-    return values, np.maximum(zeros - 1, 0)
 
 
 def _describe_sorted(ordered: Array, zeros: Array | int, tested: Array) -> dict[str, Array]:

@@ -1,12 +1,17 @@
 """Summaries of rows that merge by `+`."""
 
+import operator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, is_sparse, zeroed
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, spans, zeroed
+from hdgram.methods.workers import Workers
+
+_PIECE_NONZEROS = 1 << 19
 
 
 def rough_centre(x: Array) -> Array:
@@ -65,13 +70,26 @@ class Moments:
 
     @classmethod
     def _of_sparse(cls, x: Matrix) -> "Moments":
-        (n, p), values = x.shape, x.data.astype(float, copy=False)
-        mean, zeros = np.bincount(x.indices, values, p) / n, n - np.bincount(x.indices, minlength=p)
-        squares = np.bincount(x.indices, np.square(values - mean[x.indices]), p) + zeros * mean**2
-        low, high = np.where(zeros, 0, np.inf), np.where(zeros, 0, -np.inf)
-        np.minimum.at(low, x.indices, values)
-        np.maximum.at(high, x.indices, values)
-        return cls(np.full(p, n), mean, squares, low, high)
+        n, p = x.shape
+
+        def of_stored(span: slice) -> Moments:
+            values, places = x.data[span].astype(float, copy=False), x.indices[span]
+            if not (seen := ~np.isnan(values)).all():
+                values, places = values[seen], places[seen]
+            places = places.astype(np.intp, copy=False)
+            count, low, high = np.bincount(places, None, p), np.full(p, np.inf), np.full(p, -np.inf)
+            mean = np.bincount(places, values, p) / np.maximum(count, 1)
+            np.minimum.at(low, places, values)
+            np.maximum.at(high, places, values)
+            squares = np.bincount(places, np.square(values - mean[places]), p)
+            return cls(count, mean, squares, low, high)
+
+        pieces = spans(max(x.nnz, 1), max(_PIECE_NONZEROS, 20 * p))
+        with Workers(most=len(pieces)) as workers:
+            stored = reduce(operator.add, workers.map(of_stored, pieces))
+        zeros, nought = n - stored.count - gaps_per_column(x), np.zeros(p)
+        edge = np.where(zeros, 0, np.inf)
+        return stored + cls(zeros, nought, nought, edge, 0 - edge)
 
     @classmethod
     def beside(cls, parts: list["Moments"]) -> "Moments":

@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from hdgram.data.features import Mapped, Picked
+from hdgram.data.features import Mapped, Picked, Unpacked
 from hdgram.data.keys import Keys
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, values_per_row
 from hdgram.methods.later import Later
 from hdgram.methods.method import Method
 from hdgram.records.columns import KEYS
@@ -28,9 +28,9 @@ METHODS = {
     "ppca": entry("PPCA", "impute.ppca:PPCAImputer", "seed dims"),
     "knn": entry("nearest neighbours", "impute.nearest:NeighborImputer", "n_neighbors"),
     "iterative": entry("iterative regression", "impute.iterative:IterativeImputer"),
-    "mean": entry("mean", "impute.simple:Mean"),
-    "median": entry("median", "impute.simple:Median"),
-    "mode": entry("mode", "impute.simple:Mode"),
+    "mean": entry("mean", "impute.simple:Mean", traits="sparse"),
+    "median": entry("median", "impute.simple:Median", traits="sparse"),
+    "mode": entry("mode", "impute.simple:Mode", traits="sparse"),
     "linear": entry("linear interpolation", "", "on"),
 }
 #: With more features than this, or than rows, `auto` chooses PPCA.
@@ -65,14 +65,15 @@ class Impute(Step):
             filled = (lines := _Interpolation(self)).apply(table)
             gaps = int((table.total(gaps_per_column) - filled.total(gaps_per_column)).sum())
             return Outcome(filled, lines, (self._note(gaps),) if gaps else ())
+        sparse = "sparse" in METHODS[self.method].traits and not (self.by or table.space.encoded)
+        make, table = self._maker(table, seed), _packed(table) if sparse else table
         fit = feature_fit(
-            self.by, self.verb, self._maker(table, seed), allows_empty=False, seed=seed
+            self.by, self.verb, make, keeps_sparse=sparse, allows_empty=False, seed=seed
         )
         # Nothing is learned until there is a gap, so that complete data costs nothing.
         filled = _with_shares(fit.fit(table) if table.gaps else table, table)
-        filling = _Filling(
-            Later(partial(_taught, fit, None if table.gaps else table)), table.is_partitioned
-        )
+        taught = Later(partial(_taught, fit, None if table.gaps else table))
+        filling = _Filling(taught, table.is_partitioned, sparse)
         return Outcome(filled, filling, (self._note(table.gaps), fit.note) if table.gaps else ())
 
     def _maker(self, table: Table, seed: int) -> Callable[[], Method]:
@@ -92,6 +93,14 @@ class Impute(Step):
         return f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
 
 
+def _packed(table: Table) -> Table:
+    """The table as sparse as it came, unless it has blank rows, which are to stay blank."""
+    if not isinstance(table.features, Unpacked):
+        return table
+    packed = table.replaced(features=table.features.packed)
+    return table if packed.total(lambda x: int((values_per_row(x) == 0).sum())) else packed
+
+
 def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
     if teacher is not None:
         fit.fit(teacher)
@@ -103,8 +112,10 @@ def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
 class _Filling(Fit):
     fit: Later[FeatureFit]
     is_remote: bool
+    keeps_sparse: bool
 
     def apply(self, table: Table) -> Table:
+        table = _packed(table) if self.keeps_sparse else table
         return _with_shares(table if table.gaps == 0 else self.fit().apply(table), table)
 
     def gather(self) -> None:
@@ -146,7 +157,7 @@ def _with_shares(filled: Table, before: Table) -> Table:
 
 
 def _values_per_row(x: Matrix) -> Array:
-    return np.ones((x.shape[0], 1)) if is_sparse(x) else (~np.isnan(x)).sum(axis=1, keepdims=True)
+    return values_per_row(x)[:, None]
 
 
 def _share_gained(counts: Array) -> Array:

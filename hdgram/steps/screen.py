@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.features import Unpacked
 from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, values_per_row
 from hdgram.methods.batches import by_tiles
 from hdgram.methods.summaries import Moments, Sums
 from hdgram.steps.featurewise import observed
@@ -27,13 +28,13 @@ class Screen(Step):
         table = table.kept_if_small()
         if not table.height:
             raise HdgramError("The table has no rows. Check the data, and any filter().")
-        filled, gaps, table = _census(table)
+        filled, gaps = _census(table)
         names = np.array(table.features.names, object)
         if not filled.any():
             raise HdgramError(f"Every value of {listing(names)} is missing. Choose other features.")
         fit = Drop(frozenset(names[filled == 0]))
         if filled.all():
-            return Outcome(table.replaced(gaps=gaps), fit)
+            return Outcome(_screened(table, filled, gaps), fit)
         note = f"left out as empty: {listing(names[filled == 0], 4, quote=False)}"
         return Outcome(fit.apply(table), fit, (note,))
 
@@ -50,12 +51,17 @@ class Drop(Fit):
             }
             is_ragged = len(set(members.values())) > 1
             table = table.narrowed(list(kept), members=members if is_ragged else None)
-        _, gaps, table = _census(table)
-        return table.replaced(gaps=gaps)
+        return _screened(table, *_census(table))
 
 
-def _census(table: Table) -> tuple[Any, int, Table]:
-    """Values per column, the gaps in rows with any value, and the table, dense if gappy."""
+def _screened(table: Table, filled: Array, gaps: int) -> Table:
+    if table.features.sparse and filled.min() < table.height:
+        table = table.replaced(features=Unpacked(table.features.names, table.features))
+    return table.replaced(gaps=gaps)
+
+
+def _census(table: Table) -> tuple[Array, int]:
+    """Values per column, and the gaps in rows that have any value."""
     filled, rows, wild = table.total(_count).parts
     if wild.any():
         raise _wild_value(table, table.features.names[wild.argmax()])
@@ -64,18 +70,17 @@ def _census(table: Table) -> tuple[Any, int, Table]:
         groups, seen = Groups.by(table, (DATASET,)), observed(table.matrix())
         parts = zip(groups.rows(), own_columns(table, groups), strict=True)
         cells = sum(seen[own].sum() * len(filled[columns]) for own, columns in parts)
-    gaps = int(cells - filled.sum())
-    if filled.min() < table.height and table.features.sparse:
-        table = table.mapped(dense, table.features.names)
-    return filled, gaps, table
+    return filled, int(cells - filled.sum())
 
 
 def _count(x: Matrix) -> Sums:
     if not is_sparse(x):
         return _count_dense(x)
-    if np.isfinite(x.data).all():
-        return Sums((np.full(x.shape[1], x.shape[0]), x.shape[0], np.zeros(x.shape[1], int)))
-    return _count(dense(x, "It stores values that are not finite: set those to zero"))
+    (n, p), ceiling = x.shape, _ceiling(x)
+    if -ceiling <= x.data.min(initial=0) and x.data.max(initial=0) <= ceiling:
+        return Sums((np.full(p, n), n, np.zeros(p, int)))
+    wild = np.bincount(x.indices[(x.data > ceiling) | (x.data < -ceiling)], minlength=p)
+    return Sums((n - gaps_per_column(x), np.count_nonzero(values_per_row(x)), wild))
 
 
 def _count_dense(x: Array) -> Sums:

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from scipy import sparse, stats
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
@@ -109,12 +110,67 @@ def test_scaling_within_groups_checks_the_room_for_its_dense_result(tight):
         hd([WORDS, WORDS]).normalize("log1p", by="dataset").fit()
 
 
-def test_stored_gaps_are_named_as_the_reason_for_a_dense_matrix(tight):
-    gappy = WORDS.copy()
-    gappy.data[0] = np.nan
+def gappy():
+    """Columns from empty to full, of few values, so that zero is often but not always the fill."""
+    rng = np.random.default_rng(2)
+    shares = np.r_[0, np.linspace(0.3, 1, 15), np.full(WIDTH - 16, 0.02)]
+    x = rng.choice([-2.0, 1, 3, 3, 5], DENSE.shape) * (rng.random(DENSE.shape) < shares)
+    x[:20, 1:], x[20:30] = [[4], [-7]] * 10, np.where(rng.random((10, WIDTH)) < 0.5, np.nan, 1)
+    x[:, 0] *= 0
+    return x
+
+
+@pytest.mark.parametrize("method", ["mean", "median", "mode"])
+def test_stored_gaps_are_filled_as_scikit_learn_fills_them(method, tight, monkeypatch):
+    x, peer = gappy(), SimpleImputer(strategy=method.replace("mode", "most_frequent"))
+    expected, spec = peer.fit_transform(x), hd(sparse.csr_array(x)).impute(method)
     tight()
-    with pytest.raises(HdgramError, match="stores values that are not finite"):
-        hd(gappy).reduce().collect()
+    fitted, scores = spec.fit(), spec.reduce().to_numpy()
+    monkeypatch.delenv("HDGRAM_MEMORY_GB")
+    np.testing.assert_allclose(spec.to_numpy(), expected, atol=1e-12)
+    np.testing.assert_allclose(scores, hd(expected).reduce().to_numpy(), atol=1e-6)
+    shares = spec.with_columns(share="imputed").collect()["share"]
+    np.testing.assert_allclose(shares, np.isnan(x).mean(axis=1))
+    for rows in (x[15:40], sparse.csr_array(x[15:40])):
+        np.testing.assert_allclose(fitted.transform(rows).to_numpy(), expected[15:40], atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::hdgram.HdgramWarning")
+@pytest.mark.parametrize("blank", [False, True])
+@pytest.mark.parametrize(
+    "chain",
+    [
+        lambda s: s.impute("mean"),
+        lambda s: s.impute("median").normalize("sum", over="rows"),
+        lambda s: s.impute("knn"),
+        lambda s: s.normalize("log1p").impute("mode"),
+        lambda s: s.filter("x2 > 0").impute("mode"),
+        lambda s: s.reduce("ppca"),
+        lambda s: s.reduce(),
+        lambda s: s.dimensions(),
+    ],
+)
+def test_stored_gaps_give_what_dense_ones_do(chain, blank):
+    x = np.abs(gappy()[:80, :20])
+    if blank:
+        x[40], x[:, 7] = np.nan, np.nan
+    found, expected = chain(hd(sparse.csr_array(x))), chain(hd(x))
+    assert_frame_equal(found.collect(), expected.collect(), abs_tol=1e-7)
+
+
+def test_stored_gaps_are_named_as_the_reason_for_a_dense_matrix(tight):
+    tight()
+    with pytest.raises(HdgramError, match=r"stores NaN: add impute\('mean'\)"):
+        hd(sparse.csr_array(gappy())).reduce().collect()
+
+
+@pytest.mark.parametrize("value", [np.inf, -1e200])
+def test_a_stored_value_that_is_too_large_is_named(value, tight):
+    x = DENSE.copy()
+    x[5, 2] = value
+    tight()
+    with pytest.raises(HdgramError, match="'x3' holds .* in row 5"):
+        hd(sparse.csr_array(x)).reduce().collect()
 
 
 def test_a_model_fitted_on_dense_rows_takes_sparse_ones():

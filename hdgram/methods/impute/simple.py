@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.batches import Batches, cellwise
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.sorted_columns import by_sorted_columns, quantiles
@@ -16,7 +16,12 @@ class _Constant(Method):
     any_layout = True
     fill_: Array
 
-    def transform(self, x: Array) -> Array:
+    def transform(self, x: Matrix) -> Matrix:
+        if is_sparse(x):
+            values, gaps = x.data.copy(), np.flatnonzero(np.isnan(x.data))
+            values[gaps] = self.fill_[x.indices[gaps]]
+            return type(x)((values, x.indices, x.indptr), x.shape)
+
         def fill(tile: Array, out: Array, columns: slice) -> None:
             out[:] = tile
             np.copyto(out, self.fill_[columns], where=np.isnan(tile))
@@ -27,14 +32,18 @@ class _Constant(Method):
 class Mean(_Constant, StreamingMethod):
     """The mean, or for a column of just two values the commoner value."""
 
+    def fit(self, x: Matrix) -> Self:
+        return self._keep(Moments.of(x)) if is_sparse(x) else super().fit(x)
+
     def fit_batches(self, batches: Batches) -> Self:
-        moments = batches.total(Moments.of)
+        return self._keep(batches.total(Moments.of))
+
+    def _keep(self, moments: Moments) -> Self:
         low, high = np.where(moments.count, [moments.low, moments.high], 0)
         # Only two-valued columns reach the largest variance that their range and mean allow.
         most = moments.count * (high - moments.mean) * (moments.mean - low)
-        is_telling = moments.count >= np.where(
-            high - low == 1, 3, 8
-        )  # a few rows can be two by chance
+        # A few rows can have two values by chance.
+        is_telling = moments.count >= np.where(high - low == 1, 3, 8)
         is_binary = (moments.squares >= most * (1 - 1e-9)) & is_telling
         commoner = np.where(moments.mean > (low + high) / 2, high, low)
         self.fill_ = np.where(is_binary, commoner, moments.centre)
@@ -42,7 +51,7 @@ class Mean(_Constant, StreamingMethod):
 
 
 class Median(_Constant):
-    def fit(self, x: Array) -> Self:
+    def fit(self, x: Matrix) -> Self:
         self.fill_ = quantiles(x, [0.5])[0]
         return self
 
@@ -50,16 +59,18 @@ class Median(_Constant):
 class Mode(_Constant):
     """The commonest value, and the smallest of those that tie."""
 
-    def fit(self, x: Array) -> Self:
+    def fit(self, x: Matrix) -> Self:
         self.fill_ = by_sorted_columns(_longest_runs, x)
         return self
 
 
-def _longest_runs(ordered: Array) -> Array:
+def _longest_runs(ordered: Array, zeros: Array | int) -> Array:
     columns, places = ordered.T, np.arange(len(ordered), dtype=np.int32)
     starts = np.zeros(columns.shape, np.int32)
     np.multiply(columns[:, 1:] != columns[:, :-1], places[1:], out=starts[:, 1:])
     lengths = places - np.maximum.accumulate(starts, axis=1)
+    if np.any(zeros):
+        lengths += (columns == 0) * np.reshape(zeros, (-1, 1))
     return columns[np.arange(len(columns)), lengths.argmax(axis=1)]
 
 
