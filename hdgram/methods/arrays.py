@@ -94,6 +94,11 @@ def is_by_columns(x: Matrix) -> bool:
     return not is_sparse(x) and x.shape[1] > 1 and x.strides[0] < x.strides[1]
 
 
+def as_lines(x: Matrix) -> Matrix:
+    """A line for each column, such that a few lines are quick to take."""
+    return x.T.tocsr() if is_sparse(x) else x.T
+
+
 def tiles(x: Array) -> list[tuple[slice, slice]]:
     """The rows and columns of pieces that lie together in memory, and stay in a core's cache."""
     if is_by_columns(x):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, as_lines, is_by_columns, is_sparse, spans
 from hdgram.methods.workers import Workers
 
 PIECE_CELLS = 200_000
@@ -32,11 +32,6 @@ def by_sorted_columns(function: Callable[[Array, Any], Array], x: Matrix) -> Arr
     pieces = spans(x.shape[1], max(8 if is_by_columns(lines) else 1, PIECE_CELLS // longest))
     with Workers(most=len(pieces)) as workers:
         return np.concatenate(workers.map(of_piece, pieces), axis=-1)
-
-
-def as_lines(x: Matrix) -> Matrix:
-    """A line for each column, such that a few lines are quick to take."""
-    return x.T.tocsr() if is_sparse(x) else x.T
 
 
 def written_out(lines: Matrix, dtype: Any = None) -> tuple[Array, Any]:

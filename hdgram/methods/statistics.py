@@ -5,10 +5,9 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, as_lines, is_sparse, spans
 from hdgram.methods.sorted_columns import (
     PIECE_CELLS,
-    as_lines,
     outlier_shares,
     sorted_distinct,
     sorted_quantiles,

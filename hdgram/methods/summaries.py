@@ -14,11 +14,16 @@ from hdgram.methods.workers import Workers
 _PIECE_NONZEROS = 1 << 19
 
 
+def glimpse(x: Array) -> Array:
+    """Up to 64 evenly spaced rows."""
+    return x[:: -(-len(x) // 64)].astype(float)
+
+
 def rough_centre(x: Array) -> Array:
     """Near enough to the mean to remove any large offset: zero, if that spares a large copy."""
-    glimpse = x[:: -(-len(x) // 64)].astype(float)
-    rough = glimpse.mean(axis=0)
-    is_near_zero = len(x) > 1_000 and (np.abs(rough) <= 4 * glimpse.std(axis=0)).all()
+    rows = glimpse(x)
+    rough = rows.mean(axis=0)
+    is_near_zero = len(x) > 1_000 and (np.abs(rough) <= 4 * rows.std(axis=0)).all()
     return (0 * rough if is_near_zero else rough).astype(x.dtype)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdgram import HdgramError, hd
-from hdgram.methods import pca
+from hdgram.methods import lanczos, pca
 from hdgram.methods.summaries import Moments, Scatter
 from hdgram.methods.tall import leading_axes
 from tests.planted import spread_out, with_gaps
@@ -46,6 +46,35 @@ def test_the_iterative_route_in_many_pieces(monkeypatch, change, order):
     )
     shares = exact.var(axis=0) / x.astype(float).var(axis=0).sum()
     np.testing.assert_allclose(fitted.explained_variance_ratio_, shares, rtol=1e-8)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x + 1,
+        lambda x: x + 1e9,
+        lambda x: x.astype("f4"),
+        lambda x: x * 1e-30,
+        lambda x: x * 1e60,
+        lambda x: x * np.r_[100, np.ones(299)],
+        lambda x: x + 1e4 * x[:, :1],
+    ],
+)
+def test_a_matrix_past_the_cache_is_right_to_five_digits(monkeypatch, change, order):
+    monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
+    monkeypatch.setattr(lanczos, "_CACHED_CELLS", 0)
+    x = change(np.random.default_rng(0).normal(size=(1_500, 300)) * np.linspace(2, 1, 300))
+    fitted, exact = pca.PCA(3).fit(np.array(x, order=order)), exact_scores(x.astype(float), 3)
+    errors = (fitted.transform(x.astype(float)) - exact) / exact.std(axis=0)
+    assert np.sqrt(np.square(errors).mean(axis=0)).max() < 1e-5
+    shares = exact.var(axis=0) / x.astype(float).var(axis=0).sum()
+    np.testing.assert_allclose(fitted.explained_variance_ratio_, shares, rtol=1e-6)
+
+
+def test_a_very_wide_sparse_matrix_is_exact():
+    x = scipy.sparse.random_array((60, 30_000), density=0.002, rng=0)
+    np.testing.assert_allclose(hd(x).reduce().to_numpy(), exact_scores(x.toarray(), 2), atol=1e-8)
 
 
 @pytest.mark.parametrize("shape", [(1_500, 150), (150, 600)])
