@@ -41,16 +41,25 @@ _FOR_TALL_TABLES = {
 
 
 def predictor(
-    model: Any, seed: int, *, classes: bool, sparse: bool = False, tall: bool = False
+    model: Any, seed: int, *, classes: bool, sparse: bool = False, shape: tuple[int, int] = (0, 0)
 ) -> Any:
-    """A fresh estimator. A name gives a classifier if the target holds `classes` and it has one."""
+    """A fresh estimator. A name gives a classifier if the target holds `classes` and it has one.
+
+    The `shape` of the rows that it will see may change how it is solved, but not what it predicts.
+    """
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     from hdgram.methods.borrowed import seeded
 
     if isinstance(model, str):
-        known = (MODELS | _FOR_TALL_TABLES if tall else MODELS)[model]
+        rows, width = shape
+        if model == "lda" and width >= max(rows, 50):
+            from hdgram.methods.wide_lda import WideLDA
+
+            return WideLDA()
+        is_tall = rows > max(10 * width, 1_000) and width >= 50
+        known = (MODELS | _FOR_TALL_TABLES if is_tall else MODELS)[model]
         path = (
             (known.classifier if classes else known.regressor)
             or known.classifier

@@ -92,9 +92,8 @@ class Predict(Step):
         """A fresh estimator, and the classes if it is a classifier."""
         from sklearn.base import is_classifier
 
-        is_tall = x.shape[0] > max(10 * x.shape[1], 1_000) and x.shape[1] >= 50
         model = predictor(
-            self.model, seed, classes=is_label(target), sparse=is_sparse(x), tall=is_tall
+            self.model, seed, classes=is_label(target), sparse=is_sparse(x), shape=x.shape
         )
         name = model_name(self.model)
         is_number = target.dtype.is_numeric() or target.dtype == pl.Boolean

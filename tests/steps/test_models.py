@@ -155,6 +155,26 @@ def test_lda_of_a_tall_table_is_scikit_learns_usual_one(change):
     np.testing.assert_allclose(fitted.transform(x).to_numpy(), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x,
+        lambda x: x * np.geomspace(1e-6, 1e6, 200) + 1e3,
+        lambda x: np.c_[x, np.full(len(x), 3.0)],
+        lambda x: x[:, :10] @ x[:10],
+        lambda x: np.repeat(x[::2], 2, axis=0),
+    ],
+)
+def test_lda_of_a_wide_table_is_scikit_learns_usual_one(change, classes):
+    rng = np.random.default_rng(0)
+    y = np.repeat(rng.choice(classes, 80), 2)
+    x = change(rng.normal(size=(160, 200)) + rng.normal(0, 0.2, (classes, 200))[y])
+    fitted = hd(x[:100]).predict("lda", y[:100], probabilities=True).fit()
+    expected = LinearDiscriminantAnalysis().fit(x[:100], y[:100]).predict_proba(x[100:])
+    np.testing.assert_allclose(fitted.transform(x[100:]).to_numpy(), expected, atol=1e-5)
+
+
 def test_a_target_among_the_features_is_refused():
     with pytest.raises(HdgramError, match="would see its target"):
         hd(spread_out()).predict("linear", "x1").collect()
