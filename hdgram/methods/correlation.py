@@ -7,8 +7,8 @@ import numpy as np
 
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, columns_of, is_sparse, spans, zeroed
-from hdgram.methods.batches import Batches, cellwise, summarise_pieces
-from hdgram.methods.summaries import Moments, Sums
+from hdgram.methods.batches import Batches, InMemory, cellwise, summarise_pieces
+from hdgram.methods.summaries import Moments, Scatter, Sums
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
@@ -19,6 +19,8 @@ _THIN = 0.08
 
 def correlations(a: Array, b: Array) -> Array:
     """(a's columns, b's columns). NaN where a column is constant, or under 3 rows are shared."""
+    if b is a and len(a) > 20 * a.shape[1]:  # a tall table need not be copied
+        return streamed_correlations(InMemory(a))
     columns = _Columns(a)
     return _between(columns, columns if b is a else _Columns(b))
 
@@ -30,6 +32,11 @@ def streamed_correlations(batches: Batches) -> Array:
     require_memory(
         96 * p**2, f"Correlating {p:,} features in batches", "Choose fewer, add sample()"
     )
+    if moments.count.min() == moments.count.max() > 2:  # one product will do, if none has a gap
+        scatter = batches.total(lambda x: Scatter.of(x.astype(float, copy=False)))
+        if scatter.count == moments.count[0]:
+            varies = np.outer(moments.sd > 0, moments.sd > 0)
+            return np.where(varies, scatter.products / lengths / lengths[:, None], np.nan)
 
     def summarise(x: Array) -> Sums:
         seen = (~np.isnan(x)).astype(float)

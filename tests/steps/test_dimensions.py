@@ -6,6 +6,7 @@ import scipy.sparse
 from scipy import stats
 
 from hdgram import HdgramError, datasets, hd
+from hdgram.methods.correlation import correlations
 from tests.drawn import Drawn
 from tests.planted import spread_out, with_gaps
 from tests.render.test_browser import brush_left
@@ -137,6 +138,15 @@ def test_the_heat_map_holds_the_correlations_in_blocks():
     assert order[0] % 2 == order[1] % 2
     assert sorted(drawn.texts("mark")) == sorted(f"{r:.2f}" for r in np.corrcoef(x.T).ravel())
     assert Drawn(BRAINS.correlations()).count("image") == 1
+
+
+@pytest.mark.parametrize("gaps", [np.s_[:0], np.s_[7], np.s_[:9, 1], (np.arange(5), np.arange(5))])
+@pytest.mark.parametrize("change", [lambda x: x + 1e7, lambda x: x.astype("f4") * 1e-9])
+def test_a_tall_tables_correlations_are_those_of_pandas(change, gaps):
+    rng = np.random.default_rng(0)
+    x = change(np.c_[rng.normal(size=(3_000, 4)) @ rng.normal(size=(4, 4)), np.full(3_000, 0.1)])
+    x[gaps] = np.nan
+    np.testing.assert_allclose(correlations(x, x), pd.DataFrame(x).corr(), atol=1e-8)
 
 
 def test_a_profile_has_a_mark_per_statistic_and_member():
