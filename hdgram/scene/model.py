@@ -119,6 +119,8 @@ class Layer:
     rung: int | None = None
     #: For text: write each row's `feature`'s loading in this direction of the tour's view.
     direction: int | None = None
+    #: Marks this near the origin would pile up, and are hidden. They fade in up to twice as far.
+    clearing: float = 0.0
     #: Colours each row by the first direction of the tour's view.
     shade: Scale | None = None
     #: For a segment per feature: rows of all the features, whose mean and sd, over those that the

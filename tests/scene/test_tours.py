@@ -209,6 +209,16 @@ def test_each_display_is_valid_and_plays_as_its_video_does(opened, name):
     assert_video_matches_browser(opened(chart), chart, 0.2)
 
 
+def test_features_out_of_view_have_no_label_and_no_negative_zero(opened):
+    page = opened(chart := IRIS.tour("radial", variable="petal_length", start=np.eye(4, 2) - 1e-3))
+    page.pause()
+    page.scrub(0)
+    items = page.items("text", 1)
+    assert [i["text"] for i in items if i["text"].isdigit() and i["opacity"] > 0] == ["1", "2"]
+    assert sorted(i["text"] for i in items if i["text"][0] in "+−") == ["+0.00"] * 6 + ["+1.00"] * 2
+    assert_video_matches_browser(page, chart, 0)
+
+
 def test_a_paused_frames_loadings_can_be_read(opened):
     page = opened(chart := IRIS.tour(frames=101))
     page.pause()

@@ -70,7 +70,8 @@ class LayerInTime:
         if isinstance(coordinates, Touring):
             frame = coordinates.bases[coordinates.frame(progress)]
             if layer.rows.feature is not None and layer.direction is not None:
-                texts = [f"{weight:+.2f}" for weight in frame[layer.rows.feature, layer.direction]]
+                weights = frame[layer.rows.feature, layer.direction]
+                texts = [f"{weight:+z.2f}".replace("-", "−") for weight in weights]
             if layer.shade is not None:
                 shades = Encoded(layer.shade, start @ frame[:, 0]).visual()
         if layer.rung is not None and isinstance(coordinates, Touring):
@@ -84,6 +85,8 @@ class LayerInTime:
                 self._on_page(start, progress),
                 None if end is None else self._on_page(end, progress),
             )
+        if layer.clearing:
+            opacities = opacities * np.clip(np.hypot(*start.T) / layer.clearing - 1, 0, 1)
         if layer.shape == "ellipsoid" and end is not None:
             rows, start = self._outlines(start, end)
             end, sizes, opacities = None, self.sizes[rows], self.opacities[rows]

@@ -167,6 +167,8 @@ class LayerWriter:
             self.nearness = (near := projection.nearness(start)) and self._calculated(near)
             self.fades += [f"(1 - {DEPTH_FADE} * (1 - {self.nearness}))"] if self.nearness else []
             self.fades += [inside] if (inside := projection.slice_opacity(start)) else []
+        if layer.clearing:
+            self.fades.append(f"clamp(hypot({', '.join(places)}) / {layer.clearing} - 1, 0, 1)")
         if layer.shape == "ellipsoid" and len(self.rows):
             places = self._outline(*places)
         for name, place in zip(("x", "y", "x2", "y2"), places, strict=False):

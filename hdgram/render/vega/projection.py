@@ -62,7 +62,8 @@ class Projection:
 
     def loading(self, field: str, direction: int) -> str:
         """The current weight, as text, of the feature whose number is in `field`."""
-        return f"format({self.basis}[{direction}][datum.{field}], '+.2f')"
+        weight = f"{self.basis}[{direction}][datum.{field}]"
+        return f"format(abs({weight}) < 0.005 ? 0 : {weight}, '+.2f')"
 
     def along(self, point: Sequence[str], direction: int, basis: str = "") -> str:
         terms = (f"{x} * {basis or self.basis}[{direction}][{j}]" for j, x in enumerate(point))

@@ -87,6 +87,7 @@ def loadings_plot(panel: Panel, tour: Touring, seconds: float) -> Plot:
                 theme.ink,
                 size=10,
                 nudge=(0, -8),
+                clearing=0.1,
                 guide=True,
             ),
         ]
