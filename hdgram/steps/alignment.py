@@ -178,7 +178,7 @@ class Agreement:
     def note(self) -> str:
         if np.isnan(self.scores).any():
             return "isc undefined"
-        return "isc {:.2f} vs isc_null {:.2f} (groups shifted in time)".format(*self.scores)
+        return "isc {:z.2f} vs isc_null {:z.2f} (groups shifted in time)".format(*self.scores)
 
     def measures(self, k: int) -> dict[str, float]:
         series, held_out = self.paired.series, np.nan

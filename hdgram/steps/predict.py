@@ -77,7 +77,7 @@ class Predict(Step):
         name, score = _score(y[known], guesses[known], classes is not None)
         note = (
             f"{model_name(self.model)} predictions of {target.name or 'the target'} "
-            f"({self.folds}-fold {name} {score:.2f})"
+            f"({self.folds}-fold {name} {score:z.2f})"
         )
         return Outcome(result, fit, (note, sampling), lambda k: {name: score})
 

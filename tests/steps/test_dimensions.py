@@ -149,6 +149,11 @@ def test_a_tall_tables_correlations_are_those_of_pandas(change, gaps):
     np.testing.assert_allclose(correlations(x, x), pd.DataFrame(x).corr(), atol=1e-8)
 
 
+def test_a_correlation_that_rounds_to_zero_has_no_sign():
+    x = np.array([[1, 1], [-1, 1.001], [1, -1], [-1, -1]])
+    assert sorted(Drawn(hd(x).correlations()).texts("mark")) == ["0.00", "0.00", "1.00", "1.00"]
+
+
 def test_a_profile_has_a_mark_per_statistic_and_member():
     assert Drawn(WINE.factors({"f": ["alcohol", "proline", "hue"]}).profile()).count() == 8 * 4
 

@@ -147,7 +147,7 @@ class Pursuit(Method):
         frame = search(index, x.shape[1], self.dims, self.seed)[-1]
         self.components_ = frame.T * (peak_signs(frame.T)[:, None] if index.is_planar else 1)
         self.mean_, self.classes = x.mean(axis=0, dtype=float), None
-        self.details_ = [f"{index_name(self.index)} index {index.values(frame[None])[0]:.3f}"]
+        self.details_ = [f"{index_name(self.index)} index {index.values(frame[None])[0]:z.3f}"]
         return self
 
     def transform(self, x: Array) -> Array:

@@ -34,7 +34,7 @@ class Trend(PageMark):
                     axis.even(v)
                     for axis, v in zip((coordinates.x, coordinates.y), page[own].T, strict=True)
                 )
-                r = f"{np.corrcoef(np.array(list(even)))[0, 1]:.2f}" if np.ptp(y) else "undefined"
+                r = f"{np.corrcoef(np.array(list(even)))[0, 1]:z.2f}" if np.ptp(y) else "undefined"
                 strengths.append(f"{r} ({paint.label})" if paint.label else r)
             else:
                 line = lowess(x, y, grid, self.span)

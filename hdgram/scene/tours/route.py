@@ -219,7 +219,7 @@ class _Router:
     def _towards_best(self, index: Index, detail: str) -> Route:
         stops = search(index, self.p, self.d, self.run.seed, self.start)
         interpolate = self.interpolate if index.is_planar else "givens"
-        detail = f"{detail} {index.values(stops[-1][None])[0]:.3f}"
+        detail = f"{detail} {index.values(stops[-1][None])[0]:z.3f}"
         return self._walked(
             legs_through(stops, interpolate, closed=False),
             detail,

@@ -43,7 +43,7 @@ class Correlations(View):
             y, x = np.indices(r.shape).reshape(2, -1)
             hover = {"row": down.gather(y), "column": across.gather(x)}
             words = (
-                [f"{v:.2f}" if v == v else "" for v in r.ravel()]
+                [f"{v:z.2f}" if v == v else "" for v in r.ravel()]
                 if width >= 30 * r.shape[1]
                 else None
             )

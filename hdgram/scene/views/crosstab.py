@@ -44,7 +44,7 @@ class Crosstab(View):
         y, x = down.encode(columns[0]), across.encode(columns[1])
         counts = np.zeros((len(down.labels), len(across.labels)))
         np.add.at(counts, (y, x), 1)
-        panel.note(f"adjusted Rand index {adjusted_rand(counts):.2f}")
+        panel.note(f"adjusted Rand index {adjusted_rand(counts):z.2f}")
         titles = distinct_labels(clean(column.name) for column in columns)
         rows, cells = np.indices(counts.shape).reshape(2, -1)
         hover = {
