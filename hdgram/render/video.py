@@ -97,8 +97,8 @@ def _write_mp4(frames: Iterator[Array], path: Path, fps: float) -> None:
     with av.open(str(path), "w", options={"movflags": "faststart"}) as file:
         settings = {"crf": "20", "preset": "veryfast"}
         stream = file.add_stream("h264", Fraction(fps).limit_denominator(1001), options=settings)
-        stream.height, stream.width = first.shape[:2]
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        (codec.height, codec.width), codec.pix_fmt = first.shape[:2], "yuv420p"
         for frame in itertools.chain([first], frames):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgba")))
         file.mux(stream.encode())
