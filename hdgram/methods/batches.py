@@ -29,14 +29,16 @@ class Batches(Protocol):
 
 @dataclass(frozen=True)
 class InMemory:
-    x: Array
+    x: Matrix
 
     def total(self, summarise: Callable[[Array], S]) -> S:
         return summarise_pieces(self.x, summarise)
 
 
-def summarise_pieces(x: Array, summarise: Callable[[Array], S]) -> S:
-    """Summarise a matrix in pieces that fit in cache, on every core."""
+def summarise_pieces(x: Matrix, summarise: Callable[[Array], S]) -> S:
+    """Summarise a matrix in pieces that fit in cache, on every core. A sparse one goes whole."""
+    if is_sparse(x):
+        return summarise(x)
     if summarise == Moments.of and is_by_columns(x) and len(x) <= _PIECE_CELLS < x.size:
         with _sharing(x) as workers:  # a few whole columns lie together
             cuts = spans(x.shape[1], _PIECE_CELLS // 8 // len(x))

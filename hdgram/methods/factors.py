@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.batches import Batches, InMemory
 from hdgram.methods.correlation import correlations
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
@@ -21,8 +21,7 @@ class Components(StreamingMethod):
         self._pca = PCA(dims)
 
     def fit(self, x: Matrix) -> Self:
-        moments = Moments.of(x) if is_sparse(x) else InMemory(x).total(Moments.of)
-        return self._signed(self._pca.fit(x), moments.sd)
+        return self._signed(self._pca.fit(x), InMemory(x).total(Moments.of).sd)
 
     def fit_batches(self, batches: Batches) -> Self:
         return self._signed(self._pca.fit_batches(batches), batches.total(Moments.of).sd)

@@ -52,6 +52,7 @@ def _iterated(x: Matrix, centre: Array, dtype: Any, dims: int, tolerance: float)
         lines, sums, squares = zip(*pieces, strict=True)
         offset = (np.concatenate(sums) if turned else sum(sums)) / n
         total = sum(squares) - n * (offset @ offset)
+        # No variance, or none that float32 can hold, on which the caller turns to float64.
         if total <= 1e-15 * sum(squares) or not _is_in_range(sum(squares), dtype):
             return Leading(centre + offset, np.zeros(dims), np.eye(dims, p), 0)
         pairs = [(piece, piece.T) for piece in lines]

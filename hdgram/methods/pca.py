@@ -1,4 +1,4 @@
-"""Principal components, by whichever exact route suits the shape of the data."""
+"""Principal components, by whichever route suits the shape of the data."""
 
 from collections.abc import Callable
 from contextlib import nullcontext

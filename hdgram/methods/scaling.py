@@ -65,22 +65,17 @@ class Unit(_Affine, StreamingMethod):
 
 
 class Sum(_Affine, StreamingMethod):
-    def fit(self, x: Matrix) -> Self:
-        return self._keep_sums(*_sums_and_negatives(x).parts) if is_sparse(x) else super().fit(x)
-
     def fit_batches(self, batches: Batches) -> Self:
-        return self._keep_sums(*batches.total(_sums_and_negatives).parts)
-
-    def transform(self, x: Matrix) -> Matrix:
-        return x.multiply(1 / self.spread_).tocsr() if is_sparse(x) else super().transform(x)
-
-    def _keep_sums(self, sums: Array, negatives: int) -> Self:
+        sums, negatives = batches.total(_sums_and_negatives).parts
         if negatives:
             raise HdgramError(
                 f"Shares of a sum need values of zero or more, and {negatives:,} are negative. "
                 "Use normalize('zscore') or normalize('unit')."
             )
         return self._keep(np.zeros_like(sums), sums)
+
+    def transform(self, x: Matrix) -> Matrix:
+        return x.multiply(1 / self.spread_).tocsr() if is_sparse(x) else super().transform(x)
 
 
 def _sums_and_negatives(x: Matrix) -> Sums:

@@ -73,7 +73,7 @@ class Impute(Step):
         # Nothing is learned until there is a gap, so that complete data costs nothing.
         filled = _with_shares(fit.fit(table) if table.gaps else table, table)
         taught = Later(partial(_taught, fit, None if table.gaps else table))
-        filling = _Filling(taught, table.is_partitioned, sparse)
+        filling = _Filling(taught, table.is_partitioned)
         return Outcome(filled, filling, (self._note(table.gaps), fit.note) if table.gaps else ())
 
     def _maker(self, table: Table, seed: int) -> Callable[[], Method]:
@@ -112,11 +112,12 @@ def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
 class _Filling(Fit):
     fit: Later[FeatureFit]
     is_remote: bool
-    keeps_sparse: bool
 
     def apply(self, table: Table) -> Table:
-        table = _packed(table) if self.keeps_sparse else table
-        return _with_shares(table if table.gaps == 0 else self.fit().apply(table), table)
+        if table.gaps == 0:
+            return _with_shares(table, table)
+        table = _packed(table) if self.fit().keeps_sparse else table
+        return _with_shares(self.fit().apply(table), table)
 
     def gather(self) -> None:
         if self.is_remote:

@@ -32,13 +32,8 @@ class _Constant(Method):
 class Mean(_Constant, StreamingMethod):
     """The mean, or for a column of just two values the commoner value."""
 
-    def fit(self, x: Matrix) -> Self:
-        return self._keep(Moments.of(x)) if is_sparse(x) else super().fit(x)
-
     def fit_batches(self, batches: Batches) -> Self:
-        return self._keep(batches.total(Moments.of))
-
-    def _keep(self, moments: Moments) -> Self:
+        moments = batches.total(Moments.of)
         low, high = np.where(moments.count, [moments.low, moments.high], 0)
         # Only two-valued columns reach the largest variance that their range and mean allow.
         most = moments.count * (high - moments.mean) * (moments.mean - low)
