@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scipy import sparse
+from scipy.linalg import LinAlgError
 
 from hdgram import HdgramError, Spec, hd
 from tests.benchmarks import sweep_charts, sweep_steps
@@ -70,6 +71,10 @@ def _ready(job, part, size):
             return timed(call, 0.1)[0]
         except HdgramError:
             return "refused"
+        except LinAlgError:
+            if part != PEER:
+                raise
+            return None  # QDA with fewer rows than features, which hdgram refuses
         except Exception:
             if part != PEER or size[0] * size[1] <= DENSE_CELLS:
                 raise

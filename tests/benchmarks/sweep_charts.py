@@ -1,5 +1,7 @@
 """The sweep's charts and outputs. A chart goes to PNG unless its name says otherwise."""
 
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -80,17 +82,28 @@ def spin(spec):
     return spec.reduce(dims=3).spin(duration=0.4)
 
 
+def toured(spec, **options):
+    return spec.reduce(dims=10).tour(**options)
+
+
 JOBS = {
     "points": (ours(same), theirs(points)),
     **{f"points to {s}": (ours(same, s), theirs(points, s)) for s in ("svg", "pdf")},
     "points in a notebook": (lambda s: s.color("kind")._repr_mimebundle_(), theirs(points)),
     **{f"points to {s}": (ours(same, s), None) for s in ("html", "json", "hd.json")},
+    "to_dict": (lambda s: s.color("kind").to_dict(), None),
+    "to_altair": (lambda s: s.color("kind").to_altair(), None),
+    "widget": (lambda s: s.color("kind").widget(), None),
     "spin to gif": (ours(spin, "gif"), spinning("gif")),
     "spin to mp4": (ours(spin, "mp4"), None),
     "cube": (ours(lambda s: s.reduce(dims=3)), theirs(lambda f: points(f, 3))),
     "facet": (ours(lambda s: s.facet("kind")), theirs(facets)),
     "lines": (ours(lambda s: s.lines(by="subject").color("subject")), theirs(lines)),
     "density": (ours(lambda s: s.density()), with_each(contours)),
+    "density histogram": (
+        ours(lambda s: s.xy("f0").density(kind="histogram")),
+        theirs(lambda f: [plt.hist(own, 30, alpha=0.5) for _, own in f.groupby("kind")["f0"]]),
+    ),
     "hull": (
         ours(lambda s: s.hull()),
         with_each(lambda y: plt.fill(*y[ConvexHull(y).vertices].T, alpha=0.1)),
@@ -127,6 +140,8 @@ JOBS = {
         for name, finish in {
             "size, shape, opacity": lambda s: s.size("time").shape("kind").opacity("subject"),
             "label, tooltip": lambda s: s.label("time").tooltip("subject"),
+            "style": lambda s: s.style(theme="dark", width=800, height=600),
+            "trend lowess": lambda s: s.trend("lowess"),
             "swarm": lambda s: s.xy("kind", "f0").swarm(),
             "edges": lambda s: s.edges(),
             "axes": lambda s: s.axes(),
@@ -139,6 +154,17 @@ JOBS = {
         }.items()
     },
     "animate to html": (ours(lambda s: s.color("subject").animate(by="subject"), "html"), None),
-    "tour to html": (ours(lambda s: s.reduce(dims=10).tour(), "html"), None),
-    "guided tour to html": (ours(lambda s: s.reduce(dims=10).tour("guided"), "html"), None),
+    "tour to html": (ours(toured, "html"), None),
+    "guided tour to html": (ours(partial(toured, kind="guided"), "html"), None),
+    **{
+        f"{kind} tour to html": (ours(partial(toured, kind=kind, **options), "html"), None)
+        for kind, options in {
+            "little": {},
+            "local": {},
+            "radial": {"variable": "dim1"},
+            "planned": {"path": np.stack([np.eye(10, 2, -j) for j in (0, 2, 4)])},
+            "anomaly": {"reference": (np.zeros(10), np.eye(10))},
+        }.items()
+    },
+    "path": (lambda s: toured(s).path(), None),
 }

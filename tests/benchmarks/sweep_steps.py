@@ -1,8 +1,10 @@
 """The sweep's steps. Ours takes a spec, and the peer the pandas frame that it was made from."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
-from scipy import interpolate, linalg
+from scipy import interpolate, linalg, ndimage
 from sklearn import (
     cluster,
     covariance,
@@ -14,11 +16,13 @@ from sklearn import (
 )
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 from hdgram import HdgramError, Spec
+from hdgram.methods.models import MODELS, predictor
 from tests.benchmarks.sweep_tables import features, keys
 from tests.benchmarks.tools import SCRATCH
 
@@ -96,14 +100,47 @@ def factors(frame):
     return [decomposition.PCA(1).fit_transform(x.iloc[:, j::2]) for j in (0, 1)]
 
 
-def halves(spec):
+def pursued(index, spec):
+    target = {"target": "kind"} if index in ("lda", "pda") else {}
+    return spec.reduce("pursuit", index=index, **target).to_numpy()
+
+
+def halves(spec, method="pca"):
     names = spec.fit().features
-    return spec.factors({"even": names[::2], "odd": names[1::2]}).to_numpy()
+    return spec.factors({"even": names[::2], "odd": names[1::2]}, method).to_numpy()
 
 
 def described(frame):
     x = features(frame)
     return x.describe(), x.skew(), x.kurt(), x.nunique(), np.abs(np.corrcoef(x.T)).max(axis=0)
+
+
+def vectorizing(method, *stages):
+    return (
+        lambda s: (
+            s.with_columns(text="kind || 'x t' || (time % 500)").vectorize("text", method).fit()
+        ),
+        lambda f: make_pipeline(*stages).fit_transform(
+            f["kind"] + "x t" + (f["time"] % 500).astype(str)
+        ),
+    )
+
+
+def aggregating(how):
+    return (
+        lambda s: s.aggregate("kind", how).to_numpy(),
+        lambda f: f.groupby("kind").agg(how.replace("sd", "std")),
+    )
+
+
+def predicting(model):
+    """The peer has the same estimator and options, under scikit-learn's cross-validation."""
+    target = "time" if model == "linear" else "kind"
+    peer = predictor(model, 0, classes=target == "kind")
+    return (
+        lambda s: table(s.predict(model, target)),
+        lambda f: cross_val_predict(peer, features(f), keys(f)[target]),
+    )
 
 
 JOBS = {
@@ -120,21 +157,22 @@ JOBS = {
     ),
     "sample": (lambda s: s.sample(100).collect(), lambda f: f.sample(100)),
     "onehot": (lambda s: array(s.onehot("kind")), lambda f: pd.get_dummies(f).to_numpy(float)),
-    "vectorize": (
-        lambda s: s.with_columns(text="kind || 'x t' || (time % 500)").vectorize("text").fit(),
-        lambda f: TfidfVectorizer().fit_transform(
-            f["kind"] + "x t" + (f["time"] % 500).astype(str)
-        ),
+    "vectorize": vectorizing("tfidf", TfidfVectorizer()),
+    "vectorize count": vectorizing("count", CountVectorizer()),
+    "vectorize lda": vectorizing(
+        "lda", CountVectorizer(), decomposition.LatentDirichletAllocation()
     ),
-    "aggregate": (lambda s: s.aggregate("kind").to_numpy(), lambda f: f.groupby("kind").mean()),
-    "aggregate median": (
-        lambda s: s.aggregate("kind", "median").to_numpy(),
-        lambda f: f.groupby("kind").median(),
-    ),
+    "vectorize nmf": vectorizing("nmf", TfidfVectorizer(), decomposition.NMF(10)),
+    "aggregate": aggregating("mean"),
+    **{f"aggregate {how}": aggregating(how) for how in ("median", "sum", "min", "max", "sd")},
     "unpivot": (lambda s: s.unpivot().collect(), lambda f: f.melt(["kind", "subject", "time"])),
     "smooth": (
         lambda s: s.smooth(9, by="subject").to_numpy(),
         lambda f: by_subject(f).rolling(9, 1, True).mean(),
+    ),
+    "smooth gaussian": (
+        lambda s: s.smooth(9, by="subject", kernel="gaussian").to_numpy(),
+        lambda f: [ndimage.gaussian_filter1d(x, 1.5, 0, radius=4) for _, x in by_subject(f)],
     ),
     "shift": (lambda s: s.shift(1, by="subject").to_numpy(), lambda f: by_subject(f).shift()),
     "delay": (
@@ -159,6 +197,7 @@ JOBS = {
         "impute",
         {
             "auto": KNNImputer,
+            "gaussian": KNNImputer,
             "ppca": KNNImputer,
             "knn": KNNImputer,
             "iterative": lambda: IterativeImputer(n_nearest_features=50),
@@ -191,6 +230,10 @@ JOBS = {
             "pursuit": None,
         },
     ),
+    **{
+        f"reduce pursuit {index}": (partial(pursued, index), None)
+        for index in ("cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy")
+    },
     "quality": (
         lambda s: s.reduce().quality(),
         lambda f: manifold.trustworthiness(features(f), scores(f), n_neighbors=10),
@@ -223,7 +266,11 @@ JOBS = {
         lambda s: table(s.predict("lda", "kind")),
         lambda f: cross_val_predict(LinearDiscriminantAnalysis(), features(f), keys(f)["kind"]),
     ),
+    **{f"predict {model}": predicting(model) for model in MODELS if model != "lda"},
     "simplex": (lambda s: s.normalize("sum", over="rows").simplex().to_numpy(), None),
     "factors": (halves, factors),
+    **{f"factors {m}": (partial(halves, method=m), None) for m in ("mds", "medoid", "model")},
+    "explain": (lambda s: s.reduce().explain(), None),
+    "to_code": (lambda s: s.reduce().to_code(), None),
     "dimensions": (lambda s: s.dimensions().collect(), described),
 }
