@@ -20,11 +20,13 @@ from hdgram.methods.arrays import (
     dense,
     is_by_columns,
     is_sparse,
+    spans,
     stacked,
     zeroed,
 )
 from hdgram.methods.batches import rows_of
-from hdgram.methods.sorted_columns import quantiles
+from hdgram.methods.sorted_columns import PIECE_CELLS, quantiles
+from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
@@ -85,14 +87,20 @@ class Aggregate(Step):
         x, rows = dense(table.values()), groups.rows()
         summarise = _SUMMARIES[self.how]
         sizes, result = np.bincount(groups.codes), np.empty((len(rows), x.shape[1]))
+
+        def fill(alike: Array, own: Array, columns: slice) -> None:
+            # A row for each place in a group, and a column for each group and feature.
+            block = rows_of(x[:, columns], own).reshape((len(own) // len(alike), -1), order="F")
+            result[alike, columns] = summarise(block).reshape((len(alike), -1), order="F")
+
         # A group with no value of a feature warns, and rightly gives a gap.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        quietly = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
+        with quietly, Workers(most=x.size // PIECE_CELLS + 1) as workers:
             for size in np.unique(sizes):
                 alike = np.flatnonzero(sizes == size)
-                # A row for each place in a group, and a column for each group and feature.
-                block = rows_of(x, np.concatenate([rows[group] for group in alike]))
-                block = block.reshape((size, -1), order="F")
-                result[alike] = summarise(block).reshape((len(alike), -1), order="F")
+                own = np.concatenate([rows[group] for group in alike])
+                cuts = spans(x.shape[1], max(8, PIECE_CELLS // len(own)))
+                workers.map(partial(fill, alike, own), cuts)
         return about, sizes, result
 
 
