@@ -21,6 +21,9 @@ def correlations(a: Array, b: Array) -> Array:
     """(a's columns, b's columns). NaN where a column is constant, or under 3 rows are shared."""
     if b is a and len(a) > 20 * a.shape[1]:  # a tall table need not be copied
         return streamed_correlations(InMemory(a))
+    require_memory(
+        24 * a.shape[1] * b.shape[1], f"Correlating {a.shape[1]:,} features", "Choose fewer"
+    )
     columns = _Columns(a)
     return _between(columns, columns if b is a else _Columns(b))
 

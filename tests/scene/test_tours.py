@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from matplotlib.path import Path
-from scipy import stats
+from scipy import linalg, stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
@@ -90,6 +90,20 @@ def test_pda_copes_with_more_features_than_rows():
     with pytest.raises(HdgramError, match="pda"):
         spec.tour("guided", index="lda").path()
     assert np.isfinite(spec.tour("guided", index="pda").path()).all()
+
+
+def test_pda_of_a_wide_table_is_the_exact_optimum():
+    classes = np.arange(45) % 3
+    x = stats.zscore(
+        np.random.default_rng(0).normal(size=(45, 400)) + classes[:, None] ** 2, ddof=1
+    )
+    spec = hd(x).reduce("pursuit", index="pda", target=classes)
+    means = np.array([x[classes == c].mean(axis=0) for c in range(3)])
+    within, total = (0.8 * own.T @ own + 9 * np.eye(400) for own in (x - means[classes], x))
+    ratios, axes = linalg.eigh(within, total, subset_by_index=(0, 1))
+    found = spec.fit().loadings.drop("dimension").to_numpy()
+    assert linalg.subspace_angles(found, axes).max() < 1e-8
+    assert f"pda index {1 - ratios.prod():.3f}" in spec.explain()
 
 
 def test_the_anomaly_tour_finds_what_no_pair_shows():

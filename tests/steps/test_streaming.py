@@ -90,6 +90,7 @@ calls = [
     hd(np.tile(x, 7)).edges().to_dict,
     hd(x).delay(9_000).collect,
     hd(x).resample(10**10).collect,
+    hd(x.reshape(-1, 25_000)).factors({"f": [f"x{j + 1}" for j in range(25_000)]}, "medoid").fit,
     hd(names).onehot("name").collect,
     hd(names).facet("name").to_dict,
     hd(np.arange(300_000.0)).animate().to_dict,
@@ -115,3 +116,10 @@ def test_jobs_past_the_limits_are_refused_under_a_memory_cap():
     assert len(messages) == int(count)
     assert "MDS of 100,000 rows needs about 20.0 GB" in messages[0]
     assert "reduce('tsne')" in messages[0]
+
+
+def test_separating_classes_estimates_its_memory(monkeypatch):
+    monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.01")
+    x, classes = np.random.default_rng(0).normal(size=(400, 400)), np.arange(400) % 3
+    with pytest.raises(HdgramError, match=r"Separating classes in 400 × 400.*reduce\(dims=50\)"):
+        hd(x).reduce("pursuit", index="pda", target=classes).fit()

@@ -6,8 +6,13 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
+from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.methods.tours.frames import orthonormal
+
+#: For every two features or rows: the scatters, their eigenvectors and LAPACK's workspace.
+_BYTES_PER_PAIR = 88
+_MOST_PLAIN = 256
 
 
 class Index:
@@ -68,23 +73,29 @@ class Discriminant(SolvedIndex):
         _, classes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
         if len(sizes) < 2:
             raise HdgramError("The lda and pda indices need at least two classes.")
+        n, p = x.shape
+        require_memory(
+            _BYTES_PER_PAIR * min(n, p) ** 2,
+            f"Separating classes in {n:,} × {p:,} values",
+            "Add reduce(dims=50) before this",
+        )
+        # No direction outside the rows' span separates them, so a wide table is solved within it.
+        self._span = np.linalg.qr(x.T).Q if p > max(n, _MOST_PLAIN) else None
+        x = x if self._span is None else x @ self._span
         means = np.column_stack([np.bincount(classes, column) for column in x.T]) / sizes[:, None]
-        within, ridge = x - means[classes], len(x) * penalty * np.eye(x.shape[1])
-        self._within, self._total = ((1 - penalty) * part.T @ part + ridge for part in (within, x))
-        self._is_overfitted = not penalty and len(x) - len(sizes) < x.shape[1]
+        self._parts = [(1 - penalty) * part.T @ part for part in (x - means[classes], x)]
+        self._ridge = n * penalty
 
     def values(self, frames: Array) -> Array:
-        within, total = (
-            np.linalg.det(frames.mT @ part @ frames) for part in (self._within, self._total)
-        )
+        inside = frames if self._span is None else self._span.T @ frames
+        ridge = self._ridge * frames.mT @ frames
+        within, total = (np.linalg.det(inside.mT @ part @ inside + ridge) for part in self._parts)
         return 1 - np.divide(within, total, out=np.ones_like(total), where=total > 0)
 
     def best(self, d: int) -> Array:
-        if self._is_overfitted:
-            raise HdgramError(
-                "With so few rows beside the features, lda separates any classes. Use index='pda'."
-            )
-        return _leading_directions(-self._within, self._total, d)
+        within, total = (part + self._ridge * np.eye(len(part)) for part in self._parts)
+        frame = _leading_directions(-within, total, d)
+        return frame if self._span is None else self._span @ frame
 
 
 class Anomaly(SolvedIndex):

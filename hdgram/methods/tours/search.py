@@ -38,10 +38,13 @@ def make_index(
             raise HdgramError(
                 f"index={index!r} needs classes. Name their column with target=, or color() by it."
             )
-        known = classes >= 0
-        return indices.Discriminant(
-            x[known], classes[known], 0 if index == "lda" else 0.2 if penalty is None else penalty
-        )
+        known, penalty = classes >= 0, 0 if index == "lda" else 0.2 if penalty is None else penalty
+        count = len(np.unique(classes[known]))
+        if not penalty and count > 1 and known.sum() - count < x.shape[1]:
+            raise HdgramError(
+                "With so few rows beside the features, lda separates any classes. Use index='pda'."
+            )
+        return indices.Discriminant(x[known], classes[known], penalty)
     if index in ("dcor", "splines") and d != 2:
         raise HdgramError(f"index={index!r} compares two axes, so it needs dims=2.")
     x = x[np.sort(np.random.default_rng(seed).permutation(len(x))[: _MOST_ROWS[index]])]
