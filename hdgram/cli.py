@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 from pathlib import Path
@@ -145,6 +146,14 @@ def plot(
     """Draw a table. For example: hdgram plot data.csv --reduce tsne --color species -o fig.png"""
     if output.resolve() == file.resolve():
         raise HdgramError(f"{output} is the data file itself. Choose another name for -o.")
+    uses = {
+        "--palette": (palette, color, "--color"),
+        "--by": (by, lines or animate, "--lines or --animate"),
+        "--on": (on, lines or animate or align, "--align, --lines or --animate"),
+    }
+    for name, (given, is_used, users) in uses.items():
+        if given and not is_used:
+            raise HdgramError(f"{name} applies only with {users}.")
     prepare_for(output.suffix)
     reading = _given(
         separator=separator,
@@ -230,6 +239,8 @@ def main() -> None:
         print(f"hdgram: warning: {message}", file=sys.stderr)
 
     warnings.showwarning = one_line
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot encode every path
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Every file is closed by then, and collecting what numba loads takes a fifth of a second.
     atexit.register(gc.freeze)
     try:

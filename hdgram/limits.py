@@ -1,11 +1,14 @@
-"""How much memory a job may take before hdgram refuses to start it."""
+"""How large a job may be before hdgram refuses to start it."""
 
 import os
+import sys
 
 from hdgram.errors import HdgramError
 
 #: A lazy table whose features take less than this is read once and kept.
 KEEP_BYTES = 256 * 2**20
+MOST_PANELS = 200
+_ENGINE_BYTES = 36 * 2**30
 
 
 def memory_limit() -> float:
@@ -28,3 +31,25 @@ def require_memory(size: float, job: str, instead: str) -> None:
 def require_pairs(size: int, rows: int, method: str) -> None:
     """For an embedding that holds `size` bytes for every two rows."""
     require_memory(size * rows**2, f"{method} of {rows:,} rows", "Use reduce('tsne'), add sample()")
+
+
+def require_panels(count: int) -> None:
+    if count > MOST_PANELS:
+        raise HdgramError(f"These lists make {count:,} panels, and the limit is {MOST_PANELS}.")
+
+
+def require_neighbors(rows: int, count: int) -> None:
+    job = f"Holding {count:,} neighbours for each of {rows:,} rows"
+    require_memory(40 * rows * count, job, "Ask for fewer, add sample()")
+
+
+def require_address_space() -> None:
+    """Vega's JavaScript engine reserves far more than it uses, and aborts Python if it cannot."""
+    if sys.platform == "linux":
+        import resource
+
+        if 0 <= (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) < _ENGINE_BYTES:
+            raise HdgramError(
+                f"Drawing reserves {_ENGINE_BYTES // 2**30} GB of address space, and ulimit -v "
+                f"allows {limit / 2**30:.0f}. Raise that, or save a .json to draw elsewhere."
+            )

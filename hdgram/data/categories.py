@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.names import DATASET, IDENTITY_KEYS
-from hdgram.data.roles import is_categorical
+from hdgram.data.dtypes import is_categorical
+from hdgram.data.key_names import PERHAPS_CLASSES, names_identity, spelling
+from hdgram.data.key_values import MAX_CLASSES, MAX_NAMED_CLASSES, holds_classes
+from hdgram.data.names import DATASET
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 
-_CLASS_NAMES = re.compile(f"class|label|cluster|group|category|{DATASET}", re.IGNORECASE)
+_CLASS_NAMES = {*PERHAPS_CLASSES, "label", "labels", "category", DATASET}
 _MONTHS = {
     name.lower(): number
     for names in (calendar.month_name, calendar.month_abbr)
@@ -41,8 +43,8 @@ def is_label(values: pl.Series) -> bool:
     """Whether a column holds classes: anything but numbers and times, or a few whole numbers."""
     if not values.dtype.is_numeric():
         return not values.dtype.is_temporal()
-    is_named = any(names.fullmatch(values.name) for names in (IDENTITY_KEYS, _CLASS_NAMES))
-    return (values % 1 == 0).all() and values.drop_nulls().n_unique() <= (200 if is_named else 20)
+    is_named = names_identity(values.name) or spelling(values.name) in _CLASS_NAMES
+    return holds_classes(values, MAX_NAMED_CLASSES if is_named else MAX_CLASSES)
 
 
 def _natural(text: str) -> list[Any]:

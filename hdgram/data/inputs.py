@@ -33,6 +33,25 @@ class Input:
     provisional_bytes: int = 0
     #: For the subtitle: what the reader left out that looked like data.
     notes: tuple[str, ...] = ()
+    #: Columns of durations, which are counted in seconds.
+    seconds: tuple[str, ...] = ()
+    #: Whether it is a file with no header, so that the columns' names say nothing.
+    headless: bool = False
+    #: The pandas index of the rows, by which a Series is paired with them.
+    index: Any = None
+    #: What a spec file did not keep: numeric columns with their reasons, and how many of text.
+    omitted: Mapping[str, str] = field(default_factory=dict)
+    omitted_text: int = 0
+
+    def only(self, names: Sequence[str]) -> pl.DataFrame | pl.LazyFrame:
+        """Some columns, be they the frame's or the matrix's."""
+        places = {name: place for place, name in enumerate(self.matrix_names)}
+        own = [name for name in dict.fromkeys(names) if name not in places]
+        if not (rest := [name for name in dict.fromkeys(names) if name in places]):
+            return self.frame.select(own)
+        assert self.matrix is not None and isinstance(self.frame, pl.DataFrame)
+        columns = frame_of(dense(self.matrix[:, [places[name] for name in rest]]), rest)
+        return columns.hstack(self.frame[own])[list(dict.fromkeys(names))]
 
     def count_rows(self) -> int:
         if self.matrix is not None:
@@ -69,12 +88,13 @@ def schema_of(frame: pl.DataFrame | pl.LazyFrame) -> pl.Schema:
 
 def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -> Input:
     """Give the columns usable names, count durations in seconds, and spread out array columns."""
-    with polars_errors():
+    with polars_errors("Polars could not plan the table"):
         schema = schema_of(frame)
     names = distinct_names(schema)
     if names != schema.names():
         frame = frame.rename(dict(zip(schema, names, strict=True)))
     spread: dict[str, tuple[str, ...]] = {}
+    seconds = tuple(n for n, t in zip(names, schema.dtypes(), strict=True) if t == pl.Duration)
     for name, dtype in zip(names, schema.dtypes(), strict=True):
         if isinstance(dtype, pl.Duration):
             frame = frame.with_columns(pl.col(name).dt.total_seconds(fractional=True))
@@ -84,7 +104,7 @@ def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -
             frame = frame.with_columns(array.arr.to_struct(parts)).unnest(name)
             spread[name] = parts
     members = _ragged_members(frame) if isinstance(frame, pl.DataFrame) else None
-    return Input(frame, labels=tuple(labels), spread=spread, members=members)
+    return Input(frame, labels=tuple(labels), spread=spread, members=members, seconds=seconds)
 
 
 def _ragged_members(frame: pl.DataFrame) -> dict[Any, frozenset[str]] | None:

@@ -9,7 +9,10 @@ import polars as pl
 
 from hdgram.cached import cached_property
 from hdgram.data.categories import codes, levels
-from hdgram.data.names import DATASET, HIDDEN, POSITION, TIME_KEYS
+from hdgram.data.failures import polars_errors
+from hdgram.data.key_names import CALENDAR, PERHAPS_TIMES, names_time, spelling
+from hdgram.data.key_values import identities, rises_as_time
+from hdgram.data.names import DATASET, HIDDEN, POSITION
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
@@ -18,6 +21,7 @@ Keys = tuple[str, ...]
 #: A group's value of each key.
 Label = tuple[Any, ...]
 
+_JUDGED = 100_000
 _LOOKS_LIKE_DATE = r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b"
 
 
@@ -27,6 +31,9 @@ class Habits:
 
     by: tuple[Keys, ...] = ()
     on: tuple[Keys, ...] = ()
+
+    def columns(self) -> list[str]:
+        return [name for keys in (*self.by, *self.on) for name in keys]
 
     def settle(
         self, table: Table, by: Keys | None, on: Keys | None, verb: str
@@ -47,20 +54,69 @@ def _last_present(uses: tuple[Keys, ...], table: Table) -> Keys:
     return next((keys for keys in reversed(uses) if set(keys) <= set(table.metadata)), ())
 
 
-def _time_key(table: Table, by: Keys, usual_by: Keys, verb: str) -> Keys:
-    candidates = [
-        name
-        for name in table.metadata
-        if name not in by
-        and (table.schema[name].is_temporal() or name.strip().lower() in {*TIME_KEYS, "date"})
+def time_candidates(table: Table) -> list[str]:
+    """Dates, and the keys that are named and look like times."""
+
+    def is_time(name: str) -> bool:
+        if table.schema[name].is_temporal() or names_time(name) or spelling(name) == "date":
+            return True
+        is_suspect = spelling(name) in PERHAPS_TIMES and table.schema[name].is_numeric()
+        return is_suspect and rises_as_time(_first_rows(table, [name]), name)
+
+    return list(filter(is_time, table.metadata))
+
+
+def pairing_candidates(table: Table, by: Keys) -> list[str]:
+    """The metadata that tells each group's rows apart, with values that recur between groups."""
+    plain = [
+        n
+        for n in table.metadata
+        if not table.schema[n].is_nested() and table.schema[n] != pl.Object
     ]
+    if not set(by) <= set(plain):
+        return []
+    rows = _first_rows(table, plain)
+    return [
+        name
+        for name in plain
+        if name not in by and rows[name].n_unique() < rows.n_unique([*by, name]) == len(rows)
+    ]
+
+
+def _first_rows(table: Table, names: Sequence[str]) -> pl.DataFrame:
+    """Of some metadata, beside the columns that may say whose rows they are."""
+    subjects = [n for n in identities(table.metadata) if not table.schema[n].is_nested()]
+    with polars_errors():
+        return table.plan.select(list(dict.fromkeys([*names, *subjects]))).head(_JUDGED).collect()
+
+
+def _time_key(table: Table, by: Keys, usual_by: Keys, verb: str) -> Keys:
+    candidates = [name for name in time_candidates(table) if name not in by]
     candidates = [name for name in candidates if name not in usual_by] or candidates
-    if len(candidates) > 1:
-        raise HdgramError(
-            f"{verb}() could order the rows by {listing(candidates)}. Choose with "
-            f"on={candidates[0]!r}, or use several with on={candidates!r}."
-        )
-    return tuple(candidates)
+    if len(candidates) < 2:
+        return tuple(candidates)
+    groups = [n for n in by or usual_by or (DATASET,) if n in table.metadata]
+    if clock := _one_clock(_first_rows(table, [*groups, *candidates]), groups, candidates):
+        return clock
+    raise HdgramError(
+        f"{verb}() could order the rows by {listing(candidates)}. Choose with "
+        f"on={candidates[0]!r}, or use several with on={candidates!r}."
+    )
+
+
+def _one_clock(rows: pl.DataFrame, by: list[str], candidates: list[str]) -> Keys:
+    """The candidate that the others add nothing to, as a date beside its year; or its parts."""
+    if all(spelling(name) in CALENDAR for name in candidates):
+        return tuple(sorted(candidates, key=lambda name: CALENDAR.index(spelling(name))))
+    by = by or [name for name in identities(rows.columns) if 2 * rows[name].n_unique() <= len(rows)]
+    rows = rows.drop_nulls(candidates)
+    count = rows.n_unique([*by, *candidates])
+    finest = [name for name in candidates if rows.n_unique([*by, name]) == count]
+    orders = [rows.select(pl.arg_sort_by([*by, name], maintain_order=True)) for name in finest]
+    if not finest or not all(o.to_series().equals(orders[0].to_series()) for o in orders):
+        return ()
+    # Of a scan's number and its timestamp, only the first pairs one subject with another.
+    return (min(finest, key=lambda name: rows[name].n_unique()),)
 
 
 def key_expressions(table: Table, by: Keys) -> list[pl.Expr]:

@@ -1,7 +1,6 @@
 """Column names: hdgram's own, those that mark row keys, and how to keep names distinct."""
 
 import itertools
-import re
 from collections.abc import Collection, Iterable
 
 #: Begins each column that hdgram adds to a plan for itself.
@@ -12,14 +11,6 @@ DATASET, POSITION = "dataset", "position"
 
 #: The label of rows that belong to no cluster.
 NOISE = "noise"
-
-TIME_KEYS = frozenset({"time", "frame", "year", "month", "day"})
-IDENTITY_KEYS = re.compile(r"subject|participant|id|.*_id|session|trial", re.IGNORECASE)
-_UNNAMED = r"index|unnamed(_\d+|: \d+)?"
-#: True of a column's name if that marks it as a key.
-is_row_key = re.compile(
-    rf"\s*({'|'.join([*sorted(TIME_KEYS), IDENTITY_KEYS.pattern, _UNNAMED])})\s*", re.IGNORECASE
-).fullmatch
 
 
 def numbered(stem: str, count: int) -> tuple[str, ...]:

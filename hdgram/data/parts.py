@@ -84,7 +84,8 @@ class Parts(Generic[T]):
         return source.replaced(
             plan=Partitioned.of_frames(homes, template.drop(_PLACE)),
             features=blank.features,
-            earlier=(*source.earlier, source.features),
+            earlier=source.history,
+            unscaled=None,
             **{name: getattr(blank, name) for name in ("space", "gaps", "members")},
         ).as_long_as(source)
 
@@ -178,7 +179,8 @@ def _as_columns(table: Table) -> Table:
     sources = table.hidden_names(len(table.features.names))
     frame = table.frame.hstack(frame_of(dense(table.values()), sources).get_columns())
     features = Planned(table.features.names, sources)
-    return table.replaced(features=features, earlier=()).holding(frame)
+    past = dict.fromkeys(("unscaled", "unmixed", "warp"))
+    return table.replaced(features=features, earlier=(), corrections=(), **past).holding(frame)
 
 
 def _emptied(table: Table) -> Table:

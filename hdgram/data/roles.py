@@ -1,22 +1,33 @@
-"""Decide which columns are features, and build the table that has them."""
+"""Decide which columns are features. `_Rules.roles` is the ordered list of rules."""
 
-import math
-import re
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import Any, Protocol, runtime_checkable
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import polars as pl
 import polars.selectors as cs
 
+from hdgram.data.dtypes import is_categorical, is_numeric
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Features, Held, Picked, Planned
-from hdgram.data.inputs import Input, schema_of
-from hdgram.data.names import DATASET, HIDDEN, POSITION, ROW, is_row_key
-from hdgram.data.table import Table
+from hdgram.data.key_names import (
+    PERHAPS_CLASSES,
+    PERHAPS_TIMES,
+    family_name,
+    is_row_key,
+    spelling,
+)
+from hdgram.data.key_values import (
+    MAX_CLASSES,
+    MAX_NAMED_CLASSES,
+    holds_classes,
+    identities,
+    rises_as_time,
+)
+from hdgram.data.names import DATASET, POSITION
+from hdgram.data.survey import Survey
 from hdgram.errors import HdgramError, listing, unknown
-from hdgram.limits import memory_limit
+from hdgram.records.claims import Claims
 
 
 @runtime_checkable
@@ -27,207 +38,229 @@ class NamesFeatures(Protocol):
 
 
 Choice = tuple[str, ...] | pl.Expr | NamesFeatures
+#: Columns, each with the reason that it is no feature.
+Reasons = dict[str, str]
 
-_DIGIT = re.compile(r"\d")
-_COUNTER_ROWS = 20
-_SAMPLED_ROWS = 10_000
-
-
-def is_numeric(dtype: pl.DataType) -> bool:
-    return dtype.is_numeric() or isinstance(dtype, pl.Boolean | pl.Null)
-
-
-def is_categorical(dtype: pl.DataType) -> bool:
-    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+_MIN_FAMILY, _MIN_BLOCK = 4, 8
 
 
 @dataclass(frozen=True)
 class Roles:
     features: tuple[str, ...]
-    #: Numeric columns that were left out for looking like row keys.
-    keys: tuple[str, ...] = ()
-    #: Columns that are neither features, nor keys, nor claimed, nor excluded.
+    rule: Literal["named", "distances", "block", "columns"] = "named"
+    #: Numeric columns that the rules left out, with the reason for each.
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    #: Those of them that name or order rows, and so measure nothing.
+    keys: frozenset[str] = frozenset()
+    #: Columns that `exclude=` names.
+    excluded: tuple[str, ...] = ()
+    #: Categorical columns that are neither keys, nor claimed, nor excluded.
     spare: tuple[str, ...] = ()
     #: Whether `features=` named the spare columns, so that they are to be one-hot encoded.
     encode: bool = False
     #: Spare text columns that are nearly all numbers, with the cells that are not.
     nearly_numeric: tuple[tuple[str, str], ...] = ()
+    #: Why the rules cannot choose, to be said if the chain reads the features.
+    refusal: str = ""
 
 
-class Survey:
-    """What the rules for roles need to know of an input, worked out once."""
+def choose_roles(
+    survey: Survey, features: Choice | None, exclude: Choice | None, claims: Claims
+) -> Roles:
+    excluded = tuple(named(survey, () if exclude is None else exclude, "exclude"))
+    return replace(_Rules(survey, set(excluded), claims).roles(features), excluded=excluded)
 
-    def __init__(self, data: Input) -> None:
-        self.data = data
-        self.schema = dict(schema_of(data.frame))
-        self._other_than_numbers = {n: t for n, t in self.schema.items() if not is_numeric(t)}
-        self.schema.update(dict.fromkeys(data.matrix_names, pl.Float64()))
-        self.listed = {DATASET, POSITION} <= self.schema.keys()
-        # Tables keep this function, and must not keep the survey, whose end empties the cache.
-        self.rows = cache(data.count_rows)
-        self._counters = cache(partial(_find_counters, data.frame))
-        self._faults = cache(partial(_find_faults, data.frame))
 
-    def roles(
-        self, features: Choice | None, exclude: Choice | None, claimed: Collection[str]
-    ) -> Roles:
-        data = self.data
-        excluded = set(self.named(() if exclude is None else exclude, "exclude"))
-        barred = {*excluded, *claimed, *data.labels}
-        free = [name for name in self.schema if name not in barred]
+def named(survey: Survey, choice: Any, option: str) -> list[str]:
+    """The columns that `features=` or `exclude=` stands for."""
+    if isinstance(choice, pl.Expr):
+        with polars_errors(f"{option}= is not a usable selector"):
+            return list(cs.expand_selector(pl.Schema(survey.schema), choice, strict=False))
+    choice = choice.feature_names() if isinstance(choice, NamesFeatures) else choice
+    names = [name for given in choice for name in survey.data.spread.get(given, (given,))]
+    for name in names:
+        if name not in survey.schema:
+            raise unknown(f"column in {option}=", name, list(survey.schema))
+    return list(dict.fromkeys(names))
+
+
+def is_one_family(names: Sequence[str]) -> bool:
+    first = family_name(names[0]) if len(names) >= _MIN_FAMILY else None
+    return first is not None and all(family_name(name) == first for name in names)
+
+
+class _Rules:
+    def __init__(self, survey: Survey, excluded: set[str], claims: Claims) -> None:
+        self.survey, self.data, self.claims = survey, survey.data, claims
+        self.excluded = excluded
+        own = {DATASET, POSITION} if survey.listed else set()
+        #: The columns that the rules choose among.
+        self.numeric = [n for n in survey.numeric if n not in excluded and n not in own]
+
+    def roles(self, features: Choice | None) -> Roles:
         if features is not None:
-            chosen = tuple(n for n in self.named(features, "features") if n not in excluded)
-            for name in chosen:
-                if not (is_numeric(self.schema[name]) or is_categorical(self.schema[name])):
-                    raise HdgramError(
-                        f"features= names {name!r}, which holds {self.schema[name]} values. "
-                        "Features are numbers, booleans or categories."
-                    )
-            named = tuple(name for name in chosen if is_categorical(self.schema[name]))
-            for name in named:
-                if self.schema[name] == pl.String and (cells := self._faults(name)):
-                    raise HdgramError(
-                        f"features= names {name!r}, which is text because of {cells}. Correct "
-                        "those cells, or read them as gaps with missing=."
-                    )
-            return Roles(
-                tuple(name for name in chosen if name not in named), spare=named, encode=bool(named)
-            )
-        if data.bare:
-            chosen = tuple(name for name in data.matrix_names if name not in excluded)
-            return Roles(chosen)
-        keys = {*filter(is_row_key, free), *self._counters()}
-        keys |= {DATASET, POSITION} if self.listed else set()
-        numeric = [name for name in free if name not in self._other_than_numbers]
-        others = (n for n in self._other_than_numbers if n not in barred and n not in keys)
-        spare = tuple(name for name in others if is_categorical(self.schema[name]))
-        faults = ((name, self._faults(name)) for name in spare if self.schema[name] == pl.String)
-        return Roles(
-            features=tuple(name for name in numeric if name not in keys),
-            keys=tuple(name for name in numeric if name in keys),
-            spare=spare,
-            nearly_numeric=tuple((name, cells) for name, cells in faults if cells),
-        )
+            return self._named(features)
+        roles = self._distances() or self._matrix() or self._array() or self._families()
+        return self._with_text(roles or self._columns())
 
-    def table(self, names: tuple[str, ...]) -> Table:
-        """The input with these features, and every other column as metadata."""
-        data, frame = self.data, self.data.frame
-        chosen, in_matrix = set(names), set(data.matrix_names)
-        own = [name for name in names if name not in in_matrix]
-        parts: list[Features] = []
-        if not isinstance(frame, pl.DataFrame):
-            hidden = {name: f"{HIDDEN}{name} " for name in own}
-            parts.append(Planned(tuple(own), tuple(hidden.values())))
-            plan = frame.with_row_index(ROW).rename(hidden)
-        else:
-            rows = pl.int_range(self.rows(), dtype=pl.UInt32, eager=True).alias(ROW)
-            frame = frame.clone().insert_column(0, rows) if frame.width else rows.to_frame()
-            if own:
-                parts.append(Held(tuple(own), frame[own], ROW))
-            frame = frame[[name for name in frame.columns if name not in chosen]]
-            plan = frame.lazy()
-        aside = [name for name in data.matrix_names if name not in chosen]
-        earlier: tuple[Features, ...] = ()
-        if data.matrix is not None:
-            parts.append(whole := Held(data.matrix_names, data.matrix, ROW))
-            if data.bare:  # thousands of unused genes must not become thousands of columns
-                aside, earlier = [], (whole,) if aside else ()
-            plan = plan.with_columns(whole.expression(name).alias(name) for name in aside)
-        alone = len(parts) == 1 and parts[0].names == names
-        members = {
-            k: tuple(n for n in names if n in has) for k, has in (data.members or {}).items()
+    def _named(self, features: Choice) -> Roles:
+        schema = self.survey.schema
+        chosen = [n for n in named(self.survey, features, "features") if n not in self.excluded]
+        for name in chosen:
+            if not (is_numeric(schema[name]) or is_categorical(schema[name])):
+                raise HdgramError(
+                    f"features= names {name!r}, which holds {schema[name]} values. "
+                    "Features are numbers, booleans or categories."
+                )
+            if schema[name] == pl.String and (cells := self.survey.faults(name)):
+                raise HdgramError(
+                    f"features= names {name!r}, which is text because of {cells}. Correct "
+                    "those cells, or read them as gaps with missing=."
+                )
+        text = tuple(name for name in chosen if is_categorical(schema[name]))
+        numbers = tuple(name for name in chosen if name not in text)
+        if not text and self.survey.distances(numbers) is not None:
+            return Roles(numbers, "distances")
+        return Roles(numbers, spare=text, encode=bool(text))
+
+    def _distances(self) -> Roles | None:
+        """The numeric columns, perhaps less the rows' labels or a first column of their numbers."""
+        every = [name for name in self.numeric if name not in self.data.labels]
+        unclaimed = [name for name in every if name not in self.claims.names]
+        for names in map(tuple, (every, unclaimed, every[1:], unclaimed[1:])):
+            if self.survey.distances(names) is not None:
+                return self._beside(names, "distances", "beside the distances")
+        return None
+
+    def _matrix(self) -> Roles | None:
+        if not self.data.bare:
+            return None
+        names = [name for name in self.data.matrix_names if name not in self.excluded]
+        return self._beside(names, "block", "beside the matrix")
+
+    def _array(self) -> Roles | None:
+        arrays = {
+            name: kept
+            for name, parts in self.data.spread.items()
+            if (kept := [part for part in parts if part not in self.excluded])
         }
-        table = Table(
-            plan,
-            metadata=tuple(
-                n for n in self.schema if n not in chosen and (n not in in_matrix or n in aside)
-            ),
-            features=parts[0] if alone else Picked(names, tuple(parts)),
-            streamed=not isinstance(data.frame, pl.DataFrame),
-            fits_memory=0 < 5 * data.provisional_bytes < memory_limit(),
-            earlier=earlier,
-            members=members if len(set(members.values())) > 1 else None,
-            listed=self.listed,
-            input_rows=self.rows,
-            origin=data,
-        )
-        return table.holding(frame) if isinstance(frame, pl.DataFrame) and not aside else table
+        if len(arrays) > 1:
+            choose = f"Choose, as in features={next(iter(arrays))!r}."
+            return Roles((), refusal=f"The table has the array columns {listing(arrays)}. {choose}")
+        for name, parts in arrays.items():
+            return self._beside(parts, "block", f"beside the array column {name}")
+        return None
 
-    def named(self, choice: Any, option: str) -> list[str]:
-        if isinstance(choice, pl.Expr):
-            with polars_errors(f"{option}= is not a usable selector"):
-                return list(cs.expand_selector(pl.Schema(self.schema), choice, strict=False))
-        choice = choice.feature_names() if isinstance(choice, NamesFeatures) else choice
-        names = [name for given in choice for name in self.data.spread.get(given, (given,))]
+    def _families(self) -> Roles | None:
+        families = {name: family_name(name) for name in self.numeric}
+        sizes = Counter(families.values())
+        members = [name for name, family in families.items() if sizes[family] >= _MIN_FAMILY]
+        count = len(self.numeric) + len(self.data.omitted)
+        if len(members) < _MIN_BLOCK or 3 * len(members) < 2 * count:
+            return None
+        keys = dict(self._keys(members))
+        claimed = dict.fromkeys(self.claims.keys, "used as a key")
+        block = [name for name in members if name not in keys and name not in claimed]
+        why = f"beside the numbered columns {members[0]} to {members[-1]}"
+        return self._beside(block, "block", why, keys, claimed)
+
+    def _columns(self) -> Roles:
+        keys = dict(self._keys(self.numeric))
+        claimed = dict.fromkeys(self.claims.shown, "shown by a channel")
+        claimed |= dict.fromkeys(self.claims.keys, "used as a key")
+        free = [name for name in self.numeric if name not in keys and name not in claimed]
+        # Were every column a key by its values alone, they would be what the table measures.
+        if len(recodings := dict(self._recodings(set(free)))) < len(free):
+            keys |= recodings
+        free = [name for name in free if name not in keys]
+        if len(traits := dict(self._traits_of_groups(set(free)))) < len(free):
+            claimed |= traits
+        return self._beside([n for n in free if n not in claimed], "columns", "", keys, claimed)
+
+    def _beside(
+        self, features: Sequence[str], rule: Any, why: str, keys: Reasons | None = None,
+        others: Reasons | None = None,
+    ) -> Roles:  # fmt: skip
+        """These features, and a reason for each other numeric column: its own, or else `why`."""
+        chosen = set(features)
+        rest = [name for name in self.numeric if name not in chosen]
+        keys = dict(self._keys([n for n in rest if n not in (keys or ())])) | (keys or {})
+        reasons = {name: keys.get(name) or (others or {}).get(name, why) for name in rest}
+        return Roles(tuple(features), rule, {**reasons, **self.data.omitted}, frozenset(keys))
+
+    def _keys(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Those of `names` that are keys whatever the chain does."""
+        survey, edges = self.survey, self._labels_at_the_edges() if names else ()
         for name in names:
-            if name not in self.schema:
-                raise unknown(f"column in {option}=", name, list(self.schema))
-        return list(dict.fromkeys(names))
+            word = spelling(name)
+            if is_row_key(name):
+                yield name, "its name marks a key"
+            elif word in PERHAPS_TIMES and rises_as_time(
+                survey.head([name, *identities(survey.schema)]), name
+            ):
+                yield name, "it is named as a time, and rises as one"
+            elif word in PERHAPS_CLASSES and self._holds_classes(name):
+                yield name, "it is named as a class, and holds a few whole numbers"
+            elif name in self.data.labels:
+                yield name, "it came as an index or a label of the rows"
+            elif name in edges:
+                yield name, "it holds a few whole numbers at the edge of a file with no header"
+            elif name in survey.counters:
+                yield name, "it counts the rows"
 
+    def _holds_classes(self, name: str) -> bool:
+        values = self.survey.distinct((name,)).to_series()
+        most = min(MAX_NAMED_CLASSES, max(MAX_CLASSES // 2, self.survey.rows() // 3))
+        return holds_classes(values, most)
 
-def _find_counters(data: pl.DataFrame | pl.LazyFrame) -> set[str]:
-    """Columns that hold each of 20 or more consecutive integers exactly once."""
-    frame = data.lazy()
-    head = data.head(200)
-    with polars_errors():
-        head = head.collect() if isinstance(head, pl.LazyFrame) else head
-    if len(head) < _COUNTER_ROWS:
-        return set()
-    # The first rows rule out nearly every column, and spare a large scan a pass.
-    suspects = [
-        column.name
-        for column in head
-        if (column.dtype.is_integer() or (column.dtype.is_float() and _is_whole(column[0])))
-        and column.n_unique() == len(head)
-        and (column % 1 == 0).all()
-    ]
+    def _labels_at_the_edges(self) -> list[str]:
+        """A channel shows one to be a label, and so does being unlike most other columns."""
+        survey = self.survey
+        if not self.data.headless or len(names := list(survey.schema)) < 3:
+            return []
+        is_odd = survey.is_few_valued(MAX_CLASSES).mean() <= 0.5 and survey.rows() > 2 * MAX_CLASSES
+        return [
+            name
+            for name in (names[0], names[-1])
+            if name in self.numeric
+            and (name in self.claims.names or is_odd)
+            and (name in self.claims.names or holds_classes(survey.head([name])[name], MAX_CLASSES))
+            and self._holds_classes(name)
+        ]
 
-    def is_counter(name: str) -> bool:
-        """Beside distinct first rows, the right range and sum leave no doubt. Partitions merge."""
-        value = pl.col(name).cast(pl.Float64)
-        facts = {
-            "low": value.min(),
-            "high": value.max(),
-            "sum": value.sum(),
-            "whole": (value % 1 == 0).sum(),
-        }
-        parts = frame.select(**facts, rows=pl.len()).collect()
-        low, high, rows, whole, total = parts.select(
-            pl.min("low"), pl.max("high"), pl.sum("rows", "whole", "sum")
-        ).row(0)
-        return bool(
-            high - low + 1 == rows == whole
-            and math.isclose(total, (low + high) / 2 * rows, rel_tol=1e-12)
+    def _recodings(self, free: set[str]) -> Iterator[tuple[str, str]]:
+        """Columns with one value for each of a claimed label's, and no two alike."""
+        schema = self.survey.schema
+        labels = [(name,) for name in sorted(self.claims.names) if name in schema]
+        for label in (*labels, *self.claims.vectors):
+            for column in self.survey.constant_within(label, free):
+                codes = column.drop_nulls()
+                is_code = len(codes) <= MAX_CLASSES or holds_classes(codes, len(codes))
+                if is_code and 1 < codes.n_unique() == len(codes):
+                    what = label[0] if isinstance(label, tuple) else label.name or "the label"
+                    yield column.name, f"it recodes {what}"
+
+    def _traits_of_groups(self, free: set[str]) -> Iterator[tuple[str, str]]:
+        """Columns that never change along the groups that are followed through time."""
+        survey = self.survey
+        usual = [DATASET] if DATASET in survey.schema else identities(survey.schema)
+        for given in sorted(self.claims.followed):
+            for by in [given] if given else [(name,) for name in usual]:
+                if set(by) <= survey.schema.keys():
+                    for name in survey.constant_within(by, free - set(by)).columns:
+                        yield name, f"it is constant within each {' and '.join(by)}"
+
+    def _with_text(self, roles: Roles) -> Roles:
+        survey = self.survey
+        barred = {*self.excluded, *self.claims.names, *self.data.labels}
+        spare = tuple(
+            name
+            for name, dtype in survey.schema.items()
+            if is_categorical(dtype) and name not in barred and not is_row_key(name)
+            if not (survey.listed and name == DATASET)
         )
-
-    with polars_errors():
-        return set(filter(is_counter, suspects))
-
-
-def _find_faults(data: pl.DataFrame | pl.LazyFrame, name: str) -> str:
-    """The cells that keep a column of numbers as text, or nothing if it is true text."""
-    if isinstance(data, pl.DataFrame):
-        return _faulty_cells(data[name].head(_SAMPLED_ROWS))
-    with polars_errors():
-        return _faulty_cells(data.select(name).head(_SAMPLED_ROWS).collect().to_series())
-
-
-def _is_whole(value: float | None) -> bool:
-    return value is not None and value.is_integer()
-
-
-def _faulty_cells(cells: pl.Series) -> str:
-    """Name the few cells that are not numbers, in a text column that is mostly numbers."""
-    glimpse = [cell for cell in cells.head(200).to_list() if cell is not None]
-    if sum(1 for _ in filter(_DIGIT.search, glimpse)) < 0.5 * len(glimpse):
-        return ""
-    text = cells.str.strip_chars()
-    numeric = text.str.contains(
-        r"^[-+−(]?\p{Sc}?\s?[-−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s?[%\p{Sc})]?$"
-    )
-    if text.str.contains(r"^0\d").any() or numeric.sum() < 0.75 * numeric.count():
-        return ""
-    rows = (~numeric).arg_true()
-    if rows.is_empty() and text.str.contains(r"[.,%\p{Sc}]").any():
-        return f"numbers stored as text, such as {cells.drop_nulls()[0]!r}"
-    return listing((f"{cells[row]!r} in row {row}" for row in rows), 5, quote=False)
+        # Beside a block, only a column that bears a family's name could have been a feature.
+        families = set(map(family_name, roles.features)) if spare else set()
+        suspects = (n for n in spare if roles.rule == "columns" or family_name(n) in families)
+        faults = ((n, survey.faults(n)) for n in suspects if survey.schema[n] == pl.String)
+        return replace(roles, spare=spare, nearly_numeric=tuple(f for f in faults if f[1]))

@@ -1,5 +1,6 @@
 """Take a private copy of data in memory, whatever library it comes from."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,15 +10,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.features import without_nan
 from hdgram.data.inputs import Input, from_frame, from_matrix
-from hdgram.data.names import distinct_names, is_row_key, numbered
+from hdgram.data.key_names import is_row_key
+from hdgram.data.names import distinct_names, numbered
 from hdgram.data.partitions import Partitioned
 from hdgram.data.stacking import stacked_members
 from hdgram.errors import HdgramError
+from hdgram.limits import require_memory
 from hdgram.methods.arrays import is_sparse
 from hdgram.methods.batches import copied
 from hdgram.records.kinds import is_sequence
-from hdgram.records.vectors import as_series
+from hdgram.records.vectors import as_series, ordered_categories
 
 #: Past this many float columns, a pandas frame's floats are kept as one matrix.
 _WIDE = 500
@@ -29,18 +33,20 @@ def snapshot(data: Any) -> Input:
     if isinstance(data, Input):
         return data
     library = type(data).__module__.partition(".")[0]
-    if isinstance(data, pl.DataFrame | pl.LazyFrame):
+    if isinstance(data, pl.LazyFrame):
         return from_frame(data.clone())
+    if isinstance(data, pl.DataFrame):
+        return from_frame(private_frame(data))
     if hasattr(data, "obs") and hasattr(data, "var_names"):
         return _from_anndata(data)
     if library.startswith("dask") and hasattr(data, "_meta_nonempty"):
-        return _from_dask(data)
+        return _from_dask(data.to_frame() if data.ndim == 1 else data)
     if library == "pandas" or hasattr(data, "iloc"):
         return _from_pandas(data.to_frame() if data.ndim == 1 else data)
     if isinstance(data, pl.Series):
-        return from_frame(data.to_frame())
+        return snapshot(data.to_frame())
     if hasattr(data, "__arrow_c_stream__"):
-        return from_frame(pl.DataFrame(data))
+        return _from_arrow(data)
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if isinstance(data, list | tuple):
@@ -53,30 +59,68 @@ def snapshot(data: Any) -> Input:
     )
 
 
+def private_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    """As `private`, for all columns at once."""
+    return without_nan(
+        frame[np.arange(len(frame), dtype=np.uint32)] if frame.width else frame.clone()
+    )
+
+
+def _from_arrow(data: Any) -> Input:
+    frame = private_frame(pl.DataFrame(data))
+    if not hasattr(data, "column_names"):
+        return from_frame(frame)
+    orders = zip(frame.columns, map(ordered_categories, data.columns), strict=False)
+    frame = frame.with_columns(frame[n].cast(pl.String).cast(t) for n, t in orders if t is not None)
+    return from_frame(frame, stored_index((data.schema.metadata or {}).get(b"pandas")))
+
+
+def stored_index(about: str | bytes | None) -> list[str]:
+    """The columns that pandas' metadata, in Arrow or Parquet, marks as the index."""
+    try:
+        return [name for name in json.loads(about or "{}")["index_columns"] if type(name) is str]
+    except (ValueError, KeyError, TypeError):
+        return []
+
+
 def _from_dask(data: Any) -> Input:
     from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
-    example = _from_pandas(data._meta_nonempty)
-    schema = example.as_frame().schema
+    example = data._meta_nonempty
+    # Only real rows show what a column of objects holds, and how long its lists are.
+    if any(str(dtype) == "object" or "list" in str(dtype) for dtype in data.dtypes):
+        heads = (part.head(100) for part in data.partitions)
+        example = next((head for head in heads if len(head)), example)
+    # Dask makes up the index and the columns apart, so an index that is also a column looks new.
+    known = _from_pandas(
+        example.reset_index(drop=True) if data.index.name in data.columns else example
+    )
+    schema = known.as_frame().schema
     # Where Dask does not know the categories, each partition may have its own.
-    for name, dtype in list(schema.items()):
-        if isinstance(dtype, pl.Enum) and UNKNOWN_CATEGORIES in dtype.categories:
-            schema[name] = pl.String
+    for name, dtype in data.dtypes.items():
+        if UNKNOWN_CATEGORIES in getattr(dtype, "categories", ()):
+            schema[str(name)] = pl.String
     parts: Any = Partitioned(
         data.to_delayed(), pl.LazyFrame(schema=schema), partial(_as_partition, schema)
     )
-    return Input(parts, labels=example.labels)
+    return Input(parts, labels=known.labels, spread=known.spread, seconds=known.seconds)
 
 
 def _as_partition(schema: pl.Schema, partition: Any) -> pl.DataFrame:
-    return _from_pandas(partition).as_frame().cast(schema)[schema.names()]
+    frame = _from_pandas(partition).as_frame() if len(partition) else pl.DataFrame(schema=schema)
+    if absent := [name for name in schema if name not in frame]:
+        raise HdgramError(
+            f"A partition has no column {absent[0]!r}. Its lists may differ in length from the "
+            "first partition's, or all be missing."
+        )
+    return frame[schema.names()].cast(schema)
 
 
 def _from_array(data: Any) -> Input:
     if is_sparse(data):
         from scipy.sparse import csr_array
 
-        matrix = csr_array(data, copy=True)
+        matrix = csr_array(_checked_copy(data))
         matrix.sum_duplicates()
         return from_matrix(matrix)
     array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
@@ -96,6 +140,21 @@ def _from_array(data: Any) -> Input:
         array = np.ma.filled(array.astype(np.result_type(array.dtype, 0.0)), np.nan)
     native = array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float
     return from_matrix(copied(array, native))
+
+
+def _checked_copy(sparse: Any) -> Any:
+    """SciPy trusts a matrix's indices, and would read or write beyond its memory."""
+    job = f"Numbering the rows and columns of a matrix of shape {sparse.shape}"
+    require_memory(16 * sparse.shape[0] + 200 * sparse.shape[-1], job, "Check its shape")
+    try:
+        copy = sparse.copy()
+        if hasattr(copy, "check_format"):
+            copy.check_format(full_check=True)
+    except ValueError as error:
+        raise HdgramError(f"The sparse matrix is damaged: {error}.") from None
+    if copy.dtype.kind not in "iubf" or copy.ndim != 2:
+        raise HdgramError(f"hd() takes 2-D sparse matrices of real numbers, not {copy.dtype}.")
+    return copy
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Input:
@@ -169,7 +228,7 @@ def _from_pandas(frame: Any) -> Input:
     columns = [as_series(name, level) for name, (_, level) in zip(labels, levels, strict=True)]
     own = frame.iloc[:, ~floats] if floats.any() else frame
     columns += map(as_series, compress(names, ~floats), (column for _, column in own.items()))
-    table = from_frame(pl.DataFrame(columns), labels)
+    table = replace(from_frame(pl.DataFrame(columns), labels), index=index)
     if not floats.any():
         return table
     matrix = copied(frame.iloc[:, floats].to_numpy())
@@ -184,7 +243,16 @@ def _from_anndata(data: Any) -> Input:
     names = distinct_names(data.var_names, frame.columns)
     about = _from_pandas(data.var.reset_index(drop=True)).as_frame().drop("dimension", strict=False)
     info = pl.DataFrame([pl.Series("dimension", names), *about])
-    return Input(frame, matrix, tuple(names), True, tuple(frame.columns), feature_info=info)
+    return Input(
+        frame,
+        matrix,
+        tuple(names),
+        True,
+        tuple(frame.columns),
+        feature_info=info,
+        seconds=cells.seconds,
+        index=cells.index,
+    )
 
 
 def _from_members(data: Mapping[Any, Any]) -> Input:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,8 +14,9 @@ from hdgram.data.examples import recognised
 from hdgram.data.files import load, stamp
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.inputs import Input
-from hdgram.data.roles import Choice, NamesFeatures, Roles, Survey
+from hdgram.data.roles import Choice, NamesFeatures
 from hdgram.data.snapshot import snapshot
+from hdgram.data.survey import Survey
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Whole
@@ -56,6 +57,11 @@ class Source:
         else:
             self._data = snapshot(data)
 
+    @property
+    def index(self) -> Any:
+        """The pandas index of data in memory, if it has one."""
+        return None if self._data is None else self._data.index
+
     def survey(self) -> Survey:
         """The input as it is now. The same object is returned for as long as that holds."""
         with self._lock:
@@ -79,9 +85,6 @@ class Source:
             with self._lock:
                 self._data, self._survey = load(self.path, self.options, trusting=False), None
             return work()
-
-    def roles(self, survey: Survey, claimed: Collection[str]) -> Roles:
-        return survey.roles(self.features, self.exclude, claimed)
 
     def with_fitted_features(self, names: tuple[str, ...], width: int, *, ragged: bool) -> "Source":
         """This new source, with exactly the features that a fit was made on."""

@@ -16,6 +16,12 @@ class Space:
     ticks: bool = True
     #: Whether the chain has already put the features on one scale.
     scaled: bool = False
+    #: Whether their sizes are to be taken as they are: they share a unit, or the user scaled them.
+    commensurate: bool = False
+    #: Whether they are each row's distances to the input's rows.
+    distances: bool = False
+    #: Whether the step that made them was shown the rows' labels.
+    supervised: bool = False
     #: Whether a column means the same in every group of rows.
     shared: bool = True
     #: Whether a nonlinear method has seen every row, so that none can be held out.

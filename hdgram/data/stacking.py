@@ -9,7 +9,7 @@ import polars as pl
 
 from hdgram.data.failures import polars_errors
 from hdgram.data.inputs import Input, from_matrix
-from hdgram.data.names import DATASET, POSITION, distinct_names
+from hdgram.data.names import DATASET, NOISE, POSITION, distinct_names
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Matrix, dense, stacked
 from hdgram.records.vectors import as_series
@@ -32,7 +32,12 @@ def stacked_members(data: Mapping[Any, Input]) -> Input:
         labels = tuple({label for part in parts for label in part.labels})
         spread = {name: own for part in parts for name, own in part.spread.items()}
         whole, lengths = (
-            Input(_concat(frames), labels=labels, spread=spread),
+            Input(
+                _concat(frames),
+                labels=labels,
+                spread=spread,
+                seconds=tuple({n for part in parts for n in part.seconds}),
+            ),
             list(map(len, frames)),
         )
         columns = [frozenset(frame.columns) for frame in frames]
@@ -52,18 +57,26 @@ def _without_keys(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.rename(dict(zip(frame.columns, names, strict=True)))
 
 
-def _concat(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """Stack by column name. Declared categories are pooled, in the order first declared."""
+def pooled_categories(schemas: list[pl.Schema]) -> dict[str, pl.DataType]:
+    """A type for each column whose declared categories differ: all, in the order first declared."""
     types: dict[str, list[pl.DataType]] = {}
-    for frame in frames:
-        for name, dtype in frame.schema.items():
+    for schema in schemas:
+        for name, dtype in schema.items():
             types.setdefault(name, []).append(dtype)
-    pooled: dict[Any, pl.DataType] = {}
+    pooled: dict[str, pl.DataType] = {}
     for name, own in types.items():
         if len(set(own)) > 1 and any(isinstance(dtype, pl.Enum) for dtype in own):
             enums = [dtype.categories for dtype in own if isinstance(dtype, pl.Enum)]
             levels = pl.concat(enums).unique(maintain_order=True)
+            if all(categories[-1:].to_list() == [NOISE] for categories in enums):
+                levels = levels.filter(levels != NOISE).append(pl.Series([NOISE]))
             pooled[name] = pl.Enum(levels) if len(enums) == len(own) else pl.String()
+    return pooled
+
+
+def _concat(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """Stack by column name."""
+    pooled = pooled_categories([frame.schema for frame in frames])
     with polars_errors("The datasets cannot be stacked"):
         frames = [f.cast({name: pooled[name] for name in pooled if name in f}) for f in frames]
         return pl.concat(frames, how="diagonal_relaxed")

@@ -12,7 +12,7 @@ import polars as pl
 
 from hdgram.cached import cached_property
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Features, Held, Mapped, Picked, frame_of, side_by_side
+from hdgram.data.features import Features, Held, Mapped, Picked, frame_of, side_by_side, without_nan
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.data.space import Space
@@ -55,6 +55,21 @@ class Table:
     noun: str = "row"
     #: What the row numbers count. Tables with the same origin have the same rows by number.
     origin: object = field(default_factory=object)
+    #: If the runner has scaled the features for one step's sake, what they were.
+    unscaled: Features | None = None
+    #: Features as logs and row-wise scalings left them, latest last, with what was done.
+    corrections: tuple[tuple[Features, str], ...] = ()
+    #: The features before any step that made a row depend on others, by which alignment is tested.
+    unmixed: Features | None = None
+    #: For surrogates: what the last nonlinear reduction took, and how to redo it on groups.
+    warp: tuple[Features, Callable[[list[Matrix]], list[Matrix]]] | None = None
+    #: Columns of durations, which are counted in seconds.
+    seconds: frozenset[str] = frozenset()
+
+    @property
+    def history(self) -> tuple[Features, ...]:
+        """Every version of the features that the user can name, oldest first."""
+        return (*self.earlier, self.unscaled or self.features)
 
     def replaced(self, **changes: Any) -> "Table":
         table = replace(self, **changes)
@@ -137,7 +152,7 @@ class Table:
 
     def kept(self) -> Iterator[Any]:
         """The arrays and frames that stay in memory for this table."""
-        for part in (self.features, *self.earlier):
+        for part in filter(None, (self.features, self.unmixed, *self.history)):
             yield from part.kept()
         yield from (vars(self)[name] for name in ("frame", "_matrix") if name in vars(self))
 
@@ -234,6 +249,7 @@ class Table:
             "members": self.members,
             "listed": self.listed,
             "noun": self.noun,
+            "seconds": self.seconds,
         }
         table = Table(frame.lazy(), tuple(metadata.columns), features, **{**kept, **changes})
         return table.holding(frame)
@@ -247,8 +263,6 @@ class Table:
     def with_metadata(self, *columns: pl.Series | pl.Expr) -> "Table":
         """This table with columns added or replaced. One that streams takes only expressions."""
         names = [c.name if isinstance(c, pl.Series) else c.meta.output_name() for c in columns]
-        for name in self.features.places.keys() & names:
-            raise HdgramError(f"{name!r} is already a feature. Choose another name with into=.")
         metadata = tuple(dict.fromkeys([*self.metadata, *names]))
         if self.streamed:
             table = self.with_plan(self.plan.with_columns(columns), metadata=metadata)
@@ -272,18 +286,29 @@ class Table:
     def holder(self, name: str, *, original: bool = False) -> Features | None:
         """The features that have this column, or None if it is metadata.
 
-        With `original`, a column that steps have rescaled is found as it first was.
+        With `original`, a column that steps have rescaled is found as it first was, or as it was
+        last corrected.
         """
         return None if name in self.metadata else self._holder(name, original=original)
 
     def _holder(self, name: str, *, original: bool) -> Features:
-        first = self.earlier[:1] if original else ()
+        corrected = (features for features, _ in reversed(self.corrections))
+        first = (*corrected, self.history[0]) if original else ()
         candidates = (*first, self.features, *reversed(self.earlier))
         for features in candidates:
             if name in features.places:
                 return features
         known = [*self.metadata, *(name for features in candidates for name in features.names)]
         raise unknown("column", name, list(dict.fromkeys(known)))
+
+    def title(self, name: str, *, original: bool = False) -> str:
+        """A column's name, with its unit if that is known and with any correction that it shows."""
+        holder = self.holder(name, original=original)
+        done = [what for features, what in self.corrections if name in features.places]
+        if done and original:
+            return f"{name} ({', then '.join(done)})"
+        is_as_given = holder in (None, self.history[0]) or not (done or self.space.scaled)
+        return f"{name} (s)" if name in self.seconds and is_as_given else name
 
     def viewing(self, names: Sequence[str]) -> "Table":
         """This table with these for its features, each as it last was."""
@@ -322,7 +347,8 @@ class Table:
 
         def pick(batch: pl.DataFrame) -> pl.DataFrame:
             parts = [
-                part.columns(batch, own) if part else batch[own] for part, own in asked.items()
+                part.columns(batch, own) if part else without_nan(batch[own])
+                for part, own in asked.items()
             ]
             return side_by_side(parts, names)
 
@@ -357,15 +383,19 @@ class Table:
         self._require_room()
         if "_matrix" in vars(self) and self.features.is_matrix:  # its rows are taken already
             values = frame_of(dense(self._matrix), self.features.names)
-            parts = [self.frame[list(self.metadata)], values] if self.metadata else [values]
+            parts = (
+                [without_nan(self.frame[list(self.metadata)]), values]
+                if self.metadata
+                else [values]
+            )
             return pl.concat(parts, how="horizontal")
         return self.select([*self.metadata, *self.features.names])
 
     def lowered(self) -> pl.LazyFrame:
         """Metadata and features as one lazy plan, with one expression however many features."""
-        features = self.features
+        features, metadata = self.features, [self.expression(n).alias(n) for n in self.metadata]
         if not features.names:
-            return self.plan.select(self.metadata)
+            return self.plan.select(metadata)
         sample = self.plan.head(1).collect()
         schema = features.columns(sample, features.names).schema
 
@@ -375,7 +405,7 @@ class Table:
         packed = pl.struct(features.inputs).map_batches(
             read, pl.Struct(schema), is_elementwise=True
         )
-        plan: Any = self.plan.select(*self.metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
+        plan: Any = self.plan.select(*metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
         return plan
 
     def _feature_names(self, names: Sequence[str]) -> tuple[str, ...]:
@@ -384,7 +414,7 @@ class Table:
 
     def _with_features(self, features: Features, **changes: Any) -> "Table":
         return self.replaced(
-            **{"earlier": (*self.earlier, self.features), **changes}, features=features
+            **{"earlier": self.history, "unscaled": None, **changes}, features=features
         )
 
     def _require_room(self) -> None:

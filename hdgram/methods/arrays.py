@@ -38,6 +38,23 @@ def sum_of_squares(x: Array) -> float:
     return float(np.vecdot(lines, lines).sum())
 
 
+def middle(x: Array) -> Array:
+    """A centre for rounding's sake: unlike the mean, it stays among the rows beside an outlier."""
+    return np.median(x[:: len(x) // 200 + 1].astype(float), axis=0)
+
+
+def typical(sizes: Array) -> float:
+    """The median of the sizes above zero, or one if there is none."""
+    sizes = sizes.ravel()[:: sizes.size // 10_000 + 1]
+    return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
+
+
+def balanced_unit(sizes: Array) -> float:
+    """A unit in which float32 holds the squares of both the usual sizes and the largest."""
+    largest = float(sizes.max(initial=0)) or 1.0
+    return max(float(np.sqrt(typical(sizes) * largest)), 1e-15 * largest)
+
+
 def peak_signs(rows: Array) -> Array:
     """Per row, the sign that makes its largest entry positive.
 

@@ -1,8 +1,8 @@
 """scikit-learn's estimators, under hdgram's seeds and errors."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,19 +10,34 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.method import ScoringMethod
+from hdgram.quiet import silenced
 
 
 @contextmanager
-def borrowing(label: str, details: list[str] | None = None) -> Iterator[None]:
-    """Turn an estimator's refusal into an HdgramError, and its warnings into `details`."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+def borrowing(
+    label: str, details: list[str] | None = None, *, is_users: bool = False
+) -> Iterator[None]:
+    """Around a call into another library, and nothing else: its refusal becomes an HdgramError.
+
+    The warnings of a user's own estimator reach the user. Ours can only add to `details`.
+    """
+    hushed: AbstractContextManager[list[str]] = nullcontext([]) if is_users else silenced()
+    with hushed as heard:
         try:
             yield
-        except (ValueError, TypeError, RuntimeError, ArithmeticError) as error:
+        except (ValueError, TypeError, RuntimeError, ArithmeticError, IndexError) as error:
             raise HdgramError(f"{label} failed: {' '.join(str(error).split())}") from error
-    if details is not None and any("Convergence" in w.category.__name__ for w in caught):
+    if details is not None and any("converge" in message.lower() for message in heard):
         details.append("not converged")
+
+
+def guard_for(model: Any, given: Any, verb: str) -> Callable[[], AbstractContextManager[None]]:
+    """What to call a predictor under, which was `given` as a name or as the user's estimator."""
+    if type(model).__module__.startswith("hdgram."):
+        return nullcontext
+    is_named = isinstance(given, str)
+    label = f"{verb}({given if is_named else type(given).__name__})"
+    return partial(borrowing, label, is_users=not is_named)
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -52,15 +67,16 @@ def finite(values: Matrix, label: str) -> Array:
 class Borrowed(ScoringMethod):
     """A transformer. `components_` and `explained_variance_ratio_` are passed on if it has them."""
 
-    label = ""
+    label, is_users = "", False
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         self.details_: list[str] = []
 
     def fit_transform(self, x: Matrix) -> Array:
-        with borrowing(self.label, self.details_):
-            scores = finite(self.estimator.fit_transform(x), self.label)
+        with borrowing(self.label, self.details_, is_users=self.is_users):
+            scores = self.estimator.fit_transform(x)
+        scores = finite(scores, self.label)
         self._signs = self._chosen_signs(scores)
         if hasattr(self.estimator, "components_"):
             components = self.estimator.components_
@@ -72,13 +88,14 @@ class Borrowed(ScoringMethod):
     def transform(self, x: Matrix) -> Array:
         if not hasattr(self.estimator, "transform"):
             raise HdgramError(f"{self.label} has no transform(), so it cannot place new rows.")
-        with borrowing(self.label):
-            return finite(self.estimator.transform(x), self.label) * self._signs
+        with borrowing(self.label, is_users=self.is_users):
+            scores = self.estimator.transform(x)
+        return finite(scores, self.label) * self._signs
 
     def inverse_transform(self, scores: Array) -> Array:
         if not hasattr(self.estimator, "inverse_transform"):
             raise HdgramError(f"{self.label} has no inverse, so it cannot map points back.")
-        with borrowing(self.label):
+        with borrowing(self.label, is_users=self.is_users):
             return self.estimator.inverse_transform(scores * self._signs)
 
     def _chosen_signs(self, scores: Array) -> Array:
@@ -86,6 +103,8 @@ class Borrowed(ScoringMethod):
 
 
 class UserTransformer(Borrowed):
+    is_users = True
+
     def __init__(self, method: Any, seed: int, dims: int | None) -> None:
         super().__init__(seeded(method, seed))
         self.label = type(method).__name__

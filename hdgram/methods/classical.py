@@ -7,7 +7,7 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array
-from hdgram.methods.kernels import KernelAxes, lower_triangle
+from hdgram.methods.kernels import KernelAxes
 from hdgram.methods.method import Method
 from hdgram.methods.metrics import Distances
 from hdgram.methods.pca import PCA
@@ -18,10 +18,9 @@ _LANDMARKS = 600
 class Triangulation:
     """Fitted to the distances among some rows, it places any row from its distances to them."""
 
-    def __init__(self, squares: Array, dims: int, unit: float) -> None:
-        """From the lower triangle of the squared distances, which are counted in `unit`s."""
-        self._axes, self._unit = KernelAxes(squares, dims, -0.5 * unit**2), unit
-        self.scores = self._axes.scores
+    def __init__(self, axes: KernelAxes, unit: float) -> None:
+        """From the axes of the squared distances, which are counted in `unit`s."""
+        self._axes, self._unit, self.scores = axes, unit, axes.scores
 
     @classmethod
     def among(cls, distances: Distances, rows: Array, dims: int) -> "Triangulation":
@@ -30,7 +29,7 @@ class Triangulation:
         def write(span: slice, out: Array) -> None:
             np.square(distances.among(rows[span], rows[: span.stop]) / unit, out=out)
 
-        return cls(lower_triangle(len(rows), write), dims, unit)
+        return cls(KernelAxes.of(len(rows), write, dims, -0.5 * unit**2), unit)
 
     def place(self, distances: Array) -> Array:
         return self._axes.place(np.square(distances / self._unit))

@@ -1,5 +1,7 @@
 """Cluster labels numbered by size, and a way to choose how many."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,12 +9,21 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, dense, distinct_rows, fewest_distinct, is_sparse
-from hdgram.methods.batches import by_pieces, by_rows
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    dense,
+    distinct_rows,
+    fewest_distinct,
+    is_sparse,
+    middle,
+)
+from hdgram.methods.batches import InMemory, by_pieces, by_rows
 from hdgram.methods.borrowed import borrowing, seeded
 from hdgram.methods.summaries import Moments
 
-MOST_CHOSEN = 12
+#: Every k up to the first is tried. Past it, the search goes on while the score rises.
+_ALWAYS_TRIED, MOST_CHOSEN = 12, 300
 _JUDGED_ROWS = 3_000
 NOISE = -1
 
@@ -26,12 +37,12 @@ class _SpectralClusters:
 
     def fit_predict(self, x: Array) -> Array:
         from hdgram.methods.kmeans import KMeans
-        from hdgram.methods.manifold import Spectral
+        from hdgram.methods.manifold import SpectralModes
 
         if self.k == 1:
             return np.zeros(len(x), int)
         neighbors = max(1, min(14, _count_distinct(x, 42) // 3))
-        y = Spectral(self.k - 1, self.seed, n_neighbors=neighbors).fit_transform(x)
+        y = SpectralModes(self.k - 1, self.seed, n_neighbors=neighbors).fit_transform(x)
         return KMeans(self.k, self.seed).fit_predict(y)
 
 
@@ -41,6 +52,32 @@ def _count_distinct(x: Matrix, enough: int) -> int:
         return fewest_distinct(x)
     count = len(distinct_rows(x[: 4 * enough])[0])
     return count if count >= enough else len(distinct_rows(x)[0])
+
+
+def _best_count(judge: Callable[[int], float], least: int, most: int) -> tuple[int, int]:
+    """The number of clusters with the highest score, and the largest that was tried."""
+    scores = {k: judge(k) for k in range(least, min(most, _ALWAYS_TRIED) + 1)}
+    # Scores are noisy, so each is set against that of two thirds as many clusters.
+    while (k := max(scores)) < most and scores[k] > scores[max(j for j in scores if j <= k / 1.5)]:
+        scores[k] = judge(k := min(most, round(1.25 * k)))
+    while True:
+        best = max(sorted(scores), key=scores.__getitem__)
+        below = max((k for k in scores if k < best), default=best)
+        above = min((k for k in scores if k > best), default=best)
+        if not (untried := {(below + best) // 2, (best + above + 1) // 2} - scores.keys()):
+            return best, max(scores)
+        scores |= {k: judge(k) for k in untried}
+
+
+def _robust_scale(x: Array, *, alike: bool) -> tuple[Array, Array]:
+    """Each feature's median, and a spread that no outlier sets. If `alike`, one for all."""
+    rows = x[:: len(x) // 1_000 + 1].astype(float)
+    low, centre, high = np.quantile(rows, [0.1, 0.5, 0.9], axis=0)
+    sd = InMemory(x).total(Moments.of).sd
+    spreads = np.where((high > low) & (sd > 0), (high - low) / 2.56, sd)
+    if alike:
+        spreads[:] = np.sqrt(np.square(spreads).mean())
+    return centre, np.where(spreads > 0, spreads, np.maximum(np.abs(centre), 1))
 
 
 class Clustering:
@@ -66,22 +103,19 @@ class Clustering:
 
     def fit_predict(self, x: Matrix) -> Array:
         self.require_room(x.shape[0])
-        self._centre: Array | float = 0.0
-        self._unit = 1.0
+        self._centre, self._unit = np.zeros(1), np.ones(1)
         if self.method == "gmm":  # its least variance is absolute
-            glimpse = Moments.of(x[:: len(x) // 1_000 + 1])
-            self._centre, self._unit = glimpse.mean, float(np.linalg.norm(glimpse.sd)) or 1.0
-            self._unit /= np.sqrt(x.shape[1])
+            self._centre, self._unit = _robust_scale(x, alike=self.covariance == "spherical")
         x, self.how_, k = self._scaled(x), "", self.k
         distinct = _count_distinct(x, max(k or 0, MOST_CHOSEN))
         if k is not None and k > distinct:
             raise HdgramError(
                 f"k={k} is more clusters than the {distinct:,} distinct rows. Lower k."
             )
-        with borrowing(self.label):
-            if k is None and isinstance(self.method, str) and self.method != "hdbscan":
-                k = self._chosen_k(x, distinct)
-            self.estimator = self._made(k, x.shape[0])
+        if k is None and isinstance(self.method, str) and self.method != "hdbscan":
+            k = self._chosen_k(x, distinct)
+        self.estimator = self._made(k, x.shape[0])
+        with self._guard():
             found = np.asarray(self.estimator.fit_predict(x))
         clusters, first, sizes = np.unique(
             found[found != NOISE], return_index=True, return_counts=True
@@ -96,7 +130,10 @@ class Clustering:
     def predict(self, x: Array) -> Array:
         """By the estimator if it can predict, and else the label of the nearest fitted row."""
         if self._known is None:
-            return self._renumbered(self.estimator.predict(self._scaled(x)))
+            x = self._scaled(x)
+            with self._guard():
+                found = self.estimator.predict(x)
+            return self._renumbered(found)
         from sklearn.metrics import pairwise_distances_argmin
 
         rows, labels = self._known
@@ -114,7 +151,13 @@ class Clustering:
         if kind in ("diag", "spherical"):
             spreads = spreads.reshape(len(means), -1, 1) * np.eye(means.shape[1])
         spreads = np.broadcast_to(spreads, (len(means), means.shape[1], means.shape[1]))
-        return means[self.order_] * self._unit + self._centre, spreads[self.order_] * self._unit**2
+        return means[self.order_] * self._unit + self._centre, spreads[self.order_] * np.outer(
+            self._unit, self._unit
+        )
+
+    def _guard(self) -> AbstractContextManager[None]:
+        is_ours = isinstance(self.method, str)
+        return nullcontext() if is_ours else borrowing(self.label, is_users=True)
 
     def _scaled(self, x: Array) -> Array:
         if self.method == "gmm":
@@ -128,35 +171,38 @@ class Clustering:
         return labels
 
     def _bic(self, mixture: Any, x: Array) -> float:
-        return float(mixture.bic(x) + 2 * x.size * np.log(self._unit))
+        return float(mixture.bic(x) + 2 * len(x) * np.log(self._unit).sum())
 
     def _chosen_k(self, x: Array, distinct: int) -> int:
         from sklearn.metrics import pairwise_distances, silhouette_score
 
         judged = np.random.default_rng(self.seed).permutation(x.shape[0])[:_JUDGED_ROWS]
         x = dense(x[np.sort(judged)])
-        most = min(MOST_CHOSEN, distinct, len(x) - 1)
+        most = min(MOST_CHOSEN, distinct, len(x) - 1, max(_ALWAYS_TRIED, len(x) // 4))
         if most < 2:
             return 1
         if self.method == "gmm":
-            self.how_ = f"k from 1 to {most} by BIC"
 
-            def bic(k: int) -> float:
+            def fit(k: int) -> float:
                 (mixture := self._made(k, len(x))).fit_predict(x)
-                return mixture.bic(x)
+                return -mixture.bic(x)
 
-            return min(range(1, most + 1), key=bic)
-        self.how_, apart = (
-            f"k from 2 to {most} by silhouette",
-            pairwise_distances(x - x.mean(axis=0)),
-        )
+            # With more parameters than rows, a Gaussian fits any of them perfectly.
+            room = len(x) // (x.shape[1] + 1 if self.covariance == "full" else 4)
+            best, tried = _best_count(fit, 1, min(most, max(_ALWAYS_TRIED, room)))
+            self.how_ = f"k from 1 to {tried} by BIC"
+            return best
+        apart = pairwise_distances(x - middle(x))
         tree = self._made(2, len(x)).fit(x) if self.method == "agglomerative" else None
 
         def silhouette(k: int) -> float:
             labels = tree.cut(k) if tree else self._made(k, len(x)).fit_predict(x)
-            return silhouette_score(apart, labels, metric="precomputed") if labels.any() else -1
+            is_split = 1 < len(np.unique(labels)) < len(x)
+            return silhouette_score(apart, labels, metric="precomputed") if is_split else -1
 
-        return max(range(2, most + 1), key=silhouette)
+        best, tried = _best_count(silhouette, 2, most)
+        self.how_ = f"k from 2 to {tried} by silhouette"
+        return best
 
     def _made(self, k: int | None, n: int) -> Any:
         seed = self.seed
@@ -168,7 +214,7 @@ class Clustering:
             case "gmm":
                 from hdgram.methods.mixture import Mixture
 
-                return Mixture(k or 1, self.covariance, seed)
+                return Mixture(k or 1, self.covariance, seed, self._unit)
             case "hdbscan":
                 from hdgram.methods.hdbscan import HDBSCAN
 

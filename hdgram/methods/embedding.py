@@ -7,10 +7,12 @@ import numpy as np
 
 from hdgram.cached import cached_property
 from hdgram.errors import HdgramError
+from hdgram.limits import require_neighbors
 from hdgram.methods.arrays import Array, distinct_rows, spans
+from hdgram.methods.distance_matrix import as_distances, completed
 from hdgram.methods.jit import kernel
 from hdgram.methods.method import ScoringMethod
-from hdgram.methods.metrics import RANKED_AS_EUCLIDEAN, Distances, check_precomputed
+from hdgram.methods.metrics import RANKED_AS_EUCLIDEAN, Distances
 from hdgram.methods.neighbors import NeighborIndex, without_self
 from hdgram.methods.tsne.affinity import conditional_affinities
 from hdgram.methods.workers import Workers
@@ -43,6 +45,7 @@ class Neighbors:
 
     def query(self, x: Array, k: int, workers: Workers) -> tuple[Array, Array]:
         """The same for other rows. A row's answer does not depend on the rows beside it."""
+        require_neighbors(len(x), k)
         is_plain = self._metric == "euclidean"
         rows, known = (
             (x, self._x) if is_plain else (self.distances.prepared(x), self.distances.rows)
@@ -105,8 +108,7 @@ class Embedding(ScoringMethod):
         """Positions for distinct rows, whose `_neighbors` are ready."""
 
     def fit_transform(self, x: Array) -> Array:
-        if self.metric == "precomputed":
-            check_precomputed(x)
+        x = completed(as_distances(x)) if self.metric == "precomputed" else x
         self._kept, copies = distinct_rows(x)
         self.repeated_rows_ = len(x) - len(self._kept)
         if len(self._kept) < 2:

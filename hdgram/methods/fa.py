@@ -10,9 +10,10 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, peak_signs, polar
-from hdgram.methods.batches import by_pieces, cellwise
+from hdgram.methods.batches import InMemory, by_pieces, cellwise
 from hdgram.methods.method import Method, require_components
 from hdgram.methods.pca import stand_ins
+from hdgram.methods.summaries import Moments
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
@@ -38,8 +39,12 @@ class FactorAnalysis(Method):
         rows = stand_ins(x)
         mean = self.mean_ = rows.mean(axis=0, dtype=float)
         rows = cellwise(lambda tile, out, own: np.subtract(tile, mean[own], out=out), rows, float)
+        # Fitted in units of each feature's spread, so that neither start nor floor depends on them.
+        sd = InMemory(x).total(Moments.of).sd
+        rows /= (units := np.where(sd > 0, sd, np.inf))
         with Workers() if rows.size < 1_000_000 else nullcontext():  # too small for BLAS's threads
             loadings, noise = self._likeliest(rows, len(x))
+        loadings, noise = loadings * sd, noise * np.square(units)
         loadings = _rotated(loadings, self.rotation) if self.rotation else loadings
         self.components_ = loadings * peak_signs(loadings)[:, None]
         weighted = self.components_ / noise

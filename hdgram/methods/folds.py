@@ -1,5 +1,7 @@
 """Cross-validation that keeps each fold's model."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +15,7 @@ from hdgram.methods.workers import Workers
 
 #: The fold of a row that no model has seen, for which the model of all rows answers.
 UNSEEN = -1
+Guard = Callable[[], AbstractContextManager[None]]
 
 
 def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, classes: bool) -> Array:
@@ -25,7 +28,9 @@ def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, class
         count, shuffle=True, random_state=seed
     )
     folds = np.empty(len(y), int)
-    for fold, (_, held_out) in enumerate(splitter.split(y, y, groups)):
+    with borrowing(f"Splitting the rows into {count} folds"):
+        splits = list(splitter.split(y, y, groups))
+    for fold, (_, held_out) in enumerate(splits):
         folds[held_out] = fold
     return folds
 
@@ -43,10 +48,19 @@ class FoldModels:
     of_all_rows: Later[Any]
     #: Whether they were fitted on sparse rows. Some take no such rows otherwise.
     sparse: bool
+    #: What their methods are called under.
+    guard: Guard
 
     @classmethod
     def fitted(
-        cls, model: Any, x: Matrix, y: Array, folds: Array, width: int | None, workers: Workers
+        cls,
+        model: Any,
+        x: Matrix,
+        y: Array,
+        folds: Array,
+        width: int | None,
+        workers: Workers,
+        guard: Guard,
     ) -> "FoldModels":
         from sklearn.base import clone
 
@@ -54,13 +68,12 @@ class FoldModels:
 
         def without(fold: int) -> Any:
             rows = (folds != fold) & (folds != UNSEEN)
-            return clone(model, safe=False).fit(x[rows], y[rows])
+            fresh, seen = clone(model, safe=False), (x[rows], y[rows])
+            with guard():
+                return fresh.fit(*seen)
 
-        def of_all_rows() -> Any:
-            with borrowing("predict()"):
-                return without(UNSEEN)
-
-        return cls(workers.map(without, range(folds.max() + 1)), width, Later(of_all_rows), sparse)
+        models = workers.map(without, range(folds.max() + 1))
+        return cls(models, width, Later(lambda: without(UNSEEN)), sparse, guard)
 
     def predict(self, x: Matrix, folds: Array) -> Array:
         """As floats, with one column or one for each class."""
@@ -68,8 +81,10 @@ class FoldModels:
         for fold in np.unique(folds):
             rows = np.flatnonzero(folds == fold)
             model = self.of_all_rows() if fold == UNSEEN else self.models[fold]
+            with self.guard():
+                said = (model.predict if self.width is None else model.predict_proba)(x[rows])
             if self.width is None:
-                guesses[rows, 0] = model.predict(x[rows]).ravel()
+                guesses[rows, 0] = said.ravel()
             else:  # a rare class may be missing from what a model saw
-                guesses[np.ix_(rows, model.classes_)] = model.predict_proba(x[rows])
+                guesses[np.ix_(rows, model.classes_)] = said
         return guesses

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from hdgram.errors import HdgramError
 from hdgram.limits import memory_limit
-from hdgram.methods.arrays import Array, spans
+from hdgram.methods.arrays import Array, middle, spans
 from hdgram.methods.jit import kernel
 from hdgram.methods.kernels import lower_triangle
 from hdgram.methods.metrics import Distances
@@ -25,7 +25,7 @@ class HDBSCAN:
     def fit_predict(self, x: Array) -> Array:
         from sklearn import cluster
 
-        if len(x) < self.min_size:
+        if len(x) < max(self.min_size, 2):
             raise HdgramError(
                 f"HDBSCAN looks for clusters of {self.min_size:,} rows or more, and there are "
                 f"{len(x):,} in all. Lower min_size."
@@ -39,7 +39,7 @@ class HDBSCAN:
 
 def _spanning_tree(x: Array, cores: Array) -> csr_array:
     """By Prim's method, where no edge is shorter than the `cores` at its ends."""
-    n, centre = len(x), np.median(x[:: len(x) // 200 + 1], axis=0).astype(float)
+    n, centre = len(x), middle(x)
     unit = float(np.median(cores) or cores.max() or np.abs(x - centre).max()) or 1.0
     is_held = x.shape[1] >= _BROAD and 4 * n**2 < memory_limit() / 4
     apart = _squared_distances(x, unit) if is_held else None

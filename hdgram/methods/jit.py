@@ -1,6 +1,7 @@
 """How every numba kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -17,6 +18,16 @@ def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and release the GIL so that `Workers` can share it."""
     compile_ = partial(numba.njit, nogil=True, fastmath=_REORDER, error_model="numpy")
     try:
-        return cast(F, compile_(function, cache=True))
+        compiled = compile_(function, cache=True)
     except RuntimeError:  # neither the installation nor the user's cache folder can be written to
         return cast(F, compile_(function))
+
+    # A full disk costs only the cache. numba has no setting for that.
+    if (cache := getattr(compiled, "_cache", None)) is not None:
+        cache.save_overload = partial(_if_there_is_room, cache.save_overload)
+    return cast(F, compiled)
+
+
+def _if_there_is_room(save: Callable[..., None], *arguments: Any) -> None:
+    with suppress(OSError):
+        save(*arguments)

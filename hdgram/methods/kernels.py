@@ -1,13 +1,22 @@
 """Principal components from the inner products between rows, and kernel PCA."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_pairs
-from hdgram.methods.arrays import Array, as_queries, as_targets, peak_signs, spans, squared_norms
+from hdgram.methods.arrays import (
+    Array,
+    as_queries,
+    as_targets,
+    middle,
+    peak_signs,
+    spans,
+    squared_norms,
+    typical,
+)
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.pca import leading_eigenpairs
 from hdgram.methods.workers import Workers
@@ -17,9 +26,11 @@ _PRECISE_SIDE = 500
 _BLOCK_CELLS = 500_000
 
 
-def lower_triangle(side: int, write: Callable[[slice, Array], Any]) -> Array:
+def lower_triangle(
+    side: int, write: Callable[[slice, Array], Any], *, precise: bool = False
+) -> Array:
     """A symmetric matrix, of which `write` is given some rows at a time, up to the diagonal."""
-    square = np.zeros((side, side), np.float32 if side > _PRECISE_SIDE else float)
+    square = np.zeros((side, side), float if precise or side <= _PRECISE_SIDE else np.float32)
     pieces = spans(side, max(128, _BLOCK_CELLS // side))[::-1]
     with Workers(most=len(pieces)) as workers:
         workers.map(lambda rows: write(rows, square[rows, : rows.stop]), pieces)
@@ -51,12 +62,22 @@ class KernelAxes:
             whole = np.tril(products) + np.tril(products, -1).T - self._typical
             whole -= whole.mean(axis=1, keepdims=True)
             values, vectors = leading_eigenpairs(whole * np.sign(factor), count)
-        real = np.flatnonzero(values > max(eps, 1e-12) * abs(values[0]))
+        #: Whether the last axis is so small beside the first that rounding may have decided it.
+        self.is_blurred = products.dtype == np.float32 and values[-1] < 1e-4 * values[0]
+        real = np.flatnonzero(values > max(eps, 1e-14) * abs(values[0]))
         vectors = vectors[real] - vectors[real].mean(axis=1, keepdims=True)
         vectors, roots = vectors.T * peak_signs(vectors), np.sqrt(values[real] * abs(factor))
         #: Where the fitted rows fall.
         self.scores, self._axes = np.zeros((2, n, dims))
         self.scores[:, real], self._axes[:, real] = vectors * roots, vectors / roots * factor
+
+    @classmethod
+    def of(cls, side: int, write: Callable[[slice, Array], Any], dims: int, factor: float) -> Self:
+        """In float32 if that resolves every axis, and else again in float64."""
+        if not (axes := cls(lower_triangle(side, write), dims, factor)).is_blurred:
+            return axes
+        require_pairs(8, side, "Resolving axes of very different sizes in a map")
+        return cls(lower_triangle(side, write, precise=True), dims, factor)
 
     def place(self, products: Array) -> Array:
         return (products - self._typical) @ self._axes
@@ -75,10 +96,13 @@ class KernelPCA(ScoringMethod):
 
     def fit_transform(self, x: Array) -> Array:
         self.require_room(len(x))
-        self._centre = (compared := self._compared(x)).mean(axis=0, dtype=float)
-        spread = squared_norms(compared - self._centre).mean()
-        if self.dims > len(x) or spread <= 1e-28 * (self._centre @ self._centre):
+        self._centre = middle(compared := self._compared(x))
+        norms = squared_norms(compared - self._centre)
+        if self.dims > len(x) or norms.mean() <= 1e-28 * (self._centre @ self._centre):
             raise HdgramError("Kernel PCA needs rows that differ, and at least as many as dims.")
+        # One far row must not set the width for all.
+        usual = compared[norms < 1_000 * typical(norms)]
+        spread = float(usual.var(axis=0, dtype=float).sum()) or typical(norms)
         self._gamma = 1 / spread if self.gamma is None else self.gamma
         rows = self._rows(x)
         self._known = -as_targets(rows) if self.kernel == "rbf" else rows
@@ -86,10 +110,15 @@ class KernelPCA(ScoringMethod):
         self._unit = 1.0 if self.kernel == "rbf" else self._largest(squared_norms(rows).max())
         known = self._known
         # Unless the kernel is narrow, float32 products lose little more than keeping them does.
-        if self.kernel == "rbf" and len(x) > _PRECISE_SIDE and 1e-20 < -known[:, -1].min() < 30:
-            rows, known = rows.astype(np.float32), known.astype(np.float32)
-        products = lower_triangle(len(x), lambda span, out: self._products(rows[span], known, out))
-        self._axes = KernelAxes(products, self.dims, self._unit)
+        is_wide = self.kernel == "rbf" and 1e-20 < -known[:, -1].min() < 30
+
+        def write(span: slice, out: Array) -> None:
+            precision = out.dtype if is_wide else float
+            self._products(
+                rows[span].astype(precision), known[: span.stop].astype(precision, copy=False), out
+            )
+
+        self._axes = KernelAxes.of(len(x), write, self.dims, self._unit)
         return self._axes.scores
 
     def transform(self, x: Array) -> Array:
@@ -122,7 +151,7 @@ class KernelPCA(ScoringMethod):
         """With the first fitted rows. A constant is taken off, which centring would remove."""
         known = known[: out.shape[1]].T
         if self.kernel == "rbf":
-            out[:] = as_queries(rows) @ known
+            np.clip(as_queries(rows) @ known, -1e30, 0, out=out)
             if out[0].min() > -0.1:  # so wide a kernel needs the slower, exact function
                 return np.expm1(out, out=out)
             return np.subtract(np.exp(out, out=out), 1, out=out)

@@ -2,13 +2,23 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, Matrix, is_sparse, narrowly_indexed, spans, squared_norms
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    is_sparse,
+    middle,
+    narrowly_indexed,
+    spans,
+    squared_norms,
+    typical,
+)
 from hdgram.methods.batches import written
+from hdgram.methods.borrowed import borrowing
 from hdgram.methods.jit import kernel
 from hdgram.methods.workers import Workers
 
 _MOST_PASSES = 300
-#: The passes end when the centres move by less than this share of a feature's mean variance.
+#: The passes end when the centres move by less than this share of the variance within clusters.
 _TOLERANCE = 1e-4
 #: float32 will not do for clusters that hold less than this share of the variance.
 _RESOLUTION = 1e-3
@@ -25,9 +35,8 @@ class KMeans:
         count = self.starts or (5 if x.shape[0] <= 5_000 else 1)
         if is_sparse(x):
             return self._of_sparse(x, count)
-        glimpse = x[:: len(x) // 100 + 1].astype(float)
-        self._centre = glimpse.mean(axis=0)
-        self._unit = float(np.abs(glimpse - self._centre).max()) or 1.0
+        self._centre = middle(x)
+        self._unit = typical(np.abs(x[:: len(x) // 100 + 1] - self._centre).max(axis=1))
         with Workers(most=x.size // (4 * _PIECE_CELLS) + 1) as workers:
             for precision in (np.float32, np.float64):
                 rows, rng = self._scaled(x, precision), np.random.default_rng(self.seed)
@@ -50,8 +59,14 @@ class KMeans:
     def _of_sparse(self, x: Matrix, starts: int) -> Array:
         from sklearn import cluster
 
-        fitted = cluster.KMeans(self.k, n_init=starts, random_state=self.seed, copy_x=False)
-        fitted.fit(narrowly_indexed(x.astype(float)))
+        x = narrowly_indexed(x.astype(float))
+        norms = x.multiply(x).sum(axis=1)  # its tolerance is a share of the mean variance
+        slack = _TOLERANCE * min(1, typical(norms) / (norms.mean() or 1))
+        fitted = cluster.KMeans(
+            self.k, n_init=starts, tol=slack, random_state=self.seed, copy_x=False
+        )
+        with borrowing("k-means"):
+            fitted.fit(x)
         self._centre, self._unit, self._centres = np.zeros(x.shape[1]), 1.0, fitted.cluster_centers_
         return fitted.labels_
 
@@ -87,7 +102,7 @@ def _settled(
     labels, squares = np.full(n, -1, np.int32), np.empty(n, rows.dtype)
     shares = spans(n, -(-n // workers.count))
     # Each share keeps its clusters' sums, with their sizes in a last column.
-    sums, slack = np.zeros((len(shares), k, p + 1)), _TOLERANCE * norms.sum(dtype=float) / rows.size
+    sums = np.zeros((len(shares), k, p + 1))
 
     def assign(share: int) -> None:
         own, short = shares[share], centres.astype(rows.dtype)
@@ -98,10 +113,13 @@ def _settled(
                 piece, piece @ short.T, lengths, labels[own][span], squares[own][span], sums[share]
             )
 
-    moved = np.inf
+    moved, glimpse = np.inf, slice(None, None, n // 500 + 1)
     for passes in range(_MOST_PASSES + 1):
         workers.map(assign, range(len(shares)))
-        if not moved > slack or passes == _MOST_PASSES:
+        if (
+            not moved > _TOLERANCE * typical(squares[glimpse] + norms[glimpse]) / p
+            or passes == _MOST_PASSES
+        ):
             break
         total = sums.sum(axis=0)
         previous, centres = centres, total[:, :-1] / np.maximum(total[:, -1:], 1)
@@ -109,7 +127,9 @@ def _settled(
             centres[empty] = rows[np.argsort(squares + norms)[-empty.sum() :]]
         if not (moved := np.square(centres - previous).sum()):
             break
-    return float((squares + norms).sum(dtype=float)), centres, labels
+    squares += norms
+    squares[squares < 8 * np.finfo(rows.dtype).eps * norms] = 0  # a far row's is all rounding
+    return float(squares.sum(dtype=float)), centres, labels
 
 
 @kernel

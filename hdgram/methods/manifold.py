@@ -1,22 +1,26 @@
 """Reductions that work on the graph of nearest neighbours, besides t-SNE."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array, eye_array
+from scipy.sparse import csgraph, csr_array, diags_array
 
 from hdgram.errors import HdgramError
 from hdgram.extras import require
 from hdgram.limits import require_pairs
-from hdgram.methods.arrays import Array, peak_signs, spans
+from hdgram.methods.arrays import Array, middle, peak_signs, spans, typical
 from hdgram.methods.borrowed import borrowing, finite
 from hdgram.methods.classical import Triangulation
+from hdgram.methods.collapse import dots, is_collapsed, side_by_side
 from hdgram.methods.embedding import Embedding
 from hdgram.methods.geodesics import squared_geodesics
+from hdgram.methods.kernels import KernelAxes
 from hdgram.methods.metrics import Distances
 from hdgram.methods.modes import lowest_eigenvectors, smoothest_modes
 from hdgram.methods.workers import Workers
+from hdgram.quiet import silenced
 
 
 class _OnGraph(Embedding):
@@ -56,6 +60,22 @@ class _OnGraph(Embedding):
             self.details_.append(f"graph in {parts} separate parts, whose placing means little")
         return graph
 
+    def _by_parts(self, graph: csr_array, embed: Callable[[csr_array, int], Array]) -> Array:
+        """Parts that are separate or barely touch would each be a dot, so each goes alone."""
+        parts = csgraph.connected_components(graph, directed=False)[1]
+        y = side_by_side(graph, parts, embed, self.dims)
+        if is_collapsed(self._neighbors.distances, y):
+            y = side_by_side(graph, parts := dots(graph, y), embed, self.dims)
+            self.details_[1:] = [
+                f"graph cut in {parts.max() + 1} parts, whose placing means little"
+            ]
+            if is_collapsed(self._neighbors.distances, y):
+                raise HdgramError(
+                    f"{self.label} put rows that differ widely on one dot. Raise n_neighbors, "
+                    "or use 'tsne' or 'isomap'."
+                )
+        return y
+
 
 class Isomap(_OnGraph):
     label = "Isomap"
@@ -69,7 +89,12 @@ class Isomap(_OnGraph):
         graph = self._bridged(self._graph(*self._neighbors.graph(self._k, workers)), workers)
         self._unit = float(graph.data.max()) or 1.0
         self._squares = squared_geodesics(graph / self._unit, workers)
-        self._triangulation = Triangulation(self._squares, self.dims, self._unit)
+        axes = KernelAxes(self._squares, self.dims, factor := -0.5 * self._unit**2)
+        if axes.is_blurred:  # beside a far row, or along one long feature
+            require_pairs(12, len(x), "Resolving axes of very different sizes in a map")
+            self._squares = csgraph.dijkstra(graph / self._unit, directed=False)
+            axes = KernelAxes(np.square(self._squares, out=self._squares), self.dims, factor)
+        self._triangulation = Triangulation(axes, self._unit)
         return self._triangulation.scores
 
     def transform(self, x: Array) -> Array:
@@ -107,9 +132,19 @@ class Spectral(_OnGraph):
     label = "spectral embedding"
 
     def _embed(self, x: Array, workers: Workers) -> Array:
+        return self._by_parts(self._links(x, workers), partial(smoothest_modes, seed=self.seed))
+
+    def _links(self, x: Array, workers: Workers) -> csr_array:
         found, _ = self._neighbors.graph(self._neighbor_count(len(x)), workers)
         graph = self._graph(found, np.full(found.shape, 0.5))
-        return smoothest_modes(graph + graph.T, self.dims, self.seed)
+        return graph + graph.T
+
+
+class SpectralModes(Spectral):
+    """For clustering, to which a group on one dot is the best of results."""
+
+    def _embed(self, x: Array, workers: Workers) -> Array:
+        return smoothest_modes(self._links(x, workers), self.dims, self.seed)
 
 
 class LLE(_OnGraph):
@@ -122,9 +157,13 @@ class LLE(_OnGraph):
     def _embed(self, x: Array, workers: Workers) -> Array:
         self._rows, self._k = x, self._neighbor_count(len(x))
         found, _ = self._neighbors.graph(self._k, workers)
-        residual = eye_array(len(x)) - self._graph(found, self._weights(x, found, workers))
-        y = lowest_eigenvectors(residual.T @ residual, self.dims + 1, self.seed)[:, 1:]
-        return y * peak_signs(y.T)
+
+        def flattest(weights: csr_array, dims: int) -> Array:
+            residual = diags_array(weights.sum(axis=1)) - weights  # a cut row's sum is not one
+            y = lowest_eigenvectors(residual.T @ residual, dims + 1, self.seed)[:, 1:]
+            return y * peak_signs(y.T)
+
+        return self._by_parts(self._graph(found, self._weights(x, found, workers)), flattest)
 
     def transform(self, x: Array) -> Array:
         with Workers() as workers:
@@ -162,15 +201,15 @@ class UMAP(_OnGraph):
         self.min_dist, self.max_iter = min_dist, max_iter
 
     def _embed(self, x: Array, workers: Workers) -> Array:
-        with borrowing(self.label):
+        with silenced():
             umap = require("umap", "umap", "reduce('umap')")
         k = self._neighbor_count(len(x))
         found, distances = self._neighbors.graph(k - 1 or 1, workers)
         # umap-learn counts each row as its own first neighbour.
         found = np.column_stack([np.arange(len(x)), found])
-        distances = np.column_stack([np.zeros(len(x)), distances / (distances.mean() or 1)]).astype(
-            np.float32
-        )
+        distances = np.column_stack(
+            [np.zeros(len(x)), np.minimum(distances / typical(distances), 1e15)]
+        ).astype(np.float32)
         estimator = umap.UMAP(
             found.shape[1],
             self.dims,
@@ -182,6 +221,9 @@ class UMAP(_OnGraph):
             force_approximation_algorithm=True,
             init="spectral" if len(x) > self.dims + 2 else "random",
         )
-        centred = x - x.mean(axis=0)
+        # It reads the rows only to place separate parts of the graph.
+        centred = np.nan_to_num(x - middle(np.nan_to_num(x)))
+        rows = np.clip(centred / typical(np.abs(centred)), -1e3, 1e3)
         with borrowing(self.label):
-            return finite(estimator.fit_transform(centred / centred.std()), self.label)
+            y = estimator.fit_transform(rows)
+        return finite(y, self.label)

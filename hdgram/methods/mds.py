@@ -9,6 +9,7 @@ from hdgram.errors import HdgramError
 from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.classical import classical_start
+from hdgram.methods.collapse import is_collapsed
 from hdgram.methods.jit import kernel
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.metrics import Distances
@@ -57,8 +58,11 @@ class StressMDS(ScoringMethod):
             y = pairs.minimise(start.T / self._unit, self.max_iter)
             if self.ordinal:
                 monotone = _Monotone(pairs.wanted)
-                y = pairs.minimise(y, self.max_iter, monotone.refit)
-                self._curve = monotone.curve()
+                ordered = pairs.minimise(y, self.max_iter, monotone.refit)
+                if is_collapsed(self._distances, ordered.T):
+                    self.details_ = ["of the distances themselves, as their order alone collapses"]
+                else:
+                    y, self._curve = ordered, monotone.curve()
         self._map = y.T - y.mean(axis=1, dtype=float)
         return self._map * self._unit
 
@@ -82,7 +86,7 @@ class StressMDS(ScoringMethod):
 
 
 class _Pairs:
-    """The distance wanted for each pair i < j, row after row."""
+    """The distance wanted for each pair i < j, row after row, or −1 if any will do."""
 
     def __init__(self, distances: Distances, unit: float, workers: Workers) -> None:
         n = self._n = distances.count
@@ -92,6 +96,8 @@ class _Pairs:
 
         def fill(span: slice) -> None:
             block = distances.among(span, slice(span.start, None)) / unit
+            if distances.missing is not None:
+                block[distances.missing[span, span.start :]] = -1
             above = np.arange(block.shape[1]) > np.arange(len(block))[:, None]
             self.wanted[self._starts[span.start] : self._starts[span.stop]] = block[above]
 
@@ -132,9 +138,10 @@ class _Monotone:
     """Replaces the wanted distances by the nearest to the map's that are in the same order."""
 
     def __init__(self, wanted: Array) -> None:
-        self._wanted, self._size = wanted, np.linalg.norm(wanted.astype(float))
+        self._wanted, self._known = wanted, wanted >= 0 if wanted.min() < 0 else slice(None)
+        self._size = np.linalg.norm(wanted[self._known].astype(float))
         self._levels, self._ranks, self._counts = np.unique(
-            wanted, return_inverse=True, return_counts=True
+            wanted[self._known], return_inverse=True, return_counts=True
         )
         self._fitted = self._levels
 
@@ -142,10 +149,10 @@ class _Monotone:
         from scipy.optimize import isotonic_regression
         from scipy.spatial.distance import pdist
 
-        means = np.bincount(self._ranks, pdist(y.T)) / self._counts
+        means = np.bincount(self._ranks, pdist(y.T)[self._known]) / self._counts
         fitted = isotonic_regression(means, weights=self._counts).x
         self._fitted = fitted * (self._size / (np.sqrt(self._counts @ np.square(fitted)) or 1))
-        self._wanted[:] = self._fitted[self._ranks]
+        self._wanted[self._known] = self._fitted[self._ranks]
 
     def curve(self) -> tuple[Array, Array]:
         stride = len(self._levels) // 2_000 + 1
@@ -164,8 +171,9 @@ def _ratios(point: Array, y: Array, first: int, wanted: Array, ratios: Array) ->
     stress = np.float32(0)
     for j in range(len(wanted)):
         actual = np.sqrt(ratios[j])
-        stress += (actual - wanted[j]) * (actual - wanted[j])
-        ratios[j] = wanted[j] / actual
+        goal = wanted[j] if wanted[j] >= 0 else actual
+        stress += (actual - goal) * (actual - goal)
+        ratios[j] = goal / actual
     return stress
 
 

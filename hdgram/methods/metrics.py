@@ -4,11 +4,24 @@ from typing import Any
 
 import numpy as np
 
+from hdgram.cached import cached_property
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, spans, squared_norms
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    dense,
+    is_sparse,
+    middle,
+    spans,
+    squared_norms,
+    typical,
+)
+from hdgram.methods.distance_matrix import as_distances, completed, with_estimates
 
 #: Under these metrics, rows can be prepared so that Euclidean distance ranks them the same.
 RANKED_AS_EUCLIDEAN = ("euclidean", "cosine", "correlation")
+#: These compare each two rows on what is known of both.
+TAKE_GAPS = ("precomputed", "jaccard", "hamming")
 BLOCK_CELLS = 500_000
 
 
@@ -18,13 +31,14 @@ class Distances:
     def __init__(self, x: Matrix, metric: Any = "euclidean") -> None:
         self.metric, self.count = metric, x.shape[0]
         x = x if metric == "euclidean" else dense(x)
-        if metric == "precomputed":
-            check_precomputed(x)
-        self._centre = (
-            x.mean(axis=0, dtype=float) if metric == "euclidean" and not is_sparse(x) else None
-        )
+        #: Under "precomputed", the pairs whose distances are estimates, if there are any.
+        self.missing: Array | None = None
+        if metric == "precomputed" and (gaps := np.isnan(x := as_distances(x))).any():
+            self.missing, x = gaps, completed(x)
+        self._centre = middle(x) if metric == "euclidean" and not is_sparse(x) else None
         #: The rows as the metric compares them.
         self.rows = self.prepared(x)
+        self._has_gaps = metric in TAKE_GAPS and bool(np.isnan(self.rows).any())
         self._is_binary = metric in ("hamming", "manhattan", "jaccard") and _is_binary(self.rows)
         if metric in RANKED_AS_EUCLIDEAN or self._is_binary:
             self._norms = _squares(self.rows)
@@ -44,7 +58,11 @@ class Distances:
                 f"metric={metric!r} compares distributions, so each row needs values of zero or "
                 "more, and not all zero. Drop any normalize() that centres them."
             )
-        return (x != 0).astype(float) if metric == "jaccard" else x.astype(float, copy=False)
+        if metric == "precomputed" and np.isnan(x).any():
+            return with_estimates(x, self.rows)
+        return (
+            np.abs(np.sign(x, dtype=float)) if metric == "jaccard" else x.astype(float, copy=False)
+        )
 
     def blocks(self, count: int) -> list[slice]:
         """Cuts of `count` rows whose distances fit in cache, or repay a pass over long rows."""
@@ -63,6 +81,9 @@ class Distances:
             return np.array(prepared[:, columns])
         is_all = isinstance(columns, slice) and columns == slice(None)
         targets = self.rows if is_all else self.rows[columns]  # SciPy copies even a whole slice
+        if metric in TAKE_GAPS and (self._has_gaps or np.isnan(prepared).any()):
+            distances = _on_shared_cells(prepared, targets, metric)
+            return np.where(np.isnan(distances), self._usual, distances)
         if not (metric in RANKED_AS_EUCLIDEAN or (self._is_binary and _is_binary(prepared))):
             return _by_scipy(prepared, targets, metric)
         shared = inner_products(prepared, targets)
@@ -75,20 +96,25 @@ class Distances:
             return np.sqrt(squares, out=squares)
         return squares / {"hamming": prepared.shape[1], "manhattan": 1}.get(metric, 2)
 
+    @cached_property
+    def _usual(self) -> float:
+        """What stands for the distance between rows that have no cell in common."""
+        rows = self.rows[:: self.count // 100 + 1]
+        return typical(_on_shared_cells(rows, rows, self.metric))
 
-def check_precomputed(x: Array) -> None:
-    where = "metric='precomputed' takes the features as distances between the rows"
-    if x.shape[0] != x.shape[1]:
-        raise HdgramError(f"{where}, so they must be square, not {x.shape[0]:,} × {x.shape[1]:,}.")
-    slack = 1e-6 * np.abs(x).max()
-    for faults, rule in ((x < -slack, "negative"), (np.abs(x - x.T) > slack, "not symmetric")):
-        if faults.any():
-            row, column = np.argwhere(faults)[0]
-            raise HdgramError(f"{where}, and they are {rule} at row {row}, column {column}.")
-    if (np.diag(x) > slack).any():
-        raise HdgramError(
-            f"{where}, so the diagonal must be zero. Turn similarities into distances first."
-        )
+
+def _on_shared_cells(a: Array, b: Array, metric: str) -> Array:
+    """Jaccard or Hamming distances over the cells that both rows have, or NaN if there are none."""
+    has_a, has_b = (1.0 - np.isnan(rows) for rows in (a, b))
+    cells = has_a @ has_b.T
+    if all(_is_binary(np.nan_to_num(rows)) for rows in (a, b)):
+        both = (a := np.nan_to_num(a)) @ (b := np.nan_to_num(b)).T
+        either = a @ has_b.T + has_a @ b.T - both
+        differing, counted = either - both, either if metric == "jaccard" else cells
+    else:  # to SciPy, a gap differs from everything
+        differing = np.rint(_by_scipy(a, b, metric) * a.shape[1]) - (a.shape[1] - cells)
+        counted = cells
+    return np.where(cells > 0, differing / np.maximum(counted, 1), np.nan)
 
 
 def inner_products(few: Matrix, many: Matrix) -> Array:

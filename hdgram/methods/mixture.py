@@ -27,8 +27,9 @@ class _Components(NamedTuple):
 class Mixture:
     """`covariance` is full, tied, diag or spherical. Up to 1,000 rows, the best of three starts."""
 
-    def __init__(self, k: int, covariance: str, seed: int) -> None:
-        self.k, self.covariance, self.seed = k, covariance, seed
+    def __init__(self, k: int, covariance: str, seed: int, units: Array) -> None:
+        """`units` are those that the features were divided by."""
+        self.k, self.covariance, self.seed, self.units = k, covariance, seed, units
         self.covariance_type = "full" if covariance in ("full", "tied") else "diag"
 
     def fit_predict(self, x: Array) -> Array:
@@ -36,12 +37,17 @@ class Mixture:
         if self.covariance_type == "full":
             job = f"A mixture of {self.k} Gaussians in {p:,} features"
             require_memory(48 * self.k * p**2, job, "Use covariance='diag', add reduce('pca')")
+        # Scaling hides clusters that set a feature's spread, and units hide those of a small one.
+        views = [x] if self.units.max() < 1.5 * self.units.min() else [x * self.units, x]
+        count = 3 if n <= 1_000 else 1
         starts = [
-            KMeans(self.k, self.seed + s, 1).fit_predict(x) for s in range(3 if n <= 1_000 else 1)
+            KMeans(self.k, self.seed + s, 1).fit_predict(v) for v in views for s in range(count)
         ]
         pieces = _pieces(x)
         with Workers(most=max(len(pieces), 1 + (p > 50))) as workers:
-            runs = [self._climbed(pieces, labels, workers) for labels in starts]
+            if len(starts) > count:
+                starts.sort(key=lambda labels: -self._climbed(pieces, labels, workers, 2)[0])
+            runs = [self._climbed(pieces, labels, workers) for labels in starts[:count]]
         self._fitted = max(runs, key=lambda run: run[0])[1]
         _, self.means_, self.covariances_ = self._fitted
         self._likelihood, labels = self._judge(pieces)
@@ -64,7 +70,7 @@ class Mixture:
         return sum(own for own, _ in found), np.concatenate([s.argmax(axis=0) for _, s in found])
 
     def _climbed(
-        self, pieces: list[Array], labels: Array, workers: Workers
+        self, pieces: list[Array], labels: Array, workers: Workers, passes: int = _MOST_PASSES
     ) -> tuple[float, _Components]:
         members = labels == np.arange(self.k)[:, None]
         shares = np.split(
@@ -73,7 +79,7 @@ class Mixture:
         means = sum(own @ piece.T for own, piece in zip(shares, pieces, strict=True))
         means = means / np.maximum(members.sum(axis=1), 1)[:, None]
         fitted, likelihood = self._best(means, pieces, shares, workers), -np.inf
-        for _ in range(_MOST_PASSES):
+        for _ in range(passes):
             found = workers.map(_Density(fitted).shares, pieces)
             fitted = self._best(fitted.means, pieces, [own for _, own in found], workers)
             previous, likelihood = likelihood, sum(own for own, _ in found) / len(labels)
@@ -99,6 +105,8 @@ class Mixture:
                 size, sums = size + roots @ roots, sums + away @ roots
                 products += away @ away.T if is_full else np.vecdot(away, away)
             shift = sums / size
+            # Rounding must not leave a feature's variance below what the others imply of it.
+            products *= 1 + 1e-12 * (np.eye(p) if is_full else 1)
             return (
                 size,
                 means[k] + shift,

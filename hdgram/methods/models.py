@@ -3,13 +3,16 @@
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
 
 
 class Model(NamedTuple):
     classifier: str | None
     regressor: str | None
-    #: Whether it depends on the features' units, and so is given z-scores.
+    #: Whether it or its rounding depends on the features' units, and so is given z-scores.
     scaled: bool = False
     options: tuple[tuple[str, Any], ...] = ()
 
@@ -20,11 +23,11 @@ MODELS = {
         "discriminant_analysis.QuadraticDiscriminantAnalysis", None, True, (("reg_param", 1e-3),)
     ),
     "logistic": Model("linear_model.LogisticRegression", None, True, (("max_iter", 1000),)),
-    "naive_bayes": Model("naive_bayes.GaussianNB", None),
-    "linear": Model(None, "linear_model.LinearRegression"),
+    "naive_bayes": Model("naive_bayes.GaussianNB", None, True),
+    "linear": Model(None, "linear_model.LinearRegression", True),
     "ridge": Model("linear_model.RidgeClassifierCV", "linear_model.RidgeCV", True),
-    "tree": Model("tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor"),
-    "forest": Model("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor"),
+    "tree": Model("tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor", True),
+    "forest": Model("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor", True),
     "knn": Model("neighbors.KNeighborsClassifier", "neighbors.KNeighborsRegressor", True),
     "svm": Model("svm.SVC", "svm.SVR", True),
     "mlp": Model(
@@ -85,3 +88,9 @@ def takes_sparse(model: Any) -> bool:
 
 def model_name(model: Any) -> str:
     return model if isinstance(model, str) else type(model).__name__
+
+
+def require_spread(x: Array, classes: Array) -> None:
+    _, firsts, which = np.unique(classes, return_index=True, return_inverse=True)
+    if all((x[part] == x[firsts[which[part]]]).all() for part in (slice(100), slice(None))):
+        raise HdgramError("lda needs rows that differ within a class, and none do. Use 'tree'.")

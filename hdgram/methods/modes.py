@@ -5,6 +5,7 @@ from scipy.sparse import csgraph, csr_array, diags_array, eye_array
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from hdgram.methods.arrays import Array, peak_signs
+from hdgram.methods.workers import interruptibly
 
 #: A graph wider than this is thin, so it factorises cheaply and iterates slowly.
 _MANY_HOPS = 25
@@ -50,7 +51,9 @@ def lowest_eigenvectors(matrix: csr_array, count: int, seed: int) -> Array:
         return np.linalg.eigh(matrix.toarray()).eigenvectors[:, :count]
     shifted = (matrix + _SHIFT * eye_array(matrix.shape[0])).tocsc()
     # Told that it is symmetric and needs no pivots, SuperLU fills in far fewer cells.
-    factors = splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    factors = interruptibly(
+        lambda: splu(shifted, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+    )
     inverse = LinearOperator(matrix.shape, factors.solve, dtype=float)
     values, vectors = eigsh(matrix, count, sigma=-_SHIFT, OPinv=inverse, tol=1e-9, rng=seed)
     return vectors[:, np.argsort(values)]

@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, as_queries, as_targets, spans, squared_norms
+from hdgram.limits import require_neighbors
+from hdgram.methods.arrays import (
+    Array,
+    as_queries,
+    as_targets,
+    balanced_unit,
+    middle,
+    spans,
+    squared_norms,
+)
 from hdgram.methods.batches import cellwise
 from hdgram.methods.shortlist import Shortlists
 from hdgram.methods.workers import Workers
@@ -27,8 +36,9 @@ class NeighborIndex:
 
     def __init__(self, x: Array, workers: Workers, seed: int = 0) -> None:
         self._seed = seed
-        self._mean = x.mean(axis=0, dtype=np.float64)
-        self._unit = float(np.max(x.max(axis=0) - x.min(axis=0))) or 1.0
+        self._mean, width = middle(x), float(np.max(x.max(axis=0) - x.min(axis=0)))
+        reaches = np.abs(x[:: len(x) // 200 + 1] - self._mean).max(axis=1)
+        self._unit = balanced_unit(np.r_[reaches, width])
         if len(x) <= EXACT_ROWS:
             self._centres = None
             cells = np.arange(len(x)) // _EXACT_CELL
@@ -47,6 +57,7 @@ class NeighborIndex:
         self, queries: Array, k: int, workers: Workers, visit: Array | None = None
     ) -> tuple[Array, Array]:
         """The k rows nearest to each query and the distances to them, nearest first."""
+        require_neighbors(len(queries), k)
         found = np.empty((len(queries), k), np.int32)
         squares = np.empty((len(queries), k), np.float32)
         pending = np.arange(len(queries)) if visit is None else visit

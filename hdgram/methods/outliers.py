@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, squared_norms
+from hdgram.methods.arrays import Array, squared_norms, typical
 from hdgram.methods.batches import by_pieces, by_rows
 from hdgram.methods.borrowed import borrowing, seeded
 from hdgram.methods.pca import PCA
@@ -45,7 +45,7 @@ class Scored:
         self.estimator, self.label = seeded(method, seed), type(method).__name__
 
     def fit_predict(self, x: Array) -> Array:
-        with borrowing(self.label):
+        with borrowing(self.label, is_users=True):
             self.estimator.fit(x)
         own = getattr(self.estimator, "negative_outlier_factor_", None)
         return self.predict(x) if own is None else -own
@@ -53,7 +53,7 @@ class Scored:
     def predict(self, x: Array) -> Array:
         if not hasattr(self.estimator, "score_samples"):
             raise HdgramError(f"outliers() needs score_samples(), and this {self.label} has none.")
-        with borrowing(self.label):
+        with borrowing(self.label, is_users=True):
             return -self.estimator.score_samples(x)
 
 
@@ -78,7 +78,7 @@ class LocalOutlierFactor:
             near = self._neighbors.query(x[order], self._k + 1, workers)
         found, distances = without_self(*(each[np.argsort(order)] for each in near))
         # Among many copies of a row, the density would be infinite.
-        self._reaches, self._floor = distances[:, -1], 1e-10 * (distances.mean() or 1)
+        self._reaches, self._floor = distances[:, -1], 1e-10 * typical(distances[:, -1])
         self._densities = self._density(found, distances)
         return self._densities[found].mean(axis=1) / self._densities
 

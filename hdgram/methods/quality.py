@@ -18,13 +18,17 @@ MEASURES = (*RANKED, "distance_correlation", "covariance_correlation", "stress")
 #: Past this many pairs, a seeded sample of rows is judged, each against all rows.
 MOST_PAIRS = 25_000_000
 _FEWEST_JUDGED = 200
+_ORDINAL_ROWS = 2_000
+#: Distances that differ by less than this share tie.
+_TIE = 1e-12
 
 
 def quality(
     x: Matrix, embeddings: Sequence[Array], k: int, metric: Any, seed: int,
-    measures: Collection[str] = MEASURES, most_pairs: int = MOST_PAIRS,
+    measures: Collection[str] = MEASURES, most_pairs: int = MOST_PAIRS, *,
+    ordinal: bool = False,
 ) -> list[dict[str, float]]:  # fmt: skip
-    """The measures of each embedding, and `rows_judged`."""
+    """The measures of each embedding, and `rows_judged`. If `ordinal`, stress is non-metric."""
     n = x.shape[0]
     if n < 3:
         raise HdgramError(f"Judging an embedding takes at least three rows, and there are {n}.")
@@ -47,7 +51,11 @@ def quality(
 
     with Workers() as workers:
         totals = reduce(operator.add, workers.map(summarise, high.blocks(len(judged))))
-    scores = (_solved(total, len(judged), n, k) for total in totals.parts)
+    scores = [_solved(total, len(judged), n, k) for total in totals.parts]
+    if ordinal and "stress" in measures:
+        rows = np.random.default_rng(seed).permutation(n)[:_ORDINAL_ROWS]
+        for own, low in zip(scores, lows, strict=True):
+            own["stress"] = _ordinal_stress(high, low, rows)
     return [
         {**{name: own[name] for name in measures}, "rows_judged": len(judged)} for own in scores
     ]
@@ -64,6 +72,18 @@ def lost_neighbors(x: Matrix, y: Array, k: int, metric: Any, seed: int) -> Array
     return 1 - (before[:, :, None] == after[:, None]).any(axis=2).mean(axis=1)
 
 
+def _ordinal_stress(high: Distances, low: Distances, rows: Array) -> float:
+    """Kruskal's stress-1 about the nearest distances that are in the given ones' order."""
+    from scipy.optimize import isotonic_regression
+
+    pairs = ~np.tri(len(rows), dtype=bool)
+    pairs &= True if high.missing is None else ~high.missing[np.ix_(rows, rows)]
+    given, drawn = (own.among(rows, rows)[pairs] for own in (high, low))
+    _, ranks, counts = np.unique(given.astype(np.float32), return_inverse=True, return_counts=True)
+    fitted = isotonic_regression(np.bincount(ranks, drawn) / counts, weights=counts).x[ranks]
+    return float(np.sqrt(np.square(drawn - fitted).sum() / ((drawn @ drawn) or np.nan)))
+
+
 class _Block:
     """Some rows' distances, and covariances, with all rows. A row's own entries are zero."""
 
@@ -76,6 +96,7 @@ class _Block:
         self.distances[self.own] = 0
         if covariance:
             self.covariances[self.own] = 0
+        self.known = None if distances.missing is None else ~distances.missing[rows]
         self._sorted: Array | None = None
 
     def nearest(self) -> Array:
@@ -84,26 +105,35 @@ class _Block:
         self.distances[self.own] = 0
         return found
 
-    def excess_ranks(self, columns: Array) -> Array:
-        """How far beyond the k nearest these rows rank. Rows that tie take their best rank."""
+    def ranks(self, columns: Array) -> tuple[Array, Array]:
+        """The first and last rank, from 1, of the other rows that tie with each of these."""
         if self._sorted is None:
-            self._sorted = np.sort(self.distances, axis=1)
-        values = np.take_along_axis(self.distances, columns, axis=1) * (1 - 1e-12)
-        ranks = np.array(
-            [np.searchsorted(row, own) for row, own in zip(self._sorted, values, strict=True)]
-        )
-        return np.maximum(ranks - self.k, 0)
+            self._sorted = np.sort(self.distances, axis=1)[:, 1:]
+        values = np.take_along_axis(self.distances, columns, axis=1)
+        both = list(zip(self._sorted, values, strict=True))
+        first = [np.searchsorted(row, own * (1 - _TIE)) + 1 for row, own in both]
+        last = [np.searchsorted(row, own * (1 + _TIE), "right") for row, own in both]
+        return np.array(first), np.array(last)
+
+    def excess(self, first: Array, last: Array) -> float:
+        """How far beyond the k nearest those ranks lie. Rows that tie share their mean rank."""
+        return float(np.maximum((first + last) / 2 - self.k, 0).sum())
 
     def against(self, after: "_Block", measures: Collection[str]) -> Array:
-        sums = np.zeros(13)
+        sums = np.zeros(14)
         if {"trustworthiness", "knn_recall"} & set(measures):
-            intruders = self.excess_ranks(after.nearest())
-            sums[[0, 2]] = intruders.sum(), (intruders == 0).sum()
+            first, last = self.ranks(after.nearest())
+            kept = np.clip((self.k + 1 - first) / (last + 1 - first), 0, 1)
+            sums[[0, 2]] = self.excess(first, last), kept.sum()
         if "continuity" in measures:
-            sums[1] = after.excess_ranks(self.nearest()).sum()
+            sums[1] = after.excess(*after.ranks(self.nearest()))
+        given, drawn = self.distances, after.distances
+        if self.known is not None:
+            given, drawn = given[self.known], drawn[self.known]
         sums[3:] = [
-            *_products(self.distances, after.distances),
+            *_products(given, drawn),
             *_products(self.covariances, after.covariances),
+            given.size - len(self.distances),
         ]
         return sums
 
@@ -122,8 +152,8 @@ def _products(a: Array, b: Array) -> list[Any]:
 
 
 def _solved(sums: Array, judged: int, n: int, k: int) -> dict[str, float]:
-    def correlation(products: Array) -> float:
-        (a, b, aa, bb, ab), pairs = products, judged * (n - 1)
+    def correlation(products: Array, pairs: float) -> float:
+        a, b, aa, bb, ab = products
         spread = (aa - a * a / pairs) * (bb - b * b / pairs)
         return float((ab - a * b / pairs) / np.sqrt(spread)) if spread > 0 else np.nan
 
@@ -133,8 +163,8 @@ def _solved(sums: Array, judged: int, n: int, k: int) -> dict[str, float]:
         "trustworthiness": 1 - sums[0] / worst,
         "continuity": 1 - sums[1] / worst,
         "knn_recall": sums[2] / (judged * k),
-        "distance_correlation": correlation(sums[3:8]),
-        "covariance_correlation": correlation(sums[8:]),
+        "distance_correlation": correlation(sums[3:8], sums[13]),
+        "covariance_correlation": correlation(sums[8:13], judged * (n - 1)),
         # Stress-1 with the best ratio between the two sets of distances, so that scale is no fault.
         "stress": float(np.sqrt(max(0, 1 - ab / aa * ab / bb))) if aa and bb else np.nan,
     }

@@ -1,13 +1,14 @@
 """Ways to put features, or rows, on a common scale. Gaps stay gaps."""
 
 from collections.abc import Callable
-from typing import Self
+from dataclasses import dataclass
+from typing import Self, TypeVar
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches, by_pieces, cellwise, copied, written
+from hdgram.methods.batches import Batches, InMemory, by_pieces, cellwise, copied, written
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import PCA
 from hdgram.methods.sorted_columns import (
@@ -18,6 +19,8 @@ from hdgram.methods.sorted_columns import (
     sorted_quantiles,
 )
 from hdgram.methods.summaries import Moments, Sums
+
+S = TypeVar("S")
 
 FEW_VALUES = 10
 MANY_OUTLIERS = 0.05
@@ -51,6 +54,11 @@ class ZScore(_Affine, StreamingMethod):
         moments = batches.total(Moments.of)
         return self._keep(moments.centre, moments.sd)
 
+    @classmethod
+    def of(cls, moments: Moments, scaled: Array) -> Self:
+        """For only the columns that are true in `scaled`."""
+        return cls()._keep(np.where(scaled, moments.centre, 0), moments.sd * scaled)
+
 
 class Center(_Affine, StreamingMethod):
     def fit_batches(self, batches: Batches) -> Self:
@@ -61,7 +69,10 @@ class Center(_Affine, StreamingMethod):
 class Unit(_Affine, StreamingMethod):
     def fit_batches(self, batches: Batches) -> Self:
         moments = batches.total(Moments.of)
-        return self._keep(np.where(moments.count, moments.low, 0), moments.high - moments.low)
+        return self._keep(
+            np.where(moments.count, moments.low, 0),
+            np.where(moments.varies, moments.high - moments.low, 0),
+        )
 
 
 class Sum(_Affine, StreamingMethod):
@@ -91,7 +102,7 @@ class Robust(_Affine):
     def fit(self, x: Array) -> Self:
         low, median, high = quantiles(x, [0.25, 0.5, 0.75])
         spread = high - low
-        if (flat := ~(spread > 0)).any():
+        if (flat := ~Moments.of(np.array([low, high], x.dtype)).varies).any():
             spread[flat] = Moments.of(x[:, flat]).sd
         return self._keep(median, spread)
 
@@ -127,31 +138,49 @@ class Sphere(StreamingMethod):
     crosses_features = any_layout = True
 
     def fit(self, x: Array) -> Self:
-        return self._keep(PCA(None).fit(x))
+        units = self._units(InMemory(x))
+        return self._keep(PCA(None).fit(x if (units == 1).all() else x / units), units)
 
     def fit_batches(self, batches: Batches) -> Self:
-        return self._keep(PCA(None).fit_batches(batches))
+        units = self._units(batches)
+        return self._keep(PCA(None).fit_batches(_Divided(batches, units)), units)
 
-    def _keep(self, pca: PCA) -> Self:
-        self._pca, sd = pca, np.sqrt(pca.explained_variance_)
+    def _units(self, batches: Batches) -> Array:
+        """One, unless rounding would lose a small feature beside a large. A constant's is ∞."""
+        moments = batches.total(Moments.of)
+        self._mean, sd = moments.centre, moments.sd
+        if not sd.any():
+            raise HdgramError("Sphering needs features that vary, and these are constant.")
+        return np.where(sd > 0, sd if sd.max() > 1e6 * sd[sd > 0].min() else 1, np.inf)
+
+    def _keep(self, pca: PCA, units: Array) -> Self:
+        sd = np.sqrt(pca.explained_variance_)
         spreads = np.sqrt(pca.explained_variance_ @ np.square(pca.components_))
         # Judged against the features that load on it, a small component can still be real.
-        floor = 1e-6 * (np.abs(pca.components_) @ spreads)
-        self._kept = sd > np.maximum(floor, 1e-14 * sd[0])
-        if not self._kept.any():
-            raise HdgramError("Sphering needs features that vary, and these are constant.")
-        self._sd = sd[self._kept]
-        self.components_ = pca.components_[self._kept] / self._sd[:, None]
+        kept = sd > np.maximum(1e-6 * (np.abs(pca.components_) @ spreads), 1e-14 * sd[0])
+        axes, sd = pca.components_[kept], sd[kept, None]
+        self.components_ = axes / sd / units
+        self._back = axes * sd * np.where(units < np.inf, units, 0)
         return self
 
     def transform(self, x: Array) -> Array:
         def sphered(rows: Array, out: Array) -> None:
-            np.matmul(rows - self._pca.mean_, self.components_.T, out=out)
+            np.matmul(rows - self._mean, self.components_.T, out=out)
 
-        return written(sphered, x, len(self._sd), float, "C")
+        return written(sphered, x, len(self.components_), float, "C")
 
     def inverse_transform(self, x: Array) -> Array:
-        return (x * self._sd) @ self._pca.components_[self._kept] + self._pca.mean_
+        return x @ self._back + self._mean
+
+
+@dataclass(frozen=True)
+class _Divided:
+    batches: Batches
+    units: Array
+
+    def total(self, summarise: Callable[[Array], S]) -> S:
+        units = self.units
+        return self.batches.total(lambda x: summarise(x / units))
 
 
 class OverRows(StreamingMethod):

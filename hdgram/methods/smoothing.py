@@ -4,22 +4,37 @@ import numpy as np
 
 from hdgram.methods.arrays import Array, distinct_rows
 
-_MOST_ROWS = 20_000
+_MOST_ROWS = 4_000
+#: Misses are measured from a curve through at most this many of the rows' places.
+_KNOTS, _ROBUSTNESS_PASSES = 100, 3
 #: Longer windows are quicker by Fourier transform.
 _LONGEST_DIRECT = 100
 
 
 def lowess(x: Array, y: Array, grid: Array, span: float) -> Array:
-    """Locally weighted lines with tricube weights, each over the nearest `span` of the rows."""
+    """Cleveland's (1979) robust local lines, each over the nearest `span` of the rows."""
     order = np.argsort(x, kind="stable")
+    x, y, trust = x[order], y[order], np.ones(len(x))
+    knots = np.unique(np.quantile(x, np.linspace(0, 1, min(len(x), _KNOTS)), method="nearest"))
+    for _ in range(_ROBUSTNESS_PASSES):
+        misses = np.abs(y - np.interp(x, knots, _local_lines(x, y, trust, knots, span)))
+        if (usual := np.median(misses)) <= 1e-12 * np.ptp(y):
+            break
+        trust = np.square(1 - np.square(np.minimum(misses / (6 * usual), 1)))
+    return _local_lines(x, y, trust, grid, span)
+
+
+def _local_lines(x: Array, y: Array, trust: Array, grid: Array, span: float) -> Array:
+    """Of sorted rows, under tricube weights times each row's `trust`."""
     # Averaging runs of neighbours bounds the cost, and barely moves the curve.
     starts = np.unique(np.linspace(0, len(x), _MOST_ROWS, endpoint=False).astype(int))
-    sizes = np.diff(starts, append=len(x))
-    x, y = (np.add.reduceat(v[order], starts) / sizes for v in (x, y))
+    trust = trust + 1e-12  # a window of outliers alone still gets its line
+    totals = np.add.reduceat(trust, starts)
+    x, y = (np.add.reduceat(v * trust, starts) / totals for v in (x, y))
     away = x - grid[:, None]
     nearest = min(len(x), max(3, int(span * len(x)))) - 1
     reach = np.partition(np.abs(away), nearest, axis=1)[:, nearest, None] * (1 + 1e-9) + 1e-300
-    weights = np.clip(1 - np.minimum(np.abs(away) / reach, 1) ** 3, 0, None) ** 3
+    weights = np.clip(1 - np.minimum(np.abs(away) / reach, 1) ** 3, 0, None) ** 3 * totals
     weights /= weights.sum(axis=1, keepdims=True)
     mean_x, mean_y = (weights * away).sum(axis=1), weights @ y
     spread = (weights * (away - mean_x[:, None]) ** 2).sum(axis=1)

@@ -53,6 +53,8 @@ class Moments:
     squares: Array
     low: Array
     high: Array
+    #: The share of a value's size that rounding in its type can account for.
+    grain: Array
 
     @classmethod
     def of(cls, x: Matrix) -> "Moments":
@@ -71,7 +73,7 @@ class Moments:
             deviations = x - (mean := sums / max(len(x), 1))
         low = np.fmin.reduce(x, axis=0, initial=np.inf).astype(float)
         high = np.fmax.reduce(x, axis=0, initial=-np.inf).astype(float)
-        return cls(count, mean, np.einsum("ij,ij->j", deviations, deviations), low, high)
+        return cls(count, mean, np.einsum("ij,ij->j", deviations, deviations), low, high, _grain(x))
 
     @classmethod
     def _of_sparse(cls, x: Matrix) -> "Moments":
@@ -87,14 +89,14 @@ class Moments:
             np.minimum.at(low, places, values)
             np.maximum.at(high, places, values)
             squares = np.bincount(places, np.square(values - mean[places]), p)
-            return cls(count, mean, squares, low, high)
+            return cls(count, mean, squares, low, high, _grain(x))
 
         pieces = spans(max(x.nnz, 1), max(_PIECE_NONZEROS, 20 * p))
         with Workers(most=len(pieces)) as workers:
             stored = reduce(operator.add, workers.map(of_stored, pieces))
         zeros, nought = n - stored.count - gaps_per_column(x), np.zeros(p)
         edge = np.where(zeros, 0, np.inf)
-        return stored + cls(zeros, nought, nought, edge, 0 - edge)
+        return stored + cls(zeros, nought, nought, edge, 0 - edge, stored.grain)
 
     @classmethod
     def beside(cls, parts: list["Moments"]) -> "Moments":
@@ -110,6 +112,7 @@ class Moments:
             self.squares + other.squares + gap * gap * self.count * share,
             np.minimum(self.low, other.low),
             np.maximum(self.high, other.high),
+            np.maximum(self.grain, other.grain),
         )
 
     @property
@@ -121,12 +124,22 @@ class Moments:
     def sd(self) -> Array:
         """With divisor n − 1, and exactly zero for a constant column."""
         sd = np.sqrt(self.squares / np.maximum(self.count - 1, 1))
-        return np.where(self.high > self.low, sd, 0.0)
+        return np.where(self.varies, sd, 0.0)
+
+    @property
+    def varies(self) -> Array:
+        """Whether values differ by more than rounding, as sums that should all be one do not."""
+        return self.high - self.low > self.grain * np.minimum(abs(self.low), abs(self.high))
 
     @property
     def length(self) -> Array:
         """Of the centred column. A constant one's is infinite, so that dividing gives zeros."""
         return np.where(self.sd > 0, np.sqrt(self.squares), np.inf)
+
+
+def _grain(x: Matrix) -> Array:
+    eps = 6 * np.finfo(np.float32).eps if x.dtype == np.float32 else 64 * np.finfo(float).eps
+    return np.full(x.shape[1], eps, float)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,15 @@ from typing import Self
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from hdgram.methods.arrays import Array, as_queries, as_targets, spans, squared_norms
+from hdgram.methods.arrays import (
+    Array,
+    as_queries,
+    as_targets,
+    balanced_unit,
+    middle,
+    spans,
+    squared_norms,
+)
 from hdgram.methods.jit import kernel
 from hdgram.methods.workers import Workers
 
@@ -34,8 +42,8 @@ class Ward:
 
 def _squared_distances(x: Array) -> Array:
     """In float32, and exactly symmetric, which a chain needs if it is to end."""
-    x = x - x.mean(axis=0, dtype=float)
-    x /= np.sqrt(squared_norms(x).max()) or 1
+    x = x - middle(x)
+    x /= balanced_unit(np.sqrt(squared_norms(x)))
     queries, targets = as_queries(x), as_targets(x)
     squares, cuts = np.empty((len(x), len(x)), np.float32), spans(len(x), _TILE)
 

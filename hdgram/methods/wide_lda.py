@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
+from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 
 
@@ -19,7 +20,7 @@ class WideLDA(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         x = x.astype(float, copy=False)
         self.classes_, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
         if len(counts) == len(x):
-            raise ValueError("The number of rows must be more than the number of classes.")
+            raise HdgramError("lda needs more rows than classes. Use 'knn', or bring more rows.")
         # Taken from a row of its class, a feature that is constant in each is exactly zero.
         firsts = x[np.unique(codes, return_index=True)[1]]
         z = x - firsts[codes]

@@ -9,7 +9,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, Self, TypeVar
@@ -20,10 +20,27 @@ R = TypeVar("R")
 
 def thread_count() -> int:
     """The cores that this process may use, or fewer if OMP_NUM_THREADS says so."""
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    cores = len(usable) or os.cpu_count() or 1
+    import polars
+
+    cores = polars.thread_pool_size()  # which heeds the affinity and a container's quota
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores, int(limit))) if limit.isdigit() else cores
+
+
+def interruptibly(work: Callable[[], R]) -> R:
+    """Wait for a long call into a library where Ctrl-C is heard. The call itself runs on."""
+    outcome: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    (thread := threading.Thread(target=run, daemon=True)).start()
+    while thread.is_alive():
+        thread.join(0.1)
+    return outcome.result()
 
 
 class _SerialBlas:
@@ -39,7 +56,7 @@ class _SerialBlas:
         with self._lock:
             if not self._users:
                 self._limit = _in_passing(
-                    lambda: _blas("scipy.linalg" in sys.modules).limit(limits=1)
+                    lambda: _blas("scipy.linalg" in sys.modules, per_thread=False).limit(limits=1)
                 )
             self._users += 1
         try:
@@ -58,11 +75,25 @@ def _in_passing(change: Callable[[], R]) -> R:
 
 
 @cache
-def _blas(with_scipy: bool) -> Any:
-    """The BLAS libraries now loaded. SciPy brings its own."""
+def _blas(with_scipy: bool, *, per_thread: bool) -> Any:
+    """The BLAS libraries now loaded whose limit is each thread's own, or else the others.
+
+    SciPy brings its own.
+    """
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    every = ThreadpoolController().select(user_api="blas")
+    paths = [
+        about["filepath"]
+        for about in every.info()
+        if per_thread
+        == (about["internal_api"] == "mkl" or about.get("threading_layer") == "openmp")
+    ]
+    return every.select(filepath=paths)
+
+
+def _serial_on_this_thread() -> Any:
+    return _blas("scipy.linalg" in sys.modules, per_thread=True).limit(limits=1)
 
 
 _serial_blas = _SerialBlas()
@@ -79,7 +110,9 @@ class Workers:
         self._exit = ExitStack()
         if self._limits_blas:
             self._exit.enter_context(_serial_blas.held())
-        self._pool = self._exit.enter_context(ThreadPoolExecutor(max(1, self.count - 1)))
+            self._exit.enter_context(_serial_on_this_thread())
+        helpers = ThreadPoolExecutor(max(1, self.count - 1), initializer=_serial_on_this_thread)
+        self._pool = self._exit.enter_context(helpers)
         return self
 
     def __exit__(self, *error: object) -> None:

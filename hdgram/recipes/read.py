@@ -1,8 +1,10 @@
 """A spec file back into a plan. Nothing in it is run, unpickled or fetched, but a named dataset."""
 
 import datetime as dt
+import itertools
 import json
 from pathlib import Path
+from traceback import walk_tb
 from typing import Any
 
 import polars as pl
@@ -10,15 +12,18 @@ import polars as pl
 from hdgram import datasets, shapes  # noqa: F401  they register the named datasets
 from hdgram.data.examples import MAKERS
 from hdgram.data.files import stamp
+from hdgram.data.inputs import Input
 from hdgram.data.source import SEED, Source
 from hdgram.errors import HdgramError, unknown, warn
+from hdgram.limits import MOST_PANELS
 from hdgram.recipes import FORMAT, LAYOUTS
 from hdgram.recipes.tables import column_from_json, frame_from_json, input_from_json
 from hdgram.recipes.verbs import verbs
 from hdgram.recipes.write import digest
+from hdgram.records.expressions import Expression, NamedExpressions, SavedSQL
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan
-from hdgram.steps.chain import MOST_PANELS, Chain
+from hdgram.steps.chain import Chain
 
 MOST_DEPTH = 20
 MOST_VERBS = 1_000
@@ -49,6 +54,8 @@ def read_recipe(path: Path, data: Any) -> Plan:
     except HdgramError as error:
         raise type(error)(f"Cannot load {path.name}: {error}") from error
     except _MALFORMED as error:
+        if not _is_about_the_file(error):
+            raise
         detail = (
             f"{error} is missing or unknown"
             if isinstance(error, KeyError)
@@ -56,6 +63,15 @@ def read_recipe(path: Path, data: Any) -> Plan:
         )
         cause = f"a value has the wrong form ({detail}). Check it against hdgram.schema.json."
     raise HdgramError(f"Cannot load {path.name}: {cause}")
+
+
+def _is_about_the_file(error: Exception) -> bool:
+    """Whether it arose where the file's values are taken apart, and so is no bug elsewhere."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+    last = [name for name in modules if name.startswith("hdgram.")][-1]
+    return last.startswith(
+        ("hdgram.recipes", "hdgram.datasets", "hdgram.shapes", "hdgram.data.examples")
+    )
 
 
 def _unversioned(saved: Any) -> dict[str, Any]:
@@ -69,6 +85,13 @@ def _unversioned(saved: Any) -> dict[str, Any]:
             f"it has format {version}, and this hdgram reads up to {FORMAT}. Upgrade hdgram."
         )
     return {key: value for key, value in saved.items() if key not in ("hdgram", "$schema")}
+
+
+def _as_saved(record: type[Record], option: str, value: Any) -> Any:
+    kind = record.options[option].kind if option in record.options else None
+    if isinstance(kind, NamedExpressions) and isinstance(value, dict):
+        return {name: SavedSQL(e) if isinstance(e, str) else e for name, e in value.items()}
+    return SavedSQL(value) if isinstance(kind, Expression) and isinstance(value, str) else value
 
 
 class _Reader:
@@ -106,7 +129,8 @@ class _Reader:
             options = {
                 name: self._value(value, depth) for name, value in step.items() if name != "verb"
             }
-            records.append(known[step["verb"]](**options))
+            record = known[step["verb"]]
+            records.append(record(**{n: _as_saved(record, n, v) for n, v in options.items()}))
         return tuple(records)
 
     def _source(self, saved: dict[str, Any], depth: int) -> Source:
@@ -126,6 +150,9 @@ class _Reader:
         features, exclude = (
             self._value(saved.get(name), depth) for name in ("features", "exclude")
         )
+        if isinstance(data, Input) and isinstance(exclude, list):  # the file need not hold those
+            held = {*data.frame.collect_schema(), *data.matrix_names, *data.spread}
+            exclude = [name for name in exclude if name in held]
         info = saved.get("feature_info") and self._data(saved["feature_info"])
         source = self.sources[place] = Source(data, features, exclude, info, options)
         return source
@@ -138,13 +165,27 @@ class _Reader:
         if "path" not in about:
             return input_from_json(about)
         path = self.folder / about["path"]
-        if not (path.is_file() or path.is_dir()):
+        is_there = path.is_file() or path.is_dir()
+        if not self._is_inside(path):
+            # The hash shows that whoever wrote the spec already had the data.
+            if not (is_there and "sha256" in about and digest(path) == about["sha256"]):
+                raise HdgramError(
+                    f"its data file {about['path']!r} is outside the spec's folder, and is missing "
+                    "or not the file that it was saved with. If you trust it, pass it as data=."
+                )
+        elif not is_there:
             raise HdgramError(
                 f"its data file {str(path)!r} is not there. Put it back, or pass data=."
             )
-        if "sha256" in about and digest(path) != about["sha256"]:
+        elif "sha256" in about and digest(path) != about["sha256"]:
             warn(f"{about['path']} has changed since this spec was saved, so the chart may differ.")
         return path
+
+    def _is_inside(self, path: Path) -> bool:
+        """Wherever any links lead."""
+        folder = self.folder.resolve()
+        files = path.rglob("*.parquet") if path.is_dir() else ()
+        return all(p.resolve().is_relative_to(folder) for p in itertools.chain([path], files))
 
     def _value(self, value: Any, depth: int) -> Any:
         if depth > MOST_DEPTH + 8:

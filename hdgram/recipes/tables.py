@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.features import without_nan
 from hdgram.data.inputs import Input
 from hdgram.data.names import DATASET, distinct_names
 from hdgram.errors import HdgramError
@@ -20,6 +21,7 @@ _TYPES: dict[str, Any] = {
     "date": pl.Date,
     "datetime": pl.Datetime,
     "time": pl.Time,
+    "duration": pl.Duration,
 }
 
 
@@ -47,19 +49,31 @@ def column_to_json(values: pl.Series) -> dict[str, Any]:
             "the data as Parquet and begin with hd(path)."
         )
     values = values.cast(like)
-    if kind == "datetime":
-        values = values.dt.replace_time_zone(None)
-    cells = (values.dt.to_string() if dtype.is_temporal() else values).to_list()
+    about: dict[str, Any] = {}
+    if isinstance(dtype, pl.Datetime):
+        about = {"unit": dtype.time_unit} if dtype.time_unit != "us" else {}
+        if dtype.time_zone:
+            about["zone"] = dtype.time_zone
+            values = values.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    if kind == "duration":
+        values = values.dt.total_microseconds()
+    cells = (values.dt.to_string() if values.dtype.is_temporal() else values).to_list()
     if kind.startswith("float") and not values.is_finite().all():
         cells = [
             c if c is None or np.isfinite(c) else None if np.isnan(c) else str(c) for c in cells
         ]
-    return {"name": values.name, "type": kind, "values": cells}
+    return {"name": values.name, "type": kind, **about, "values": cells}
 
 
 def column_from_json(column: dict[str, Any]) -> pl.Series:
     name, kind, cells = str(column["name"]), column["type"], list(column["values"])
-    if kind in ("date", "datetime", "time"):
+    if kind == "datetime":
+        times = pl.Series(name, cells, pl.String).str.strptime(
+            pl.Datetime(column.get("unit", "us"))
+        )
+        zone = column.get("zone")
+        return times.dt.replace_time_zone("UTC").dt.convert_time_zone(zone) if zone else times
+    if kind in ("date", "time"):
         return pl.Series(name, cells, pl.String).str.strptime(_TYPES[kind])
     if kind.startswith("float"):
         cells = [cell if cell is None else float(cell) for cell in cells]
@@ -92,6 +106,8 @@ def input_to_json(data: Input) -> dict[str, Any]:
     extras = {
         "matrix": len(data.matrix_names), "bare": data.bare, "labels": list(data.labels),
         "arrays": {name: list(parts) for name, parts in data.spread.items()}, "members": members,
+        "seconds": list(data.seconds), "headless": data.headless, "omitted": dict(data.omitted),
+        "omitted_text": data.omitted_text,
         "feature_info": data.feature_info is not None and frame_to_json(data.feature_info),
     }  # fmt: skip
     return {
@@ -109,6 +125,7 @@ def input_from_json(saved: dict[str, Any]) -> Input:
         raise ValueError("members do not match the dataset column")
     if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.select(names).dtypes):
         raise ValueError("a matrix holds only numbers")
+    frame = without_nan(frame)
     return Input(
         frame.drop(names) if len(names) < frame.width else pl.DataFrame(),
         frame.select(names).to_numpy(order="c") if names else None,
@@ -118,4 +135,8 @@ def input_from_json(saved: dict[str, Any]) -> Input:
         {name: tuple(map(str, parts)) for name, parts in saved.get("arrays", {}).items()},
         members or None,
         frame_from_json(saved["feature_info"]) if "feature_info" in saved else None,
+        seconds=tuple(map(str, saved.get("seconds", ()))),
+        headless=bool(saved.get("headless")),
+        omitted={str(name): str(why) for name, why in saved.get("omitted", {}).items()},
+        omitted_text=int(saved.get("omitted_text", 0)),
     )

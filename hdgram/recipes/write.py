@@ -13,9 +13,11 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.files import stamp
+from hdgram.data.roles import named
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 from hdgram.recipes import FORMAT, LAYOUTS
+from hdgram.recipes.columns import Reading, every_chain
 from hdgram.recipes.tables import column_to_json, frame_to_json, input_to_json
 from hdgram.recipes.verbs import verbs
 from hdgram.records.record import Record
@@ -27,7 +29,7 @@ _LINE = 100
 
 def as_recipe(plan: Plan, folder: Path) -> str:
     """The text of a spec file that is to stand in `folder`."""
-    return pretty({"hdgram": FORMAT, **_Writer(folder).plan(plan)}) + "\n"
+    return pretty({"hdgram": FORMAT, **_Writer(folder, plan).plan(plan)}) + "\n"
 
 
 def digest(path: Path) -> str:
@@ -62,6 +64,12 @@ def pretty(value: Any, indent: str = "") -> str:
     return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
 
 
+def _without_labels(option: str, value: Any) -> Any:
+    """Of a table of reference rows, only the numbers are read."""
+    is_reference = option == "reference" and isinstance(value, pl.DataFrame)
+    return value.select(pl.selectors.numeric() | pl.selectors.boolean()) if is_reference else value
+
+
 def _is_long(value: Any) -> bool:
     """Whether it cannot fit a line, which spares spelling it out to see."""
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
@@ -69,8 +77,8 @@ def _is_long(value: Any) -> bool:
 
 
 class _Writer:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.sources = folder, list[Source]()
+    def __init__(self, folder: Path, whole: Plan) -> None:
+        self.folder, self.sources, self.chains = folder, list[Source](), list(every_chain(whole))
 
     def plan(self, plan: Plan) -> dict[str, Any]:
         if isinstance(plan, Composition):
@@ -85,39 +93,47 @@ class _Writer:
         if source in self.sources:
             return {"data": {"same_as": self.sources.index(source)}}
         self.sources.append(source)
-        data: dict[str, Any]
-        if source.example:
-            data = {
-                "dataset": source.example.name,
-                "options": self._value(source.example.options, "hd()"),
-            }
-        elif source.path:
-            relative = Path(
-                os.path.relpath(source.path.resolve(), self.folder.resolve())
-            ).as_posix()
-            data = {
-                "path": relative,
-                "sha256": digest(source.path),
-                "options": self._value(source.options.chosen(), "hd()"),
-            }
-        else:
-            data = input_to_json(source.survey().data)
-        choices = {"features": source.features, "exclude": source.exclude}
-        saved = {
-            name: self._value(
-                tuple(source.survey().named(c, name)) if isinstance(c, pl.Expr) else c, "hd()"
-            )
+        choices: dict[str, Any] = {"features": source.features, "exclude": source.exclude}
+        choices = {
+            name: tuple(named(source.survey(), c, name)) if isinstance(c, pl.Expr) else c
             for name, c in choices.items()
             if c is not None
         }
+        info, data = source.feature_info, dict[str, Any]()
+        if source.example:
+            options = self._value(source.example.options, "hd()")
+            data = {"dataset": source.example.name, "options": options}
+        elif source.path:
+            options = self._value(source.options.chosen(), "hd()")
+            data = {
+                "path": self._way_to(source.path),
+                "sha256": digest(source.path),
+                "options": options,
+            }
+        if not data or (info is not None and not source.info_example):
+            reading = Reading(source, [chain for chain in self.chains if chain.source is source])
+            info = reading.info(info)
+        if not data:
+            data, roles = input_to_json(reading.narrowed()), reading.roles[0]
+            if (
+                not reading.reads_features and roles.rule != "columns"
+            ):  # they would not be found again
+                choices["features"] = tuple(name for name in roles.features if name in reading.kept)
+        saved = {name: self._value(choice, "hd()") for name, choice in choices.items()}
         if source.info_example:
             saved["feature_info"] = {
                 "dataset": source.info_example.name,
                 "options": source.info_example.options,
             }
-        elif source.feature_info is not None:
-            saved["feature_info"] = {"table": frame_to_json(source.feature_info)}
+        elif info is not None:
+            saved["feature_info"] = {"table": frame_to_json(info)}
         return {"data": {name: value for name, value in data.items() if value != {}}, **saved}
+
+    def _way_to(self, path: Path) -> str:
+        try:
+            return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
+        except ValueError:  # on Windows, there is no relative path to another drive
+            return path.resolve().as_posix()
 
     def _record(self, record: Record) -> dict[str, Any]:
         if record.verb not in verbs():
@@ -128,7 +144,7 @@ class _Writer:
         return {
             "verb": record.verb,
             **{
-                name: self._value(v, f"{record.verb}({name}=…)")
+                name: self._value(_without_labels(name, v), f"{record.verb}({name}=…)")
                 for name, v in record.chosen().items()
             },
         }

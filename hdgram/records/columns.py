@@ -4,6 +4,8 @@ from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
+import polars as pl
+
 from hdgram.errors import HdgramError
 from hdgram.records.kinds import Kind, Many, Schema, Speller, is_sequence
 from hdgram.records.vectors import as_series
@@ -13,6 +15,7 @@ class Column(Kind):
     """A column's name. As a `key` or a label, the column is no feature."""
 
     wanted = "a column name"
+    names_columns = True
 
     def __init__(self, *, key: bool) -> None:
         self.key = key
@@ -23,8 +26,8 @@ class Column(Kind):
     def freeze(self, value: Any, where: str) -> Any:
         return str(value)
 
-    def claims(self, value: Any) -> Collection[str]:
-        return [value] if self.key and isinstance(value, str) else []
+    def claims(self, value: Any) -> Collection[Any]:
+        return [value] if self.key and isinstance(value, str | pl.Series) else []
 
     def schema(self) -> Schema:
         return {"type": "string"}
@@ -41,6 +44,7 @@ class ColumnOrVector(Column):
     """
 
     wanted = "a column name, or a vector with one value per row"
+    takes_vectors = True
 
     def accepts(self, value: Any) -> bool:
         return super().accepts(value) or is_sequence(value) or hasattr(value, "__array__")
@@ -66,6 +70,8 @@ class ColumnOrVector(Column):
 
 class Positional(Many):
     """Values given as separate arguments."""
+
+    takes_vectors = True
 
     def freeze(self, value: Any, where: str) -> tuple[Any, ...]:
         # A list of names among the arguments is those names, as it is in Polars.

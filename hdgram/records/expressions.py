@@ -1,15 +1,15 @@
 """Kinds of option value that are SQL strings or Polars expressions."""
 
-import re
 from keyword import iskeyword
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.records.kinds import Kind, Schema, Speller, Table, Text
 
-_MOST_OPERATORS = 200
+if TYPE_CHECKING:
+    from hdgram.records.sql import Query
 
 
 class Expression(Kind):
@@ -21,39 +21,35 @@ class Expression(Kind):
         return isinstance(value, str | pl.Expr)
 
     def freeze(self, value: Any, where: str) -> Any:
-        if isinstance(value, str):
-            _check_sql(value, where)
         try:
             as_expression(value)
-        except pl.exceptions.PolarsError as error:
-            raise HdgramError(
-                f"{where} cannot read the SQL {value!r}: {error}. Put text in single quotes, and "
-                "names with spaces or symbols in double quotes."
-            ) from None
+        except HdgramError as error:
+            raise HdgramError(f"{where} {error}") from None
         return value
 
     def schema(self) -> Schema:
         return {"type": "string"}
 
 
-def _check_sql(text: str, where: str) -> None:
-    """Polars opens the files of a subquery while it parses, and takes cubic time over operators."""
-    bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", text)
-    if re.search(r"(?i)\bselect\b", bare) or re.search(
-        r"(?i)\bread_(csv|parquet|ipc|n?d?json)\b", text
-    ):
-        raise HdgramError(
-            f"{where} takes one SQL expression, with no subquery and no file to read."
-        )
-    if len(re.findall(r"(?i)[-+*/%|&^]|\b(?:and|x?or)\b", bare)) > _MOST_OPERATORS:
-        raise HdgramError(
-            f"{where} takes SQL of up to {_MOST_OPERATORS} operators. Use IN (…), "
-            "or a Polars expression."
-        )
+class SavedSQL(str):
+    """SQL from a spec file, where format 1 allows summaries of a column."""
+
+
+def query_of(text: str) -> "Query":
+    from hdgram.records.sql import parsed
+
+    return parsed(str(text), summaries=isinstance(text, SavedSQL))
 
 
 def as_expression(value: str | pl.Expr) -> pl.Expr:
-    return pl.sql_expr(value) if isinstance(value, str) else value
+    if isinstance(value, pl.Expr):
+        return value
+    from hdgram.records.sql import unreadable
+
+    try:
+        return pl.sql_expr(query_of(value).text)
+    except pl.exceptions.PolarsError as error:
+        raise unreadable(value, error) from None
 
 
 class NamedExpressions(Table):

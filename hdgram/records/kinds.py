@@ -17,6 +17,10 @@ Speller = Callable[[Any], str]
 
 class Kind:
     wanted = "a value"
+    #: Whether a value may have one entry for each input row.
+    takes_vectors = False
+    #: Whether a value may name a column.
+    names_columns = False
 
     def check(self, value: Any, where: str) -> Any:
         """The value as the record keeps it. `where` names the option in errors."""
@@ -39,7 +43,8 @@ class Kind:
         """Whether `value` is a list of alternatives."""
         return is_sequence(value)
 
-    def claims(self, value: Any) -> Collection[str]:
+    def claims(self, value: Any) -> Collection[Any]:
+        """The columns, and vectors, that `value` uses as labels or keys."""
         return ()
 
     def as_code(self, name: str, value: Any, code: Speller) -> str:
@@ -156,7 +161,7 @@ class Many(Kind):
     """A list by nature, kept as a tuple. Without a fixed `length`, one item stands for a list."""
 
     def __init__(self, item: Kind, length: int | None = None) -> None:
-        self.item, self.length = item, length
+        self.item, self.length, self.names_columns = item, length, item.names_columns
         self.wanted = f"a list of {length} values" if length else f"{item.wanted}, or a list"
 
     def accepts(self, value: Any) -> bool:
@@ -168,7 +173,7 @@ class Many(Kind):
         alone = not self.length and self.item.accepts(value)
         return tuple(self.item.check(each, where) for each in ([value] if alone else value))
 
-    def claims(self, value: Any) -> Collection[str]:
+    def claims(self, value: Any) -> Collection[Any]:
         return [column for each in value or () for column in self.item.claims(each)]
 
     def schema(self) -> Schema:
@@ -183,6 +188,7 @@ class Table(Kind):
 
     def __init__(self, key: Kind, item: Kind) -> None:
         self.key, self.item = key, item
+        self.names_columns = key.names_columns or item.names_columns
         self.wanted = "a mapping"
 
     def accepts(self, value: Any) -> bool:
@@ -198,7 +204,7 @@ class Table(Kind):
 
 class Either(Kind):
     def __init__(self, *kinds: Kind) -> None:
-        self.kinds = kinds
+        self.kinds, self.names_columns = kinds, any(kind.names_columns for kind in kinds)
         self.wanted = " or ".join(kind.wanted for kind in kinds)
 
     def accepts(self, value: Any) -> bool:

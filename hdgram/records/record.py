@@ -5,10 +5,13 @@ and spec files all read their options from here.
 """
 
 import itertools
+import math
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from hdgram.errors import HdgramError, unknown
+from hdgram.limits import require_panels
+from hdgram.records.claims import Claims
 from hdgram.records.kinds import Kind, Speller, code
 
 REQUIRED: Any = object()
@@ -36,6 +39,10 @@ class Record:
     options: ClassVar[dict[str, Option]] = {}
     #: Whether this record takes the place of earlier ones with the same verb.
     overrides: ClassVar[bool] = False
+    #: Whether its columns only set how rows look, and so leave a block of features whole.
+    is_channel: ClassVar[bool] = False
+    #: Whether it follows the groups of `by` through time.
+    follows_groups: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
@@ -52,6 +59,7 @@ class Record:
             if value is REQUIRED:
                 raise HdgramError(f"{self.verb}() needs {name}.")
             vars(self)[name] = self._checked(name, value)
+        require_panels(math.prod(map(len, self.compared().values())))
         self.check_comparison()
         for _, variant in self.variants():
             variant.check()
@@ -94,14 +102,29 @@ class Record:
             choice = dict(zip(compared, values, strict=True))
             yield choice, self.replaced(**choice)
 
-    def claims(self) -> set[str]:
-        """The columns that this record uses as labels or keys, and so keeps out of the features."""
-        return {
-            column
+    def method_title(self, method: str) -> str:
+        """What stands above this method's panel in a comparison."""
+        return method
+
+    def reads_features(self) -> bool | None:
+        """True if it needs the input's features, False if it takes their place, and else None."""
+        return None
+
+    def claims(self) -> Claims:
+        """The columns and vectors that this record uses as labels or keys."""
+        labels = [
+            label
             for name, declared in self.options.items()
             for value in self.values(name)
-            for column in declared.kind.claims(value)
-        }
+            for label in declared.kind.claims(value)
+        ]
+        names = frozenset(label for label in labels if isinstance(label, str))
+        vectors = tuple(label for label in labels if not isinstance(label, str))
+        return (
+            Claims(names, vectors=vectors)
+            if self.is_channel
+            else Claims(keys=names, vectors=vectors)
+        )
 
     def __repr__(self) -> str:
         return self.as_code(code)
@@ -122,6 +145,7 @@ class Record:
             return None
         if not (compares and kind.is_several(value)):
             return kind.check(value, where)
+        require_panels(len(value))
         values = Compared(self._checked(name, each) for each in value)
         if any(isinstance(each, Compared) for each in values):
             raise HdgramError(f"{where} takes a list of values to compare, not of lists.")

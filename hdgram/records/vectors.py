@@ -1,5 +1,6 @@
 """Any library's vector as a Polars series."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,11 @@ def as_series(name: object, values: Any) -> pl.Series:
     """A private copy of any vector, with its declared category order and its gaps as nulls."""
     name = str(name)
     if isinstance(values, pl.Series):
-        return values.alias(name)
+        return private(values).alias(name)
     if type(values).__module__.startswith("pandas"):
         return _from_pandas(name, getattr(values, "array", values))
     if type(values).__module__.startswith("pyarrow"):
-        return pl.Series(name, values)
+        return _from_arrow(name, values)
     if isinstance(values, np.ma.MaskedArray):
         hidden = np.flatnonzero(np.ma.getmaskarray(values))
         return as_series(name, values.data).scatter(hidden, None)
@@ -31,6 +32,14 @@ def as_series(name: object, values: Any) -> pl.Series:
         flat = values[:, 0] if values.shape[1:] == (1,) else values
         return pl.Series(name, np.array(flat, flat.dtype.newbyteorder("=")), nan_to_null=True)
     return _from_objects(name, list(values))
+
+
+def private(values: pl.Series) -> pl.Series:
+    """With null for NaN, and sharing no memory with an array that can still be written to."""
+    if isinstance(dtype := values.dtype, pl.String | pl.Categorical | pl.Enum | pl.Object):
+        return values
+    values = values.gather(np.arange(len(values), dtype=np.uint32))
+    return values.fill_nan(None) if dtype.is_float() and values.is_nan().any() else values
 
 
 def _from_objects(name: str, cells: list[Any]) -> pl.Series:
@@ -50,6 +59,28 @@ def _from_objects(name: str, cells: list[Any]) -> pl.Series:
     return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
 
 
+def in_zone(instants: pl.Series, zone: Any) -> pl.Series:
+    """In a zone given by name or as any library's object. One that Polars lacks stays UTC."""
+    name = str(getattr(zone, "_filename", zone)).rpartition("zoneinfo/")[2]
+    try:
+        return instants.dt.convert_time_zone(re.sub("^UTC(?=[-+])", "", name))
+    except pl.exceptions.ComputeError:
+        return instants
+
+
+def ordered_categories(column: Any) -> pl.Enum | None:
+    """The order that an Arrow dictionary declares, which Polars would forget."""
+    if not getattr(getattr(column, "type", None), "ordered", False):
+        return None
+    chunks = getattr(column, "chunks", [column])
+    return pl.Enum(dict.fromkeys(str(v) for chunk in chunks for v in chunk.dictionary.to_pylist()))
+
+
+def _from_arrow(name: str, column: Any) -> pl.Series:
+    values, order = private(pl.Series(name, column)), ordered_categories(column)
+    return values if order is None else values.cast(pl.String).cast(order)
+
+
 def _from_pandas(name: str, array: Any) -> pl.Series:
     """Column by column, since `pl.from_pandas` needs PyArrow and forgets the category order."""
     import pandas as pd
@@ -64,9 +95,10 @@ def _from_pandas(name: str, array: Any) -> pl.Series:
     if isinstance(array.dtype, pd.PeriodDtype):
         array = array.to_timestamp()
     if isinstance(array.dtype, pd.DatetimeTZDtype):
-        array = array.tz_localize(None)  # the wall clock, as the user saw it
-    if getattr(array.dtype, "storage", "") == "pyarrow" and pd.api.types.is_string_dtype(array):
-        return pl.Series(name, array.__arrow_array__()).cast(pl.String)
+        instants = as_series(name, array.tz_convert(None)).dt.replace_time_zone("UTC")
+        return in_zone(instants, array.dtype.tz)
+    if getattr(array.dtype, "storage", "") == "pyarrow":
+        return _from_arrow(name, array.__arrow_array__())
     if array.dtype.kind in "OU" and pd.api.types.infer_dtype(array) == "string":
         codes, texts = pd.factorize(array)
         return pl.Series(name, [*texts.tolist(), None], pl.String).gather(codes)

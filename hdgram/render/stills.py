@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hdgram.errors import HdgramError
+from hdgram.limits import require_address_space
 
 if TYPE_CHECKING:
     from hdgram.scene.model import Scene
@@ -24,6 +25,7 @@ def as_json(spec: dict[str, Any], indent: int | None = None) -> str:
 
 @cache
 def engine() -> Any:
+    require_address_space()
     import vl_convert
 
     # These report each pass of the bundler, and each line that has no area to fill.

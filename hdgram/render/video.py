@@ -18,6 +18,8 @@ from hdgram.render.stills import require_pixels
 from hdgram.scene.model import Scene
 
 MOST_FRAMES = 10_000
+#: FFmpeg's numbers for these.
+_BT709, _SRGB, _LIMITED = 1, 13, 1
 
 
 def write_video(scene: Scene, path: Path, scale: float | None, fps: float) -> None:
@@ -99,6 +101,10 @@ def _write_mp4(frames: Iterator[Array], path: Path, fps: float) -> None:
         stream = file.add_stream("h264", Fraction(fps).limit_denominator(1001), options=settings)
         codec = stream.codec_context
         (codec.height, codec.width), codec.pix_fmt = first.shape[:2], "yuv420p"
+        # Players take untagged video for BT.709, so it is converted to that and says so.
+        codec.colorspace = codec.color_primaries = _BT709
+        codec.color_trc, codec.color_range = _SRGB, _LIMITED
         for frame in itertools.chain([first], frames):
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgba")))
+            picture = av.VideoFrame.from_ndarray(frame, format="rgba")
+            file.mux(stream.encode(picture.reformat(format="yuv420p", dst_colorspace="ITU709")))
         file.mux(stream.encode())

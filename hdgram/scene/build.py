@@ -6,6 +6,7 @@ from typing import Any
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError, counted
 from hdgram.scene.alt_text import alt_text
+from hdgram.scene.applicable import Applied, Owners, owners_in
 from hdgram.scene.composition import Composition, Plan, chains, nodes
 from hdgram.scene.model import Figure, Grid, Plot, Scene
 from hdgram.scene.panels import Computed, Scales, claims_within, view_of
@@ -41,23 +42,27 @@ class _Builder:
         )
         self.scales = Scales(every, self.theme)
         self.origins: list[object] = []
+        self.applied = Applied()
 
     def scene(self) -> Scene:
         count = sum(len(self._groups(chain)) for chain in chains(self.plan))
-        figure = self._figure(self.plan, Style(), count)
+        figure = self._figure(self.plan, Style(), {}, count)
+        self.applied.check(self.plan, figure)
         return Scene(figure, self.theme, self.whole.alt or alt_text(figure), self.brushed)
 
-    def _figure(self, plan: Plan, inherited: Style, count: int) -> Figure:
+    def _figure(self, plan: Plan, inherited: Style, owners: Owners, count: int) -> Figure:
+        owners = {n: r for n, r in owners.items() if n != "columns"} | owners_in(plan.records)
         own = Style.merged(r for r in plan.records if isinstance(r, Style))
         style = Style.merged([inherited.replaced(title=None, subtitle=None, columns=None), own])
         if isinstance(plan, Composition):
             cells, shared = _with_shared_notes(
-                [self._figure(part, style, count) for part in plan.parts]
+                [self._figure(part, style, owners, count) for part in plan.parts]
             )
+            self.applied.add_options(["columns"], owners)
             columns = own.columns or (len(cells) if plan.operator == "|" else 1)
             figure: Figure = Grid(tuple(cells), columns, notes=shared, spacing=30)
         else:
-            figure = self._comparison(plan, style, count)
+            figure = self._comparison(plan, style, owners, count)
         if own.subtitle is not None:
             figure = figure.replaced(notes=(own.subtitle,) if own.subtitle else ())
         return figure.replaced(title=own.title) if own.title else figure
@@ -71,13 +76,19 @@ class _Builder:
             groups.setdefault(key, []).append(panel)
         return groups
 
-    def _comparison(self, chain: Chain, style: Style, count: int) -> Figure:
+    def _comparison(self, chain: Chain, style: Style, owners: Owners, count: int) -> Figure:
         groups = self._groups(chain)
-        cells = [self._cell(group, style, count) for group in groups.values()]
+        each = style if len(groups) == 1 else style.replaced(columns=None)
+        cells = [self._cell(group, each, owners, count) for group in groups.values()]
         if len(cells) == 1:
             return cells[0]
+        self.applied.add_options(["columns"], owners)
+        titles = (
+            ", ".join(group[0].variant.titles[name] for name, _ in key)
+            for key, group in groups.items()
+        )
         cells, shared = _with_shared_notes(
-            [cell.replaced(title=_title(key)) for key, cell in zip(groups, cells, strict=True)]
+            [cell.replaced(title=title) for title, cell in zip(titles, cells, strict=True)]
         )
         last = {key[-1] for key in groups}
         columns = len(last) if len(next(iter(groups))) > 1 else wrapped_columns(len(cells))
@@ -88,7 +99,7 @@ class _Builder:
         )
         return Grid(tuple(cells), style.columns or columns, notes=shared)
 
-    def _cell(self, group: list[Computed], style: Style, count: int) -> Figure:
+    def _cell(self, group: list[Computed], style: Style, owners: Owners, count: int) -> Figure:
         panels = [self._panel(computed, style, count) for computed in group]
         panel, variant = panels[0], panels[0].variant
         view, animate = view_of(variant), variant.last(Animate)
@@ -98,6 +109,7 @@ class _Builder:
                 "Set them side by side with `|`."
             )
         if view:
+            panel.applied.add(view.verb)
             figure = view.figure(panel)
         elif animate and (option := _morphed(group[0])):
             from hdgram.scene.views.morph import morph
@@ -114,6 +126,7 @@ class _Builder:
             figure = figure.replaced(
                 cells=(shown.replaced(notes=()), *figure.cells[1:]), notes=shown.notes
             )
+        self.applied.add(panel, figure, owners)
         done = dict.fromkeys(note for each in panels for note in _steps_taken(each))
         return figure.replaced(notes=(*done, *panel.notes, *figure.notes))
 
@@ -159,19 +172,3 @@ def _steps_taken(panel: Panel) -> Iterator[str]:
     )
     yield counted((panel.table.whole or panel.table).height, panel.table.noun)
     yield from panel.run.notes(features=reads_features and panel.table.noun != "feature")
-
-
-def _title(choices: tuple[tuple[str, Any], ...]) -> str:
-    from hdgram.steps.reduce import METHODS
-
-    def words(name: str, value: Any) -> str:
-        if name in ("method", "reduce_method") and value in METHODS:
-            return METHODS[value].label
-        return (
-            str(value)
-            if name.endswith("method")
-            or name in ("color", "metric", "classifier", "embedding", "kind", "model")
-            else f"{name} = {value}"
-        )
-
-    return ", ".join(words(*choice) for choice in choices)

@@ -1,6 +1,7 @@
 """Channels: the records that tie a column to how its rows look."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,6 +29,10 @@ SYMBOLS = (
     "triangle-right",
     "triangle-left",
 )
+#: Metadata with at most so many values gets a colour for each.
+_FEW_VALUES = 8
+#: With more categories, the legend of a highlight lists only the highlighted.
+_LISTED_GREYS = 12
 DASHES = {"solid": (), "dashed": (6, 4), "dotted": (1.5, 3), "dashdot": (8, 3, 1.5, 3)}
 
 
@@ -73,7 +78,7 @@ class _ColumnOrNumber(ColumnOrVector):
 
 
 class Channel(Record):
-    overrides = True
+    overrides = is_channel = True
     column: Any = option(ColumnOrVector(key=True), compares=True)
     order: tuple[Any, ...] | None = option(Many(Scalar()), default=None)
     title: str | None = option(Text(), default=None)
@@ -83,6 +88,12 @@ class Channel(Record):
     def constant(self) -> Any:
         """What `column` means if it is a look for every row, not a column. Else None."""
         return self.column if isinstance(self.column, int | float) else None
+
+    def check_constant(self) -> None:
+        for name in self.chosen().keys() - {"column"}:
+            raise HdgramError(
+                f"{self.verb}({self.column!r}) gives every row one look, and so takes no {name}=."
+            )
 
     def encoder(self, pooled: pl.Series, theme: Theme) -> "Encoder":
         """The scale for the values that every panel with this channel has."""
@@ -120,8 +131,18 @@ class Color(Channel):
     limits: tuple[Any, Any] | None = option(Many(Scalar(), 2), default=None)
     highlight: tuple[Any, ...] | None = option(Many(Scalar()), default=None)
     discrete: bool | None = option(Flag(), default=None)
+    #: From the chain: whether the column is a feature, whose whole numbers are amounts.
+    is_feature: bool = False
+    #: From the chain: whether other panels colour by other columns, which the options may suit.
+    is_compared: bool = False
 
     def check(self) -> None:
+        as_classes = self.highlight or self.order is not None or isinstance(self.palette, Mapping)
+        if (self.limits or self.discrete is False) and (as_classes or self.discrete):
+            raise HdgramError(
+                "color() takes limits= and discrete=False for numbers, and highlight=, order= or a "
+                "mapping for categories. Drop one or the other."
+            )
         if isinstance(self.palette, str):
             palettes.check_name(self.palette)
         elif self.palette is not None and not self.palette:
@@ -135,41 +156,68 @@ class Color(Channel):
             return True
         if self.discrete is not None:
             return self.discrete
-        return not self.limits and is_label(values)
+        if self.limits or self.is_feature:
+            return False
+        room = len(self.palette) if isinstance(self.palette, tuple) else _FEW_VALUES
+        return is_label(values) or 0 < values.drop_nulls().n_unique() <= min(room, _FEW_VALUES)
+
+    def encoder(self, pooled: pl.Series, theme: Theme) -> Encoder:
+        encoder = super().encoder(pooled, theme)
+        if encoder.categories is None:
+            return encoder
+        if (self.limits or self.discrete is False) and not self.is_compared:
+            raise HdgramError(
+                f"color(limits=…) and discrete=False are for numbers, and {pooled.name!r} holds "
+                "categories. Use order= or highlight=."
+            )
+        chosen, labels = self._highlighted(encoder.categories), encoder.categories.labels
+        listed = tuple(labels[i] for i in chosen) if len(labels) > _LISTED_GREYS else ()
+        return Encoder(replace(encoder.scale, listed=listed, raised=chosen), encoder.categories)
+
+    def _highlighted(self, categories: Categories) -> tuple[int, ...]:
+        return tuple(sorted({categories.place(v, "highlight") for v in self.highlight or ()}))
 
     def discrete_range(self, categories: Categories, theme: Theme) -> tuple[str, ...]:
-        count = len(categories.known)
+        count, chosen = len(categories.known), self._highlighted(categories)
+        places = chosen or range(count)
         if isinstance(self.palette, Mapping):
             given = {
                 categories.find(key): str(palettes.as_hex(c)) for key, c in self.palette.items()
             }
-            if lacking := [categories.labels[i] for i in range(count) if i not in given]:
+            if lacking := [categories.labels[i] for i in places if i not in given]:
                 raise HdgramError(
                     f"color(palette=…) gives no colour for {listing(lacking)}. Add them, or grey "
                     "them with highlight=."
                 )
-            colors = tuple(given[i] for i in range(count))
         else:
-            has_noise = isinstance(categories.known.dtype, pl.Enum) and categories.labels[:count][
-                -1:
-            ] == (NOISE,)
-            colors = (*palettes.category_colors(self._hexes(), count - has_noise), theme.grey)[
-                :count
-            ]
-        if self.highlight:
-            chosen = {categories.place(value, "highlight") for value in self.highlight}
-            colors = tuple(color if i in chosen else theme.grey for i, color in enumerate(colors))
-        return (*colors, theme.grey)[: len(categories.labels)]
+            last = categories.labels[:count][-1:]
+            has_noise = isinstance(categories.known.dtype, pl.Enum) and last == (NOISE,)
+            # Among few categories, a highlighted one keeps the colour that it has elsewhere.
+            is_short = isinstance(self.palette, tuple) and len(self.palette) < count - has_noise
+            among = chosen if chosen and (count > _FEW_VALUES or is_short) else range(count)
+            owners = [i for i in among if i < count - has_noise or i in chosen]
+            given = dict(
+                zip(owners, palettes.category_colors(self._hexes(), len(owners)), strict=True)
+            )
+        shown = {i: given.get(i, theme.grey) for i in places}
+        return tuple(shown.get(i, theme.grey) for i in range(len(categories.labels)))
 
     def continuous(self, values: Array, title: str, is_time: bool, theme: Theme) -> Scale:
-        domain = span(values, title)
+        domain, known = span(values, title), values[~np.isnan(values)]
         if self.limits:
-            low, high = (_limit(v, values, own) for v, own in zip(self.limits, domain, strict=True))
+            low, high = (_limit(v, known, own) for v, own in zip(self.limits, domain, strict=True))
+            if low == high and isinstance(self.limits[1], str):  # most rows tie, as at zero
+                above = known[known > low]
+                high = _limit(self.limits[1], above, domain[1]) if len(above) else low
+                low, high = (low, high) if low < high else domain
             if not low < high:
                 raise HdgramError(f"color(limits=…) must rise, and comes to {low:g} and {high:g}.")
             domain = (low, high)
         stops = palettes.ramp(self._hexes(), dark=theme.is_dark)
-        return Scale(self.verb, title, stops, None, domain, is_time, theme.grey)
+        scale = Scale(self.verb, title, stops, None, domain, is_time, theme.grey)
+        return (
+            replace(scale, raised="nonzero") if 2 * np.count_nonzero(known) < len(known) else scale
+        )
 
     def _hexes(self) -> Any:
         return (
@@ -182,7 +230,7 @@ class Color(Channel):
 def _limit(given: Any, values: Array, default: float) -> float:
     try:
         if isinstance(given, str) and given.endswith("%"):
-            return float(np.nanpercentile(values, float(given[:-1])))
+            return float(np.percentile(values, float(given[:-1]))) if len(values) else default
         return default if given is None else as_number(given)
     except ValueError:
         raise HdgramError(

@@ -2,6 +2,8 @@
 
 import textwrap
 
+import polars as pl
+
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
 from hdgram.errors import counted, listing
@@ -9,8 +11,6 @@ from hdgram.scene.panels import completed, with_implied_tour
 from hdgram.steps.chain import Chain, Variant
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Step
-
-_UNSPOKEN = ("screen", "load")
 
 
 def explain(chain: Chain) -> str:
@@ -34,19 +34,15 @@ def _steps(variant: Variant, run: Run, written: int) -> list[str]:
     roles, table = run.context.roles, run.input
     size = "a lazy table" if table.streamed else counted(table.height, "row")
     lines = [f"Input: {size}, {counted(len(roles.features), 'feature')}"]
-    named = {
-        "features": roles.features,
-        "metadata": table.metadata,
-        "left out as keys": roles.keys,
-        "left out for stray text": [name for name, _ in roles.nearly_numeric],
-    }
+    named = {"features": roles.features, "metadata": table.metadata}
     lines += [
         f"  {role}: {listing(names, 12, quote=False)}" for role, names in named.items() if names
     ]
+    lines += [f"  left out {name}: {reason}" for name, reason in _left_out(run).items()]
     lines += [f"  {note}" for note in run.survey.data.notes]
     for place, stage in enumerate(run.stages):
-        notes = stage.notes()
-        if stage.step.verb not in _UNSPOKEN:
+        notes = [*stage.notes(), *stage.outcome.details]
+        if not stage.step.is_plumbing:
             added = (
                 (" (added to draw)" if place >= written else " (added)") if stage.implied else ""
             )
@@ -54,6 +50,30 @@ def _steps(variant: Variant, run: Run, written: int) -> list[str]:
         lines += [f"  {note}" for note in notes]
     drawing = [repr(record) for record in variant.records if not isinstance(record, Step)]
     return [*lines, f"Draw: {', '.join(drawing) or 'points()'}"]
+
+
+def _left_out(run: Run) -> dict[str, str]:
+    """Each of the input's columns that is no feature, with the reason."""
+    roles, claims, survey = run.context.roles, run.context.claimed, run.survey
+    used = {*roles.features}.union(*(stage.outcome.table.space.encoded for stage in run.stages))
+    reasons = dict.fromkeys(run.unused_text(), "it holds text")
+    reasons |= dict.fromkeys(survey.data.labels, "it came as an index or a label of the rows")
+    reasons |= dict.fromkeys(claims.shown, "shown by a channel")
+    reasons |= dict.fromkeys(claims.keys, "used as a key")
+    reasons |= {name: f"it is text because of {cells}" for name, cells in roles.nearly_numeric}
+    reasons |= {**roles.left_out, **dict.fromkeys(roles.excluded, "named in exclude=")}
+    # Thousands of genes that `features=` passed over need no line each.
+    names = run.input.metadata if roles.rule == "named" else [*survey.schema, *survey.data.omitted]
+    return {
+        name: reasons.get(name)
+        or ("not in features=" if roles.rule == "named" else _kind(survey.schema[name]))
+        for name in names
+        if name not in used
+    }
+
+
+def _kind(dtype: pl.DataType) -> str:
+    return "it holds dates or times" if dtype.is_temporal() else f"it holds {dtype} values"
 
 
 def _polars_plan(run: Run) -> str:

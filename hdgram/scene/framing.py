@@ -16,6 +16,9 @@ from hdgram.scene.style import Style
 from hdgram.scene.text import as_number, clean
 from hdgram.scene.themes import Theme
 
+#: The options of `style` that each kind of frame acts on.
+FLAT_OPTIONS = ("x_title", "y_title", "equal", "x_limits", "y_limits")
+CUBE_OPTIONS = (*FLAT_OPTIONS[:3], "z_title", "azimuth", "elevation", "zoom")
 _MARGIN = 0.05
 _TITLE_SIZE = 11
 
@@ -105,7 +108,7 @@ def page_axes(reach: float, width: float, height: float) -> tuple[Axis, Axis]:
 
 def ternary_frame(style: Style, side: float) -> Frame:
     """Room for a simplex of three parts, turned over so that it stands on an edge."""
-    width = style.width or side
+    width = style.width or (style.height / 0.8 if style.height else side)
     x, y = Axis("", (0.95, -0.95), ticks=False), Axis("", (0.55, -0.97), ticks=False)
     return Frame(Flat(x, y, True, False), width, width * 0.8)
 

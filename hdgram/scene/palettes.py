@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError, did_you_mean
+from hdgram.limits import require_address_space
 from hdgram.methods.arrays import Array
 from hdgram.scene.distinct import further_colors
 
@@ -148,6 +149,7 @@ def _from_seaborn(name: str, count: int | None) -> tuple[str, ...]:
 
 def _from_vega(name: str) -> tuple[str, ...]:
     """Ask Vega itself, so that videos and rasters get the colours that a browser would."""
+    require_address_space()
     import vl_convert
 
     spec = {

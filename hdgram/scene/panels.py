@@ -1,20 +1,25 @@
 """Compute each panel of a chart, and give the same column the same scale in all of them."""
 
+import operator
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.names import DATASET, POSITION, is_row_key
+from hdgram.data.key_names import PERHAPS_TIMES, is_row_key, spelling
+from hdgram.data.names import DATASET, POSITION
 from hdgram.errors import HdgramError, counted
+from hdgram.records.claims import Claims
 from hdgram.records.record import fingerprint
 from hdgram.scene.channels import Channel, Color, Dash, Encoder
 from hdgram.scene.composition import Plan, chains
 from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.lines import Lines
-from hdgram.scene.placement import XY
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.placement import XY, titled
 from hdgram.scene.scales import Encoded
 from hdgram.scene.themes import Theme
 from hdgram.scene.tours.record import Tour
@@ -26,14 +31,14 @@ from hdgram.steps.runner import Run
 from hdgram.steps.step import Step
 
 
-def claims_within(plan: Plan, chain: Chain) -> frozenset[str]:
+def claims_within(plan: Plan, chain: Chain) -> Claims:
     """A label stays out of the features of every panel that shares its steps."""
 
     def steps(other: Chain) -> Hashable:
         return other.source, fingerprint(tuple(r for r in other.records if isinstance(r, Step)))
 
-    return frozenset().union(
-        *(other.claims() for other in chains(plan) if steps(other) == steps(chain))
+    return reduce(
+        operator.or_, (other.claims() for other in chains(plan) if steps(other) == steps(chain))
     )
 
 
@@ -75,14 +80,16 @@ def _loaded(run: Run, variant: Variant) -> Run:
     names = [name for value in values for name in (value if isinstance(value, tuple) else (value,))]
     names.append(DATASET)
     if any("on" in record.options for record in drawing):
-        names += [
-            name for keys in (*run.context.habits.by, *run.context.habits.on) for name in keys
-        ]
+        names += run.context.habits.columns()
         names += [
             n
             for n in table.metadata
-            if is_row_key(n) or n == POSITION or table.schema[n].is_temporal()
+            if is_row_key(n)
+            or spelling(n) in (*PERHAPS_TIMES, POSITION, "date")
+            or table.schema[n].is_temporal()
         ]
+    if any(isinstance(record, Mark) and record.reads_features() for record in drawing):
+        names += run.input.features.names
     only = tuple(dict.fromkeys(name for name in names if isinstance(name, str) and table.has(name)))
     return run.then(
         Load(only=only, features=not variant.last(XY) or table.space.embedded), implied=True
@@ -104,7 +111,7 @@ class Computed:
         return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.values())))
 
     @classmethod
-    def of(cls, chain: Chain, variant: Variant, claimed: frozenset[str]) -> "Computed":
+    def of(cls, chain: Chain, variant: Variant, claimed: Claims) -> "Computed":
         run = chain.run(variant, claimed)
         variant = with_implied_tour(variant, run)
         run = completed(run, variant)
@@ -133,9 +140,14 @@ class Computed:
         for verb, record in {record.verb: record for record in records}.items():
             is_column = isinstance(record.column, str) and table.has(record.column)
             if not is_column and (constant := record.constant()) is not None:
+                record.check_constant()
                 constants[verb] = constant
-            else:
-                columns[verb] = record, table.column(record.column, original=True)
+                continue
+            if isinstance(record, Color):
+                is_feature = is_column and table.holder(record.column) is not None
+                is_compared = "color" in variant.choices
+                record = record.replaced(is_feature=is_feature, is_compared=is_compared)
+            columns[verb] = record, titled(table, record.column, original=True)
         return cls(run, variant, columns, constants)
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hdgram.data.key_values import identities
 from hdgram.data.keys import Keys, Timeline
-from hdgram.data.names import IDENTITY_KEYS
 from hdgram.errors import counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.model import Rows
@@ -25,8 +25,7 @@ def timeline_of(panel: Panel, by: Keys | None, on: Keys | None, verb: str) -> Ti
             for r in panel.variant.records
             if r.verb in ("color", "label", "facet")
         ]
-        keys = [name for name in table.metadata if IDENTITY_KEYS.fullmatch(name)]
-        for name in (*keys, *shown):
+        for name in (*identities(table.metadata), *shown):
             if isinstance(name, str) and name in table.metadata and name not in (*by, *on):
                 finer = Timeline.of(table, (*by, name), on)
                 if not finer.repeat() and 2 * len(finer.groups) <= table.height:

@@ -33,6 +33,12 @@ class XY(Record):
     def check(self) -> None:
         if self.y is None and self.z is not None:
             raise HdgramError("xy() takes z only together with y.")
+        for axis in set("".join(() if isinstance(self.log, bool) else self.log)):
+            if getattr(self, axis) is None:
+                raise HdgramError(f"xy(log=…) names the axis {axis}, which has no column.")
+
+    def reads_features(self) -> bool:
+        return False
 
     def columns(self) -> list[Any]:
         return [column for column in (self.x, self.y, self.z) if column is not None]
@@ -44,6 +50,13 @@ class XY(Record):
             for name, column in zip("xyz", self.columns(), strict=False)
         ]
         at, axes = zip(*parts, strict=True)
+        kinds = dict(zip("xyz", (axis.kind for axis in axes), strict=False))
+        if logged and not any(kinds.get(name) == "log" for name in logged):
+            raise HdgramError(
+                "xy(log=…) is for numbers, and these are dates or categories. Drop it."
+            )
+        if self.order is not None and "category" not in kinds.values():
+            raise HdgramError("xy(order=…) sorts a categorical axis, and there is none. Drop it.")
         equal = (
             table.space.embedded
             and not logged
@@ -60,6 +73,16 @@ class Placement:
     equal: bool
 
 
+def titled(table: Table, column: Any, *, original: bool = False) -> pl.Series:
+    """A column or vector, under the name that a reader should see."""
+    values = table.column(column, original=original)
+    if values.dtype == pl.Duration:
+        return values.dt.total_seconds(fractional=True).alias(f"{values.name} (s)".strip())
+    return (
+        values.alias(table.title(column, original=original)) if isinstance(column, str) else values
+    )
+
+
 def place_features(table: Table) -> Placement:
     at = dense(table.matrix())
     axes = tuple(_feature_axis(table, j, at[:, j]) for j in range(at.shape[1]))
@@ -72,7 +95,7 @@ def place_features(table: Table) -> Placement:
 def column_axis(
     table: Table, column: Any, log: bool = False, order: tuple[Any, ...] | None = None
 ) -> tuple[Array, Axis]:
-    values = table.column(column)
+    values = titled(table, column)
     title = clean(values.name)
     if not (values.dtype.is_numeric() or is_time(values.dtype) or values.dtype == pl.Null):
         return category_axis(values.drop_nulls(), values, title, order)
@@ -112,6 +135,6 @@ def _is_feature(table: Table, column: Any) -> bool:
 
 def _feature_axis(table: Table, place: int, values: Array) -> Axis:
     space, name = table.space, table.features.names[place]
-    title = clean(space.titles[place] if space.titles else name)
+    title = clean(space.titles[place] if space.titles else table.title(name))
     digits = 4 if space.embedded or space.scaled else 7
     return Axis(title, span(values, name), ticks=space.ticks, digits=digits)

@@ -19,6 +19,8 @@ from hdgram.scene.text import as_numbers
 #: Raster cells per screen pixel, along each side.
 _DETAIL = 1.5
 _FAINTEST = 0.35
+#: If no more rows than this stand out, each is a solid dot.
+_RARE_ROWS = 2_000
 
 
 def streams(sheet: Sheet) -> bool:
@@ -37,18 +39,36 @@ def streams(sheet: Sheet) -> bool:
 
 
 def _tally(coordinates: Flat, width: int, height: int, at: Array, color: Encoded | None) -> Array:
-    """For each cell, the sums of its rows' red, green and blue, and their count."""
-    sums = np.zeros((4, height * width))
+    """(layers, 5, cells): sums of the rows' weighted red, green and blue, weights, and count.
+
+    Rows that stand out have an upper layer, in which the highest all but decide a cell's colour.
+    """
+    is_layered = color is not None and bool(color.scale.raised)
+    sums = np.zeros((1 + is_layered, 5, height * width))
     for span in spans(len(at), 1_000_000):
         x, y = np.floor(coordinates.pixels(at[span], width, height).T)
         inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
         cells = ((height - 1 - y) * width + x)[inside].astype(np.intp)
-        np.add.at(sums[3], cells, 1.0)
-        if color is not None:
-            tints = Encoded(color.scale, color.values[span][inside]).visual()
-            for total, tint in zip(sums, tints.T, strict=False):
-                np.add.at(total, cells, tint)
+        if color is None:
+            np.add.at(sums[0, 4], cells, 1.0)
+            continue
+        own = Encoded(color.scale, color.values[span][inside])
+        if is_layered:
+            heights = own.prominence() / max(map(abs, color.scale.domain))
+            up = heights > 0
+            _add(sums[0], cells[~up], own.visual()[~up])
+            _add(sums[1], cells[up], own.visual()[up], np.clip(heights[up], 1e-3, 1) ** 4)
+        else:
+            _add(sums[0], cells, own.visual())
     return sums
+
+
+def _add(sums: Array, cells: Array, tints: Array, weights: Array | None = None) -> None:
+    np.add.at(sums[4], cells, 1.0)
+    if weights is not None:
+        np.add.at(sums[3], cells, weights)
+    for total, tint in zip(sums, tints.T, strict=False):
+        np.add.at(total, cells, tint if weights is None else tint * weights)
 
 
 def _tally_whole(
@@ -58,14 +78,15 @@ def _tally_whole(
     assert whole is not None
     column, encoder = panel.coloring if colored and panel.coloring else (None, None)
     places = xy.columns() if xy else list(whole.features.names)
-    pick, needed = whole.picker([*places, *([column] if column else [])])
+    pick, needed = whole.picker(places)
+    pick_color, also = whole.picker([column] if column else [], original=True)
 
     def summarise(batch: pl.DataFrame) -> Array:
-        rows = pick(batch).fill_nan(None)
+        rows = pick(batch)
         at = np.column_stack([as_numbers(rows[name]) for name in places])
-        return tally(at, encoder(rows[column]) if encoder and column else None)
+        return tally(at, encoder(pick_color(batch).to_series()) if encoder else None)
 
-    return whole.total_of(summarise, needed)
+    return whole.total_of(summarise, [*needed, *also])
 
 
 def raster(sheet: Sheet, points: Layer) -> Layer:
@@ -74,28 +95,34 @@ def raster(sheet: Sheet, points: Layer) -> Layer:
     detail = min(_DETAIL, 640 / np.sqrt(frame.width * frame.height))
     width, height = int(frame.width * detail), int(frame.height * detail)
     color, tally = rows.channels.get("color"), partial(_tally, frame.coordinates, width, height)
-    sums = (
+    layers = (
         _tally_whole(sheet.panel, tally, colored=bool(color))
         if streams(sheet)
         else tally(rows.at, color)
     )
-    count = _spread(sums[3], width)
-    inked = np.flatnonzero(count)
-    count, rgba = count[inked], np.zeros((height * width, 4), np.float32)
-    for part, own in enumerate(
-        palettes.rgb([points.color or ""])[0] if color is None else sums[:3]
-    ):
-        rgba[inked, part] = own if color is None else _spread(own, width)[inked] / count
-    top = np.log(max(np.quantile(count, 0.99), 2)) if len(count) else 1
-    rgba[inked, 3] = np.minimum(_FAINTEST + (1 - _FAINTEST) * np.log(count) / top, 1)
+    ink = palettes.rgb([points.color or ""])[0] if color is None else None
+    rgba = np.zeros((height * width, 4), np.float32)
+    for is_upper, sums in enumerate(layers):
+        is_rare = bool(is_upper) and sums[4].sum() <= _RARE_ROWS
+        count = _spread(sums[4], width, is_rare)
+        inked = np.flatnonzero(count)
+        count, faintest = count[inked], 1 if is_rare else 0.7 if is_upper else _FAINTEST
+        weights = _spread(sums[3], width, is_rare)[inked] if is_upper else count
+        for part in range(3):
+            own = _spread(sums[part], width, is_rare)[inked] / weights if ink is None else ink[part]
+            rgba[inked, part] = own
+        top = np.log(max(np.quantile(count, 0.99), 2)) if len(count) else 1
+        opacity = np.minimum(faintest + (1 - faintest) * np.log(count) / top, 1)
+        rgba[inked, 3] = np.maximum(opacity, rgba[inked, 3])
     url = data_url(rgba.reshape(height, width, 4))
     corners = sheet.from_pixels(np.array([[0, 0], [frame.width, frame.height]]))
     return Layer("image", Rows(corners[:1], corners[1:], text=pl.Series([url])), guide=True)
 
 
-def _spread(cells: Array, width: int) -> Array:
-    """Widen each cell to 2 × 2, so that a lone row can be seen."""
+def _spread(cells: Array, width: int, further: bool) -> Array:
+    """Widen each cell to 2 × 2, or `further` to 4 × 4, so that a lone row can be seen."""
     grid = cells.reshape(-1, width).astype(np.float32)
-    grid[1:] += grid[:-1]
-    grid[:, 1:] += grid[:, :-1]
+    for view in (grid, grid[::-1, ::-1], grid)[: 3 if further else 1]:
+        view[1:] += view[:-1]
+        view[:, 1:] += view[:, :-1]
     return grid.ravel()

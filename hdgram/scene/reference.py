@@ -6,13 +6,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.first_table import first_table
+from hdgram.data.roles import choose_roles
 from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, dense
+from hdgram.methods.arrays import dense
+from hdgram.methods.gaussian import Gaussian
+from hdgram.records.claims import Claims
 from hdgram.records.kinds import Kind, Numbers, Schema
-from hdgram.steps.fitted import Learned
 from hdgram.steps.runner import Run
+from hdgram.steps.standardize import Standardize
+from hdgram.steps.step import Learned
 
 
 class Reference(Kind):
@@ -37,25 +42,32 @@ class Reference(Kind):
         return {"type": "object"}
 
 
-def reference_gaussian(given: Any, run: Run) -> tuple[Array, Array]:
-    """A table goes through the chain's fitted steps. A mean and covariance stay as given."""
+def reference_gaussian(given: Any, run: Run) -> Gaussian:
+    """A table goes through the chain's fitted steps. A mean and covariance are in its units."""
     p = len(run.table.features.names)
     if isinstance(given, pl.DataFrame):
         names = run.input.features.names
         if given.columns[:1] == ["x1"] and given.width == len(names):
             given = given.rename(dict(zip(given.columns, names, strict=True)))
         survey = Source(given).survey()
-        table = survey.table(survey.roles(names, None, ()).features)
+        table = first_table(survey, choose_roles(survey, names, None, Claims()))
         x = dense(Learned(tuple(stage.outcome.fit for stage in run.stages)).apply(table).matrix())
         x = x[np.isfinite(x).all(axis=1)]
         if len(x) <= p:
             raise HdgramError(f"reference= needs more than {p} complete rows, and has {len(x)}.")
-        mean, covariance = x.mean(axis=0), np.cov(x.T)
+        found = Gaussian.of(x)
     else:
-        mean, covariance = np.array(given["mean"]), np.array(given["covariance"])
-    if mean.shape != (p,) or covariance.shape != (p, p):
-        raise HdgramError(f"reference= needs a mean of {p} values and a {p} × {p} covariance.")
-    sizes = np.linalg.eigvalsh(covariance)
-    if not np.allclose(covariance, covariance.T) or sizes[0] <= 1e-14 * sizes[-1]:
+        found = Gaussian(np.array(given["mean"]), np.array(given["covariance"]))
+        if found.mean.shape != (p,) or found.covariance.shape != (p, p):
+            raise HdgramError(f"reference= needs a mean of {p} values and a {p} × {p} covariance.")
+        if run.table.unscaled:
+            scaling = next(s for s in reversed(run.stages) if isinstance(s.step, Standardize))
+            scaler = vars(scaling.outcome.fit)["scaler"]
+            units = np.outer(scaler.spread_, scaler.spread_)
+            found = Gaussian(scaler.transform(found.mean[None])[0], found.covariance / units)
+    # As correlations, so that no feature's units decide.
+    spreads = np.sqrt(np.abs(np.diag(found.covariance)))
+    r = found.covariance / np.maximum(np.outer(spreads, spreads), np.finfo(float).tiny)
+    if not np.allclose(r, r.T) or np.linalg.eigvalsh(r)[0] <= 1e-14:
         raise HdgramError("reference= needs a symmetric covariance that varies in every direction.")
-    return mean, covariance
+    return found

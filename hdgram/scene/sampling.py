@@ -25,6 +25,9 @@ def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
             for code in np.flatnonzero(sizes * count < 2 * floor * len(rows)):
                 own = np.flatnonzero(values[rows] == code)
                 luck[own[np.argsort(luck[own])[:floor]]] = -1
+    if (color := panel.channels.get("color")) and color.scale.raised:
+        raised = np.flatnonzero(color.prominence()[rows])
+        luck[raised if len(raised) <= count // 10 else []] = -1
     return rows[np.sort(np.argpartition(luck, count)[:count])]
 
 
@@ -43,7 +46,7 @@ def placed_rows(panel: Panel, is_placed: Any) -> Array:
 def drawing_order(panel: Panel, rows: Array) -> Array:
     """Shuffled, so that the last group of a sorted table does not bury the others.
 
-    Grey rows go beneath the rest, and large marks beneath small ones.
+    Grey rows go beneath the rest, large marks beneath small ones, and what stands out on top.
     """
     color, size = panel.channels.get("color"), panel.channels.get("size")
     if color and len(rows) > _SHUFFLED_ROWS:
@@ -53,4 +56,6 @@ def drawing_order(panel: Panel, rows: Array) -> Array:
     if color and color.scale.labels is not None and panel.theme.grey in color.scale.range:
         is_colored = np.array(color.scale.range) != panel.theme.grey
         rows = rows[np.argsort(is_colored[color.values[rows]], kind="stable")]
+    if color and color.scale.raised:
+        rows = rows[np.argsort(color.prominence()[rows], kind="stable")]
     return rows

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,12 +27,23 @@ class Scale:
     #: What a gap in a continuous column looks like.
     missing: Any = "#bbbbbb"
     has_legend: bool = True
+    #: The labels that the legend lists, if not all.
+    listed: tuple[str, ...] = ()
+    #: What stands out, and so is drawn on top: these categories, or all values above zero.
+    raised: tuple[int, ...] | Literal["nonzero"] = ()
 
 
 class Encoded(NamedTuple):
     scale: Scale
     #: Places among a discrete scale's labels, or numbers with NaN for gaps.
     values: Array
+
+    def prominence(self) -> Array:
+        """Above zero for the rows that stand out, and highest for those to draw last."""
+        scale, values = self
+        if scale.raised == "nonzero":
+            return np.nan_to_num(np.abs(values))
+        return np.isin(values, scale.raised).astype(float)
 
     def visual(self) -> Array:
         """Each row's look: RGB from 0 to 1 for colour, else a value from the scale's range."""

@@ -8,7 +8,15 @@ from hdgram.methods.arrays import Array
 from hdgram.scene.coordinates import Axis, Cube, Flat
 from hdgram.scene.corners import simplex_layers
 from hdgram.scene.factors import factor_layers
-from hdgram.scene.framing import Frame, cube_frame, flat_frame, ternary_frame
+from hdgram.scene.framing import (
+    CUBE_OPTIONS,
+    FLAT_OPTIONS,
+    Frame,
+    cube_frame,
+    flat_frame,
+    ternary_frame,
+)
+from hdgram.scene.limits import within_limits
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
@@ -58,11 +66,13 @@ class Scatter:
         plots = self._plots(frame, parts, members)
         if (reach := _reach(plots)) is not None:
             plots = self._plots(self.frame(side, reach), parts, members)
-        return self.facet.arranged(plots) if self.facet else plots[0]
+        panel.applied.update(("facet", "raster", "max_points", *["columns"] * bool(self.facet)))
+        return self.facet.arranged(plots, panel.style.columns) if self.facet else plots[0]
 
     def frame(self, side: float, reach: Array | None) -> Frame:
         panel = self.panel
         if self.dims == 3:
+            panel.applied.update((*CUBE_OPTIONS, "spin"))
             return cube_frame(
                 self.placement, panel.style, side, panel.theme, self.spin.turns if self.spin else 0
             )
@@ -72,6 +82,7 @@ class Scatter:
             )
         if len(panel.table.space.corners) == 3 and not panel.variant.last(XY):
             return ternary_frame(panel.style, side)
+        panel.applied.update(FLAT_OPTIONS)
         return flat_frame(self.placement, panel.style, side, uniform=panel.crowded, reach=reach)
 
     def positions(self, frame: Frame) -> Array:
@@ -93,7 +104,7 @@ class Scatter:
                 Swarm() if strips == 1 else Points(),
                 *(m for m in marks if not m.is_ground),
             ]
-        return [layer for mark in marks for layer in mark.layers(sheet)], None
+        return [layer for mark in marks for layer in mark.drawn(sheet)], None
 
     def samples(self, layers: list[Layer]) -> bool:
         """Whether these layers draw `sheet.drawn`. Paths choose their own rows."""
@@ -140,6 +151,8 @@ class Scatter:
             layers, motion = self.layers(sheet)
             layers += factor_layers(sheet) if panel.table.noun == "feature" and not motion else []
             self._note_what_is_hidden(sheet, layers, int(chosen.sum()), len(members))
+            if style.x_limits or style.y_limits:
+                layers = [within_limits(layer, sheet) for layer in layers]
             scaffold = (*frame.scaffold, *simplex_layers(sheet))
             below = [layer for layer in scaffold if layer.shape != "text"]
             above = [layer for layer in scaffold if layer.shape == "text"]

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.cached import cached_property
+from hdgram.data.features import Features, Picked
 from hdgram.data.names import ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
@@ -16,6 +17,7 @@ from hdgram.scene.channels import Encoder, Tooltip
 from hdgram.scene.framing import Frame
 from hdgram.scene.model import Rows
 from hdgram.scene.palettes import as_hex
+from hdgram.scene.placement import titled
 from hdgram.scene.scales import Encoded
 from hdgram.scene.style import Style
 from hdgram.scene.themes import Theme
@@ -45,6 +47,9 @@ class Panel:
     coloring: tuple[Any, Encoder] | None
     #: Phrases for the subtitle, which marks and views add to as they draw.
     notes: list[str] = field(default_factory=list)
+    #: The verbs and options of `style` that have been acted on, and marks that drew nothing.
+    applied: set[str] = field(default_factory=set)
+    empty: set[str] = field(default_factory=set)
 
     @property
     def table(self) -> Table:
@@ -57,6 +62,12 @@ class Panel:
         if phrase not in self.notes:
             self.notes.append(phrase)
 
+    def input_features(self) -> Features:
+        """The chain's first features, or the first that these rows have had."""
+        first, names = self.table.history[0], self.run.input.features.names
+        is_within = names and first.names != names and set(names) <= first.places.keys()
+        return Picked(names, (first,)) if is_within else first
+
     def rng(self) -> "np.random.Generator":
         return np.random.default_rng(self.run.seed)
 
@@ -68,7 +79,7 @@ class Panel:
     def hover(self) -> dict[str, pl.Series]:
 
         columns = [c for tooltip in self.variant.all(Tooltip) for c in tooltip.columns]
-        values = (self.table.column(column, original=True) for column in columns)
+        values = (titled(self.table, column, original=True) for column in columns)
         named = {v.name or f"value {n}": v for n, v in enumerate(values, 1)}
         is_turned = self.table.noun == "feature" and "dimension" in self.table.metadata
         return {"dimension": self.table.column("dimension"), **named} if is_turned else named

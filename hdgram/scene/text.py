@@ -35,7 +35,7 @@ def as_text(values: pl.Series) -> pl.Series:
         finest = next(
             (f for unit, f in _CLOCK if (values.dt.truncate(unit) == values).all()), " %T%.f"
         )
-        values = values.dt.to_string(f"%F{finest}")
+        values = values.dt.to_string(f"%F{finest}{' %Z' if finest and dtype.time_zone else ''}")
     elif dtype.is_nested() or dtype in (pl.Object, pl.Binary, pl.Duration):
         values = pl.Series(
             [None if v is None else str(v) for v in values.to_list()], dtype=pl.String
@@ -76,3 +76,8 @@ def as_number(value: Any) -> float:
 
 def is_time(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.Date | pl.Datetime | pl.Time)
+
+
+def percent(share: float) -> str:
+    """A share that the user gave, with all its digits: 0.999 is not 100%."""
+    return f"{100 * share:.6g}%"

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, TypeVar, cast
 
+from hdgram.data.index import paired
 from hdgram.errors import unknown
 from hdgram.recipes.verbs import record_of
 
@@ -42,4 +43,9 @@ class Verbs:
     def _then(self, verb: str, given: Mapping[str, Any]) -> Self:
         """A new spec with one more record. `given` is the calling verb's `locals()`."""
         record = record_of(verb)
-        return type(self)(self._plan.plus(record(**{name: given[name] for name in record.options})))
+        index = self._plan.source.index if hasattr(self._plan, "source") else None
+        options = {
+            name: paired(given[name], index) if declared.kind.takes_vectors else given[name]
+            for name, declared in record.options.items()
+        }
+        return type(self)(self._plan.plus(record(**options)))

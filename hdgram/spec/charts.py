@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from hdgram.collector import collecting_seldom
+from hdgram.errors import HdgramError
 from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
 from hdgram.render.stills import as_json, prepare_for
@@ -81,30 +82,33 @@ class Chart(Verbs):
         return self._then("style", locals())
 
     def to_dict(self) -> dict[str, Any]:
-        """The chart as Vega-Lite, with its data inline.
+        """The chart as Vega-Lite, with its data inline as records, which Streamlit takes too.
 
         >>> hd(datasets.iris()).to_dict()["$schema"]
         'https://vega.github.io/schema/vega-lite/v5.json'
         """
         from hdgram.render.vega import to_vega_lite
 
-        return to_vega_lite(self._scene())
+        return to_vega_lite(self._scene(), as_csv=False)
 
     def to_json(self, indent: int | None = None) -> str:
         """The chart as Vega-Lite JSON, which plays under vega-embed on any site.
 
         >>> text = hd(datasets.iris()).to_json()
         """
-        return as_json(self.to_dict(), indent)
+        from hdgram.render.vega import to_vega_lite
+
+        return as_json(to_vega_lite(self._scene()), indent)
 
     def to_altair(self) -> Any:
         """The chart as an Altair object, for changes that hdgram has no verb for.
 
+        A still, light chart takes Altair's theme, and can be composed with other Altair charts.
         >>> changed = hd(datasets.iris()).to_altair().configure_axis(grid=True)
         """
-        import altair
+        from hdgram.render.vega.altair import to_altair
 
-        return altair.Chart.from_dict(self.to_dict())
+        return to_altair(self._scene())
 
     @verb
     def save(
@@ -114,7 +118,8 @@ class Chart(Verbs):
 
         `.html` works offline. `.json` is Vega-Lite. `.svg`, `.pdf` and `.png` are stills, and
         `.gif` and `.mp4` play at `fps`. `scale` is pixels per point: 2, or 1 for a GIF.
-        `.hd.json` is the spec itself, which `hdgram.load` reads. It holds any data in memory.
+        `.hd.json` is the spec itself, which `hdgram.load` reads. Of data in memory, it holds
+        the columns that the chain reads.
 
         >>> hd(datasets.iris()).color("species").save("iris.png").name
         'iris.png'
@@ -122,6 +127,13 @@ class Chart(Verbs):
 
         scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
         fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
+        suffix = target.suffix.lower()
+        if scale is not None and suffix not in (".png", ".gif", ".mp4"):
+            raise HdgramError(
+                f"save(scale=…) counts pixels, and a {suffix} file has none. Drop it."
+            )
+        if fps != 25 and suffix not in (".gif", ".mp4"):
+            raise HdgramError(f"save(fps=…) is for .gif and .mp4, not {suffix}. Drop it.")
         if not target.name.lower().endswith(".hd.json"):
             with collecting_seldom():
                 prepare_for(target.suffix)
@@ -160,9 +172,10 @@ class Chart(Verbs):
         from hdgram.extras import require
 
         require("anywidget", "widget", "widget()")
+        from hdgram.scene.views.view import Brush
         from hdgram.spec.widget import ChartWidget
 
-        return ChartWidget(self.brush())
+        return ChartWidget(type(self)(self._plan.plus(Brush().replaced(is_optional=True))))
 
     def show(self) -> None:
         """Display the chart: in the notebook if there is one, and else in the browser.

@@ -9,8 +9,9 @@ from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 from hdgram.steps.chain import Chain
-from hdgram.steps.fitted import Learned, Transform, last_projection, loadings
+from hdgram.steps.fitted import Transform, last_projection, loadings
 from hdgram.steps.runner import Run
+from hdgram.steps.step import Learned
 
 
 class Fitted:
@@ -19,8 +20,7 @@ class Fitted:
     def __init__(self, run: Run, spec: type[Any]) -> None:
         self._spec, self._seed = spec, run.seed
         self._learned = Learned(tuple(stage.outcome.fit for stage in run.stages))
-        for learned in self._learned.fits:
-            learned.gather()
+        self._learned.gather()
         #: The features that new rows must have, and those that the steps make of them.
         self.features, self.outputs = run.input.features.names, run.table.features.names
         # Inverting goes back as far as the features that the first fitted step took.
@@ -28,7 +28,7 @@ class Fitted:
             (
                 stage.before
                 for stage in run.stages
-                if stage.step.need() and stage.step.verb != "screen"
+                if stage.step.need() and not stage.step.is_plumbing
             ),
             run.table,
         )

@@ -10,7 +10,7 @@ from hdgram.spec.base import Columns, Compare, Verbs, verb
 Imputer = Literal[
     "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
 ]
-Scaler = Literal["zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "auto"]
+Scaler = Literal["zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "auto", "none"]
 Reducer = Literal[
     "pca", "ppca", "ica", "fa", "nmf", "kernel_pca", "sparse_pca", "isomap", "lle", "spectral",
     "mds", "classical_mds", "tsne", "umap", "pursuit",
@@ -81,8 +81,8 @@ class StepVerbs(Verbs):
         `zscore` divides by the standard deviation with divisor n − 1. `robust` uses the median
         and IQR. `sphere` also removes correlations. `auto` takes `unit` for features with at most
         10 values, `robust` for those with over 5% outliers, and `zscore` for the rest. A mapping
-        gives columns a method each, and leaves the others alone.
-
+        gives columns a method each, and leaves the others alone. `none` keeps the units, where
+        hdgram would z-score features of very different spread.
         >>> chart = hd(datasets.wine()).normalize(["unit", "robust"]).color("cultivar")
         """
         return self._then("normalize", locals())
@@ -99,7 +99,7 @@ class StepVerbs(Verbs):
     @verb
     def reduce(
         self,
-        method: Compare[Reducer] | Any = "pca",
+        method: Compare[Reducer] | Any = None,
         dims: Compare[int] | None = None,
         by: Columns | None = None,
         *,
@@ -121,9 +121,9 @@ class StepVerbs(Verbs):
     ) -> Self:
         """Replace the features by `dim1`, `dim2`, ...: two of them unless `dims` says otherwise.
 
-        `method` is a name or any scikit-learn transformer, which keeps its own number of
-        components unless `dims` is given. With `by`, each group is reduced apart.
-
+        `method` is `pca` by default, or for a table of distances `classical_mds`. It may be any
+        scikit-learn transformer, which keeps its own number of components unless `dims` is given.
+        With `by`, each group is reduced apart.
         - `tsne`: `perplexity` (30, or less for few rows), `exaggeration` (1), `init`, `max_iter`
           (300 steps after the early ones) and `metric`.
         - `mds`: `metric`, `ordinal` (keep only the order of distances) and `max_iter`.
@@ -151,7 +151,7 @@ class StepVerbs(Verbs):
         self,
         by: Columns | None = None,
         on: Columns | None = None,
-        method: Compare[Literal["hyper", "srm", "procrustes"]] = "hyper",
+        method: Compare[Literal["hyper", "srm", "procrustes", "harmony"]] = "hyper",
         to: Any = None,
         shrink: Compare[float | Literal["auto"]] = "auto",
         *,
@@ -161,10 +161,12 @@ class StepVerbs(Verbs):
     ) -> Self:
         """Shift and turn each group of `by` into a common space, pairing rows by `on`.
 
-        `hyper` aligns to the groups' mean. `shrink` holds its rotations back: `auto` chooses by
-        held-out rows, and 0 is the classical method. `srm` keeps `dims` shared dimensions (up to
-        100 by default): principal axes if up to three, and else even mixtures of them.
-        `procrustes` aligns onto the group `to`, and may `scale` and `reflect`.
+        `hyper` aligns to the groups' mean. `shrink` holds its rotations back, and 0 is the
+        classical method. `auto` rotates only if a test finds that the groups share a path, and
+        then chooses by held-out rows. `srm` keeps `dims` shared dimensions (up to 100 by default):
+        principal axes if up to three, and else even mixtures of them. `procrustes` aligns onto the
+        group `to`, and may `reflect`, and `scale` to the least-squares size. `harmony` is for
+        batches whose rows are not paired.
 
         >>> chart = hd(datasets.subjects()).align(by="subject").reduce().lines().color("group")
         """

@@ -1,16 +1,17 @@
 """`aggregate`: one row per group."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
+from hdgram.data.dtypes import is_numeric
+from hdgram.data.features import Deferred, Features, Planned, frame_of
 from hdgram.data.keys import Groups, Keys
-from hdgram.data.names import DATASET, distinct_names
+from hdgram.data.names import DATASET, POSITION, ROW, distinct_names
 from hdgram.data.parts import by_group
 from hdgram.data.table import Picker, Table
 from hdgram.errors import HdgramError
@@ -27,10 +28,11 @@ from hdgram.methods.arrays import (
 from hdgram.methods.batches import rows_of
 from hdgram.methods.sorted_columns import PIECE_CELLS, quantiles
 from hdgram.methods.workers import Workers
+from hdgram.quiet import silenced
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
-from hdgram.steps.step import Need, Outcome, Rerun, Step
+from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
 _FEW_GROUPS = 32
 _SUMMARIES: dict[str, Callable[[Array], Any]] = {
@@ -48,6 +50,13 @@ class Aggregate(Step):
         Choice("mean", "median", "sum", "min", "max", "sd"), default="mean", compares=True
     )
 
+    #: From the chain: the metadata that names or orders rows, and so has no mean.
+    keys: tuple[str, ...] = ()
+
+    def resolved(self, table: Table, context: Context) -> Self:
+        keys = {*context.roles.keys, *context.habits.columns(), POSITION}
+        return self.replaced(keys=tuple(name for name in table.metadata if name in keys))
+
     def check(self) -> None:
         if not self.by:
             raise HdgramError("aggregate() needs a column to group by.")
@@ -62,11 +71,23 @@ class Aggregate(Step):
         others = [n for n in table.metadata if n not in self.by and table.schema[n] != pl.Object]
         summarise = self._totals if self.how in ("mean", "sum") else self._summaries
         about, sizes, x = summarise(table, [*self.by, *others])
+
+        def summary_of(features: Features) -> Matrix:
+            return summarise(table.replaced(features=features), list(self.by))[2]
+
+        varying = [n for n in others if n not in about and n not in self.keys]
+        if numeric := tuple(n for n in varying if is_numeric(table.schema[n])):
+            about = about.hstack(frame_of(summary_of(Planned(numeric, numeric)), numeric))
         (count,) = distinct_names(["n"], [*self.by, *others, *table.features.names])
         frame = about.with_columns(pl.Series(count, sizes, pl.Int64))
         result = table.with_new_rows(frame, x, table.features.names, noun="group")
+        if unmixed := table.unmixed:
+            result = result.replaced(
+                unmixed=Deferred(unmixed.names, partial(summary_of, unmixed), ROW)
+            )
         note = f"{self.how} of {sizes.sum():,} rows by {', '.join(self.by)}"
-        return Outcome(result, Rerun(self), (note,))
+        lost = [f"left out {n}: it varies within groups" for n in others if n not in frame]
+        return Outcome(result, Rerun(self), (note,), details=tuple(lost))
 
     def _totals(self, table: Table, names: list[str]) -> tuple[pl.DataFrame, Array, Matrix]:
         table = table.kept_if_small()
@@ -91,11 +112,10 @@ class Aggregate(Step):
         def fill(alike: Array, own: Array, columns: slice) -> None:
             # A row for each place in a group, and a column for each group and feature.
             block = rows_of(x[:, columns], own).reshape((len(own) // len(alike), -1), order="F")
-            result[alike, columns] = summarise(block).reshape((len(alike), -1), order="F")
+            with silenced():  # a group with no value of a feature warns, and rightly gives a gap
+                result[alike, columns] = summarise(block).reshape((len(alike), -1), order="F")
 
-        # A group with no value of a feature warns, and rightly gives a gap.
-        quietly = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
-        with quietly, Workers(most=x.size // PIECE_CELLS + 1) as workers:
+        with Workers(most=x.size // PIECE_CELLS + 1) as workers:
             for size in np.unique(sizes):
                 alike = np.flatnonzero(sizes == size)
                 own = np.concatenate([rows[group] for group in alike])

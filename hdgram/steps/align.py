@@ -9,18 +9,20 @@ from hdgram.errors import HdgramError
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Either, Flag, Many, Number, Scalar, Whole
 from hdgram.records.record import option
-from hdgram.steps.catalog import check_method_options, entry
-from hdgram.steps.step import Context, Need, Outcome, Step
+from hdgram.steps.catalog import check_method_options, entry, require_use
+from hdgram.steps.step import Context, Need, Outcome, Step, Weighing
 
 METHODS = {
-    "hyper": entry("hyperaligned", "", "shrink"),
-    "srm": entry("SRM-aligned", "", "dims"),
-    "procrustes": entry("Procrustes-aligned", "", "to scale reflect"),
+    "hyper": entry("hyperalignment", "", "shrink"),
+    "srm": entry("shared response model", "", "dims"),
+    "procrustes": entry("Procrustes", "", "to scale reflect"),
+    "harmony": entry("Harmony", ""),
 }
 
 
 class Align(Step):
     verb = "align"
+    follows_groups = True
     by: Keys | None = option(KEYS, default=None)
     on: Keys | None = option(KEYS, default=None)
     method: str = option(Choice(*METHODS), default="hyper", compares=True)
@@ -33,12 +35,21 @@ class Align(Step):
     def check_comparison(self) -> None:
         # The other methods never shrink, so zero is true of them too.
         check_method_options(self.replaced(shrink=self.shrink or "auto"), METHODS)
+        require_use(self, "on", "method", ("hyper", "srm", "procrustes"))
 
     def need(self) -> Need:
         return Need.COMPLETE_ROWS
 
+    def weighing(self) -> Weighing:
+        return Weighing.SCALABLE
+
+    def mixes_rows(self) -> bool:
+        return self.method == "harmony"
+
     def resolved(self, table: Table, context: Context) -> Self:
-        by, on = context.habits.settle(table, self.by, self.on, self.verb)
+        by, on = context.habits.settle(
+            table, self.by, () if self.method == "harmony" else self.on, self.verb
+        )
         if not by:
             raise HdgramError("align() needs groups. Name their column, as in align(by='subject').")
         if table.members is not None and DATASET not in by:
@@ -48,14 +59,23 @@ class Align(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.steps.alignment import Agreement, AlignFit
         from hdgram.steps.pairing import fitted_pairs
+        from hdgram.steps.verdict import Verdict
 
+        if self.method == "harmony":
+            from hdgram.steps.harmonize import harmonized
+
+            return harmonized(table, self.by or (), seed)
         onto = self.to if self.method == "procrustes" else None
         paired, sampling = fitted_pairs(table, self.by or (), self.on or (), onto, seed)
+        known, verdict = METHODS[self.method], Verdict(paired, seed)
         fit = AlignFit.learn(
-            paired, self.method, **{n: getattr(self, n) for n in METHODS[self.method].takes}
+            paired, verdict, self.method, **{n: getattr(self, n) for n in known.takes}
         )
-        agreement = Agreement(paired, fit, seed)
-        notes = (fit.description(METHODS[self.method].label), sampling, agreement.note)
+        agreement = Agreement(fit, verdict)
         return Outcome(
-            fit.apply(table) if sampling else fit.apply_to(paired), fit, notes, agreement.measures
+            fit.apply(table) if sampling else fit.apply_to(paired),
+            fit,
+            (agreement.note, fit.description(), sampling),
+            lambda k: agreement.measures,
+            details=(known.label + (f" with shrink={fit.aligner.shrink:g}" if fit.tuned else ""),),
         )

@@ -1,5 +1,6 @@
 """What `align` does with paired rows: fit the maps, and judge the agreement."""
 
+import itertools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,13 +14,15 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.fit import Aligner, Alignment, Map
+from hdgram.methods.align.modes import surrogates
 from hdgram.methods.align.series import Series, attendance, isc
-from hdgram.methods.align.validate import choose_shrink, held_out_isc, null_isc
+from hdgram.methods.align.validate import are_copies, choose_shrink, held_out_isc, null_isc
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.workers import Workers
 from hdgram.steps.groupwise import group_label
 from hdgram.steps.pairing import Paired, plain
 from hdgram.steps.step import Fit
+from hdgram.steps.verdict import Verdict
 
 #: Square maps cost the cube of this.
 MOST_FEATURES = 3_000
@@ -42,11 +45,13 @@ class AlignFit(Fit):
     names: tuple[str, ...]
     space: Space
     tuned: bool
+    #: Whether the groups were rotated for being copies, though the test could not tell.
+    copies: bool
 
     @classmethod
     def learn(
-        cls, paired: Paired, method: str, shrink: float | str = 0, dims: int | None = None,
-        to: Label | None = None, **options: bool,
+        cls, paired: Paired, verdict: Verdict, method: str, shrink: float | str = 0,
+        dims: int | None = None, to: Label | None = None, **options: bool,
     ) -> "AlignFit":  # fmt: skip
         onto = None if method != "procrustes" else 0 if to is None else paired.group(to)
         paired.require_pairs(onto)
@@ -59,9 +64,12 @@ class AlignFit(Fit):
         # Up to three shared dimensions are drawn as they are, and then principal axes read best.
         mixed = method == "srm" and dims > 3
         aligner = Aligner(dims, onto, like_input=like_input, mixed=mixed, **options)
-        tuned = shrink == "auto" and like_input
+        tuned = copies = False
         with Workers(most=1 + dims // 16) as workers:
-            if tuned:
+            if shrink == "auto" and not verdict.is_shared:
+                copies = are_copies(aligner, paired.series, workers)
+                aligner = replace(aligner, shrink=0.0 if copies else np.inf)
+            elif tuned := shrink == "auto" and like_input:
                 aligner = choose_shrink(aligner, paired.series, workers)
             elif not isinstance(shrink, str):
                 aligner = replace(aligner, shrink=shrink)
@@ -69,7 +77,7 @@ class AlignFit(Fit):
         timeline = paired.timeline
         return cls(
             paired.by, paired.on, aligner, alignment, timeline.groups.labels, timeline.ticks.labels,
-            paired.length, *_naming(paired, aligner), tuned,
+            paired.length, *_naming(paired, aligner), tuned, copies,
         )  # fmt: skip
 
     def apply(self, table: Table) -> Table:
@@ -99,17 +107,18 @@ class AlignFit(Fit):
         label = group_label("align", self.by, self.labels, group)
         return self.alignment.maps[self.labels.index(label)].inverse_transform(x)
 
-    def description(self, done: str) -> str:
-        shrink, onto = self.aligner.shrink, self.aligner.onto
-        text = f"{done} by {', '.join(self.by)}"
-        if onto is not None:
-            text += f" onto {plain(self.labels[onto])}"
-        if shrink == np.inf:
-            return f"{text} (position removed; no rotation helped on held-out rows)"
-        removed = (
-            "position, orientation and size" if self.aligner.scale else "position and orientation"
-        )
-        return f"{text} ({removed} removed{f'; shrink {shrink:g}' if shrink or self.tuned else ''})"
+    @property
+    def rotated(self) -> bool:
+        return self.aligner.shrink < np.inf
+
+    def description(self) -> str:
+        who, onto = f"each {' and '.join(self.by)}", self.aligner.onto
+        if not self.rotated:
+            return f"{who} centred"
+        turned = "partly turned" if self.aligner.shrink else "turned"
+        goal = "the rest" if onto is None else plain(self.labels[onto])
+        resized = ", and resized for the closest fit, which shrinks a poor match"
+        return f"{who} shifted and {turned} to match {goal}{resized * self.aligner.scale}"
 
     def _new_map(self, paired: Paired, group: int) -> Map:
         template, series = self.alignment.template, paired.series[group]
@@ -156,38 +165,53 @@ def _naming(paired: Paired, aligner: Aligner) -> tuple[tuple[str, ...], Space]:
         names = table.features.names
     titles = numbered("Aligned ", len(names)) if names[0] == "dim1" else ()
     return names, replace(
-        table.space, titles=titles, embedded=True, shared=True, encoded={}, corners=()
+        table.space,
+        titles=titles,
+        embedded=True,
+        commensurate=True,
+        shared=True,
+        encoded={},
+        corners=(),
     )
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """Worked out only when a chart or `quality()` asks, since the null needs another fit."""
+    """Worked out only when `quality()` asks, since each measure needs further fits."""
 
-    paired: Paired
     fit: AlignFit
-    seed: int
-
-    @cached_property
-    def scores(self) -> tuple[float, float]:
-        series = self.paired.series
-        with self._workers() as workers:
-            null = null_isc(self.fit.aligner, series, workers, self.seed)
-        return isc(self.fit.alignment.apply(series)), null
+    verdict: Verdict
 
     def note(self) -> str:
-        if np.isnan(self.scores).any():
-            return "isc undefined"
-        return "isc {:z.2f} vs isc_null {:z.2f} (groups shifted in time)".format(*self.scores)
+        return self.verdict.words(rotated=self.fit.rotated, copies=self.fit.copies)
 
-    def measures(self, k: int) -> dict[str, float]:
-        series, held_out = self.paired.series, np.nan
-        if not self.paired.table.space.warped:
-            with self._workers() as workers:
-                held_out = held_out_isc(self.fit.aligner, series, workers, tune=self.fit.tuned)
-        before = isc(series) if self.paired.table.members is None else np.nan
-        fitted, null = self.scores
-        return {"isc_before": before, "isc": fitted, "isc_null": null, "isc_held_out": held_out}
+    @cached_property
+    def measures(self) -> dict[str, float]:
+        paired, aligner, held_out = self.verdict.paired, self.fit.aligner, np.nan
+        unrelated = self._surrogates()
+        with Workers(most=1 + aligner.dims // 16) as workers:
+            null = null_isc(aligner, unrelated, workers) if unrelated else np.nan
+            if not paired.table.space.warped:
+                held_out = held_out_isc(aligner, paired.series, workers, tune=self.fit.tuned)
+        return {
+            "isc_before": isc(paired.series) if paired.table.members is None else np.nan,
+            "isc": isc(self.fit.alignment.apply(paired.series)),
+            "isc_null": null,
+            "isc_held_out": held_out,
+            "p_value": self.verdict.p_value,
+        }
 
-    def _workers(self) -> Workers:
-        return Workers(most=1 + self.fit.aligner.dims // 16)
+    def _surrogates(self) -> list[list[Series]]:
+        """A nonlinear map makes any smooth series alike, so they go through it too."""
+        paired, seed = self.verdict.paired, self.verdict.seed
+        if not paired.table.space.warped:
+            cost = sum(group.x.size * self.fit.aligner.dims for group in paired.series)
+            count = int(np.clip(2e7 // cost, 1, 9))
+            return list(itertools.islice(surrogates(paired.series, paired.clock, seed), count))
+        if paired.table.warp is None:
+            return []
+        features, again = paired.table.warp
+        drawn = next(surrogates(paired.series_of(features), paired.clock, seed))
+        maps = again([group.x for group in drawn])
+        is_alike = maps[0].shape[1] == paired.series[0].x.shape[1]
+        return [list(map(Series, maps, (group.ticks for group in drawn)))] if is_alike else []

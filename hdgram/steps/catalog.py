@@ -59,6 +59,15 @@ def check_method_options(
             )
 
 
+def require_use(record: Record, name: str, key: str, takers: tuple[Any, ...]) -> None:
+    """Refuse the option `name` unless, in some panel, the option `key` is one of its `takers`."""
+    if name in record.chosen() and not any(value in takers for value in record.values(key)):
+        wanted = " or ".join(repr(taker) for taker in takers if taker is not None)
+        raise HdgramError(
+            f"{record.verb}({name}=…) applies only with {key}={wanted}. Drop {name}=."
+        )
+
+
 def without_unused(step: Any, catalog: Mapping[str, Entry], own: Entry) -> Any:
     """The step without options meant for the other methods of a comparison."""
     foreign = {name for known in catalog.values() for name in known.takes} - {"method", *own.takes}

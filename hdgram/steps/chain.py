@@ -4,16 +4,19 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, cast
 
 import polars as pl
 
-from hdgram.data.keys import Habits
+from hdgram.data.keys import Habits, Keys
 from hdgram.data.names import distinct_names
-from hdgram.data.roles import Survey
+from hdgram.data.roles import choose_roles
 from hdgram.data.source import Source
+from hdgram.data.survey import Survey
 from hdgram.errors import HdgramError, warn
+from hdgram.limits import require_panels
+from hdgram.records.claims import Claims
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Kind, Schema, code
 from hdgram.records.record import Record
@@ -23,8 +26,6 @@ from hdgram.steps.step import Context, Step
 
 R = TypeVar("R", bound=Record)
 
-MOST_PANELS = 200
-
 
 @dataclass(frozen=True)
 class Variant:
@@ -32,6 +33,8 @@ class Variant:
 
     choices: Mapping[str, Any]
     records: tuple[Record, ...]
+    #: Each choice in words, to stand above the panel.
+    titles: Mapping[str, str]
 
     def all(self, kind: type[R]) -> list[R]:
         return [record for record in self.records if isinstance(record, kind)]
@@ -46,7 +49,7 @@ class Chain:
     seed: int
     records: tuple[Record, ...] = ()
     #: Columns to keep out of the features though no record claims them any longer.
-    labels: frozenset[str] = frozenset()
+    labels: Claims = field(default_factory=Claims)
 
     def plus(self, record: Record) -> "Chain":
         return replace(self, records=(*self.records, record))
@@ -54,9 +57,14 @@ class Chain:
     def __repr__(self) -> str:
         return ".".join([f"hd({self.source!r})", *map(repr, self.records)])
 
-    def claims(self) -> frozenset[str]:
-        records = self._settled(self.source.survey())
-        return self.labels.union(*(record.claims() for record in records))
+    def claims(self) -> Claims:
+        claims, groups, records = self.labels, cast(Keys, ()), self.current()
+        options = set(_column_names(records, steps_only=False).values())  # to morph between
+        for record in records:
+            claims, groups = claims | record.claims(), vars(record).get("by") or groups
+            if record.follows_groups and not options & set(vars(record)["on"] or ()):
+                claims |= Claims(followed=frozenset([groups]))
+        return claims
 
     def feature_names(self) -> tuple[str, ...]:
         """The rows of a chain through `dimensions()`, for use wherever features are named."""
@@ -70,7 +78,7 @@ class Chain:
 
     def variants(self, *, steps_only: bool = False) -> list[Variant]:
         """Every combination of compared values. With `steps_only`, those that change the table."""
-        records = self._settled(self.source.survey())
+        records = self.current()
         options = [
             list(
                 itertools.islice(
@@ -79,25 +87,27 @@ class Chain:
             )
             for record in records
         ]
-        if (count := math.prod(map(len, options))) > MOST_PANELS:
-            raise HdgramError(f"These lists make {count:,} panels, and the limit is {MOST_PANELS}.")
+        require_panels(math.prod(map(len, options)))
         names = _column_names(records, steps_only)
-        return [
-            Variant(
-                {
-                    names[i, name]: label(value)
-                    for i, (choice, _) in enumerate(picks)
-                    for name, value in choice.items()
-                    if (i, name) in names
-                },
-                tuple(record for _, record in picks),
-            )
-            for picks in itertools.product(*options)
-        ]
 
-    def run(self, variant: Variant, claimed: frozenset[str]) -> Run:
+        def variant(picks: tuple[tuple[dict[str, Any], Record], ...]) -> Variant:
+            chosen = {
+                names[i, name]: (record, name, value)
+                for i, (choice, record) in enumerate(picks)
+                for name, value in choice.items()
+                if (i, name) in names
+            }
+            return Variant(
+                {column: label(value) for column, (*_, value) in chosen.items()},
+                tuple(record for _, record in picks),
+                {column: _title(column, *own) for column, own in chosen.items()},
+            )
+
+        return list(map(variant, itertools.product(*options)))
+
+    def run(self, variant: Variant, claimed: Claims) -> Run:
         survey = self.source.survey()
-        roles = self.source.roles(survey, claimed)
+        roles = choose_roles(survey, self.source.features, self.source.exclude, claimed)
         for name, cells in roles.nearly_numeric:
             warn(
                 f"Column {name!r} is nearly all numbers, but is left out of the features for "
@@ -115,8 +125,9 @@ class Chain:
             run = (run.then(record) if isinstance(record, Step) else run).remembering(record)
         return run
 
-    def _settled(self, survey: Survey) -> list[Record]:
-        """Drop records that later ones override, and tell vectors of text from lists of names."""
+    def current(self) -> list[Record]:
+        """The records that none overrides, with vectors of text told from lists of names."""
+        survey = self.source.survey()
         last = {record.verb: record for record in self.records}
         current = [r for r in self.records if not r.overrides or last[r.verb] is r]
         return [_with_vectors(record, survey) for record in current]
@@ -166,6 +177,17 @@ def _column_names(records: list[Record], steps_only: bool) -> dict[tuple[int, st
         for i, name in places
     )
     return dict(zip(places, distinct_names(names), strict=True))
+
+
+def _title(column: str, record: Record, option: str, value: Any) -> str:
+    if option == "method" and isinstance(value, str):
+        return record.method_title(value)
+    speaks = ("method", "color", "metric", "classifier", "embedding", "kind", "model")
+    return (
+        str(label(value))
+        if option == "method" or column in speaks
+        else f"{column} = {label(value)}"
+    )
 
 
 def label(value: Any) -> Any:

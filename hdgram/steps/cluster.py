@@ -1,6 +1,6 @@
 """`cluster`: label each row with its group."""
 
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -10,9 +10,9 @@ from hdgram.errors import counted
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.admission import require_room
-from hdgram.steps.catalog import check_method_options, entry, entry_of
-from hdgram.steps.scoring import ColumnFit, Teaching
-from hdgram.steps.step import Need, Outcome, Step
+from hdgram.steps.catalog import check_method_options, entry, entry_of, without_unused
+from hdgram.steps.scoring import ColumnFit, Teaching, require_free
+from hdgram.steps.step import Need, Outcome, Step, Weighing
 
 _PATH = "clustering:Clustering"
 METHODS = {
@@ -22,6 +22,9 @@ METHODS = {
     "agglomerative": entry("Ward's method", _PATH, "method seed k"),
     "spectral": entry("spectral clustering", _PATH, "method seed k"),
 }
+
+
+_ESTIMATOR = entry("", _PATH, "method seed k")
 
 
 class Cluster(Step):
@@ -43,15 +46,24 @@ class Cluster(Step):
     def takes_ragged(self) -> bool:
         return False
 
-    def weighs_features(self) -> bool:
-        return self.method != "gmm"
+    def method_title(self, method: str) -> str:
+        return METHODS[method].label
+
+    def suited(self, table: Table) -> Self:
+        require_free(table, self.into, self.verb)
+        return without_unused(self, METHODS, entry_of(self.method, METHODS, _ESTIMATOR))
+
+    def weighing(self) -> Weighing:
+        if self.method == "gmm" and self.covariance != "spherical":
+            return Weighing.NONE
+        return Weighing.SCALABLE if isinstance(self.method, str) else Weighing.AS_GIVEN
 
     def admit(self, table: Table) -> None:
         if self.method == "agglomerative":
             require_room(table, METHODS[self.method].maker(self, 0)())
 
     def run(self, table: Table, seed: int) -> Outcome:
-        known = entry_of(self.method, METHODS, entry("", _PATH, "method seed k"))
+        known = entry_of(self.method, METHODS, _ESTIMATOR)
         model = known.maker(self, seed)()
         rows = Teaching.of(table, model, self.verb, seed)
         labels, count = model.fit_predict(rows.x), len(model.order_)

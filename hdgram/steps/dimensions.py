@@ -37,7 +37,8 @@ class Dimensions(Step):
 
     def resolved(self, table: Table, context: Context) -> Self:
         return self.replaced(
-            info=context.feature_info, claimed=tuple(n for n in STATISTICS if n in context.claimed)
+            info=context.feature_info,
+            claimed=tuple(n for n in STATISTICS if n in context.claimed.names),
         )
 
     def run(self, table: Table, seed: int) -> Outcome:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.categories import levels
+from hdgram.data.features import Picked
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
@@ -25,7 +26,7 @@ from hdgram.records.record import option
 from hdgram.steps.chain import Chain, OtherSpec
 from hdgram.steps.featurewise import ObservedBatches, fitted_rows, on_observed, streams
 from hdgram.steps.scoring import observed_rows
-from hdgram.steps.step import Context, Fit, Need, Outcome, Step
+from hdgram.steps.step import Context, Fit, Need, Outcome, Step, Weighing
 
 FEATURES = Either(NAMES, OtherSpec())
 Groups = Mapping[str, tuple[str, ...]]
@@ -58,6 +59,9 @@ class Factors(Step):
 
     def takes_ragged(self) -> bool:
         return False
+
+    def weighing(self) -> Weighing:
+        return Weighing.SCALABLE if self.method in ("pca", "mds") else Weighing.NONE
 
     def resolved(self, table: Table, context: Context) -> Self:
         names = (
@@ -153,7 +157,12 @@ class _FactorFit(Fit):
         space = replace(
             table.space, factors={**table.space.factors, **members}, titles=(), corners=()
         )
-        return table.mapped(partial(self._values, places), [*names, *kept], space=space)
+        if table.unscaled is None:
+            return table.mapped(partial(self._values, places), [*names, *kept], space=space)
+        # Only the factors were to be scaled for. The other features keep their units.
+        scores = table.mapped(partial(self._values, [*places[:-1], []]), names)
+        features = Picked((*names, *kept), (table.unscaled, scores.features))
+        return scores.replaced(features=features, space=replace(space, scaled=False))
 
     def _values(self, places: list[list[int]], x: Matrix) -> Array:
         """Each group's factors, and then the last `places` as they are."""

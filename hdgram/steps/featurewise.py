@@ -92,7 +92,7 @@ class FeatureFit(Fit):
     #: Changes to the table besides its features.
     changes: dict[str, Any] = field(default_factory=dict)
     keeps_sparse: bool = False
-    #: Whether a group may lack a feature altogether.
+    #: Whether the method can be given a feature that a group lacks altogether.
     allows_empty: bool = True
     seed: int = 0
     #: For the subtitle, if the fit saw only a sample.

@@ -1,6 +1,5 @@
 """What a run learned, kept apart from its rows."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,14 @@ from hdgram.records.kinds import Kind, Speller
 from hdgram.records.record import option
 from hdgram.steps.featurewise import FeatureFit
 from hdgram.steps.runner import Run
-from hdgram.steps.step import Fit, Outcome, Step
+from hdgram.steps.step import Learned, Outcome, Step
 
 
 def last_projection(run: Run) -> FeatureFit | None:
     """The fit that made the current features, if one method made them for all rows."""
     for stage in reversed(run.stages):
         fit = stage.outcome.fit
-        if stage.before.features is not stage.outcome.table.features and stage.step.verb not in (
-            "screen",
-            "load",
-        ):
+        if stage.before.features is not stage.outcome.table.features and not stage.step.is_plumbing:
             return fit if isinstance(fit, FeatureFit) and fit.rename and fit.method else None
     return None
 
@@ -37,23 +33,6 @@ def loadings(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
             "all rows, such as reduce('pca'). Other embeddings have no loadings."
         )
     return fit.inputs, np.asarray(weights).T
-
-
-@dataclass(frozen=True)
-class Learned(Fit):
-    """Each step's fit, in order."""
-
-    fits: tuple[Fit, ...]
-
-    def apply(self, table: Table) -> Table:
-        for fit in self.fits:
-            table = fit.apply(table)
-        return table
-
-    def invert(self, x: Array, group: Any) -> Array:
-        for fit in reversed(self.fits):
-            x = fit.invert(x, group)
-        return x
 
 
 class _Anything(Kind):

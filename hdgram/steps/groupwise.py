@@ -17,6 +17,7 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column
 from hdgram.methods.batches import Batches
+from hdgram.methods.impute.simple import LeavingEmpty
 from hdgram.methods.lockstep import Summariser, fit_in_lockstep
 from hdgram.methods.summaries import Keyed, Sums
 from hdgram.steps.featurewise import FeatureFit, observed, on_observed, streams, summarise_observed
@@ -120,9 +121,10 @@ class GroupFit(FeatureFit):
                 if label in methods:
                     values = on_observed(methods[label].transform, own)
                 else:
-                    if not self.allows_empty:
-                        self._require_values(np.isnan(own).all(axis=0), columns)
-                    values = on_observed(methods.setdefault(label, self.make()).fit_transform, own)
+                    method = self.make()
+                    if not self.allows_empty and (empty := np.isnan(own).all(axis=0)).any():
+                        method = LeavingEmpty(method, empty)
+                    values = on_observed(methods.setdefault(label, method).fit_transform, own)
             if not result.shape[1]:
                 result = np.full((x.shape[0], values.shape[1]), np.nan)
             if self.rename is not None and values.shape[1] != result.shape[1]:
@@ -140,13 +142,12 @@ class GroupFit(FeatureFit):
         totals = partial(_totals, table, self.by)
         counts = totals(None)
         fewest = max(_FEWEST_STREAMED, 10 * len(self.inputs) * method.crosses_features)
-        if table.height < fewest * len(counts):
+        has_empty = any(own.parts[0].any() and not own.parts[0].all() for own in counts.values())
+        if table.height < fewest * len(counts) or (has_empty and not self.allows_empty):
             return {}
 
         def fit(label: Label, batches: Batches) -> Any:
             with self._naming(label):
-                if not self.allows_empty:
-                    self._require_values(counts[label].parts[0] == 0, slice(None))
                 return self.make().fit_batches(batches)  # type: ignore[attr-defined]
 
         new = [label for label in counts if label not in known and counts[label].parts[0].any()]
@@ -160,14 +161,6 @@ class GroupFit(FeatureFit):
     def _batch(self, keys: pl.DataFrame, x: Matrix) -> Array:
         groups = Groups.of(keys.get_columns(), len(keys))
         return self._each(groups, [slice(None)] * len(groups), x, self._methods)
-
-    def _require_values(self, empty: Array, columns: Array | slice) -> None:
-        if empty.any():
-            raise HdgramError(
-                f"{listing(np.array(self.inputs, object)[columns][empty])} has no value in this "
-                "group to learn from. Pool the groups by dropping by=, or leave the column out "
-                "with exclude=."
-            )
 
     @contextmanager
     def _naming(self, label: Label) -> Iterator[None]:

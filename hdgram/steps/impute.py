@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from hdgram.data.keys import Keys
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array, Matrix, gaps_per_column, values_per_row
+from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, values_per_row
+from hdgram.methods.distance_matrix import completed, with_estimates
 from hdgram.methods.later import Later
 from hdgram.methods.method import Method
 from hdgram.records.columns import KEYS
@@ -21,7 +21,8 @@ from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry
 from hdgram.steps.featurewise import FeatureFit
 from hdgram.steps.groupwise import feature_fit, with_datasets
-from hdgram.steps.step import Context, Fit, Need, Outcome, Step
+from hdgram.steps.screen import count_gaps
+from hdgram.steps.step import Context, Fit, Learned, Need, Outcome, Step
 
 METHODS = {
     "gaussian": entry("Gaussian EM", "impute.gaussian:GaussianImputer"),
@@ -51,20 +52,41 @@ class Impute(Step):
     def need(self) -> Need:
         return Need.FEATURES
 
-    def resolved(self, table: Table, context: Context) -> Self:
+    def mixes_rows(self) -> bool:
+        return self.method == "linear"
+
+    def resolved(self, table: Table, context: Context) -> Step:
+        if table.space.distances and self.method == "auto" and not self.by:
+            return CompleteDistances()
         if self.method == "linear":
             by, on = context.habits.settle(table, self.by, self.on, self.verb)
             return self.replaced(by=by, on=on)
-        method, width = self.method, len(table.features.names)
-        if method == "auto":
-            method = "ppca" if width > min(WIDE, table.height) else "gaussian"
+        method = _usual_method(table) if self.method == "auto" else self.method
         return self.replaced(method=method, by=with_datasets(table, self.by) or None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        if self.method == "linear":
-            filled = (lines := _Interpolation(self)).apply(table)
-            gaps = int((table.total(gaps_per_column) - filled.total(gaps_per_column)).sum())
-            return Outcome(filled, lines, (self._note(gaps),) if gaps else ())
+        first = (
+            self._interpolated(table) if self.method == "linear" else self._modelled(table, seed)
+        )
+        pooled = with_datasets(table, None) or None
+        if (self.by or None) == pooled or (self.method != "linear" and not table.gaps):
+            return first
+        if not (gaps := first.table.gaps if self.method == "linear" else count_gaps(first.table)):
+            return first
+        # A group with no value of a feature, as from a dead channel, borrows from the others.
+        rest = first.table.replaced(gaps=gaps)
+        method = _usual_method(table) if self.method == "linear" else self.method
+        second = self.replaced(method=method, by=pooled)._modelled(rest, seed)
+        own = first.notes if self.method == "linear" else (self._note((table.gaps or 0) - gaps),)
+        notes = (*own, *second.notes)
+        return Outcome(_with_shares(second.table, table), Learned((first.fit, second.fit)), notes)
+
+    def _interpolated(self, table: Table) -> Outcome:
+        filled = (lines := _Interpolation(self)).apply(table)
+        gaps = int((table.total(gaps_per_column) - filled.total(gaps_per_column)).sum())
+        return Outcome(filled, lines, (self._note(gaps),))
+
+    def _modelled(self, table: Table, seed: int) -> Outcome:
         sparse = "sparse" in METHODS[self.method].traits and not (self.by or table.space.encoded)
         make, table = self._maker(table, seed), _packed(table) if sparse else table
         fit = feature_fit(
@@ -73,8 +95,8 @@ class Impute(Step):
         # Nothing is learned until there is a gap, so that complete data costs nothing.
         filled = _with_shares(fit.fit(table) if table.gaps else table, table)
         taught = Later(partial(_taught, fit, None if table.gaps else table))
-        filling = _Filling(taught, table.is_partitioned)
-        return Outcome(filled, filling, (self._note(table.gaps), fit.note) if table.gaps else ())
+        filling = _Filling(taught, table.is_partitioned, bool(self.by))
+        return Outcome(filled, filling, (self._note(table.gaps or 0), fit.note))
 
     def _maker(self, table: Table, seed: int) -> Callable[[], Method]:
         make, places = METHODS[self.method].maker(self, seed), table.features.places
@@ -90,7 +112,37 @@ class Impute(Step):
 
     def _note(self, gaps: int) -> str:
         within = f" within {', '.join(self.by)}" if self.by else ""
-        return f"{counted(gaps, 'cell')} filled ({METHODS[self.method].label}{within})"
+        how = f"({METHODS[self.method].label}{within})"
+        return f"{counted(gaps, 'cell')} filled {how}" if gaps else ""
+
+
+def _usual_method(table: Table) -> str:
+    return "ppca" if len(table.features.names) > min(WIDE, table.height) else "gaussian"
+
+
+class CompleteDistances(Step):
+    """Imputing distances as if they were features would make them asymmetric."""
+
+    verb = "impute"
+    keeps_distances = True
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        table = table.in_memory()
+        fit = _Estimates(completed(dense(table.values())))
+        if not table.gaps:
+            return Outcome(_with_shares(table, table), fit)
+        note = f"{counted(table.gaps // 2, 'missing distance')} estimated from the others"
+        filled = table.with_matrix(fit.among, table.features.names)
+        return Outcome(_with_shares(filled, table), fit, (note,))
+
+
+@dataclass(frozen=True)
+class _Estimates(Fit):
+    among: Array
+
+    def apply(self, table: Table) -> Table:
+        filled = table.mapped(partial(with_estimates, among=self.among), table.features.names)
+        return _with_shares(filled, table)
 
 
 def _packed(table: Table) -> Table:
@@ -112,12 +164,14 @@ def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
 class _Filling(Fit):
     fit: Later[FeatureFit]
     is_remote: bool
+    is_grouped: bool
 
     def apply(self, table: Table) -> Table:
         if table.gaps == 0:
             return _with_shares(table, table)
         table = _packed(table) if self.fit().keeps_sparse else table
-        return _with_shares(self.fit().apply(table), table)
+        filled = _with_shares(self.fit().apply(table), table)
+        return filled.replaced(gaps=count_gaps(filled)) if self.is_grouped else filled
 
     def gather(self) -> None:
         if self.is_remote:
@@ -132,21 +186,15 @@ class _Interpolation(Fit):
         if table.members is not None:
             raise HdgramError("impute('linear') needs datasets with the same columns. Use 'auto'.")
         parts = in_time(table, self.step.by or (), self.step.on or (), "impute")
-        return _with_shares(parts.map(self._filled).joined(), parts.table)
+        filled = _with_shares(parts.map(self._filled).joined(), parts.table)
+        return filled.replaced(gaps=count_gaps(filled))
 
     def _filled(self, part: Timed) -> Table:
         from hdgram.methods.impute.simple import interpolate
 
-        table, timeline = part.table, part.timeline
         times = part.times()
         x = part.along_paths(lambda own, rows: interpolate(own, times[rows]))
-        for group, rows in enumerate(timeline.paths):
-            if (empty := np.isnan(x[rows[0]])).any() and not empty.all():
-                raise HdgramError(
-                    f"impute('linear') has no value of {table.features.names[empty.argmax()]!r} "
-                    f"to start from where {timeline.groups.name(group)}. Use impute('auto')."
-                )
-        return table.with_matrix(x, table.features.names)
+        return part.table.with_matrix(x, part.table.features.names)
 
 
 def _with_shares(filled: Table, before: Table) -> Table:

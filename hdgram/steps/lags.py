@@ -17,11 +17,12 @@ from hdgram.methods.batches import rows_of
 from hdgram.records import kinds
 from hdgram.records.kinds import Either, Many, Scalar, Whole
 from hdgram.records.record import option
-from hdgram.steps.time import TimeStep
+from hdgram.steps.time import TimeStep, with_unmixed_rows
 
 
 class Shift(TimeStep):
     verb = "shift"
+    moves_rows = True
     n: int | Mapping[Any, int] = option(
         Either(Whole(), kinds.Table(Scalar(), Whole())), compares=True
     )
@@ -45,8 +46,9 @@ class Shift(TimeStep):
         else:
             steps = [self.n] * len(timeline.groups)
         lags = [[max(-len(x), min(step, len(x)))] for step in steps]
-        shifted = _taken(x, _earlier_rows(timeline, np.array(lags)[timeline.groups.codes]))
-        return table.with_matrix(shifted, table.features.names, gaps=None)
+        rows = _earlier_rows(timeline, np.array(lags)[timeline.groups.codes])
+        result = table.with_matrix(_taken(x, rows), table.features.names, gaps=None)
+        return result if table.unmixed is None else with_unmixed_rows(result, table, rows[:, 0])
 
 
 def _group_names(timed: Timed) -> list[str]:

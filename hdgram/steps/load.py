@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Held
+from hdgram.data.features import Held, Picked
 from hdgram.data.names import ROW
 from hdgram.data.table import Picker, Table
 from hdgram.records.columns import NAMES
@@ -22,6 +22,7 @@ class Load(Step):
     """With `only`, a large table keeps those columns, features if asked, and a row sample."""
 
     verb = "load"
+    keeps_distances = is_plumbing = True
     only: tuple[str, ...] | None = option(NAMES, default=None)
     features: bool = option(Flag(), default=True)
 
@@ -30,29 +31,44 @@ class Load(Step):
         if not table.streamed:
             return Outcome(table, Fit())
         current = table.features.names if self.features else ()
-        labels = [name for name in self.only or () if name not in current]
-        pick, needed = table.picker([ROW, *labels, *current])
-        share = min(DRAWN_ROWS, 30_000_000 // (len(current) + 1)) / max(table.height, 1)
-        frame = pl.concat(table.total_of(partial(_sample, pick, share, seed), needed))
+        labels = tuple(name for name in self.only or () if name in table.metadata)
+        # A channel sees a feature as it first was, and an axis as it last was.
+        named = tuple(name for name in self.only or () if name not in labels)
+        replaced = tuple(name for name in named if name not in current)
+        pick, needed = table.picker([ROW, *labels, *current, *replaced])
+        pick_first, also = table.picker(named, original=True)
+        width = len(current) + 2 * len(named) + 1
+        share = min(DRAWN_ROWS, 30_000_000 // width) / max(table.height, 1)
+        sample = partial(_sample, pick, pick_first, share, seed)
+        frame, firsts = map(pl.concat, zip(*table.total_of(sample, [*needed, *also]), strict=True))
         (slot,) = table.hidden_names(1)
-        is_whole = len(frame) == table.height
+        first, is_whole = Held(named, firsts, slot), len(frame) == table.height
+        corrections = tuple(
+            (Picked(own, (first,)), what)
+            for features, what in table.corrections
+            if (own := tuple(name for name in named if name in features.places))
+        )
         result = table.holding(frame[[ROW, *labels]].with_row_index(slot)).replaced(
-            metadata=tuple(labels), features=Held(current, frame.select(current), slot), earlier=(),
+            metadata=labels, features=Held(current, frame.select(current), slot),
+            earlier=(first, Held(replaced, frame.select(replaced), slot)), corrections=corrections,
+            unscaled=table.unscaled and first, unmixed=None, warp=None,
             whole=None if is_whole else table,
         )  # fmt: skip
         note = f"marks come from a random {len(frame):,} rows, with the extremes"
         return Outcome(result, Fit(), () if is_whole else (note,))
 
 
-def _sample(pick: Picker, share: float, seed: int, batch: pl.DataFrame) -> list[pl.DataFrame]:
+def _sample(
+    pick: Picker, pick_first: Picker, share: float, seed: int, batch: pl.DataFrame
+) -> list[tuple[pl.DataFrame, pl.DataFrame]]:
     """Random rows, and those that it takes for every scale to span the whole batch."""
-    rows = pick(batch)
+    rows, firsts = pick(batch), pick_first(batch)
     keep = np.array(rows[ROW].hash(seed) / 2.0**64 < share)
-    for column in rows[:, 1:33] if len(rows) else ():
+    for column in (*rows[:, 1:33], *firsts[:, :8]) if len(rows) else ():
         if column.dtype.is_numeric() or column.dtype.is_temporal():
-            keep[[place for place in (column.arg_min(), column.arg_max()) if place is not None]] = (
-                True
-            )
-        if not column.dtype.is_float() and len(firsts := column.arg_unique()) <= _MOST_CATEGORIES:
-            keep[firsts.to_numpy()] = True
-    return [rows.filter(keep)]
+            ends = (column.arg_min(), column.arg_max())
+            keep[[place for place in ends if place is not None]] = True
+        is_measure = column.dtype.is_float() and column.head(100).n_unique() > 20
+        if not is_measure and len(news := column.arg_unique()) <= _MOST_CATEGORIES:
+            keep[news.to_numpy()] = True
+    return [(rows.filter(keep), firsts.filter(keep) if firsts.width else firsts)]

@@ -1,22 +1,24 @@
 """`normalize`: put features, or rows, on a common scale."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
+from hdgram.data.features import Picked
 from hdgram.data.keys import Keys
 from hdgram.data.names import numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, unknown
+from hdgram.methods.arrays import Array
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either
 from hdgram.records.record import option
 from hdgram.steps.catalog import entry
 from hdgram.steps.groupwise import feature_fit, with_datasets
-from hdgram.steps.step import Context, Need, Outcome, Step
+from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 
 METHODS = {
     "zscore": entry("z-scored", "scaling:ZScore", traits="simple"),
@@ -27,6 +29,7 @@ METHODS = {
     "log1p": entry("log(1 + x)", "scaling:Log1p", traits="simple sparse"),
     "sphere": entry("sphered", "scaling:Sphere"),
     "auto": entry("each scaled as it suits", "scaling:Auto"),
+    "none": entry("", ""),
 }
 _SIMPLE = [name for name, known in METHODS.items() if "simple" in known.traits]
 
@@ -41,10 +44,14 @@ class Normalize(Step):
     by: Keys | None = option(KEYS, default=None)
     over: str = option(Choice("columns", "rows"), default="columns", compares=True)
 
+    def check_comparison(self) -> None:
+        if self.method == "none" and self.chosen().keys() != {"method"}:
+            raise HdgramError("normalize('none') changes no value, and so takes no by= or over=.")
+
     def check(self) -> None:
         if self.over == "rows" and self.by:
             raise HdgramError("normalize(over='rows') scales each row alone. Drop by=.")
-        if self.over == "rows" and self.method not in _SIMPLE:
+        if self.over == "rows" and self.method not in (*_SIMPLE, "none"):
             raise HdgramError(f"normalize(over='rows') takes one of {', '.join(_SIMPLE)}.")
 
     def need(self) -> Need:
@@ -60,8 +67,10 @@ class Normalize(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.scaling import OverRows, PerColumn
 
+        if self.method == "none":
+            return Outcome((kept := _AsGiven()).apply(table), kept)
         scaled = table.space.scaled or (self.over == "columns" and self.method != "center")
-        space = replace(table.space, scaled=scaled, embedded=False, corners=())
+        space = replace(table.space, scaled=scaled, commensurate=True, embedded=False, corners=())
         make: Callable[[], Any]
         if isinstance(self.method, str):
             known = METHODS[self.method]
@@ -75,7 +84,15 @@ class Normalize(Step):
         )
         if self.method == "sphere":
             fit.rename = partial(numbered, "dim")
-            fit.changes = {"space": Space(embedded=True, scaled=True, shared=not self.by)}
+            fit.changes = {
+                "space": Space(
+                    embedded=True,
+                    scaled=True,
+                    commensurate=True,
+                    shared=not self.by,
+                    warped=space.warped,
+                )
+            }
         within = f" within {', '.join(self.by)}" if self.by else ""
         result = fit.fit(table)
         if self.method == "auto" and fit.method is not None:
@@ -83,7 +100,23 @@ class Normalize(Step):
             fit.changes = {
                 "space": replace(space, scaling=dict(zip(table.features.names, names, strict=True)))
             }
-        return Outcome(result.replaced(**fit.changes), fit, (label + within, fit.note))
+        result, notes = result.replaced(**fit.changes), (label + within, fit.note)
+        if not (corrected := self._corrected(table)):
+            return Outcome(result, fit, notes)
+        correction = _Correction(
+            fit, corrected, label if self.over == "rows" else METHODS["log1p"].label
+        )
+        return Outcome(correction.recorded(result), correction, notes)
+
+    def _corrected(self, table: Table) -> tuple[str, ...]:
+        """The features whose new values channels show. A column's new units are no correction."""
+        if isinstance(self.method, Mapping):
+            names = tuple(name for name, method in self.method.items() if method == "log1p")
+        else:
+            names = table.features.names if self.over == "rows" or self.method == "log1p" else ()
+        # After a change of units, there would be no way back to them.
+        is_current = bool(table.corrections) and table.corrections[-1][0] is table.features
+        return names if is_current or not (table.space.scaled or table.space.embedded) else ()
 
     def _each(self, table: Table) -> list[Any]:
         assert isinstance(self.method, Mapping)
@@ -91,3 +124,29 @@ class Normalize(Step):
             raise unknown("feature in normalize()", name, table.features.names)
         chosen = {name: METHODS[method].load() for name, method in self.method.items()}
         return [chosen.get(name) for name in table.features.names]
+
+
+class _AsGiven(Fit):
+    def apply(self, table: Table) -> Table:
+        return table.replaced(space=replace(table.space, commensurate=True))
+
+
+@dataclass(frozen=True)
+class _Correction(Fit):
+    fit: Fit
+    names: tuple[str, ...]
+    label: str
+
+    def apply(self, table: Table) -> Table:
+        return self.recorded(self.fit.apply(table))
+
+    def recorded(self, table: Table) -> Table:
+        features = table.features
+        features = features if self.names == features.names else Picked(self.names, (features,))
+        return table.replaced(corrections=(*table.corrections, (features, self.label)))
+
+    def invert(self, x: Array, group: Any) -> Array:
+        return self.fit.invert(x, group)
+
+    def gather(self) -> None:
+        self.fit.gather()

@@ -27,6 +27,9 @@ class OneHot(Step):
     def takes_ragged(self) -> bool:
         return False
 
+    def reads_features(self) -> bool:
+        return True
+
     def resolved(self, table: Table, context: Context) -> "OneHot":
         if self.columns:
             return self
@@ -95,7 +98,7 @@ class _Categories(Fit):
         return table.with_plan(
             table.plan.with_columns(**dict(zip(sources, flags, strict=True))),
             features=Picked((*kept, *names), (table.features, Planned(names, sources))),
-            earlier=(*table.earlier, table.features),
+            earlier=table.history,
             space=replace(table.space, encoded=encoded, titles=(), embedded=False, corners=()),
             gaps=None,
         )

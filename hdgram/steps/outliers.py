@@ -1,13 +1,13 @@
 """`outliers`: score how unusual each row is."""
 
-from typing import Any
+from typing import Any, Self
 
 from hdgram.data.table import Table
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry, entry_of
-from hdgram.steps.scoring import ColumnFit, Teaching
-from hdgram.steps.step import Need, Outcome, Step
+from hdgram.steps.scoring import ColumnFit, Teaching, require_free
+from hdgram.steps.step import Need, Outcome, Step, Weighing
 
 METHODS = {
     "mahalanobis": entry("Mahalanobis distance", "outliers:Mahalanobis"),
@@ -32,8 +32,12 @@ class Outliers(Step):
     def takes_ragged(self) -> bool:
         return False
 
-    def weighs_features(self) -> bool:
-        return self.method == "lof"
+    def suited(self, table: Table) -> Self:
+        require_free(table, self.into, self.verb)
+        return self
+
+    def weighing(self) -> Weighing:
+        return Weighing.SCALABLE if self.method == "lof" else Weighing.NONE
 
     def run(self, table: Table, seed: int) -> Outcome:
         known = entry_of(self.method, METHODS, entry("", "outliers:Scored", "method seed"))

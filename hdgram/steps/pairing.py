@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import Keys, Label, Timeline
+from hdgram.cached import cached_property
+from hdgram.data.features import Features
+from hdgram.data.keys import Groups, Keys, Label, Timeline, pairing_candidates
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, listing, unknown
+from hdgram.methods.align.modes import Clock
 from hdgram.methods.align.series import Series, unlinked
-from hdgram.methods.arrays import Array, dense
+from hdgram.methods.arrays import Array, dense, is_sparse
 from hdgram.steps import featurewise
 from hdgram.steps.featurewise import observed
 from hdgram.steps.groupwise import own_columns
@@ -21,6 +24,9 @@ from hdgram.steps.groupwise import own_columns
 _TICK = f"{HIDDEN}tick"
 #: A map of p features is learned from this many times p ticks, where the groups have them.
 _TICKS_PER_FEATURE = 20
+#: Shorter trials are taken as one series.
+_MIN_TRIAL = 8
+_SKETCH = 256
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,43 @@ class Paired:
     def shares_columns(self) -> bool:
         return self.table.members is None and self.table.space.shared
 
+    @cached_property
+    def clock(self) -> Clock:
+        """With several keys in `on`, the last is the time within a trial that the others name."""
+        *outer, last = (keys := self.timeline.ticks.keys).get_columns()
+        trials = Groups.of(outer, len(keys)).codes
+        if np.median(np.bincount(trials)) < _MIN_TRIAL:
+            trials, last = (
+                np.zeros(len(keys), int),
+                last if not outer else pl.Series(range(len(keys))),
+            )
+        is_measured = last.dtype.is_numeric() or last.dtype.is_temporal()
+        times = last.to_physical().cast(pl.Float64).to_numpy() if is_measured else None
+        if times is None or not np.isfinite(times).all():
+            times = Groups.of([last], len(keys)).codes.astype(float)
+        return Clock(trials, times)
+
+    def unmixed(self) -> list[Series] | None:
+        """The groups before any step bent their rows together, or None if that is lost."""
+        table = self.table
+        if table.unmixed is None:
+            return None if table.space.warped else self.series
+        return self.series_of(table.unmixed)
+
+    def series_of(self, features: Features) -> list[Series]:
+        """Earlier features of the same rows, with each group's own mean in any gaps."""
+        x = features.read(self.table.frame)
+        if is_sparse(x):  # a random projection keeps the products between rows
+            x = x @ np.random.default_rng(0).normal(size=(x.shape[1], min(x.shape[1], _SKETCH)))
+        seen, groups = observed(x), []
+        for rows in (own[seen[own]] for own in self.rows):
+            values = x[rows].astype(float, copy=False)
+            values = values[:, ~np.isnan(values).all(axis=0)]
+            if (gaps := np.isnan(values)).any():
+                values = np.where(gaps, np.nanmean(values, axis=0), values)
+            groups.append(Series(values, self.timeline.ticks.codes[rows]))
+        return groups
+
     def require_pairs(self, onto: int | None) -> None:
         groups, lengths = self.timeline.groups, np.bincount(self.timeline.groups.codes)
         if len(groups) < 2:
@@ -61,7 +104,7 @@ class Paired:
                 f"align() needs two or more groups, and every row has {groups.name(0)}."
             )
         if not self.on:
-            _require_one_length(lengths.tolist())
+            _require_one_length(lengths.tolist(), self.table, self.by)
         if lonely := unlinked(self.series, onto):
             raise HdgramError(
                 f"align() cannot place {groups.name(lonely[0])}: fewer than two of its rows pair "
@@ -86,7 +129,7 @@ def fitted_pairs(
     parts = in_time(table, by, on, "align")
     sizes = {label: size for part in parts.map(_sizes).fetched() for label, size in part.items()}
     if not on:
-        _require_one_length(list(sizes.values()))
+        _require_one_length(list(sizes.values()), table, by)
     labels, longest = list(sizes), max(sizes.values())
     wanted = max(most // len(labels), _TICKS_PER_FEATURE * len(table.features.names))
     ticks = min(wanted, most // 2, longest)
@@ -117,11 +160,14 @@ def _sample(labels: set[Label], share: float, seed: int, part: Timed) -> pl.Data
     return frame.filter(is_group[groups.codes] & is_tick[ticks.codes])
 
 
-def _require_one_length(lengths: list[int]) -> None:
+def _require_one_length(lengths: list[int], table: Table, by: Keys) -> None:
     if len(set(lengths)) > 1:
+        names = pairing_candidates(table, by)
+        column = f", which could be {listing(names)}" if names else ""
         raise HdgramError(
             f"align() pairs rows by their order, and the groups have {listing(lengths)} rows. "
-            "Name the column that pairs them with on=, or resample() them to one length."
+            f"Name the column that pairs them with on={column}. If rows are not paired, as in "
+            "batches of cells, use method='harmony'."
         )
 
 

@@ -1,7 +1,7 @@
 """`predict`: what a model says of each row when it has not seen that row."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -12,15 +12,18 @@ from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
+from hdgram.methods.accuracy import Accuracy
 from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.borrowed import guard_for
 from hdgram.methods.folds import UNSEEN, FoldModels, fold_numbers
-from hdgram.methods.models import MODELS, model_name, predictor
+from hdgram.methods.models import MODELS, model_name, predictor, require_spread
 from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.featurewise import among_blanks, fitted_rows
-from hdgram.steps.scoring import observed_rows
+from hdgram.steps.reduce import require_unseen
+from hdgram.steps.scoring import observed_rows, require_free
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
 MODEL = Either(Choice(*MODELS), Estimator())
@@ -46,13 +49,12 @@ class Predict(Step):
     def takes_ragged(self) -> bool:
         return False
 
-    def run(self, table: Table, seed: int) -> Outcome:
-        from hdgram.methods.borrowed import borrowing
+    def suited(self, table: Table) -> Self:
+        require_free(table, self.into, self.verb)
+        return self
 
-        if isinstance(self.target, str) and self.target in table.features.places:
-            raise HdgramError(
-                f"predict() would see its target: {self.target!r} is a feature. Put it in exclude=."
-            )
+    def run(self, table: Table, seed: int) -> Outcome:
+        require_unseen(table, self.target, "predict()")
         rows, sampling = fitted_rows(table, self.verb, seed)
         x, seen = observed_rows(rows.matrix(), sparse=True)
         target = rows.column(self.target, original=True).filter(seen)
@@ -62,24 +64,22 @@ class Predict(Step):
         groups = Groups.by(rows, self.by).codes[seen][known] if self.by else None
         width = len(classes) if self.probabilities and classes is not None else None
         threads = self._threads(x)
-        with borrowing(f"predict({model_name(self.model)})"), Workers(threads) as workers:
-            folds[known] = fold_numbers(
-                y[known], groups, self.folds, seed, classes=classes is not None
-            )
-            fit = _Predictions(
-                self.into, FoldModels.fitted(model, x, y, folds, width, workers), classes
-            )
-            guesses = fit.models.predict(x, folds)
+        if self.model == "lda" and not is_sparse(x):
+            require_spread(x[known], y[known])
+        folds[known] = fold_numbers(y[known], groups, self.folds, seed, classes=classes is not None)
+        with Workers(threads) as workers:
+            guard = guard_for(model, self.model, self.verb)
+            models = FoldModels.fitted(model, x, y, folds, width, workers, guard)
+            fit, guesses = _Predictions(self.into, models, classes), models.predict(x, folds)
         if sampling:
             result = self._on_workers(fit, table, rows, np.flatnonzero(seen)[known], folds[known])
         else:
             result = fit.finished(rows.with_matrix(among_blanks(guesses, seen), fit.names), rows)
-        name, score = _score(y[known], guesses[known], classes is not None)
-        note = (
-            f"{model_name(self.model)} predictions of {target.name or 'the target'} "
-            f"({self.folds}-fold {name} {score:z.2f})"
-        )
-        return Outcome(result, fit, (note, sampling), lambda k: {name: score})
+        measures, verdict = _score(y[known], guesses[known], classes is not None)
+        if table.space.supervised:  # the projection has seen the rows that the folds hold out
+            measures, verdict = dict.fromkeys(measures, np.nan), "no rows are left to test them on"
+        note = f"{model_name(self.model)} predictions of {target.name or 'the target'}: {verdict}"
+        return Outcome(result, fit, (note, sampling), lambda k: measures)
 
     def _threads(self, x: Matrix) -> int:
         """How many folds to fit at once. A user's estimator may not be safe beside itself."""
@@ -138,8 +138,8 @@ class _Predictions(Fit):
         table = table.with_computed(self.into, guessed.features, self._column)
         if self.models.width is None:
             return table
-        earlier = (*before.earlier, before.features)
-        return table.replaced(features=guessed.features, earlier=earlier, space=Space(scaled=True))
+        space = Space(scaled=True, commensurate=True)
+        return table.replaced(features=guessed.features, earlier=before.history, space=space)
 
     def invert(self, x: Array, group: Any) -> Array:
         if self.models.width is not None:
@@ -162,8 +162,10 @@ class _Predictions(Fit):
         return values if self.classes is None else self.classes.gather(values.cast(pl.Int64))
 
 
-def _score(truth: Array, guesses: Array, is_class: bool) -> tuple[str, float]:
+def _score(truth: Array, guesses: Array, is_class: bool) -> tuple[dict[str, float], str]:
     best = guesses.argmax(axis=1) if guesses.shape[1] > 1 else guesses[:, 0]
     if is_class:
-        return "accuracy", float(np.mean(truth == best))
-    return "r2", float(1 - np.mean(np.square(truth - best)) / (truth.var() or np.nan))
+        accuracy = Accuracy.of(truth, best)
+        return accuracy._asdict(), str(accuracy)
+    r2 = float(1 - np.mean(np.square(truth - best)) / (truth.var() or np.nan))
+    return {"r2": r2}, f"held-out R² {r2:z.2f}" if r2 == r2 else "the target is constant"

@@ -1,43 +1,59 @@
 """`reduce`: replace the features by a few dimensions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
+
 from hdgram.data.categories import codes, is_label, levels
-from hdgram.data.features import Deferred
 from hdgram.data.keys import Keys
 from hdgram.data.names import DATASET, numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, dense
+from hdgram.methods.distance_matrix import as_distances
+from hdgram.methods.method import Method
+from hdgram.methods.metrics import TAKE_GAPS
+from hdgram.methods.scaling import ZScore
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
-from hdgram.records.record import option
+from hdgram.records.record import Compared, option
 from hdgram.steps.admission import require_room
-from hdgram.steps.catalog import Entry, check_method_options, entry, entry_of, without_unused
+from hdgram.steps.catalog import (
+    Entry,
+    check_method_options,
+    entry,
+    entry_of,
+    require_use,
+    without_unused,
+)
 from hdgram.steps.faithfulness import Faithfulness
 from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
 from hdgram.steps.groupwise import feature_fit
-from hdgram.steps.step import Context, Need, Outcome, Step
+from hdgram.steps.step import Context, Need, Outcome, Step, Weighing
 
 _GRAPH = "seed metric n_neighbors"
 # Traits. linear: a projection. units: coordinates are in the features' own units.
 # sparse: takes a sparse matrix. gaps: takes incomplete rows.
-# quadratic: may hold a value for every two rows.
+# quadratic: may hold a value for every two rows. scale-free: no feature's units matter.
+# counts: needs values of zero or more. fades: may leave a dimension empty that the rows would fill.
 METHODS = {
     "pca": entry("PCA", "pca:PCA", traits="linear units sparse"),
     "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps sparse"),
-    "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear scale-free"),
+    "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear"),
     "fa": entry(
         "factor analysis",
         "fa:FactorAnalysis",
         "seed rotation max_iter",
-        "linear scale-free",
+        "linear scale-free fades",
     ),
-    "nmf": entry("NMF", "nmf:NMF", "seed max_iter", "linear sparse"),
-    "sparse_pca": entry("sparse PCA", "sparse_pca:SparsePCA", "alpha max_iter", "linear units"),
-    "kernel_pca": entry("kernel PCA", "kernels:KernelPCA", "kernel gamma", "quadratic"),
+    "nmf": entry("NMF", "nmf:NMF", "seed max_iter", "linear sparse counts fades"),
+    "sparse_pca": entry(
+        "sparse PCA", "sparse_pca:SparsePCA", "alpha max_iter", "linear units fades"
+    ),
+    "kernel_pca": entry("kernel PCA", "kernels:KernelPCA", "kernel gamma", "quadratic fades"),
     "isomap": entry("Isomap", "manifold:Isomap", _GRAPH, "units quadratic"),
     "lle": entry("LLE", "manifold:LLE", "seed n_neighbors", "quadratic"),
     "spectral": entry("spectral embedding", "manifold:Spectral", _GRAPH),
@@ -51,7 +67,7 @@ METHODS = {
         "projection pursuit", "tours.search:Pursuit", "seed index target penalty", "linear units"
     ),
 }
-_ESTIMATOR = entry("", "borrowed:UserTransformer", "method seed", "sparse")
+_ESTIMATOR = entry("", "borrowed:UserTransformer", "method seed", "sparse counts")
 INDEX = Either(
     Choice("holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"), Function()
 )
@@ -73,7 +89,7 @@ _SPARSE_DIMS = 50
 
 class Reduce(Step):
     verb = "reduce"
-    method: Any = option(Either(Choice(*METHODS), Estimator()), default="pca", compares=True)
+    method: Any = option(Either(Choice(*METHODS), Estimator()), default=None, compares=True)
     dims: int | None = option(Whole(1), default=None, compares=True)
     by: Keys | None = option(KEYS, default=None)
     metric: Any = option(Either(Choice(*METRICS), Function()), default=None, compares=True)
@@ -94,11 +110,16 @@ class Reduce(Step):
     target: Any = option(ColumnOrVector(key=True), default=None)
     penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
 
-    #: Set by a view for which it does not matter how nearly equal components are mixed.
+    #: Set by a view that only judges the result: nearly equal components may be mixed, and the
+    #: last ones empty.
     rough: bool = False
 
     def check_comparison(self) -> None:
-        check_method_options(self, METHODS)
+        methods = Compared(method or "pca" for method in self.values("method"))
+        check_method_options(self.replaced(method=methods), METHODS)
+        require_use(self, "gamma", "kernel", (None, "rbf", "poly"))
+        require_use(self, "target", "index", ("lda", "pda"))
+        require_use(self, "penalty", "index", ("pda",))
 
     def check(self) -> None:
         if self.index in ("lda", "pda") and self.by:
@@ -108,36 +129,58 @@ class Reduce(Step):
 
     @property
     def entry(self) -> Entry:
-        return entry_of(self.method, METHODS, _ESTIMATOR)
+        usual = "classical_mds" if self.metric == "precomputed" else "pca"
+        return entry_of(usual if self.method is None else self.method, METHODS, _ESTIMATOR)
+
+    @property
+    def takes_pairs(self) -> bool:
+        """Whether it compares each two rows on what is known of both, and so needs no imputing."""
+        return self.metric in TAKE_GAPS
+
+    def method_title(self, method: str) -> str:
+        return METHODS[method].label
+
+    def suited(self, table: Table) -> Self:
+        step = without_unused(self, METHODS, self.entry)
+        takes_metric = self.method is None or "metric" in self.entry.takes
+        is_given = table.space.distances and takes_metric and step.metric is None
+        return step.replaced(metric="precomputed") if is_given else step
 
     def need(self) -> Need:
-        return Need.FEATURES if "gaps" in self.entry.traits else Need.COMPLETE_ROWS
+        takes_gaps = "gaps" in self.entry.traits or self.takes_pairs
+        return Need.FEATURES if takes_gaps else Need.COMPLETE_ROWS
 
     def takes_ragged(self) -> bool:
         return DATASET in (self.by or ())
 
-    def weighs_features(self) -> bool:
-        return (
-            self.metric in (None, "euclidean", "manhattan")
-            and "scale-free" not in self.entry.traits
-        )
+    def weighing(self) -> Weighing:
+        if self.takes_pairs or "scale-free" in self.entry.traits:
+            return Weighing.NONE
+        is_plain = self.metric in (None, "euclidean", "manhattan") and self.kernel != "cosine"
+        is_plain &= "counts" not in self.entry.traits
+        return Weighing.SCALABLE if is_plain else Weighing.AS_GIVEN
+
+    def mixes_rows(self) -> bool:
+        return "linear" not in self.entry.traits
 
     def admit(self, table: Table) -> None:
         if "quadratic" in (known := self.entry).traits and not self.by:
             require_room(table, known.maker(self, 0)())
 
     def resolved(self, table: Table, context: Context) -> Self:
+        method = self.method
+        if method is None:  # only the stress can do without a missing pair
+            method = "pca" if self.metric is None else "mds" if table.gaps else "classical_mds"
         # A user's estimator keeps its own number of components unless `dims` is given.
-        dims = self.dims or (2 if isinstance(self.method, str) else None)
-        target = (
-            context.color if self.target is None and self.index in ("lda", "pda") else self.target
-        )
-        return without_unused(self.replaced(dims=dims, target=target), METHODS, self.entry)
+        dims = self.dims or (2 if isinstance(method, str) else None)
+        is_taught = self.index in ("lda", "pda")
+        target = (context.color if self.target is None else self.target) if is_taught else None
+        return self.replaced(method=method, dims=dims, target=target)
 
     def run(self, table: Table, seed: int) -> Outcome:
         known, before, notes = self.entry, table, []
         make = known.maker(self, seed, dims=self.dims)
-        make = partial(make, rough=True) if self.rough else make
+        make = partial(make, rough=True) if self.rough and self.method == "pca" else make
         sampling = ""
         if self.target is not None:
             table, sampling = fitted_rows(table, self.verb, seed)
@@ -150,19 +193,50 @@ class Reduce(Step):
             make, keeps_sparse = partial(AfterPCA, _SPARSE_DIMS, make), True
             notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
         if before.gaps:
-            notes.append(f"{counted(before.gaps, 'cell')} filled (PPCA)")
+            notes.append(self._gaps_note(before))
         rename = partial(numbered, "dim")
         fit = feature_fit(self.by, self.verb, make, rename, keeps_sparse=keeps_sparse, seed=seed)
         table = fit.fit(table)
+        if "fades" in known.traits and not (self.rough or table.streamed):
+            self._require_filled(before, table)
         fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
         table = fit.apply(before) if sampling else table.replaced(**fit.changes)
-        judge = Faithfulness(before, table, self.by or (), self.metric or "euclidean", seed)
-        if not table.streamed:
-            distortion = Deferred(("distortion",), judge.distortion, table.features.inputs[0])
-            table = table.replaced(earlier=(*table.earlier, distortion))
-        return Outcome(
-            table, fit, (*notes, *self._notes(fit), fit.note or sampling), judge.measures
+        judge = Faithfulness(
+            before, table, self.by or (), self.metric or "euclidean", seed, bool(self.ordinal)
         )
+        table = table.replaced(earlier=(*table.earlier, judge.distortion()))
+        if self.mixes_rows() and not (self.takes_pairs or before.features.sparse):
+            table = table.replaced(warp=(before.features, partial(_again, make, bool(self.by))))
+        accuracy = getattr(fit.method, "accuracy_", None)
+        notes += [*self._notes(fit), str(accuracy or ""), fit.note or sampling]
+
+        def measures(k: int) -> dict[str, Any]:
+            return judge.measures(k) | (accuracy._asdict() if accuracy else {})
+
+        return Outcome(table, fit, tuple(notes), measures)
+
+    def _gaps_note(self, table: Table) -> str:
+        if self.metric != "precomputed":
+            how = f"left out of {self.metric} distances" if self.takes_pairs else "filled (PPCA)"
+            return f"{counted(table.gaps or 0, 'empty cell' if self.takes_pairs else 'cell')} {how}"
+        pairs = int(np.isnan(as_distances(dense(table.values()))).sum()) // 2
+        how = "given no weight" if self.method == "mds" else "estimated from the others"
+        return f"{counted(pairs, 'missing distance')} {how}" if pairs else ""
+
+    def _require_filled(self, before: Table, after: Table) -> None:
+        """Refuse a map with a dimension of zeros, unless the rows have no more to show."""
+        y = after.values()[seen := observed(after.values())]
+        spreads = np.ptp(y, axis=0)
+        filled = int((spreads > 1e-12 * spreads.max()).sum())
+        if filled < len(spreads) <= 3 and before.members is None:
+            x = dense(before.values()[np.flatnonzero(seen)[:: len(y) // 200 + 1]])
+            if np.linalg.matrix_rank(ZScore().fit_transform(x), rtol=1e-6) > filled:
+                lower = f"Use dims={filled}" if filled else "Change its options"
+                raise HdgramError(
+                    f"{self.entry.label} left {len(spreads) - filled} of its {len(spreads)} "
+                    f"dimensions empty, though the rows vary in more. {lower}, add normalize() "
+                    "before it, or use another method."
+                )
 
     def _space(self, before: Table, fit: FeatureFit) -> Space:
         known = self.entry
@@ -176,6 +250,8 @@ class Reduce(Step):
         return Space(
             titles,
             embedded=True,
+            commensurate=True,
+            supervised=before.space.supervised or self.target is not None,
             ticks=bool({"units", "linear"} & known.traits)
             and not self.ordinal
             and before.space.ticks,
@@ -184,9 +260,8 @@ class Reduce(Step):
         )
 
     def _notes(self, fit: FeatureFit) -> list[str]:
-        details = (
-            [] if self.metric is None else [getattr(self.metric, "__name__", str(self.metric))]
-        )
+        is_named = self.metric not in (None, "precomputed")
+        details = [getattr(self.metric, "__name__", str(self.metric))] if is_named else []
         details += getattr(fit.method, "details_", [])
         note = self.entry.label + (f" ({', '.join(details)})" if details else "")
         notes = [f"{note} of each {', '.join(self.by)} apart" if self.by else note]
@@ -195,8 +270,15 @@ class Reduce(Step):
         return notes
 
 
+def _again(make: Callable[[], Method], apart: bool, groups: list[Array]) -> list[Array]:
+    if apart:
+        return [make().fit_transform(x) for x in groups]
+    return np.split(make().fit_transform(np.vstack(groups)), np.cumsum(list(map(len, groups)))[:-1])
+
+
 def class_codes(table: Table, target: Any) -> Array:
     """Each row's class as a number, and −1 where it has none."""
+    require_unseen(table, target, "The index")
     values = table.column(target, original=True)
     if not is_label(values):
         raise HdgramError(
@@ -204,6 +286,13 @@ def class_codes(table: Table, target: Any) -> Array:
             "Name classes with target=."
         )
     return codes(values, levels(values))
+
+
+def require_unseen(table: Table, target: Any, who: str) -> None:
+    if isinstance(target, str) and target in table.features.places:
+        raise HdgramError(
+            f"{who} would see its target: {target!r} is a feature. Put it in exclude=."
+        )
 
 
 def _too_sparse(table: Table) -> bool:

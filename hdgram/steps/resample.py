@@ -16,11 +16,12 @@ from hdgram.methods import smoothing
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Flag, Whole
 from hdgram.records.record import option
-from hdgram.steps.time import TimeStep
+from hdgram.steps.time import TimeStep, with_unmixed_rows
 
 
 class Resample(TimeStep):
     verb = "resample"
+    moves_rows = True
     n: int = option(Whole(2), compares=True)
     shared: bool = option(Flag(), default=False)
 
@@ -66,7 +67,14 @@ class Resample(TimeStep):
             [table.frame[name].gather(np.concatenate(nearest)) for name in table.metadata]
         )
         frame = pl.DataFrame({**frame.to_dict(), **self._clock(table, grids)})
-        return table.with_new_rows(frame, values.reshape(-1, x.shape[1]), table.features.names)
+        result = table.with_new_rows(frame, values.reshape(-1, x.shape[1]), table.features.names)
+        # Rows made between the same old ones are alike in every group, and so are no evidence.
+        old = np.concatenate(nearest)
+        order = np.argsort(np.abs(times[old] - grids.ravel()), kind="stable")
+        closest = order[np.unique(old[order], return_index=True)[1]]
+        return with_unmixed_rows(
+            result, table, np.where(np.isin(range(len(old)), closest), old, -1)
+        )
 
     def _clock(self, table: Table, grids: Array) -> dict[str, pl.Series]:
         """The new values of `on`, and of `position`."""

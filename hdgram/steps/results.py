@@ -9,6 +9,7 @@ import polars as pl
 
 from hdgram.data.failures import polars_errors
 from hdgram.data.names import distinct_names
+from hdgram.data.stacking import pooled_categories
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, dense
@@ -91,8 +92,9 @@ def _stacked(tables: list[tuple[Variant, Any]]) -> Any:
         return tables[0][1]
     taken = {name for _, table in tables for name in table.collect_schema()}
     names = distinct_names(tables[0][0].choices, taken)
+    pooled = pooled_categories([table.collect_schema() for _, table in tables])
     labelled = [
-        table.select(
+        table.cast({n: t for n, t in pooled.items() if n in table.collect_schema()}).select(
             *(pl.lit(v).alias(n) for n, v in zip(names, variant.choices.values(), strict=True)),
             pl.all(),
         )

@@ -1,18 +1,27 @@
 """Run steps in order, adding those that they need and reusing those that are done."""
 
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hdgram.data.dtypes import is_categorical
+from hdgram.data.first_table import first_table
 from hdgram.data.keys import Habits
-from hdgram.data.roles import Survey
+from hdgram.data.names import DATASET
+from hdgram.data.survey import Survey
 from hdgram.data.table import Table
-from hdgram.errors import HdgramError, counted, listing, warn
+from hdgram.errors import HdgramError, counted, listing
 from hdgram.records.record import Record, fingerprint
 from hdgram.steps.cache import cache
 from hdgram.steps.impute import Impute
 from hdgram.steps.onehot import OneHot
-from hdgram.steps.screen import Screen, dominant_feature
-from hdgram.steps.step import Context, Fit, Need, Outcome, Step
+from hdgram.steps.screen import Screen
+from hdgram.steps.standardize import Standardize, Unscale, dominance, may_scale
+from hdgram.steps.step import Context, Fit, Need, Outcome, Step, Weighing
+
+#: The most left-out columns that a subtitle names. `explain()` names all.
+_MAX_NAMED = 24
 
 
 @dataclass(frozen=True)
@@ -45,7 +54,7 @@ class Run:
         key = context.roles.features
         outcome = cache.get(survey, key)
         if outcome is None:
-            outcome = Outcome(survey.table(context.roles.features), Fit())
+            outcome = Outcome(first_table(survey, context.roles), Fit())
             cache.put(survey, key, outcome)
         return cls(survey, seed, context, outcome.table, key)
 
@@ -54,22 +63,35 @@ class Run:
         return self.stages[-1].outcome.table if self.stages else self.input
 
     def then(self, step: Step, *, implied: bool = False) -> "Run":
+        step = step.suited(self.table)
         if not step.takes_ragged():
             self.require_shared_columns(f"{step.verb}()")
         step.admit(self.table)
-        run = self.meeting(step.need())
-        step = step.resolved(run.table, run.context)
-        key = (run.key, run.seed, fingerprint(step))
+        ready = self.meeting(step.need())
+        run = ready.scaled() if step.weighing() == Weighing.SCALABLE else ready
+        done = run._after(step.resolved(run.table, run.context), implied)
+        if run is ready or done.table.unscaled is None:
+            return done
+        return done._after(Unscale().replaced(scaling=run.stages[-1].outcome.fit), True)
+
+    def _after(self, step: Step, implied: bool) -> "Run":
+        key = (self.key, self.seed, fingerprint(step))
         outcome = cache.get(self.survey, key)
         if outcome is None:
-            outcome = _compute(step, run.table, run.seed)
+            outcome = _compute(step, self.table, self.seed)
             cache.put(self.survey, key, outcome)
-        stage = Stage(step, run.table, outcome, implied)
-        return replace(run, key=key, stages=(*run.stages, stage))
+        stage = Stage(step, self.table, outcome, implied)
+        return replace(self, key=key, stages=(*self.stages, stage))
+
+    def scaled(self) -> "Run":
+        """This run, with z-scores if a few features would outweigh the rest."""
+        run = self._after(Standardize(), True) if may_scale(self.table) else self
+        return run if run.table.unscaled else self
 
     def undone(self) -> "Run":
-        """This run without its last step."""
-        return replace(self, key=self.key[0], stages=self.stages[:-1])
+        """This run without its last step, nor any scaling that was added for it."""
+        run = replace(self, key=self.key[0], stages=self.stages[:-1])
+        return run.undone() if run.stages and run.table.unscaled else run
 
     def meeting(self, need: Need) -> "Run":
         """This run, with whatever steps it takes to meet `need`."""
@@ -87,9 +109,10 @@ class Run:
     def with_features(self) -> "Run":
         """Categories stand in if no other feature does, and join in if `features=` names them."""
         table, roles = self.table, self.context.roles
-        is_encoded = any(
-            stage.step.verb in ("onehot", "vectorize", "transform") for stage in self.stages
-        )
+        verbs = {stage.step.verb for stage in self.stages}
+        if roles.refusal and "vectorize" not in verbs:
+            raise HdgramError(roles.refusal)
+        is_encoded = bool(verbs & {"onehot", "vectorize", "transform"})
         if (
             is_encoded
             or (table.features.names and not roles.encode)
@@ -123,21 +146,42 @@ class Run:
 
     def notes(self, *, features: bool = True) -> list[str]:
         """What was done, phrase by phrase."""
-        roles, notes = self.context.roles, list(self.survey.data.notes)
-        if features and roles.features:
-            named = listing(roles.features, quote=False)
-            few = len(named) < 70 and len(roles.features) < 7 and not self.survey.data.bare
-            notes.append(counted(len(roles.features), "feature") + (f": {named}" if few else ""))
-        if features and roles.keys:
-            notes.append(f"left out as keys: {listing(roles.keys, 4, quote=False)}")
-        if features and roles.nearly_numeric:
+        is_replaced = any(stage.step.verb == "vectorize" for stage in self.stages)
+        return [
+            *self.survey.data.notes,
+            *(self._role_notes() if features and not is_replaced else ()),
+            *(note for stage in self.stages for note in stage.notes()),
+        ]
+
+    def unused_text(self) -> list[str]:
+        """The text columns that are neither encoded, nor claimed, nor excluded."""
+        roles = self.context.roles
+        used = {*roles.excluded, *self.context.claimed.names, *self.survey.data.labels, DATASET}
+        used.update(*(stage.outcome.table.space.encoded for stage in self.stages))
+        used.update(name for name, _ in roles.nearly_numeric)
+        return [n for n, t in self.survey.schema.items() if is_categorical(t) and n not in used]
+
+    def _role_notes(self) -> Iterator[str]:
+        roles, data = self.context.roles, self.survey.data
+        named = listing(roles.features, quote=False)
+        if roles.rule == "distances":
+            yield "a table of distances"
+        elif roles.features:
+            few = len(named) < 70 and len(roles.features) < 7 and not data.bare
+            yield counted(len(roles.features), "feature") + (f": {named}" if few else "")
+        texts = len(self.unused_text()) + data.omitted_text if roles.rule != "named" else 0
+        left = [listing(sorted(roles.left_out), _MAX_NAMED, quote=False)]
+        left.append(counted(texts, "text column") if texts else "")
+        if any(left):
+            yield f"not used as features: {' and '.join(filter(None, left))}"
+        if roles.nearly_numeric:
             names = (name for name, _ in roles.nearly_numeric)
-            notes.append(f"left out for stray text: {listing(names, 4, quote=False)}")
-        return notes + [note for stage in self.stages for note in stage.notes()]
+            yield f"left out for stray text: {listing(names, _MAX_NAMED, quote=False)}"
 
     def _no_features(self) -> HdgramError:
-        taken = [*self.context.roles.keys, *sorted(self.context.claimed & set(self.table.metadata))]
-        why = f" {listing(taken)} serve as keys or labels." if taken else ""
+        taken = {*self.context.roles.left_out, *self.context.claimed.names}
+        taken &= set(self.table.metadata)
+        why = f" {listing(sorted(taken))} serve as keys or labels." if taken else ""
         return HdgramError(
             f"The table has no features: no column is numeric, boolean or categorical.{why} "
             "Name them with features=, or use vectorize() for text."
@@ -145,8 +189,14 @@ class Run:
 
 
 def _compute(step: Step, table: Table, seed: int) -> Outcome:
-    dominance = dominant_feature(table) if step.weighs_features() else ""
-    if dominance:
-        warn(f"{dominance}, so {step.verb}() will show little else. Add normalize() before it.")
     outcome = step.run(table, seed)
-    return replace(outcome, notes=(*outcome.notes, dominance)) if dominance else outcome
+    result, notes = outcome.table, outcome.notes
+    if step.weighing() and table.space.distances:
+        notes = (*notes, "each row's distances taken as its features")
+    elif step.weighing():
+        notes = (*notes, functools.cache(functools.partial(dominance, table)))
+    if result.space.distances and result.features is not table.features:
+        result = result.replaced(space=replace(result.space, distances=step.keeps_distances))
+    if step.mixes_rows() and not (table.unmixed or table.space.warped):
+        result = result.replaced(unmixed=table.features)
+    return replace(outcome, table=result, notes=notes)

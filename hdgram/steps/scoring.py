@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.table import Table
+from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense
 from hdgram.steps.featurewise import fitted_rows, observed
 from hdgram.steps.step import Fit
@@ -18,6 +19,13 @@ def observed_rows(x: Matrix, *, sparse: bool = False) -> tuple[Matrix, Array]:
     x = x if sparse else dense(x)
     seen = observed(x)
     return x if seen.all() else x[seen], seen
+
+
+def require_free(table: Table, into: str, verb: str) -> None:
+    if into in table.metadata or into in table.history[0].places or into in table.features.places:
+        raise HdgramError(
+            f"{verb}() would overwrite the column {into!r}. Choose another name with into=."
+        )
 
 
 def _takes_sparse(model: Any) -> bool:

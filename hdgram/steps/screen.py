@@ -13,7 +13,7 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, values_per_row
 from hdgram.methods.batches import by_tiles
-from hdgram.methods.summaries import Moments, Sums
+from hdgram.methods.summaries import Sums
 from hdgram.steps.featurewise import observed
 from hdgram.steps.groupwise import own_columns
 from hdgram.steps.step import Fit, Outcome, Step
@@ -23,11 +23,14 @@ class Screen(Step):
     """Refuses infinite values, leaves out empty columns and counts the gaps."""
 
     verb = "screen"
+    keeps_distances = is_plumbing = True
 
     def run(self, table: Table, seed: int) -> Outcome:
         table = table.kept_if_small()
         if not table.height:
             raise HdgramError("The table has no rows. Check the data, and any filter().")
+        if absent := _absent_rows(table):
+            return Outcome(Drop(absent).apply(table), Drop(absent))
         filled, gaps = _census(table)
         names = np.array(table.features.names, object)
         if not filled.any():
@@ -37,6 +40,14 @@ class Screen(Step):
             return Outcome(_screened(table, filled, gaps), fit)
         note = f"left out as empty: {listing(names[filled == 0], 4, quote=False)}"
         return Outcome(fit.apply(table), fit, (note,))
+
+
+def _absent_rows(table: Table) -> frozenset[str]:
+    """Of distances, the columns whose own rows a filter or sample has dropped."""
+    if not table.space.distances or table.height == len(table.features.names):
+        return frozenset()
+    kept = np.array(table.history[0].names, object)[table.select([ROW]).to_series().to_numpy()]
+    return frozenset(table.features.names) - set(kept)
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,10 @@ def _screened(table: Table, filled: Array, gaps: int) -> Table:
     if table.features.sparse and filled.min() < table.height:
         table = table.replaced(features=Unpacked(table.features.names, table.features))
     return table.replaced(gaps=gaps)
+
+
+def count_gaps(table: Table) -> int:
+    return _census(table)[1]
 
 
 def _census(table: Table) -> tuple[Array, int]:
@@ -119,17 +134,3 @@ def _wild_value(table: Table, name: str) -> HdgramError:
         f"Column {name!r} holds {value:g} in row {row}, which is too large to compute with. "
         f"Make it a gap, drop the row with filter(), or leave the column out with exclude=."
     )
-
-
-def dominant_feature(table: Table) -> str:
-    """A phrase that names the feature with over 90% of the variance, if there is one."""
-    space = table.space
-    if space.scaled or space.embedded or table.members or len(table.features.names) < 2:
-        return ""
-    x = table.features.read(table.plan.head(20_000).collect()) if table.streamed else table.values()
-    x = x[:: x.shape[0] * x.shape[1] // 200_000 + 1] if not is_sparse(x) else x
-    squares = np.zeros(1) if is_sparse(x) else Moments.of(x).squares
-    if squares.max() <= 0.9 * squares.sum():
-        return ""
-    name = table.features.names[squares.argmax()]
-    return f"{name} holds {squares.max() / squares.sum():.0%} of the variance"

@@ -39,7 +39,9 @@ class _Corners(Fit):
     parts: tuple[str, ...]
 
     def apply(self, table: Table) -> Table:
-        space = Space(embedded=True, ticks=False, scaled=True, corners=self.parts)
+        space = Space(
+            embedded=True, ticks=False, scaled=True, commensurate=True, corners=self.parts
+        )
         return table.mapped(_placed, numbered("dim", len(self.parts) - 1), space=space, gaps=0)
 
     def invert(self, x: Array, group: Any) -> Array:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from hdgram.data.keys import Habits
 from hdgram.data.roles import Roles
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.records.claims import Claims
 from hdgram.records.record import Record
 
 #: A phrase for the subtitle. One that is costly to work out comes as a function.
@@ -26,12 +27,22 @@ class Need(IntEnum):
     COMPLETE_ROWS = 2
 
 
+class Weighing(IntEnum):
+    """Whether a feature with a large spread would decide a step's result."""
+
+    NONE = 0
+    #: It would, but z-scores are no cure: the method needs counts, or is the user's own.
+    AS_GIVEN = 1
+    #: It would, and the runner may scale the features first.
+    SCALABLE = 2
+
+
 @dataclass(frozen=True)
 class Context:
     """What the rest of the chain tells a step."""
 
     roles: Roles
-    claimed: frozenset[str]
+    claimed: Claims
     habits: Habits
     #: The column that colours the chart, if one does.
     color: Any = None
@@ -69,6 +80,27 @@ class Rerun(Fit):
 
 
 @dataclass(frozen=True)
+class Learned(Fit):
+    """Each step's fit, in order."""
+
+    fits: tuple[Fit, ...]
+
+    def apply(self, table: Table) -> Table:
+        for fit in self.fits:
+            table = fit.apply(table)
+        return table
+
+    def invert(self, x: Array, group: Any) -> Array:
+        for fit in reversed(self.fits):
+            x = fit.invert(x, group)
+        return x
+
+    def gather(self) -> None:
+        for fit in self.fits:
+            fit.gather()
+
+
+@dataclass(frozen=True)
 class Outcome:
     table: Table
     fit: Fit
@@ -77,9 +109,20 @@ class Outcome:
     measure: Callable[[int], Mapping[str, Any]] | None = None
     #: Whatever else later steps and marks may ask for, such as a mixture's components.
     extras: Mapping[str, Any] = field(default_factory=dict)
+    #: Phrases for `explain()` alone.
+    details: tuple[str, ...] = ()
 
 
 class Step(Record):
+    #: Whether features that are distances between the rows still are afterwards.
+    keeps_distances: ClassVar[bool] = False
+    #: Whether the runner adds it for its own ends, so that `explain()` need not name it.
+    is_plumbing: ClassVar[bool] = False
+
+    def suited(self, table: Table) -> Self:
+        """This step with the defaults that decide what it needs of this table."""
+        return self
+
     def takes_ragged(self) -> bool:
         """Whether datasets with different columns may pass through."""
         return True
@@ -87,14 +130,20 @@ class Step(Record):
     def need(self) -> Need:
         return Need.ROWS
 
-    def weighs_features(self) -> bool:
-        """Whether a feature with a large spread would dominate the result."""
+    def reads_features(self) -> bool | None:
+        return True if self.need() else None
+
+    def weighing(self) -> Weighing:
+        return Weighing.NONE
+
+    def mixes_rows(self) -> bool:
+        """Whether it bends rows towards each other, which can make unrelated groups look alike."""
         return False
 
     def admit(self, table: Table) -> None:
         """Refuse a table that is too large, before any work is spent on getting it ready."""
 
-    def resolved(self, table: Table, context: Context) -> Self:
+    def resolved(self, table: Table, context: Context) -> "Step":
         """This step with every default that depends on the chain filled in.
 
         The result and the table decide the outcome, so together they are its cache key.

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from typing import ClassVar, Self
 
+import numpy as np
+
+from hdgram.data.features import Deferred
 from hdgram.data.keys import Keys
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
+from hdgram.methods.arrays import Array, dense
 from hdgram.records.columns import KEYS
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
@@ -17,9 +21,14 @@ class TimeStep(Step):
     on: Keys | None = option(KEYS, default=None)
 
     reversible: ClassVar[bool] = True
+    #: Whether values go to other rows, so that it must take the unmixed features along.
+    moves_rows: ClassVar[bool] = False
 
     def need(self) -> Need:
         return Need.FEATURES
+
+    def mixes_rows(self) -> bool:
+        return not self.moves_rows
 
     def resolved(self, table: Table, context: Context) -> Self:
         by, on = context.habits.settle(table, self.by, self.on, self.verb)
@@ -28,6 +37,7 @@ class TimeStep(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         parts = in_time(table, self.by or (), self.on or (), self.verb)
         result = parts.map(self.along(parts)).joined()
+        result = result.replaced(unmixed=None) if self.moves_rows and result.streamed else result
         return Outcome(result, Rerun(self, self.reversible), (self.note(),))
 
     def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
@@ -36,3 +46,15 @@ class TimeStep(Step):
 
     def note(self) -> str:
         raise NotImplementedError
+
+
+def with_unmixed_rows(result: Table, before: Table, rows: Array) -> Table:
+    """`result`, whose rows have the unmixed features of these earlier rows, or for −1 none."""
+    if before.unmixed is None and before.space.warped:
+        return result
+    features, frame = before.unmixed or before.features, before.frame
+
+    def taken() -> Array:
+        return np.where(rows[:, None] < 0, np.nan, dense(features.read(frame))[rows])
+
+    return result.replaced(unmixed=Deferred(features.names, taken, result.features.inputs[0]))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.dtypes import is_categorical
 from hdgram.data.features import Picked
-from hdgram.data.roles import is_categorical
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
@@ -40,6 +40,9 @@ class Vectorize(Step):
     def check_comparison(self) -> None:
         check_method_options(self, METHODS)
 
+    def reads_features(self) -> bool:
+        return False
+
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.borrowed import borrowing
 
@@ -52,8 +55,9 @@ class Vectorize(Step):
             return Outcome(counting.apply(table), counting, (note,))
         rows, sampling = fitted_rows(table, self.verb, seed)
         counts = counting.apply(rows)
+        x = counts.values()
         with borrowing(f"vectorize({self.column!r})"):
-            model.fit(counts.values())
+            model.fit(x)
         tops = [
             words[np.argsort(-weights, kind="stable")[:10]].tolist()
             for weights in model.components_
@@ -105,8 +109,8 @@ class _Words(Fit):
         _require_text(table, self.column)
         return table.replaced(features=Picked((), ())).derived(
             [pl.col(self.column)], self._counts, self.vocabulary.words.to_list(), sparse=True,
-            earlier=(*table.earlier, table.features), space=Space(scaled=True), gaps=None,
-            members=None,
+            earlier=table.history, space=Space(scaled=True, commensurate=True), gaps=None,
+            members=None, unmixed=None,
         )  # fmt: skip
 
     def _counts(self, texts: pl.DataFrame, _: Matrix) -> Matrix:

@@ -57,7 +57,7 @@ def test_a_wide_pandas_frame_keeps_the_rules():
         id=range(6), kind=list("aabbcc")
     )
     spec = hd(frame, exclude="3").color("5")
-    assert spec.to_numpy().shape == (6, 698)
+    assert spec.to_numpy().shape == (6, 699)
     np.testing.assert_array_equal(spec.collect()["5"], frame[5])
 
 
@@ -76,8 +76,9 @@ def test_unusual_numeric_types_are_features(library):
         else pd.DataFrame(columns).astype({"count": "Int64", "flag": "boolean"})
     )
     expected = [[1, 1, 1.5, 60, 1, 2], [np.nan, 0, 2.25, 0.5, 3, 4], [3, *[np.nan] * 5]]
-    np.testing.assert_array_equal(hd(frame).to_numpy(), expected)
-    assert features(hd(frame, features="vector")) == ["vector_1", "vector_2"]
+    np.testing.assert_array_equal(hd(frame, list(columns)).to_numpy(), expected)
+    assert features(hd(frame, exclude="vector")) == list(columns)[:4]
+    assert features(hd(frame)) == ["vector_1", "vector_2"]
 
 
 def test_names_become_usable_and_distinct():
@@ -92,7 +93,10 @@ def test_row_keys_are_left_out_and_named():
     )
     spec = hd({**keys, "serial": np.random.default_rng(0).permutation(30) + 7, **COLUMNS})
     assert features(spec) == list("abcd")
-    assert "left out as keys: ID, plot_id" in Drawn(spec).subtitle
+    assert (
+        "not used as features: ID, Subject, Unnamed: 0, Year, plot_id, serial, trial"
+        in Drawn(spec).subtitle
+    )
 
 
 def test_a_bare_matrix_has_only_features():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import chdtri
 
 from hdgram import hd
+from hdgram.methods.gaussian import Gaussian
 from hdgram.methods.tours import displays, indices
 from hdgram.methods.tours.frames import Geodesic, Givens, Radial, random_frames, steered
 from hdgram.methods.tours.hexmesh import HexMesh
@@ -97,7 +98,7 @@ def test_anomalies(reference):
         close(index.squared_distances, case["mahalanobis_sq"])
         close(np.flatnonzero(index.outside), case["outside_rows"])
         close(index.values(frame[None]), case["anomaly_index"])
-        rows = ellipsoid(mean, covariance, Paint(None), 0.95)
+        rows = ellipsoid(Gaussian(mean, covariance), Paint(None), 0.95)
         shadow = (rows.to - rows.at) @ frame * np.sqrt(case["c"] / chdtri(len(mean), 0.05))
         outline = case["ellipse_points"] - mean @ frame
         close(np.einsum("ij,ji->i", outline, np.linalg.solve(shadow.T @ shadow, outline.T)), 1)

@@ -146,7 +146,9 @@ def test_altair_gets_the_chart_and_keeps_its_settings():
 
     before = settings()
     for chart in (CHART, CHART.facet("species"), hd(datasets.subjects()).animate()):
-        assert chart.to_altair().to_dict()["datasets"] == chart.to_dict()["datasets"]
+        assert list(chart.to_altair().to_dict()["datasets"].values()) == list(
+            chart.to_dict()["datasets"].values()
+        )
         chart._repr_mimebundle_()
     assert settings() == before
 

@@ -55,7 +55,11 @@ def test_a_painted_still_is_what_vega_draws(name):
 
 
 def test_halos_are_as_light_as_the_page():
-    chart = hd({"x": [0, 1], "y": [0, 1], "name": ["WWWW", "MMMM"]}).label("name", size=30).hull()
+    chart = (
+        hd({"x": [0, 1], "y": [0, 1], "name": ["WWWW", "MMMM"]})
+        .label("name", size=30)
+        .edges([[0, 1]], width=0)
+    )
     drawn = pixels(vl_convert.vegalite_to_png(chart.to_json(), scale=2))
     assert pixels(as_png(chart._scene(), 2)).mean() == pytest.approx(drawn.mean(), abs=0.02)
 

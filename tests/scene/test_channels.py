@@ -27,7 +27,7 @@ def colors(spec):
 def test_a_missing_colour_is_grey_and_in_the_legend():
     drawn = Drawn(hd(X).color([1, None, 2]))
     assert (drawn.count(), drawn.fills().count(GREY), drawn.legend) == (3, 1, ["1", "2", "missing"])
-    continuous = Drawn(hd(X).color([1.5, np.nan, 2]))
+    continuous = Drawn(hd(X).color([1.5, np.nan, 2], discrete=False))
     assert (continuous.count(), continuous.fills().count(GREY)) == (3, 1)
     assert "grey: 1 row" in continuous.subtitle
 
@@ -81,7 +81,7 @@ def test_categorical_palettes(palette, first):
 
 @pytest.mark.parametrize("name", ["RdBu_r", "coolwarm", "viridis", "rocket"])
 def test_continuous_palettes_are_matplotlibs(name):
-    fills = Drawn(hd(X).color([0.5, 1.5, 2.5], palette=name)).fills()
+    fills = Drawn(hd(X).color([0.5, 1.5, 2.5], palette=name, discrete=False)).fills()
     expected = matplotlib.colormaps[name]([0.0, 0.5, 1.0])[:, :3]
     np.testing.assert_allclose(palettes.rgb(list(map(palettes.as_hex, fills))), expected, atol=0.02)
 

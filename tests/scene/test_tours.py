@@ -138,7 +138,7 @@ def test_no_row_ever_leaves_the_view():
 
 def test_data_is_shipped_once():
     assert len(hd(spread_out(5_000, 10)).tour(frames=300).to_json()) < 1_000_000
-    assert "".join(IRIS.tour(dims=3).to_dict()["datasets"].values()).count("setosa") == 50
+    assert str(IRIS.tour(dims=3).to_dict()["datasets"]).count("setosa") == 50
 
 
 def test_boundaries_are_the_classifiers():

@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from hdgram import HdgramError, HdgramWarning, Spec, datasets, hd
+from hdgram import HdgramError, Spec, datasets, hd
 from hdgram.recipes.verbs import record_of
 from hdgram.records.record import REQUIRED
 from hdgram.steps import cache
@@ -174,13 +174,6 @@ def test_drawing_completes_the_chain_and_collect_does_not():
     assert "impute('gaussian') (added to draw)" in text
     assert "cells filled" in text
     assert "PCA" in Drawn(spec).subtitle
-
-
-def test_one_dominant_feature_is_named():
-    with pytest.warns(HdgramWarning, match=r"proline holds 9\d%|proline holds 100%") as caught:
-        hd(datasets.wine()).reduce().collect()
-    assert "normalize()" in str(caught[0].message)
-    assert caught[0].filename == __file__
 
 
 def test_the_seed_decides():

@@ -142,8 +142,12 @@ def test_paths_are_relative_and_changes_are_noticed(tmp_path):
     path = (tmp_path / "old").rename(tmp_path / "new") / "figures" / "f.hd.json"
     assert hdgram.load(path).collect().rows() == [(1, None), (2, 5)]
     (tmp_path / "new" / "t.csv").write_text("a;b\n7;8\n")
+    with pytest.raises(HdgramError, match="outside the spec's folder.*data="):
+        hdgram.load(path)
+    beside = hd(tmp_path / "new" / "t.csv").save(tmp_path / "new" / "f.hd.json")
+    (tmp_path / "new" / "t.csv").write_text("a;b\n9;8\n")
     with pytest.warns(HdgramWarning, match="t.csv has changed"):
-        assert hdgram.load(path).collect().rows() == [(7, 8)]
+        assert hdgram.load(beside).collect().rows() == [(9, 8)]
     assert hdgram.load(path, data={"c": [1]}).collect().columns == ["c"]
 
 

@@ -1,5 +1,4 @@
 import itertools
-import re
 
 import numpy as np
 import polars as pl
@@ -165,22 +164,20 @@ def test_noise_agrees_only_on_the_rows_that_were_fitted():
 
 
 def test_random_walks_through_tsne_are_flagged_by_the_null():
-    spec = (
-        hd(np.random.default_rng(0).normal(size=(6, 100, 20)).cumsum(axis=1)).reduce("tsne").align()
-    )
-    fitted, null = map(
-        float, re.search(r"isc (\S+) vs isc_null (\S+)", Drawn(spec.animate()).subtitle).groups()
-    )
-    assert fitted > 0.5
-    assert null == pytest.approx(fitted, abs=0.15)
-    assert spec.quality()["isc_held_out"].item() is None
+    walks = hd(np.random.default_rng(0).normal(size=(6, 100, 20)).cumsum(axis=1)).reduce("tsne")
+    assert "no sign that datasets share a path, so none was" in Drawn(walks.align()).subtitle
+    assert "any match may be chance" in Drawn(walks.align(shrink=0)).subtitle
+    row = walks.align(shrink=0).quality().row(0, named=True)
+    assert row["isc"] > 0.5
+    assert row["isc_null"] == pytest.approx(row["isc"], abs=0.15)
+    assert row["isc_held_out"] is None
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda f: pl.concat([f, f[:1]]), "2 rows have subject='s0', time=0"),
-        (lambda f: f.with_columns(year=2020), "'time', 'year'.*on="),
+        (lambda f: f.with_columns(year=2020 - pl.col("time")), "'time', 'year'.*on="),
         (lambda f: f.with_columns(pl.col("time").replace(0, None)), "no 'time'"),
         (lambda f: f.with_columns(time=pl.int_range(100)), "fewer than two of its rows pair"),
         (lambda f: f[:50], "two or more groups"),

@@ -15,7 +15,7 @@ from hdgram import HdgramError, hd
 from hdgram.steps import align, cluster, impute, normalize, outliers, reduce, vectorize
 from tests.planted import blobs, with_gaps
 
-pytestmark = pytest.mark.filterwarnings("ignore::hdgram.HdgramWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")  # users' estimators may speak
 
 KEEPS_ROWS = [
     *(("impute", {"method": m}) for m in impute.METHODS if m != "linear"),

@@ -80,9 +80,16 @@ def test_simple_imputers():
     assert filled("linear", by="g") == [3, 2, 1]
 
 
-def test_a_group_with_nothing_to_learn_from_is_named():
-    with pytest.raises(HdgramError, match="g='b'.*'x' has no value"):
-        hd({"g": list("aabb"), "x": [1, 2, None, None], "y": [1, 2, 3, 5]}).impute(by="g").collect()
+@pytest.mark.parametrize("method", ["auto", "ppca", "knn", "iterative", "mean", "median", "linear"])
+def test_a_dead_channel_is_filled_from_the_other_groups(method):
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=90)
+    whole = pl.DataFrame({"g": list("abc") * 30, "a": a, "b": 50 + a, "c": rng.normal(size=90)})
+    gappy = whole.with_columns(pl.when(pl.col("g") != "b").then("b"))
+    spec = hd(gappy).impute(method, by="g")
+    for filled in (spec, spec.fit().transform(gappy)):
+        np.testing.assert_allclose(filled.collect()["b"], whole["b"], atol=3)
+    assert "30 cells filled" in spec.explain()
 
 
 def test_categorical_gaps_take_the_mode():

@@ -6,10 +6,12 @@ from scipy.optimize import nnls
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import pearsonr, spearmanr
+from scipy.stats import pearsonr, spearmanr, zscore
 from sklearn import decomposition, manifold
 from sklearn.datasets import make_swiss_roll
 from sklearn.neighbors import kneighbors_graph
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from hdgram import HdgramError, datasets, hd
 from hdgram.methods import quality
@@ -74,7 +76,7 @@ def test_a_graph_that_falls_apart_gives_finite_coordinates(method):
         ),
         (
             {"method": "fa", "rotation": "varimax"},
-            decomposition.FactorAnalysis(2, rotation="varimax"),
+            make_pipeline(StandardScaler(), decomposition.FactorAnalysis(2, rotation="varimax")),
         ),
     ],
     ids=lambda value: value["method"] if isinstance(value, dict) else "",
@@ -92,7 +94,8 @@ def test_methods_agree_with_scikit_learn(options, peer):
 def test_each_kernel_agrees_with_scikit_learn(kernel, rows, gamma):
     x = spread_out(rows + 20) + 3
     peer = decomposition.KernelPCA(2, kernel=kernel, gamma=gamma)
-    spec = hd(x[:rows]).reduce("kernel_pca", kernel=kernel, gamma=gamma)
+    options = {"gamma": gamma} if kernel in ("rbf", "poly") else {}
+    spec = hd(x[:rows]).reduce("kernel_pca", kernel=kernel, **options)
     ours = np.vstack([spec.to_numpy(), spec.fit().transform(x[rows:]).to_numpy()])
     expected = np.vstack([peer.fit_transform(x[:rows]), peer.transform(x[rows:])])
     np.testing.assert_allclose(np.abs(ours), np.abs(expected), atol=1e-4 * expected.std())
@@ -130,7 +133,9 @@ def test_factor_analysis_finds_scikit_learns_loadings_and_scores(shape, rotation
     rng = np.random.default_rng(0)
     x = rng.normal(size=(shape[0], 3)) @ rng.laplace(size=(3, shape[1]))
     x += rng.normal(5, np.linspace(0.5, 2, shape[1]), shape)
-    peer = decomposition.FactorAnalysis(3, svd_method="lapack", rotation=rotation).fit(x)
+    peer = decomposition.FactorAnalysis(
+        3, svd_method="lapack", rotation=rotation, noise_variance_init=x.var(axis=0)
+    ).fit(x)
     spec = hd(x).reduce("fa", 3, rotation=rotation)
     loadings = spec.fit().loadings.drop("dimension").to_numpy()
     signs = np.sign(np.diag(peer.components_ @ loadings))
@@ -141,7 +146,7 @@ def test_factor_analysis_finds_scikit_learns_loadings_and_scores(shape, rotation
 def test_factor_analysis_keeps_features_of_any_size_apart():
     x = blobs(2_000, 8)[0] * np.logspace(-4, 4, 8) + 1e5
     peer = decomposition.FactorAnalysis(2, svd_method="lapack")
-    assert disparity(reduced(x, "fa"), peer.fit_transform(x)) < 1e-6
+    assert disparity(reduced(x, "fa"), peer.fit_transform(zscore(x, ddof=1))) < 1e-6
 
 
 @pytest.mark.parametrize("x", [make_swiss_roll(900, random_state=0)[0], spread_out(700, 12)])
@@ -328,11 +333,13 @@ def test_spectral_embedding_matches_scikit_learn_on_the_same_graph(shape):
     assert disparity(hd(x).reduce("spectral").to_numpy(), theirs) < 1e-4
 
 
-def test_spectral_embedding_parts_a_broken_graph_before_looking_within():
-    x = spread_out(900, 6) + 1e3 * np.eye(6)[np.arange(900) % 3]
-    y = hd(x).reduce("spectral", 3).to_numpy().reshape(300, 3, 3)
-    assert np.ptp(y[:, :, :2], axis=0).max() < 1e-9 < pdist(y[0, :, :2]).min()
-    assert np.ptp(y[:, :, 2], axis=0).max() > 0.01
+@pytest.mark.parametrize("method", ["spectral", "lle"])
+@pytest.mark.parametrize("apart", [8, 1e3], ids=["barely touching", "separate"])
+def test_parts_of_a_graph_are_apart_and_none_is_a_dot(method, apart):
+    x, labels = blobs(900, apart=apart)
+    y = hd(x).reduce(method).to_numpy()
+    assert purity(y, labels) > 0.98
+    assert min(pdist(y[labels == k]).mean() for k in range(3)) > 0.02 * pdist(y).max()
 
 
 def test_a_pickled_ppca_fit_holds_no_rows():

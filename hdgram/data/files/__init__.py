@@ -1,6 +1,9 @@
 """Read a file as people really save it, or say what is wrong with it."""
 
+import contextlib
 import gzip
+import io
+import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -8,19 +11,21 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from hdgram.data.dtypes import is_numeric
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import as_floats
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.inputs import Input, from_frame
-from hdgram.data.names import distinct_names, is_row_key, numbered
-from hdgram.data.roles import is_numeric
-from hdgram.data.snapshot import snapshot
+from hdgram.data.key_names import is_row_key
+from hdgram.data.names import distinct_names, numbered
+from hdgram.data.snapshot import snapshot, stored_index
 from hdgram.errors import HdgramError, did_you_mean, listing
 from hdgram.limits import memory_limit, require_memory
 from hdgram.methods.arrays import dense
 
 _SPREADSHEETS = {".xlsx", ".xlsm", ".xls", ".ods"}
 _JSON = {".json", ".jsonl", ".ndjson"}
+_TYPED = {".parquet", ".npy", ".npz", ".mat"}
 #: The options that only some formats have a use for.
 _OWNERS = {"sheet": _SPREADSHEETS, "variable": {".npz", ".mat", *_JSON}}
 
@@ -49,21 +54,30 @@ def _load(path: Path, options: ReadOptions, trusting: bool) -> Input:
     for name in options.chosen().keys() & _OWNERS.keys():
         if suffix not in _OWNERS[name]:
             raise HdgramError(f"{name}= is only for {listing(sorted(_OWNERS[name]))} files.")
+    if suffix in _TYPED or path.is_dir():
+        for name in options.chosen().keys() & {
+            "separator",
+            "decimal",
+            "header",
+            "encoding",
+            "date_format",
+        }:
+            raise HdgramError(
+                f"{name}= is for text and workbooks, and this file has its own types."
+            )
     if path.is_dir():
         if not any(path.rglob("*.parquet")):
             raise HdgramError("it is a folder with no Parquet files. Name one file.")
-        return from_frame(
-            pl.scan_parquet(sorted(path.rglob("*.parquet")), glob=False, hive_partitioning=True)
-        )
+        files = sorted(path.rglob("*.parquet"))
+        return _from_parquet(pl.scan_parquet(files, glob=False, hive_partitioning=True), files[0])
     with path.open("rb") as file:
         magic = file.read(4)
     if not magic:
         raise HdgramError("the file is empty.")
     zipped = magic.startswith(b"\x1f\x8b")
     if magic == b"PAR1" or suffix == ".parquet":
-        scan = pl.scan_parquet(_bytes(path, zipped) if zipped else path, glob=False)
-        scan.head(0).collect_schema()
-        return from_frame(scan)
+        file_ = _bytes(path, zipped) if zipped else path
+        return _from_parquet(pl.scan_parquet(file_, glob=False), file_)
     if suffix in {".npy", ".npz", ".mat"}:
         from hdgram.data.files.arrays import read_arrays
 
@@ -81,25 +95,40 @@ def _load(path: Path, options: ReadOptions, trusting: bool) -> Input:
 
     scan_ = scan_if_clean(path, options) if trusting and not zipped else None
     if scan_ is not None:
-        return replace(from_frame(scan_), provisional_bytes=path.stat().st_size)
+        return scan_
     careful = read_delimited(_bytes(path, zipped), options)
-    return replace(from_frame(careful.frame), notes=careful.notes)
+    return replace(from_frame(careful.frame), notes=careful.notes, headless=not careful.has_header)
+
+
+def _from_parquet(scan: pl.LazyFrame, first: Path | bytes) -> Input:
+    scan.head(0).collect_schema()
+    with io.BytesIO(first) if isinstance(first, bytes) else first.open("rb") as file:
+        return from_frame(scan, stored_index(pl.read_parquet_metadata(file).get("pandas")))
 
 
 def _bytes(path: Path, zipped: bool) -> bytes:
     instead = "Convert it to Parquet, which is read in pieces"
     require_memory(path.stat().st_size * 2, "Reading it whole", instead)
     if not zipped:
-        return path.read_bytes()
+        return _within_limit(path.read_bytes())
     pieces, size = [], 0
     try:
         with gzip.open(path) as file:
-            while piece := file.read(int(min(2**26, memory_limit()))):
+            while piece := file.read(int(min(2**26, memory_limit() / 8))):
                 pieces.append(piece)
                 require_memory((size := size + len(piece)) * 4, "Unpacking it", instead)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise HdgramError(f"the gzip data is cut short or damaged ({error}).") from None
-    return b"".join(pieces)
+    return _within_limit(b"".join(pieces))
+
+
+def _within_limit(data: bytes) -> bytes:
+    """Workbooks and npz files are zip archives, which say how large they are once unpacked."""
+    if data.startswith(b"PK"):
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            require_memory(2 * size, "Unpacking it", "Convert it to Parquet")
+    return data
 
 
 def _with_gaps(data: Input, options: ReadOptions) -> Input:

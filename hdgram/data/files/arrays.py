@@ -1,6 +1,7 @@
 """NumPy and MATLAB files. Nothing is ever unpickled."""
 
 import io
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from hdgram.data.inputs import Input
 from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing, unknown
+from hdgram.limits import require_memory
 from hdgram.records.vectors import as_series
 
 
@@ -20,6 +22,8 @@ def read_arrays(data: bytes, suffix: str, options: ReadOptions) -> Input:
         arrays = _from_matlab(data) if suffix == ".mat" else _from_numpy(data)
     except NotImplementedError:
         raise HdgramError("MATLAB's v7.3 format is not read. Save it again with '-v7'.") from None
+    except HdgramError:
+        raise
     except Exception as error:  # both loaders raise many types for a damaged file
         if "pickle" in str(error) and data.startswith((b"\x93NUMPY", b"PK")):
             raise HdgramError(
@@ -50,8 +54,12 @@ def _from_numpy(data: bytes) -> dict[str, Any]:
 
 
 def _from_matlab(data: bytes) -> dict[str, Any]:
-    from scipy.io import loadmat
+    from scipy.io import loadmat, whosmat
 
+    shapes = (
+        shape for _, shape, kind in whosmat(io.BytesIO(data)) if kind not in ("sparse", "logical")
+    )
+    require_memory(16 * sum(map(math.prod, shapes)), "Unpacking it", "Save fewer variables")
     variables = loadmat(io.BytesIO(data), simplify_cells=True, spmatrix=False)
     arrays: dict[str, Any] = {}
     for name, value in variables.items():

@@ -16,9 +16,11 @@ from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.text import decode
 from hdgram.data.files.totals import typed_without_totals
 from hdgram.errors import HdgramError
+from hdgram.limits import require_memory
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _SNIFFED_CHARACTERS = 20_000
+_BYTES_PER_CELL = 120
 _ONE_COLUMN = "\x1f"
 _END = "\uffff"
 _EXCEL_HINT = re.compile(r"sep=(.)(?=[\r\n])")
@@ -30,6 +32,7 @@ class Delimited(NamedTuple):
     #: The line of the first data row, from 1.
     first_line: int
     notes: tuple[str, ...]
+    has_header: bool
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> Delimited:
@@ -37,9 +40,15 @@ def read_delimited(data: bytes, options: ReadOptions) -> Delimited:
     if hint := _EXCEL_HINT.match(text):
         text = text[hint.end() :]
     separator = options.separator or (hint[1] if hint else _detect_separator(text))
+    cells = text.count(separator) + text.count("\n") if separator != " " else len(text) // 8
+    require_memory(
+        _BYTES_PER_CELL * cells,
+        f"Reading {cells:,} cells one by one",
+        "Unpack it, or save it as plain CSV or as Parquet, which are read in pieces",
+    )
     grid = find_table(_rows(text, separator), options)
     frame, notes = typed_without_totals(grid.cells, options, separator)
-    return Delimited(frame, separator, grid.first_line, notes)
+    return Delimited(frame, separator, grid.first_line, notes, grid.has_header)
 
 
 def _detect_separator(text: str) -> str:

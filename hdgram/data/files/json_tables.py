@@ -14,11 +14,13 @@ from hdgram.data.inputs import Input, from_frame
 from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing, unknown
+from hdgram.limits import require_memory
 
 _VALUE = re.compile(r"\S")
 
 
 def read_json(data: bytes, options: ReadOptions) -> Input:
+    require_memory(80 * data.count(b","), "Parsing it", "Convert it to Parquet")
     try:
         table = snapshot(_as_table(_parsed(decode(data, options.encoding)), options.variable))
     except json.JSONDecodeError as error:

@@ -41,6 +41,7 @@ class Grid:
     cells: pl.DataFrame
     #: The line of the first data row.
     first_line: int
+    has_header: bool
 
 
 def find_table(lines: Iterable[tuple[int, list[str]]], options: ReadOptions) -> Grid:
@@ -61,7 +62,7 @@ def find_table(lines: Iterable[tuple[int, list[str]]], options: ReadOptions) -> 
     ]
     titles = distinct_names(name for name, _ in columns) if header else numbered("x", len(columns))
     named = [column.rename(title) for title, (_, column) in zip(titles, columns, strict=True)]
-    return Grid(pl.DataFrame(named), body[0].line if body else 0)
+    return Grid(pl.DataFrame(named), body[0].line if body else 0, bool(header))
 
 
 def _filled_rows(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:

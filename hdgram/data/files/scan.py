@@ -4,6 +4,7 @@ A file is clean if Polars reads its two ends just as the careful reader does. A 
 middle raises a ComputeError, on which `Source.attempt` reads the file again with care.
 """
 
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ from hdgram.data.files.cells import TEXT_GAPS
 from hdgram.data.files.delimited import read_delimited
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.totals import ends_in_total_label
+from hdgram.data.inputs import Input, from_frame
 from hdgram.errors import HdgramError
 
 LARGE_BYTES = 4 * 2**20
 _END_BYTES = 2**16
 
 
-def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
+def scan_if_clean(path: Path, options: ReadOptions) -> Input | None:
     if path.stat().st_size < LARGE_BYTES or options.encoding not in (None, "utf-8", "utf8"):
         return None
     sample, gaps = _both_ends(path), [*TEXT_GAPS, *map(str, options.missing)]
@@ -57,7 +59,8 @@ def scan_if_clean(path: Path, options: ReadOptions) -> pl.LazyFrame | None:
     as_text = {**careful.frame.schema, **dict.fromkeys(codes, pl.String)}
     scan = pl.scan_csv(path, glob=False, **{**settings, "schema": as_text})
     whole = [pl.col(name).map_batches(_as_whole, pl.Int64, is_elementwise=True) for name in codes]
-    return scan.with_columns(whole).with_columns(checked).with_columns(tidied)
+    rows = from_frame(scan.with_columns(whole).with_columns(checked).with_columns(tidied))
+    return replace(rows, provisional_bytes=path.stat().st_size, headless=not careful.has_header)
 
 
 def _has_leading_zeros(path: Path, settings: dict[str, Any]) -> bool:

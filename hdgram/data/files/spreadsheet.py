@@ -24,8 +24,9 @@ def read_spreadsheet(data: bytes, options: ReadOptions) -> Input:
         raise HdgramError(f"it is not a whole workbook ({error}). Save it again.") from None
     decimal = options.decimal or "."
     lines = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
-    frame, notes = typed_without_totals(find_table(lines, options).cells, options)
-    return replace(from_frame(frame), notes=notes)
+    grid = find_table(lines, options)
+    frame, notes = typed_without_totals(grid.cells, options)
+    return replace(from_frame(frame), notes=notes, headless=not grid.has_header)
 
 
 def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> Any:

@@ -85,7 +85,7 @@ class Aligner:
         x, goal = group.x, template[group.ticks]
         centre, target = x.mean(axis=0, dtype=np.float64), goal.mean(axis=0)
         if pull == np.inf:
-            return Map(centre, np.eye(self.dims), target)
+            return Map(centre, np.eye(x.shape[1], self.dims), target)
         x = x - centre
         cross = x.T @ np.subtract(goal, target, out=goal)
         rotation = self._rotation(cross + pull * np.eye(self.dims) if pull else cross)
@@ -101,7 +101,11 @@ class Aligner:
 
     def _towards_mean(self, groups: list[Series], length: int, workers: Workers) -> Alignment:
         centred = [Series(g.x - g.x.mean(axis=0, dtype=np.float64), g.ticks) for g in groups]
-        template = mean_series(centred, length) if self.shrink else self._start(centred, length)
+        if self.shrink:
+            padded = (np.pad(g.x, ((0, 0), (0, self.dims - g.x.shape[1]))) for g in centred)
+            template = mean_series(list(map(Series, padded, (g.ticks for g in centred))), length)
+        else:
+            template = self._start(centred, length)
         cost = np.inf
         for _ in range(self.passes):
             pull = self._pull(centred, template)

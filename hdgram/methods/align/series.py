@@ -47,7 +47,7 @@ def isc(groups: list[Series]) -> float:
         row[group.ticks] = 1
     shared = np.maximum(present @ present.T, 1)
     pairs = np.triu(shared > 1, 1)
-    floor = 1e-20 * max(group.x.var(axis=0).max() for group in groups)
+    floors = 1e-28 * np.max([np.square(group.x).mean(axis=0) for group in groups], axis=0)
     total, count = 0.0, 0
     for span in spans(groups[0].x.shape[1], 4_000_000 // max(present.size, shared.size)):
         cube = np.zeros((span.stop - span.start, *present.shape))
@@ -56,7 +56,7 @@ def isc(groups: list[Series]) -> float:
         sums = cube @ present.T
         squares = np.square(cube) @ present.T - sums**2 / shared
         products = cube @ cube.mT - sums * sums.mT / shared
-        varies = squares > floor * shared
+        varies = squares > np.maximum(floors[span, None, None] * shared, 1e-12 * sums**2 / shared)
         usable = pairs & varies & varies.mT
         total += (products[usable] / np.sqrt(squares[usable]) / np.sqrt(squares.mT[usable])).sum()
         count += int(usable.sum())

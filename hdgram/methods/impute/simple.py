@@ -94,6 +94,20 @@ class WithCategories(Method):
         return np.where(np.isnan(x) & is_category, self._modes, x)
 
 
+class LeavingEmpty(Method):
+    """Fills all but the `empty` columns, of which the fitted rows have no value."""
+
+    def __init__(self, method: Method, empty: Array) -> None:
+        self.method, self.empty = method, empty
+
+    def fit(self, x: Array) -> Self:
+        self.method.fit(np.where(self.empty, 0, x))
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return np.where(self.empty, x, self.method.transform(np.where(self.empty, 0, x)))
+
+
 def interpolate(x: Array, times: Array) -> Array:
     """Join each column's observed values by lines over sorted `times`, flat at the ends."""
     n, cells = len(x), x.flatten("F")

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import HdgramError
+from hdgram.methods.accuracy import Accuracy
 from hdgram.methods.arrays import Array, peak_signs, polar
 from hdgram.methods.method import Method
 from hdgram.methods.tours import indices
@@ -14,6 +15,7 @@ from hdgram.methods.tours.indices import Index, SmoothIndex, SolvedIndex
 from hdgram.progress import progress
 
 _CLIMBERS = 16
+_FOLDS, _JUDGED_ROWS = 5, 10_000
 #: Indices are judged on a seeded sample of at most this many rows, by how their cost grows.
 _MOST_ROWS = {
     "dcor": 300,
@@ -29,16 +31,17 @@ def make_index(
     index: Any, x: Array, d: int, classes: Array | None, penalty: float | None, seed: int
 ) -> Index:
     """The index on centred rows, scaled by one factor so that z-scores stay as they are."""
-    x = x - x.mean(axis=0, dtype=float)
     if callable(index):
-        return indices.OfView(x, index)
-    x = x / (np.sqrt(x.var(axis=0, ddof=1).mean()) or 1)
+        return indices.OfView(x - x.mean(axis=0, dtype=float), index)
+    if len(x) < 3:
+        raise HdgramError(f"index={index!r} needs three rows or more, and there are {len(x)}.")
+    x = _scaled(x)
     if index in ("lda", "pda"):
         if classes is None:
             raise HdgramError(
                 f"index={index!r} needs classes. Name their column with target=, or color() by it."
             )
-        known, penalty = classes >= 0, 0 if index == "lda" else 0.2 if penalty is None else penalty
+        known, penalty = classes >= 0, _penalty(index, penalty)
         count = len(np.unique(classes[known]))
         if not penalty and count > 1 and known.sum() - count < x.shape[1]:
             raise HdgramError(
@@ -58,6 +61,36 @@ def make_index(
         if index in smooth
         else indices.OfView(x, getattr(indices, index), is_planar=index == "stringy")
     )
+
+
+def held_out_accuracy(
+    index: str, x: Array, d: int, classes: Array, penalty: float | None, seed: int
+) -> Accuracy:
+    """Of each row's nearest class mean, in the view that was found without the row's fold."""
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(classes >= 0))[:_JUDGED_ROWS]
+    rows = rows[np.argsort(classes[rows], kind="stable")]  # so that each fold has every class
+    x, y, folds = _scaled(x)[rows], classes[rows], np.arange(len(rows)) % _FOLDS
+    guesses = np.empty(len(y), int)
+    for held in (folds == fold for fold in np.unique(folds)):
+        known, which = np.unique(y[~held], return_inverse=True)
+        guesses[held] = known[0]
+        if len(known) > 1:
+            view = x @ indices.Discriminant(x[~held], which, _penalty(index, penalty)).best(d)
+            means = np.array([view[~held][which == k].mean(axis=0) for k in range(len(known))])
+            within = view[~held] - means[which]
+            spread = within.T @ within + 1e-12 * np.square(view).sum() * np.eye(view.shape[1])
+            away = view[held, None] - means
+            guesses[held] = known[np.vecdot(away @ np.linalg.pinv(spread), away).argmin(axis=1)]
+    return Accuracy.of(y, guesses)
+
+
+def _scaled(x: Array) -> Array:
+    x = x - x.mean(axis=0, dtype=float)
+    return x / (np.sqrt(x.var(axis=0, ddof=1).mean()) or 1)
+
+
+def _penalty(index: str, given: float | None) -> float:
+    return 0 if index == "lda" else 0.2 if given is None else given
 
 
 def search(index: Index, p: int, d: int, seed: int, start: Array | None = None) -> list[Array]:
@@ -149,6 +182,9 @@ class Pursuit(Method):
         index = make_index(self.index, x, self.dims, self.classes, self.penalty, self.seed)
         frame = search(index, x.shape[1], self.dims, self.seed)[-1]
         self.components_ = frame.T * (peak_signs(frame.T)[:, None] if index.is_planar else 1)
+        if self.classes is not None:
+            taught = (self.index, x, self.dims, self.classes, self.penalty, self.seed)
+            self.accuracy_ = held_out_accuracy(*taught)
         self.mean_, self.classes = x.mean(axis=0, dtype=float), None
         self.details_ = [f"{index_name(self.index)} index {index.values(frame[None])[0]:z.3f}"]
         return self

@@ -1,6 +1,5 @@
 """Lines, areas and moving words, painted with matplotlib's Agg."""
 
-import warnings
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Bbox, IdentityTransform
 
 from hdgram.methods.arrays import Array
+from hdgram.quiet import silenced
 from hdgram.render.paint.moment import Marks
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def _glyphs(text: str, align: str) -> Path:
     """Text of size one as a path, anchored as Vega anchors it."""
     from matplotlib.textpath import text_to_path
 
-    with warnings.catch_warnings(action="ignore"):  # a glyph that the font lacks is drawn as a box
+    with silenced():  # a glyph that the font lacks is drawn as a box
         vertices, codes = text_to_path.get_text_path(_font(), text, ismath=False)
         width = text_to_path.get_text_width_height_descent(text, _font(), ismath=False)[0]
     shift = {"left": 0, "center": 0.5, "right": 1}[align] * width

@@ -21,7 +21,8 @@ MOST_MARKS = 300_000
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 
-def to_vega_lite(scene: Scene) -> Spec:
+def to_vega_lite(scene: Scene, *, as_csv: bool = True) -> Spec:
+    """CSV is a third the size of records, but Python's tools, such as Streamlit, need records."""
     layers = _layers(scene.figure)
     # Of a layer that changes frame by frame, few rows are marks at any one time.
     marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
@@ -30,18 +31,18 @@ def to_vega_lite(scene: Scene) -> Spec:
             f"This chart would have {marks:,} marks, and Vega runs out of memory not far past "
             f"{MOST_MARKS:,}. Lower style(max_points=…), allow a raster, or draw fewer panels."
         )
-    return _Writer(scene).spec()
+    return _Writer(scene, Store(as_csv=as_csv)).spec()
 
 
 class _Writer:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, store: Store) -> None:
         self.scene = scene
         self.playback = Playback(scene)
         self.projections = {
             plot: Projection(plot, number, self.playback)
             for number, plot in enumerate(scene.figure.plots())
         }
-        self.store, self.followers = Store(), _lines_beside_points(scene.figure)
+        self.store, self.followers = store, _lines_beside_points(scene.figure)
         self.links = Links(scene, self.projections, self.store, self.playback)
 
     def spec(self) -> Spec:

@@ -1,4 +1,4 @@
-"""Inline data: CSV text under aliases, as Vega reads dots, brackets and quotes in names."""
+"""Inline data under aliases, as Vega reads dots, brackets and quotes in names."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -15,13 +15,17 @@ from hdgram.scene.scales import Encoded
 class Dataset:
     """Columns of one length. A column that is asked for twice is shipped once."""
 
-    def __init__(self, name: str, ids: Array | None, legends: dict[Hashable, str]) -> None:
+    def __init__(
+        self, name: str, ids: Array | None, legends: dict[Hashable, str], *, as_csv: bool
+    ) -> None:
         self.name, self.ids, self._legends = name, ids, legends
         self._counts = Counter[str]()
         self.columns: dict[str, pl.Series] = {}
         self._alike: dict[Hashable, list[str]] = {}
-        #: Layers hold this dict, which fills as columns are added.
-        self.reference: dict[str, Any] = {"name": name, "format": {"type": "csv", "parse": {}}}
+        #: Layers hold this dict, through `reference`, and it fills as columns are added.
+        self._types: dict[str, str] = {}
+        self._format = {"type": "csv", "parse": self._types} if as_csv else None
+        self.reference = {"name": name, "format": self._format} if as_csv else {"name": name}
 
     def alias(self, values: pl.Series, legend: Hashable = None) -> str:
         """Vega-Lite merges the legends of fields with one name, so each `legend` has its own."""
@@ -34,14 +38,12 @@ class Dataset:
         alike.append(alias := f"{stem}{self._counts[stem]}")
         self._counts[stem] += 1
         self.columns[alias] = values.alias(alias)
-        self.reference["format"]["parse"][alias] = (
-            "number" if values.dtype.is_numeric() else "string"
-        )
+        self._types[alias] = "number" if values.dtype.is_numeric() else "string"
         return alias
 
-    def csv(self) -> str:
-        columns = [_shortest(column) for column in self.columns.values()]
-        return pl.DataFrame(columns).write_csv().removesuffix("\n")
+    def values(self) -> str | list[dict[str, Any]]:
+        frame = pl.DataFrame([_shortest(column) for column in self.columns.values()])
+        return frame.write_csv().removesuffix("\n") if self._format else frame.to_dicts()
 
 
 @dataclass(frozen=True)
@@ -71,17 +73,20 @@ class Fields:
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, *, as_csv: bool) -> None:
+        self._as_csv = as_csv
         self._datasets: dict[Hashable, Dataset] = {}
         self._legends: dict[Hashable, str] = {}
 
     def dataset(self, key: Hashable, ids: Array | None = None) -> Dataset:
         if key not in self._datasets:
-            self._datasets[key] = Dataset(f"data{len(self._datasets)}", ids, self._legends)
+            self._datasets[key] = Dataset(
+                f"data{len(self._datasets)}", ids, self._legends, as_csv=self._as_csv
+            )
         return self._datasets[key]
 
-    def datasets(self) -> dict[str, str]:
-        return {data.name: data.csv() for data in self._datasets.values() if data.columns}
+    def datasets(self) -> dict[str, Any]:
+        return {data.name: data.values() for data in self._datasets.values() if data.columns}
 
 
 def rounded(values: Array, digits: int) -> pl.Series:

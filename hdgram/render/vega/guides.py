@@ -115,12 +115,15 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
             else {"symbolFillColor": theme.quiet}
         )
     if scale.labels is not None:
-        count = len(scale.labels)
+        count = len(scale.listed or scale.labels)
+        guide |= {"values": list(scale.listed)} if scale.listed else {}
         guide |= {"symbolLimit": 60, "columns": min(3, -(-count // 20)) or 1}
         mapping: Spec = {
             "domain": list(scale.labels),
             "range": [list(r) if isinstance(r, tuple) else r for r in scale.range],
         }
+        if scale.channel in ("size", "opacity"):  # else a point scale, which needs two values
+            mapping["type"] = "ordinal"
         if scale.channel == "dash":
             mapping["range"] = [pattern or [1, 0] for pattern in mapping["range"]]
         spec = {

@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
+from hdgram.methods.accuracy import Accuracy
 from hdgram.methods.arrays import Array
+from hdgram.methods.borrowed import guard_for
+from hdgram.methods.folds import FoldModels, Guard, fold_numbers
 from hdgram.methods.models import model_name, predictor
+from hdgram.methods.workers import Workers
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Cube, Touring
@@ -17,6 +21,8 @@ from hdgram.scene.scales import Encoded
 from hdgram.scene.sheet import Paint, Sheet
 from hdgram.steps.predict import MODEL
 
+_FOLDS, _JUDGED_ROWS = 3, 2_000
+
 
 class Boundary(PageMark):
     verb = "boundary"
@@ -25,8 +31,6 @@ class Boundary(PageMark):
     target: Any = option(ColumnOrVector(key=True), default=None)
 
     def layers(self, sheet: Sheet) -> list[Layer]:
-        from hdgram.methods.borrowed import borrowing
-
         coordinates, color = sheet.frame.coordinates, self._classes(sheet)
         is_tour = isinstance(coordinates, Touring)
         is_unsliced = isinstance(coordinates, Touring) and (
@@ -47,38 +51,34 @@ class Boundary(PageMark):
         )
         model = predictor(self.classifier, sheet.panel.run.seed, classes=True)
 
+        guard, name = guard_for(model, self.classifier, self.verb), model_name(self.classifier)
+        x, y = x[known], color.values[known]
+        with guard():
+            model.fit(x, y)
+        if not hasattr(model, "classes_"):
+            raise HdgramError(f"boundary() needs a classifier, and {name} is none.")
+
         def layer(at: Array) -> Layer:
-            scores = _scores(model, at * sheet.frame.radius + sheet.frame.centre).reshape(
-                cells, cells, -1
-            )
+            scores = _scores(model, at * sheet.frame.radius + sheet.frame.centre, guard)
             parts = [
                 Paint(Encoded(color.scale, np.array([code]))).path(
                     coordinates.from_pixels(outline, 1, 1)
                 )
-                for code, outlines in zip(model.classes_, regions(scores), strict=True)
+                for code, outlines in zip(
+                    model.classes_, regions(scores.reshape(cells, cells, -1)), strict=True
+                )
                 for outline in outlines
             ]
             return Layer("polygon", stacked(parts), opacity=0.2, size=0)
 
-        with borrowing(f"boundary({model_name(self.classifier)})"):
-            if not hasattr(model.fit(x[known], color.values[known]), "classes_"):
-                raise HdgramError(
-                    f"boundary() needs a classifier, and {model_name(self.classifier)} is none."
-                )
-            where = "in the slice's plane" if is_tour else "from the two axes shown"
-            sheet.panel.note(f"shading: the class predicted {where}")
-            sheet.notes.append(model_name(self.classifier))
-            if not isinstance(coordinates, Touring) or coordinates.slice is None:
-                return [layer(page)]
-            anchor = coordinates.slice.anchor
-            return [
-                framewise(
-                    [
-                        layer(anchor + (page - anchor @ frame) @ frame.T)
-                        for frame in coordinates.bases
-                    ]
-                )
-            ]
+        where = "in the slice's plane" if is_tour else "from the two axes shown"
+        sheet.panel.note(f"shading: the class predicted {where}")
+        sheet.notes.extend([name, *_held_out(sheet, model, x, y, guard)])
+        if not isinstance(coordinates, Touring) or coordinates.slice is None:
+            return [layer(page)]
+        anchor = coordinates.slice.anchor
+        planes = (anchor + (page - anchor @ frame) @ frame.T for frame in coordinates.bases)
+        return [framewise(list(map(layer, planes)))]
 
     def _target(self, sheet: Sheet) -> Any:
         return sheet.panel.run.context.color if self.target is None else self.target
@@ -97,12 +97,25 @@ class Boundary(PageMark):
         return color
 
 
-def _scores(model: Any, x: Array) -> Array:
+def _held_out(sheet: Sheet, model: Any, x: Array, y: Array, guard: Guard) -> list[str]:
+    """A flexible model fences off any classes, so say how it does on rows that it has not seen."""
+    rows = sheet.panel.rng().permutation(len(y))[:_JUDGED_ROWS]
+    x, y, sizes = x[rows], y[rows], np.bincount(y[rows])
+    if sheet.panel.table.space.supervised:
+        return []
+    if (sizes >= 2 * _FOLDS).sum() < 2:
+        return ["too few rows to test it"]
+    folds = fold_numbers(y, None, _FOLDS, sheet.panel.run.seed, classes=True)
+    with Workers(1) as workers:
+        models = FoldModels.fitted(model, x, y, folds, None, workers, guard)
+    return [str(Accuracy.of(y, models.predict(x, folds)[:, 0]))]
+
+
+def _scores(model: Any, x: Array, guard: Guard) -> Array:
     """Something that is largest for the predicted class, and smooth if the model allows."""
-    chosen = np.searchsorted(model.classes_, model.predict(x))
-    if (
-        hasattr(model, "predict_proba")
-        and ((shares := model.predict_proba(x)).argmax(axis=1) == chosen).all()
-    ):
+    with guard():
+        said, shares = model.predict(x), getattr(model, "predict_proba", lambda _: None)(x)
+    chosen = np.searchsorted(model.classes_, said)
+    if shares is not None and (shares.argmax(axis=1) == chosen).all():
         return np.log(shares + 1e-30)
     return np.eye(len(model.classes_))[chosen]

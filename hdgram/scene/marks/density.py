@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Many, Number, Whole
 from hdgram.records.record import option
@@ -12,6 +12,8 @@ from hdgram.scene.model import Layer
 from hdgram.scene.outlines import simplified
 from hdgram.scene.scales import span
 from hdgram.scene.sheet import Sheet
+from hdgram.scene.text import percent
+from hdgram.steps.catalog import require_use
 
 
 class Density(PageMark):
@@ -21,11 +23,19 @@ class Density(PageMark):
     levels: tuple[float, ...] = option(Many(Number(0.01, 0.99)), default=(0.3, 0.6, 0.9))
     bins: int = option(Whole(2, 500), default=30, compares=True)
 
+    def check_comparison(self) -> None:
+        require_use(self, "bins", "kind", ("histogram",))
+        require_use(self, "bandwidth", "kind", ("smooth",))
+
     def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
         coordinates, panel = sheet.frame.coordinates, sheet.panel
         groups = [(own, paint) for own, paint in sheet.color_groups() if len(own) > 1]
+        if lone := len(page) - sum(len(own) for own, _ in groups):
+            panel.note(f"no density for {counted(lone, 'group')} of one row")
         cells = 48 if coordinates.frames else 128
         if sheet.dims == 1:
+            if "levels" in self.chosen():
+                raise HdgramError("density(levels=…) sets contours, and one dimension has none.")
             axis = self._profile_axis(sheet)
             shares = axis.share(page[:, 0])
             rows = stacked(
@@ -37,7 +47,7 @@ class Density(PageMark):
             raise HdgramError(
                 "density('histogram') draws one dimension. Use reduce(dims=1) or xy(x)."
             )
-        panel.note(f"contours hold {', '.join(f'{level:.0%}' for level in self.levels)} of rows")
+        panel.note(f"contours hold {', '.join(map(percent, self.levels))} of rows")
         shares = coordinates.pixels(page, 1, 1)
         parts = [
             paint.path(coordinates.from_pixels(simplified(line), 1, 1))

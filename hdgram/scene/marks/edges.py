@@ -40,6 +40,9 @@ class Edges(Mark):
     color: str | None = option(ColorText(), default=None)
     width: float = option(Number(0, 100), default=1)
 
+    def reads_features(self) -> bool | None:
+        return None if self.pairs else True
+
     def layers(self, sheet: Sheet) -> list[Layer]:
         panel = sheet.panel
         a, b = (self._given(sheet) if self.pairs else _closest(sheet)).T
@@ -67,7 +70,7 @@ def _closest(sheet: Sheet) -> Array:
     from hdgram.methods.closest import closest_pairs
 
     table = sheet.panel.table
-    x = dense((*table.earlier, table.features)[0].read(table.in_memory().frame))
+    x = dense(sheet.panel.input_features().read(table.in_memory().frame))
     pairs = closest_pairs(x if len(sheet.members) == len(x) else x[sheet.members], MOST_EDGES)
     sheet.panel.note("edges join the closest pairs in the original features")
     return sheet.members[pairs]

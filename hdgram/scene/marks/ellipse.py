@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.gaussian import Gaussian
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Touring
@@ -14,6 +14,7 @@ from hdgram.scene.model import Layer, Rows
 from hdgram.scene.reference import Reference, reference_gaussian
 from hdgram.scene.scales import Encoded
 from hdgram.scene.sheet import Paint, Sheet
+from hdgram.scene.text import percent
 
 
 class Ellipse(Mark):
@@ -32,38 +33,36 @@ class Ellipse(Mark):
             raise HdgramError(
                 "ellipse() needs a linear view, which sage and stereo are not. Use hull()."
             )
-        gaussians, what = _mixture(sheet), "mixture components"
+        gaussians, what = _mixture(sheet), "each mixture component"
         if self.reference is not None:
             if not sheet.shows_features:
                 raise HdgramError(
                     "ellipse(reference=…) is drawn among all the features. Drop xy()."
                 )
-            gaussians, what = (
-                [_framed(sheet, *reference_gaussian(self.reference, sheet.panel.run), None)],
-                "the reference",
-            )
+            usual = reference_gaussian(self.reference, sheet.panel.run)
+            gaussians, what = [(framed(sheet, usual), Paint(None))], "the reference"
         elif gaussians is None:
-            groups = ((sheet.at[own], paint) for own, paint in sheet.color_groups())
-            gaussians = [(x.mean(axis=0), np.cov(x.T), paint) for x, paint in groups if len(x) > 2]
-            what = "a Gaussian"
-        parts = [ellipsoid(*gaussian, self.level) for gaussian in gaussians]
+            groups = [(sheet.at[own], paint) for own, paint in sheet.color_groups()]
+            gaussians = [(Gaussian.of(x), paint) for x, paint in groups if len(x) > dims + 1]
+            what = "new rows, if Gaussian"
+            if len(gaussians) < len(groups):
+                sheet.panel.note(f"no ellipse for groups of under {dims + 2} rows")
+        parts = [ellipsoid(*each, self.level) for each in gaussians]
         where = "" if dims == 2 else f" in {dims}-D"
-        sheet.panel.note(f"ellipses hold {self.level:.0%} of {what}{where}")
+        sheet.panel.note(f"ellipses hold {percent(self.level)} of {what}{where}")
         return [Layer("ellipsoid", stacked(parts, dims), sheet.panel.ink(), 0.1, 1.4, reaches=True)]
 
 
-def ellipsoid(mean: Array, covariance: Array, paint: Paint, level: float) -> Rows:
+def ellipsoid(gaussian: Gaussian, paint: Paint, level: float) -> Rows:
     """The centre, and the tip of each semi-axis."""
-    from scipy.special import chdtri
-
-    variances, axes = np.linalg.eigh(covariance)
-    semi_axes = (axes * np.sqrt(np.maximum(variances, 0) * chdtri(len(mean), 1 - level))).T
+    mean, (variances, axes) = gaussian.mean, np.linalg.eigh(gaussian.covariance)
+    semi_axes = (axes * np.sqrt(np.maximum(variances, 0) * gaussian.squared_radius(level))).T
     return paint.rows(
         np.tile(mean, (len(mean), 1)), to=mean + semi_axes, path=np.zeros(len(mean), int)
     )
 
 
-def _mixture(sheet: Sheet) -> list[tuple[Array, Array, Paint]] | None:
+def _mixture(sheet: Sheet) -> list[tuple[Gaussian, Paint]] | None:
     """The fitted components, if the colours are a mixture's clusters in the space being drawn."""
     panel = sheet.panel
     color = panel.channels.get("color")
@@ -75,16 +74,18 @@ def _mixture(sheet: Sheet) -> list[tuple[Array, Array, Paint]] | None:
     if features is not panel.table.features or not sheet.shows_features:
         return None
     return [
-        _framed(sheet, means[k], covariances[k], Encoded(color.scale, np.array([code])))
+        (
+            framed(sheet, Gaussian(means[k], covariances[k])),
+            Paint(Encoded(color.scale, np.array([code]))),
+        )
         for k in range(len(means))
         for code, label in enumerate(color.scale.labels)
         if label == str(k + 1)
     ]
 
 
-def _framed(
-    sheet: Sheet, mean: Array, covariance: Array, color: Encoded | None
-) -> tuple[Array, Array, Paint]:
+def framed(sheet: Sheet, gaussian: Gaussian) -> Gaussian:
     """A Gaussian in the features' units, in the coordinate system's own."""
-    scale = np.broadcast_to(sheet.frame.radius, len(mean))
-    return sheet.frame.inside(mean[None])[0], covariance / np.outer(scale, scale), Paint(color)
+    scale = np.broadcast_to(sheet.frame.radius, len(gaussian.mean))
+    mean = sheet.frame.inside(gaussian.mean[None])[0]
+    return Gaussian(mean, gaussian.covariance / np.outer(scale, scale), gaussian.rows)

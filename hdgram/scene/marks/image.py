@@ -20,9 +20,14 @@ class Image(Mark):
     shape: tuple[int, ...] | None = option(Many(Whole(1)), default=None)
     size: float = option(Number(4, 400), default=20)
 
+    def reads_features(self) -> bool:
+        return True
+
     def layers(self, sheet: Sheet) -> list[Layer]:
         panel, table = sheet.panel, sheet.panel.table.in_memory()
-        features = (*table.earlier, table.features)[0]
+        # Datasets of different widths have the same pixels only once they are aligned.
+        versions = [panel.input_features(), *table.history[1:]]
+        features = next((f for f in versions if self._fits(len(f.names))), versions[0])
         shape = self._shape(len(features.names))
         order = panel.rng().permutation(sheet.members)[:5_000]
         boxes = np.full((len(order), 2), self.size + 1)
@@ -51,6 +56,9 @@ class Image(Mark):
             sheet.notes.append(f"pictures of {len(shown):,} rows that do not overlap")
         rows = sheet.everything.take(shown).replaced(text=pl.Series(urls), channels={}, ids=None)
         return [Layer("image", rows, size=self.size)]
+
+    def _fits(self, count: int) -> bool:
+        return count > 1 and count == np.prod(self.shape or (round(count**0.5),) * 2)
 
     def _shape(self, count: int) -> tuple[int, ...]:
         shape = self.shape or (round(count**0.5),) * 2

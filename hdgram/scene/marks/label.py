@@ -24,7 +24,7 @@ _LONGEST = 40
 
 class Label(Mark):
     verb = "label"
-    overrides = True
+    overrides = is_channel = True
     column: Any = option(ColumnOrVector(key=True), compares=True)
     centers: bool | None = option(Flag(), default=None)
     size: float | None = option(Number(4, 72), default=None)

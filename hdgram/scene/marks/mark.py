@@ -21,6 +21,12 @@ class Mark(Record):
     def layers(self, sheet: Sheet) -> list[Layer]:
         raise NotImplementedError
 
+    def drawn(self, sheet: Sheet) -> list[Layer]:
+        """The layers, once the panel has noted whether they show anything."""
+        layers, panel = self.layers(sheet), sheet.panel
+        (panel.applied if any(len(layer.rows) for layer in layers) else panel.empty).add(self.verb)
+        return layers
+
 
 class PageMark(Mark):
     """A mark worked out from where rows fall on the page. In a tour, that is frame by frame."""

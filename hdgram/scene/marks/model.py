@@ -20,6 +20,9 @@ class Model(Mark):
     embedding: Chain | str = option(Either(Choice(*METHODS), OtherSpec()), compares=True)
     bins: int | None = option(Whole(2, 200), default=None, compares=True)
 
+    def reads_features(self) -> bool:
+        return True
+
     def layers(self, sheet: Sheet) -> list[Layer]:
         from hdgram.methods.tours.hexmesh import HexMesh
 

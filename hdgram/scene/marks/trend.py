@@ -9,12 +9,16 @@ from hdgram.records.record import option
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 from hdgram.scene.sheet import Sheet
+from hdgram.steps.catalog import require_use
 
 
 class Trend(PageMark):
     verb = "trend"
     method: str = option(Choice("linear", "lowess"), default="linear", compares=True)
     span: float = option(Number(0.01, 1), default=0.5, compares=True)
+
+    def check_comparison(self) -> None:
+        require_use(self, "span", "method", ("lowess",))
 
     def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
         from hdgram.methods.smoothing import lowess

@@ -11,10 +11,10 @@ from hdgram.methods.tours.displays import plane_distances, usual_thickness
 from hdgram.methods.tours.indices import Anomaly
 from hdgram.scene import palettes
 from hdgram.scene.coordinates import Axis, Slice, Touring
-from hdgram.scene.framing import Frame, flat_frame, page_axes
+from hdgram.scene.framing import FLAT_OPTIONS, Frame, flat_frame, page_axes
 from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.density import Density
-from hdgram.scene.marks.ellipse import Ellipse, ellipsoid
+from hdgram.scene.marks.ellipse import Ellipse, ellipsoid, framed
 from hdgram.scene.marks.points import Points
 from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
@@ -28,6 +28,7 @@ from hdgram.scene.tours.route import ANOMALY_LEVEL, route
 from hdgram.scene.views import parallel
 from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.facet import Facet
+from hdgram.steps.standardize import dominance
 
 _EYE_DISTANCE = 4.0
 
@@ -61,7 +62,15 @@ class Stage:
                 f"tour() and {clash.verb}() cannot be combined here. "
                 "Set them side by side with `|`."
             )
-        panel.note(self.route.note)
+        for note in filter(None, (self.route.note, self.route.verdict, dominance(panel.table))):
+            panel.note(note)
+        if tour_options := self.tour.chosen().keys() & {"slice", "sage", "anchor"}:
+            if variant.last(parallel.Splom) or variant.last(parallel.Parallel):
+                raise HdgramError(
+                    f"tour({min(tour_options)}=…) is for one plane. Drop it, or the other view."
+                )
+            if self.tour.anchor is not None and not (self.tour.slice or variant.last(Boundary)):
+                raise HdgramError("tour(anchor=…) places a slice. Add slice=True.")
         if d == 1:
             view = self._image(xy) if (xy := variant.last(XY)) else _Line(self).figure()
         elif variant.last(parallel.Splom):
@@ -194,6 +203,7 @@ class Stage:
             )
             / 2
         )
+        panel.applied.update(FLAT_OPTIONS)
         frame = flat_frame(
             grid,
             panel.style,
@@ -237,6 +247,7 @@ class _Plane(Scatter):
 
     def frame(self, side: float, reach: Array | None) -> Frame:
         style, stage = self.panel.style, self.stage
+        self.panel.applied.add("zoom")
         width = style.width or style.height or side
         height = style.height or width
         x, y = page_axes(stage.reach / (style.zoom or 1), width, height)
@@ -247,13 +258,7 @@ class _Plane(Scatter):
         layers, stage = super().layers(sheet)[0], self.stage
         if stage.route.reference is None:
             return layers, None
-        mean, covariance = stage.route.reference
-        outline = ellipsoid(
-            sheet.frame.inside(mean[None])[0],
-            covariance / stage.radius**2,
-            Paint(None),
-            ANOMALY_LEVEL,
-        )
+        outline = ellipsoid(framed(sheet, stage.route.reference), Paint(None), ANOMALY_LEVEL)
         return [Layer("ellipsoid", outline, self.panel.theme.quiet, 0.08, 1.4), *layers], None
 
     def duration(self, motion: Motion | None) -> float | None:
@@ -269,15 +274,16 @@ class _Line(_Plane):
         self.marks = [
             Points().replaced(**vars(m)) if isinstance(m, Swarm) else m for m in self.marks
         ] or [Density()]
+        stage.panel.applied.add("swarm")
         if odd := [mark.verb for mark in self.marks if not isinstance(mark, Points | Density)]:
             raise HdgramError(
                 f"A 1-D tour draws density() or points(), not {odd[0]}(). Set dims=2."
             )
 
     def frame(self, side: float, reach: Array | None) -> Frame:
-        frame = super().frame(side, reach)
+        frame, half = super().frame(side, reach), self.stage.reach / (self.panel.style.zoom or 1)
         x, y = (
-            Axis("", (-self.stage.reach, self.stage.reach), ticks=False),
+            Axis("", (-half, half), ticks=False),
             Axis("", (-0.02, 1.05), ticks=False),
         )
         coordinates = frame.coordinates.replaced(x=x, y=y, bases=self.bases, framed=True)
@@ -306,4 +312,4 @@ class _Line(_Plane):
                 rows=layer.rows.replaced(at=layer.rows.at / [1, layer.rows.at[:, 1].max() or 1])
             )
 
-        return [fitted(layer) for mark in self.marks for layer in mark.layers(sheet)], None
+        return [fitted(layer) for mark in self.marks for layer in mark.drawn(sheet)], None

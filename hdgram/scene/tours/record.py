@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.errors import HdgramError, warn
+from hdgram.errors import HdgramError
 from hdgram.records.columns import Column, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Flag, Number, Numbers, Whole
 from hdgram.records.record import option
@@ -15,10 +15,9 @@ from hdgram.scene.reference import Reference
 from hdgram.scene.sheet import Panel
 from hdgram.scene.views.animate import SECONDS
 from hdgram.scene.views.view import View
-from hdgram.steps.catalog import check_method_options, entry
+from hdgram.steps.catalog import check_method_options, entry, require_use
 from hdgram.steps.reduce import INDEX
 from hdgram.steps.runner import Run
-from hdgram.steps.screen import dominant_feature
 from hdgram.steps.step import Need
 
 KINDS = {
@@ -54,6 +53,8 @@ class Tour(View):
 
     def check_comparison(self) -> None:
         check_method_options(self, KINDS, key="kind")
+        require_use(self, "target", "index", ("lda", "pda"))
+        require_use(self, "penalty", "index", ("pda",))
 
     def check(self) -> None:
         needed = {"radial": "variable", "planned": "path", "anomaly": "reference"}.get(self.kind)
@@ -84,9 +85,7 @@ class Tour(View):
                 f"A tour in {self.width}-D takes {self.width + 1} to {MOST_FEATURES} features, "
                 f"and there are {count:,}. {fix}."
             )
-        if dominance := dominant_feature(run.table):
-            warn(f"{dominance}, so tour() will show little else. Add normalize() before it.")
-        return run
+        return run.scaled()
 
     def figure(self, panel: Panel) -> Figure:
         from hdgram.scene.tours.displays import tour_figure

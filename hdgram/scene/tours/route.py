@@ -9,6 +9,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.methods.arrays import Array, dense
+from hdgram.methods.gaussian import Gaussian
 from hdgram.methods.pca import PCA
 from hdgram.methods.tours.frames import (
     Geodesic,
@@ -20,7 +21,7 @@ from hdgram.methods.tours.frames import (
     random_frames,
 )
 from hdgram.methods.tours.indices import Anomaly, Index
-from hdgram.methods.tours.search import index_name, make_index, search
+from hdgram.methods.tours.search import held_out_accuracy, index_name, make_index, search
 from hdgram.records.record import fingerprint
 from hdgram.scene.marks.mark import Mark, PageMark
 from hdgram.scene.model import FRAME_RATE
@@ -49,7 +50,9 @@ class Route:
     note: str
     index: Index | None = None
     #: For an anomaly tour: the reference's mean and covariance.
-    reference: tuple[Array, Array] | None = None
+    reference: Gaussian | None = None
+    #: For a tour that was shown the labels: how well it parts rows that it has not seen.
+    verdict: str = ""
 
     def played(self) -> tuple[Array, int, float]:
         """The frame numbers of one loop, the place of the still among them, and the seconds.
@@ -203,18 +206,20 @@ class _Router:
             else None
         )
         index = make_index(name, self.x, self.d, classes, tour.penalty, self.run.seed)
-        return self._towards_best(index, f"{index_name(name)} index")
+        found = self._towards_best(index, f"{index_name(name)} index")
+        if classes is None:
+            return found
+        accuracy = held_out_accuracy(name, self.x, self.d, classes, tour.penalty, self.run.seed)
+        return replace(found, verdict=str(accuracy))
 
     def _anomaly(self) -> Route:
-        from scipy.special import chdtri
-
-        mean, covariance = reference_gaussian(self.tour.reference, self.run)
-        index = Anomaly(self.x, mean, covariance, chdtri(self.p, 1 - ANOMALY_LEVEL))
+        usual = reference_gaussian(self.tour.reference, self.run)
+        index = Anomaly(self.x, usual.mean, usual.covariance, usual.squared_radius(ANOMALY_LEVEL))
         detail = (
             f"{counted(int(index.outside.sum()), 'row')} outside the reference's "
             f"{ANOMALY_LEVEL:.0%} ellipsoid; index"
         )
-        return replace(self._towards_best(index, detail), reference=(mean, covariance))
+        return replace(self._towards_best(index, detail), reference=usual)
 
     def _towards_best(self, index: Index, detail: str) -> Route:
         stops = search(index, self.p, self.d, self.run.seed, self.start)

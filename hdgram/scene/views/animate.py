@@ -32,7 +32,7 @@ class Spin(Record):
 
 class Animate(Record):
     verb = "animate"
-    overrides = True
+    overrides = follows_groups = True
     on: Keys | None = option(KEYS, default=None)
     by: Keys | None = option(KEYS, default=None)
     tail: float | None = option(Number(0), default=None, compares=True)
@@ -47,7 +47,7 @@ class Animate(Record):
         """The marks' layers. Points, lines and labels move; the others describe all times."""
         lines = next((mark for mark in marks if isinstance(mark, Lines)), Lines())
         timeline = timeline_of(sheet.panel, self.by or lines.by, self.on or lines.on, self.verb)
-        times = readouts(timeline)
+        times = readouts(timeline, sheet.panel.table.seconds)
         if not 1 < len(times) <= MOST_TICKS:
             raise HdgramError(
                 f"animate() takes 2 to {MOST_TICKS:,} distinct times, "
@@ -58,6 +58,11 @@ class Animate(Record):
             timeline.require_no_repeat(self.verb)
         points = next((mark for mark in marks if isinstance(mark, Points)), Points())
         if timeline.repeat():  # rows have no identity across time, so they appear and vanish
+            if self.tail or self.trail:
+                raise HdgramError(
+                    f"animate() draws tails along paths, and {timeline.repeat()}. "
+                    "Name the groups with by=."
+                )
             rows = sheet.rows.replaced(tick=timeline.ticks.codes[sheet.drawn])
             moving, tail = [points.layer(sheet, rows).replaced(role="instant")], 0.0
         else:
@@ -73,8 +78,9 @@ class Animate(Record):
             layer
             for mark in marks
             if not isinstance(mark, Points | Lines | Label)
-            for layer in mark.layers(sheet)
+            for layer in mark.drawn(sheet)
         ]
+        sheet.panel.applied.update(m.verb for m in marks if isinstance(m, Points | Lines | Label))
         heads = moving[-1]
         moving += [_following(sheet, heads, mark) for mark in marks if isinstance(mark, Label)]
         return [*layers, *moving, readout(sheet, times)], Motion(len(times), tail)
@@ -114,11 +120,13 @@ def _following(sheet: Sheet, heads: Layer, label: Label) -> Layer:
     )
 
 
-def readouts(timeline: Timeline) -> pl.Series:
+def readouts(timeline: Timeline, seconds: frozenset[str]) -> pl.Series:
     """Each tick in words."""
     keys = timeline.ticks.keys
     words = [
-        as_text(key) if key.dtype.is_temporal() else f"{clean(key.name)} " + as_text(key)
+        as_text(key)
+        if key.dtype.is_temporal()
+        else f"{clean(key.name)} " + as_text(key) + " s" * (key.name in seconds)
         for key in keys
     ]
     return pl.select(

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.dtypes import is_numeric
 from hdgram.data.features import as_floats
-from hdgram.data.roles import is_numeric
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.record import option

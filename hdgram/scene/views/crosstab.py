@@ -29,6 +29,9 @@ class Crosstab(View):
     a: Any = option(ColumnOrVector(key=True), compares=True)
     b: Any = option(ColumnOrVector(key=True), compares=True)
 
+    def reads_features(self) -> bool:
+        return False
+
     def completed(self, run: Run) -> Run:
         return run
 
@@ -51,7 +54,9 @@ class Crosstab(View):
             titles[0]: pl.Series(down.labels).gather(rows),
             titles[1]: pl.Series(across.labels).gather(cells),
         }
-        side = float(np.clip(panel.side / max(counts.shape), 6, 48))
+        (tall, wide), style = counts.shape, panel.style
+        side = style.width / wide if style.width else style.height / tall if style.height else None
+        side = side or float(np.clip(panel.side / max(counts.shape), 6, 48))
         words = [f"{count:,.0f}" for count in counts.ravel()] if side >= 24 else None
         scale = Scale(
             "color",
@@ -68,8 +73,8 @@ class Crosstab(View):
                 framed=False,
             ),
             tuple(cell_layers(counts, scale, hover, words, tag=CELLS)),
-            side * counts.shape[1],
-            side * counts.shape[0],
+            side * wide,
+            style.height or side * tall,
             clickable=Rows(np.column_stack([x, y]) - 0.5, ids=panel.ids, origin=panel.origin),
         )
 

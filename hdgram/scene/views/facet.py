@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
+from hdgram.limits import MOST_PANELS
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Many, Scalar, Whole
@@ -12,7 +13,6 @@ from hdgram.records.record import Record, option
 from hdgram.scene.model import Grid, Plot
 from hdgram.scene.scales import Categories
 from hdgram.scene.sheet import Panel
-from hdgram.steps.chain import MOST_PANELS
 
 
 class Facet(Record):
@@ -36,9 +36,9 @@ class Facet(Record):
         prefix = f"{values.name} = " if is_plain and values.name else ""
         return {prefix + label: rows[codes == code] for code, label in enumerate(categories.labels)}
 
-    def arranged(self, plots: list[Plot]) -> Grid:
+    def arranged(self, plots: list[Plot], columns: int | None) -> Grid:
         """The plots in rows, with axis titles only at the left and bottom."""
-        columns = min(self.columns or wrapped_columns(len(plots)), len(plots))
+        columns = min(self.columns or columns or wrapped_columns(len(plots)), len(plots))
         cells = []
         for place, plot in enumerate(plots):
             x, y = plot.coordinates.x, plot.coordinates.y

@@ -20,6 +20,9 @@ from hdgram.scene.views.animate import Animate, readout
 
 def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
     first = panels[0]
+    if unused := animate.chosen().keys() & {"by", "tail", "trail"}:
+        raise HdgramError(f"animate({min(unused)}=…) is for paths through time, not for a morph.")
+    first.applied.add("points")
     stops = _matched(panels)
     axes = tuple(
         Axis("", span(stops[:, :, j].ravel(), ""), ticks=False) for j in range(stops.shape[2])

@@ -56,10 +56,12 @@ class Parallel(View):
             )
             for title, own in parts.items()
         ]
-        return Grid(tuple(plots), facet.columns or 1) if facet else plots[0]
+        panel.applied.update(("facet", "columns") if facet else ())
+        return Grid(tuple(plots), facet.columns or panel.style.columns or 1) if facet else plots[0]
 
 
 def sampled_lines(panel: Panel, members: Array, axes: int) -> Array:
+    panel.applied.update(("parallel", "max_points"))
     drawn = fair_sample(
         panel, members, panel.style.max_points or min(3_000, _MOST_VERTICES // axes)
     )
@@ -130,7 +132,12 @@ class Splom(View):
 
 
 def splom_panel(panel: Panel, count: int) -> Panel:
-    side = float(np.clip((panel.style.width or 1.5 * panel.side) / (count - 1), 70, 260))
+    panel.applied.add("splom")
+    side = float(
+        np.clip(
+            (panel.style.width or panel.style.height or 1.5 * panel.side) / (count - 1), 70, 260
+        )
+    )
     most = panel.style.max_points or max(300, 80_000 // count**2)
     return panel.replaced(style=panel.style.replaced(width=side, height=side, max_points=most))
 

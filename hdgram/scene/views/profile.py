@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.errors import HdgramError, unknown
+from hdgram.limits import MOST_PANELS
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Axis, Flat
@@ -15,11 +16,14 @@ from hdgram.scene.sheet import Panel
 from hdgram.scene.text import clean
 from hdgram.scene.views.facet import wrapped_columns
 from hdgram.scene.views.view import View
-from hdgram.steps.chain import MOST_PANELS
 from hdgram.steps.dimensions import Dimensions, member_correlations
 from hdgram.steps.runner import Run
+from hdgram.steps.step import Need
 
 _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers")
+
+
+_IN_UNITS = _SHOWN[:4]
 
 
 class Profile(View):
@@ -29,7 +33,7 @@ class Profile(View):
     def completed(self, run: Run) -> Run:
         while any(isinstance(stage.step, Dimensions) for stage in run.stages):
             run = run.undone()
-        return run
+        return run.meeting(Need.FEATURES)
 
     def figure(self, panel: Panel) -> Figure:
         table = panel.table
@@ -44,6 +48,7 @@ class Profile(View):
         for name in set(names) - table.space.factors.keys():
             raise unknown("factor", name, table.space.factors)
         panel.note("diamonds: the factor; dots: its members; each statistic on its own scale")
+        panel.applied.add("columns")
         columns = panel.style.columns or min(4, wrapped_columns(len(names)))
         plots = tuple(_plot(panel, name, place % columns == 0) for place, name in enumerate(names))
         return Grid(plots, columns, spacing=16) if len(plots) > 1 else Grid(plots, 1)
@@ -56,7 +61,9 @@ def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
     statistics = describe(panel.table.viewing([*members, factor]).matrix())
     values = np.column_stack([statistics[name] for name in _SHOWN])
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    varies = high - low > 1e-9
+    varies = high - low > 1e-9 * np.where(
+        np.isin(_SHOWN, _IN_UNITS), np.fmax.reduce(statistics["sd"]), 1
+    )
     shares = np.where(varies, (values - low) / np.where(varies, high - low, 1), 0.5)
     which, line = np.indices(values.shape).reshape(2, -1)
     hover = {

@@ -18,7 +18,7 @@ from hdgram.scene.views.view import View
 from hdgram.steps.featurewise import observed
 from hdgram.steps.reduce import Reduce
 from hdgram.steps.runner import Run
-from hdgram.steps.step import Need, Step
+from hdgram.steps.step import Need, Step, Weighing
 
 #: The first k dimensions of these methods are their k-dimensional result.
 _NESTED = ("pca", "classical_mds", "kernel_pca", "isomap", "spectral", "lle")
@@ -38,14 +38,14 @@ class Scree(View):
         if run.stages and isinstance(run.stages[-1].step, Reduce):
             return run.undone()
         run.require_shared_columns("scree()")
-        return run.meeting(Need.COMPLETE_ROWS)
+        return run.meeting(Reduce().suited(run.table).need())
 
     def figure(self, panel: Panel) -> Figure:
         steps = panel.variant.all(Step)
         reduce = steps[-1] if steps and isinstance(steps[-1], Reduce) else Reduce()
         if reduce.by:
             raise HdgramError("scree() judges one reduction of all rows. Drop by= from reduce().")
-        curves = self._curves(panel, reduce.replaced(rough=reduce.method == "pca"))
+        curves = self._curves(panel, reduce.suited(panel.table).replaced(rough=True))
         dims = len(next(iter(curves.values())))
         values, count = np.concatenate(list(curves.values())), len(curves)
         scale = Scale("color", "", palettes.default_colors(count), tuple(curves))
@@ -64,8 +64,9 @@ class Scree(View):
         return Plot(Flat(x, y), layers, width, panel.style.height or round(0.65 * width))
 
     def _curves(self, panel: Panel, reduce: Reduce) -> dict[str, Array]:
-        run = panel.run.meeting(Need.COMPLETE_ROWS)
-        x = run.table.values()
+        ready = panel.run.meeting(Need.FEATURES if reduce.takes_pairs else Need.COMPLETE_ROWS)
+        run = ready.scaled() if reduce.weighing() == Weighing.SCALABLE else ready
+        reduce, x = reduce.resolved(run.table, run.context), run.table.values()
         seen = observed(x)
         x, is_nested = x if seen.all() else x[seen], reduce.method in _NESTED
         most = min(
@@ -80,8 +81,9 @@ class Scree(View):
         ]
         maps = [each.table.matrix()[seen] for each in runs]
         maps = [maps[0][:, :d] for d in range(1, most + 1)] if is_nested else maps
-        for note in runs[-1].stages[-1].notes():
-            panel.note(note)
+        for stage in runs[-1].stages[len(panel.run.stages) :]:
+            for note in stage.notes():
+                panel.note(note)
         shares = getattr(runs[-1].stages[-1].outcome.fit.method, "explained_variance_ratio_", None)  # type: ignore[attr-defined]
         wanted = (
             self.measures
@@ -101,6 +103,7 @@ class Scree(View):
                 run.seed,
                 judged,
                 _JUDGED_PAIRS,
+                ordinal=bool(reduce.ordinal),
             )
             if judged
             else []

@@ -17,6 +17,9 @@ class View(Record):
     #: Whether the view picks rows, so that the other panels must follow it.
     links: ClassVar[bool] = False
 
+    def reads_features(self) -> bool:
+        return True
+
     def completed(self, run: Run) -> Run:
         """The run with the steps that this view needs."""
         run.require_shared_columns(f"{self.verb}()")
@@ -29,12 +32,14 @@ class View(Record):
 class Brush(Record):
     verb = "brush"
     overrides = True
+    #: Set by `widget()`, which also serves charts that have nothing to brush.
+    is_optional: bool = False
 
 
 def in_view(run: Run) -> Run:
     """The run with a PCA added, if it has more features than a scatter can show."""
     run.require_shared_columns("Drawing")
     run = run.meeting(Need.FEATURES)
-    if len(run.table.features.names) <= 3:
+    if len(run.table.features.names) <= 3 and not run.table.space.distances:
         return run
     return run.then(Reduce(dims=min(2, run.table.height)), implied=True)
