@@ -14,26 +14,28 @@ from hdgram.shapes import shape_generator
 def subjects(seed: int = 0) -> pl.DataFrame:
     """Eight generated `subject`s in two `group`s: 40 features at 120 `time` points, 5% missing.
 
-    All follow one looping path, from which the patients stray halfway. Each subject's features
-    hold that path in an orientation and at a position of their own, so only alignment shows it.
+    All follow one open, winding path, on which the patients go once round a loop halfway. Each
+    subject's features hold that path in an orientation and at a position of their own, so only
+    alignment shows it.
     """
     rng, count, steps, width = np.random.default_rng(seed), 8, 120, 40
-    phase = np.linspace(0, 2 * np.pi, steps)
+    time = np.linspace(0, 1, steps)
 
-    def pulse(middle: float, width: float) -> Array:
-        return np.exp(-(((phase - middle) / width) ** 2))
+    def bend(middle: float, length: float) -> Array:
+        """A heading that turns by one radian about this time."""
+        rate = np.exp(-(((time - middle) / length) ** 2))
+        return np.cumsum(rate) / rate.sum()
 
-    swings = [
-        0.8 * (pulse(0.9, 0.3) - pulse(4.6, 0.35)),
-        0.7 * (pulse(1.8, 0.3) - pulse(5.4, 0.25)),
-    ]
-    path = np.column_stack([np.cos(phase), np.sin(phase), *swings, np.zeros(steps)])
-    detour = np.outer(pulse(np.pi, 0.55), [1.1, -0.5, 0, 0, 0.8])
+    winding = np.sin(
+        np.pi * np.column_stack([9 * time**1.4, 13 * (1 - time) ** 1.3, 7 * time**0.8])
+    )
     blocks = []
     for subject in range(count):
-        own = path + detour * (subject >= count // 2)
-        mixed = own @ polar(rng.normal(size=(5, width))) + rng.normal(0, 0.25, width)
-        blocks.append(10 * mixed + rng.normal(0, 0.35, mixed.shape))
+        heading = 1.2 * (bend(0.15, 0.08) - bend(0.85, 0.08))
+        heading += 2 * np.pi * bend(0.5, 0.15) * (subject >= count // 2)
+        path = np.column_stack([np.cos(heading), np.sin(heading)]).cumsum(axis=0)
+        mixed = np.hstack([path, winding * [1.2, 1.2, 3]]) @ polar(rng.normal(size=(5, width)))
+        blocks.append(mixed + rng.normal(0, 4, width) + rng.normal(0, 0.25, mixed.shape))
     x = np.vstack(blocks).round(3)
     x[rng.random(x.shape) < 0.05] = np.nan
     keys = {

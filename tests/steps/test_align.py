@@ -168,8 +168,8 @@ def test_random_walks_through_tsne_are_flagged_by_the_null():
     assert "no sign that datasets share a path, so none was" in Drawn(walks.align()).subtitle
     assert "any match may be chance" in Drawn(walks.align(shrink=0)).subtitle
     row = walks.align(shrink=0).quality().row(0, named=True)
-    assert row["isc"] > 0.5
-    assert row["isc_null"] == pytest.approx(row["isc"], abs=0.15)
+    assert row["isc_null"] > row["isc"] > 0.5
+    assert row["p_value"] > 0.01
     assert row["isc_held_out"] is None
 
 
