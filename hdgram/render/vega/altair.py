@@ -1,5 +1,7 @@
 """A chart as Altair's own objects, which its operators and methods can work on."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import altair
@@ -13,24 +15,39 @@ _COMPOUND: dict[str, Any] = {"concat": altair.ConcatChart, "layer": altair.Layer
 def to_altair(scene: Scene) -> Any:
     """Altair composes no chart that has a config. So a still, light chart goes without one."""
     spec = to_vega_lite(scene, as_csv=False)
-    if "params" in spec or scene.theme.is_dark:
-        return altair.Chart.from_dict(spec)
-    datasets, config = spec.pop("datasets"), spec.pop("config")
     del spec["$schema"]
-    return _chart(spec, datasets, config)
+    if "params" in spec or scene.theme.is_dark:
+        params = [_parameter(param) for param in spec.pop("params", ())]
+        chart = _chart(spec, None)
+        chart.params = params or altair.Undefined
+        return chart
+    datasets, config = spec.pop("datasets"), spec.pop("config")
+    return _chart(spec, partial(_stand_alone, datasets, config))
 
 
-def _chart(spec: Spec, datasets: dict[str, Any], config: Spec) -> Any:
-    spec.pop("name", None)  # it would clash with another chart's
-    if "title" in spec:
-        spec["title"] = {**config["title"], **spec["title"]}
+def _parameter(param: Spec) -> Any:
+    kind = altair.TopLevelSelectionParameter if "select" in param else altair.VariableParameter
+    return kind.from_dict(param, validate=False)
+
+
+def _stand_alone(datasets: dict[str, Any], config: Spec, view: Spec) -> None:
+    """Give a view its own data and look, and no name that could clash with another chart's."""
+    view.pop("name", None)
+    if "title" in view:
+        view["title"] = {**config["title"], **view["title"]}
+    if "data" in view:
+        view["data"] = {"values": datasets.get(view["data"].get("name"), [])}
+    for channel in view.get("encoding", {}).values():
+        if (axis := channel.get("axis")) and "format" not in axis:
+            axis["grid"] = False
+
+
+def _chart(view: Spec, change: Callable[[Spec], None] | None) -> Any:
+    if change:
+        change(view)
     for key, kind in _COMPOUND.items():
-        if key in spec:
-            for axis in filter(None, (own["axis"] for own in spec.get("encoding", {}).values())):
-                axis.update({} if "format" in axis else {"grid": False})
-            parts = [_chart(part, datasets, config) for part in spec.pop(key)]
-            if "encoding" in spec:
-                spec["encoding"] = altair.SharedEncoding.from_dict(spec["encoding"], validate=False)
-            return kind(**{key: parts}, **spec)
-    data = {"values": datasets.get(spec.pop("data").get("name"), [])}
-    return altair.Chart(data, altair.FacetedEncoding(**spec.pop("encoding")), **spec)
+        if key in view:
+            if "encoding" in view:
+                view["encoding"] = altair.SharedEncoding.from_dict(view["encoding"], validate=False)
+            return kind(**{key: [_chart(part, change) for part in view.pop(key)]}, **view)
+    return altair.Chart(view.pop("data"), altair.FacetedEncoding(**view.pop("encoding")), **view)
