@@ -214,19 +214,22 @@ class _Rules:
         return holds_classes(values, most)
 
     def _labels_at_the_edges(self) -> list[str]:
-        """A channel shows one to be a label, and so does being unlike most other columns."""
-        survey = self.survey
-        if not self.data.headless or len(names := list(survey.schema)) < 3:
+        """A channel shows one to be a label, and so does being unlike the columns next to it."""
+        survey, numeric = self.survey, self.numeric
+        if not self.data.headless or len(numeric) < 3:
             return []
-        is_odd = survey.is_few_valued(MAX_CLASSES).mean() <= 0.5 and survey.rows() > 2 * MAX_CLASSES
-        return [
-            name
-            for name in (names[0], names[-1])
-            if name in self.numeric
-            and (name in self.claims.names or is_odd)
-            and (name in self.claims.names or holds_classes(survey.head([name])[name], MAX_CLASSES))
-            and self._holds_classes(name)
-        ]
+
+        def is_few(name: str) -> bool:
+            return holds_classes(survey.head([name])[name], MAX_CLASSES)
+
+        def is_label(name: str, neighbors: list[str]) -> bool:
+            is_odd = survey.rows() > 2 * MAX_CLASSES and not any(map(is_few, neighbors))
+            is_likely = name in self.claims.names or (is_odd and is_few(name))
+            return is_likely and self._holds_classes(name)
+
+        first, *_, last = survey.schema
+        edges = {numeric[0]: numeric[1:3], numeric[-1]: numeric[-3:-1]}
+        return [name for name in (first, last) if name in edges and is_label(name, edges[name])]
 
     def _recodings(self, free: set[str]) -> Iterator[tuple[str, str]]:
         """Columns with one value for each of a claimed label's, and no two alike."""

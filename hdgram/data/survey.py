@@ -109,11 +109,6 @@ class Survey:
             and math.isclose(total, (low + high) / 2 * count, rel_tol=1e-12)
         )
 
-    def is_few_valued(self, most: int) -> Array:
-        """For each numeric column, whether its first rows hold at most so many values."""
-        ordered = np.sort(self._first_numbers, axis=0)
-        return (ordered[1:] > ordered[:-1]).sum(axis=0) < most
-
     def constant_within(self, by: tuple[str, ...] | pl.Series, among: set[str]) -> pl.DataFrame:
         """A row for each group, with its value of each column that varies in no group.
 

@@ -61,8 +61,8 @@ class Table:
     corrections: tuple[tuple[Features, str], ...] = ()
     #: The features before any step that made a row depend on others, by which alignment is tested.
     unmixed: Features | None = None
-    #: For surrogates: what the last nonlinear reduction took, and how to redo it on groups.
-    warp: tuple[Features, Callable[[list[Matrix]], list[Matrix]]] | None = None
+    #: Metadata that a model added, which a later one may replace.
+    modelled: frozenset[str] = frozenset()
     #: Columns of durations, which are counted in seconds.
     seconds: frozenset[str] = frozenset()
 
@@ -264,10 +264,10 @@ class Table:
         """This table with columns added or replaced. One that streams takes only expressions."""
         names = [c.name if isinstance(c, pl.Series) else c.meta.output_name() for c in columns]
         metadata = tuple(dict.fromkeys([*self.metadata, *names]))
+        changes = {"metadata": metadata, "modelled": self.modelled.union(names)}
         if self.streamed:
-            table = self.with_plan(self.plan.with_columns(columns), metadata=metadata)
-            return table.as_long_as(self)
-        return self.holding(self.frame.with_columns(columns)).replaced(metadata=metadata)
+            return self.with_plan(self.plan.with_columns(columns), **changes).as_long_as(self)
+        return self.holding(self.frame.with_columns(columns)).replaced(**changes)
 
     def with_computed(
         self, name: str, features: Features, compute: Callable[[Matrix], pl.Series]

@@ -54,19 +54,30 @@ def _count_distinct(x: Matrix, enough: int) -> int:
     return count if count >= enough else len(distinct_rows(x)[0])
 
 
-def _best_count(judge: Callable[[int], float], least: int, most: int) -> tuple[int, int]:
-    """The number of clusters with the highest score, and the largest that was tried."""
+def _best_count(
+    judge: Callable[[int], float], least: int, most: int, margin: float = 0.0
+) -> tuple[int, int]:
+    """The number of clusters with the highest score, and the largest that was tried.
+
+    Past the usual numbers, a score counts as higher only by `margin`, as a share of the other.
+    """
     scores = {k: judge(k) for k in range(least, min(most, _ALWAYS_TRIED) + 1)}
+    usual = max(scores, key=scores.__getitem__)
+
+    def beats(k: int, other: int) -> bool:
+        return scores[k] > scores[other] + margin * abs(scores[other])
+
     # Scores are noisy, so each is set against that of two thirds as many clusters.
-    while (k := max(scores)) < most and scores[k] > scores[max(j for j in scores if j <= k / 1.5)]:
-        scores[k] = judge(k := min(most, round(1.25 * k)))
-    while True:
-        best = max(sorted(scores), key=scores.__getitem__)
-        below = max((k for k in scores if k < best), default=best)
+    while (k := max(scores)) < most and beats(k, max(j for j in scores if j <= k / 1.5)):
+        further = min(most, round(1.25 * k))
+        scores[further] = judge(further)
+    while beats(best := max(sorted(scores), key=scores.__getitem__), usual):
+        below = max(k for k in scores if k < best)
         above = min((k for k in scores if k > best), default=best)
         if not (untried := {(below + best) // 2, (best + above + 1) // 2} - scores.keys()):
             return best, max(scores)
         scores |= {k: judge(k) for k in untried}
+    return usual, max(scores)
 
 
 def _robust_scale(x: Array, *, alike: bool) -> tuple[Array, Array]:
@@ -200,7 +211,7 @@ class Clustering:
             is_split = 1 < len(np.unique(labels)) < len(x)
             return silhouette_score(apart, labels, metric="precomputed") if is_split else -1
 
-        best, tried = _best_count(silhouette, 2, most)
+        best, tried = _best_count(silhouette, 2, most, margin=0.03)
         self.how_ = f"k from 2 to {tried} by silhouette"
         return best
 

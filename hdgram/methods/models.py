@@ -26,8 +26,8 @@ MODELS = {
     "naive_bayes": Model("naive_bayes.GaussianNB", None, True),
     "linear": Model(None, "linear_model.LinearRegression", True),
     "ridge": Model("linear_model.RidgeClassifierCV", "linear_model.RidgeCV", True),
-    "tree": Model("tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor", True),
-    "forest": Model("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor", True),
+    "tree": Model("tree.DecisionTreeClassifier", "tree.DecisionTreeRegressor"),
+    "forest": Model("ensemble.RandomForestClassifier", "ensemble.RandomForestRegressor"),
     "knn": Model("neighbors.KNeighborsClassifier", "neighbors.KNeighborsRegressor", True),
     "svm": Model("svm.SVC", "svm.SVR", True),
     "mlp": Model(
@@ -51,7 +51,7 @@ def predictor(
     The `shape` of the rows that it will see may change how it is solved, but not what it predicts.
     """
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+    from sklearn.preprocessing import RobustScaler, StandardScaler
 
     from hdgram.methods.borrowed import seeded
 
@@ -71,7 +71,12 @@ def predictor(
         module, name = str(path).split(".")
         model = getattr(import_module(f"sklearn.{module}"), name)(**dict(known.options))
         scaler = StandardScaler(with_mean=not (sparse and takes_sparse(model)))
-        model = make_pipeline(scaler, model) if known.scaled else model
+        if module in ("tree", "ensemble"):
+            # Trees round to float32, which loses small units and offset values, and so would
+            # z-scores beside an outlier.
+            model = make_pipeline(RobustScaler(with_centering=not sparse), model)
+        elif known.scaled:
+            model = make_pipeline(scaler, model)
     if not hasattr(model, "predict"):
         raise HdgramError(
             f"{type(model).__name__} has no predict(). Give a classifier or a regressor."

@@ -17,7 +17,8 @@ from hdgram.data.source import Source
 from hdgram.records.expressions import Expression, NamedExpressions, query_of
 from hdgram.records.record import Record
 from hdgram.scene.composition import Plan, chains
-from hdgram.steps.chain import Chain
+from hdgram.steps.chain import Chain, reads_features
+from hdgram.steps.onehot import tells_rows_apart
 from hdgram.steps.step import Step
 
 
@@ -48,7 +49,7 @@ class Reading:
         self.roles = [
             choose_roles(survey, source.features, source.exclude, c.claims()) for c in users
         ]
-        self.reads_features = any(map(_reads_features, users))
+        self.reads_features = any(reads_features(chain.current()) for chain in users)
         self.words = {word for chain in users for r in chain.current() for word in _words(r)}
         self.verbs = {record.verb for chain in users for record in chain.records}
         self.kept = self.words & survey.schema.keys()
@@ -59,11 +60,19 @@ class Reading:
     def _unnamed(self, chain: Chain, roles: Roles) -> Iterator[str]:
         """The features, and the columns that `by`, `on` and `onehot` may default to."""
         records, schema = chain.current(), self.survey.schema
-        if _reads_features(chain):
+        if reads_features(records):
             yield from roles.features
             yield from (name for name, _ in roles.nearly_numeric)
             encodes_all = any(r.verb == "onehot" and not r.chosen() for r in records)
-            yield from roles.spare if encodes_all or roles.encode or not roles.features else ()
+            if encodes_all or roles.encode or not roles.features:
+                counts = {
+                    name: self.survey.distinct((name,)).count().item() for name in roles.spare
+                }
+                named = roles.spare if roles.encode else ()
+                rows = self.survey.rows()
+                yield from (
+                    n for n in counts if n in named or not tells_rows_apart(counts[n], rows)
+                )
         by = on = None
         for record in records:
             by, on = vars(record).get("by") or by, vars(record).get("on") or on
@@ -119,13 +128,6 @@ class Reading:
 
 def _among(names: tuple[str, ...], kept: set[str]) -> tuple[str, ...]:
     return tuple(name for name in names if name in kept)
-
-
-def _reads_features(chain: Chain) -> bool:
-    """The first step to have a say decides. Without one, any drawing verb that needs them does."""
-    said = [(r, own) for r in chain.current() if (own := r.reads_features()) is not None]
-    steps = [own for record, own in said if isinstance(record, Step)]
-    return steps[0] if steps else not said or any(own for _, own in said)
 
 
 def _words(record: Record) -> Iterator[str]:

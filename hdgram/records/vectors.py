@@ -73,7 +73,7 @@ def ordered_categories(column: Any) -> pl.Enum | None:
     if not getattr(getattr(column, "type", None), "ordered", False):
         return None
     chunks = getattr(column, "chunks", [column])
-    return pl.Enum(dict.fromkeys(str(v) for chunk in chunks for v in chunk.dictionary.to_pylist()))
+    return pl.Enum([*dict.fromkeys(str(v) for part in chunks for v in part.dictionary.to_pylist())])
 
 
 def _from_arrow(name: str, column: Any) -> pl.Series:

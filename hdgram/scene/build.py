@@ -18,7 +18,7 @@ from hdgram.scene.themes import THEMES
 from hdgram.scene.views.animate import Animate
 from hdgram.scene.views.facet import panel_side, wrapped_columns
 from hdgram.scene.views.view import Brush, View
-from hdgram.steps.chain import Chain
+from hdgram.steps.chain import Chain, reads_features
 
 
 def build(plan: Plan) -> Scene:
@@ -167,8 +167,6 @@ def _morphed(panel: Computed) -> str | None:
 
 
 def _steps_taken(panel: Panel) -> Iterator[str]:
-    reads_features = not panel.variant.last(XY) or any(
-        stage.step.need() for stage in panel.run.stages
-    )
     yield counted((panel.table.whole or panel.table).height, panel.table.noun)
-    yield from panel.run.notes(features=reads_features and panel.table.noun != "feature")
+    is_of_features = reads_features(panel.variant.records) and panel.table.noun != "feature"
+    yield from panel.run.notes(features=is_of_features)

@@ -152,7 +152,11 @@ def _edge_title(axis: Axis, equal: bool) -> str:
     """A cube has no ticks, so unequal axes state their ranges."""
     if equal or not axis.ticks:
         return axis.title.replace(" of variance", "")
-    low, high = (f"{end:.3g}" if abs(end) < 100 else f"{end:,.0f}" for end in axis.domain)
+    size, extent = max(map(abs, axis.domain)), abs(axis.domain[1] - axis.domain[0])
+    digits = 3 + max(0, int(np.log10(size / extent)))  # enough to tell the ends apart
+    low, high = (
+        f"{e:.{digits}g}" if abs(e) < 10 ** (digits - 1) else f"{e:,.0f}" for e in axis.domain
+    )
     if axis.kind == "time":
         low, high = (str(np.datetime64(int(end), "ms").astype("M8[D]")) for end in axis.domain)
     elif axis.kind == "category":

@@ -34,6 +34,13 @@ def timeline_of(panel: Panel, by: Keys | None, on: Keys | None, verb: str) -> Ti
     return timeline
 
 
+def unbroken(sheet: Sheet, timeline: Timeline, rows: Rows) -> Rows:
+    """Joined rows with one path for each group, across the rows that have no position."""
+    assert rows.ids is not None
+    groups = timeline.groups.codes[np.searchsorted(sheet.panel.ids, rows.ids)]
+    return rows.replaced(path=np.cumsum(np.diff(groups, prepend=-1) != 0) - 1)
+
+
 def joined(sheet: Sheet, timeline: Timeline) -> Rows:
     """The sheet's rows, path by path. A row that has no position breaks its path."""
     panel, groups, ticks = sheet.panel, timeline.groups, timeline.ticks

@@ -1,6 +1,5 @@
 """What `align` does with paired rows: fit the maps, and judge the agreement."""
 
-import itertools
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +13,6 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.fit import Aligner, Alignment, Map
-from hdgram.methods.align.modes import surrogates
 from hdgram.methods.align.series import Series, attendance, isc
 from hdgram.methods.align.validate import are_copies, choose_shrink, held_out_isc, null_isc
 from hdgram.methods.arrays import Array, spans
@@ -182,36 +180,27 @@ class Agreement:
     fit: AlignFit
     verdict: Verdict
 
+    @cached_property
+    def isc(self) -> float:
+        return isc(self.fit.alignment.apply(self.verdict.paired.series))
+
     def note(self) -> str:
-        return self.verdict.words(rotated=self.fit.rotated, copies=self.fit.copies)
+        words = self.verdict.words(rotated=self.fit.rotated, copies=self.fit.copies)
+        if self.verdict.is_shared and self.verdict.paired.table.space.warped and self.isc < 0.7:
+            return f"{words}, but this map shows little of it: align before reducing"
+        return words
 
     @cached_property
     def measures(self) -> dict[str, float]:
         paired, aligner, held_out = self.verdict.paired, self.fit.aligner, np.nan
-        unrelated = self._surrogates()
         with Workers(most=1 + aligner.dims // 16) as workers:
-            null = null_isc(aligner, unrelated, workers) if unrelated else np.nan
+            null = null_isc(aligner, paired.series, paired.clock, workers, self.verdict.seed)
             if not paired.table.space.warped:
                 held_out = held_out_isc(aligner, paired.series, workers, tune=self.fit.tuned)
         return {
             "isc_before": isc(paired.series) if paired.table.members is None else np.nan,
-            "isc": isc(self.fit.alignment.apply(paired.series)),
+            "isc": self.isc,
             "isc_null": null,
             "isc_held_out": held_out,
             "p_value": self.verdict.p_value,
         }
-
-    def _surrogates(self) -> list[list[Series]]:
-        """A nonlinear map makes any smooth series alike, so they go through it too."""
-        paired, seed = self.verdict.paired, self.verdict.seed
-        if not paired.table.space.warped:
-            cost = sum(group.x.size * self.fit.aligner.dims for group in paired.series)
-            count = int(np.clip(2e7 // cost, 1, 9))
-            return list(itertools.islice(surrogates(paired.series, paired.clock, seed), count))
-        if paired.table.warp is None:
-            return []
-        features, again = paired.table.warp
-        drawn = next(surrogates(paired.series_of(features), paired.clock, seed))
-        maps = again([group.x for group in drawn])
-        is_alike = maps[0].shape[1] == paired.series[0].x.shape[1]
-        return [list(map(Series, maps, (group.ticks for group in drawn)))] if is_alike else []

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -146,6 +146,13 @@ class OtherSpec(Kind):
 
     def schema(self) -> Schema:
         return {"$ref": "#/$defs/inner"}
+
+
+def reads_features(records: Iterable[Record]) -> bool:
+    """Of the input's. The first step to have a say decides, or else any drawing verb that does."""
+    said = [(record, own) for record in records if (own := record.reads_features()) is not None]
+    steps = [own for record, own in said if isinstance(record, Step)]
+    return steps[0] if steps else not said or any(own for _, own in said)
 
 
 def _with_vectors(record: Record, survey: Survey) -> Record:

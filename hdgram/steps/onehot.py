@@ -20,6 +20,10 @@ from hdgram.steps.step import Context, Fit, Outcome, Step
 MOST_CATEGORIES = 5_000
 
 
+def tells_rows_apart(categories: int, rows: int) -> bool:
+    return categories > max(20, rows / 2)
+
+
 class OneHot(Step):
     verb = "onehot"
     columns: tuple[str, ...] = option(Positional(Column(key=True)), default=())
@@ -55,10 +59,9 @@ class OneHot(Step):
             job = f"Encoding {width:,} categories for {table.height:,} rows"
             require_memory(table.height * width * 8, job, "Encode fewer columns")
         fit = _Categories(categories)
-        notes = [f"{counted(len(categories), 'column')} one-hot encoded"]
-        if skipped:
-            notes.append(f"left out as identifiers: {listing(skipped, 4, quote=False)}")
-        return Outcome(fit.apply(table), fit, tuple(notes))
+        note = f"{counted(len(categories), 'column')} one-hot encoded"
+        details = tuple(f"left out {name}: it tells most rows apart" for name in skipped)
+        return Outcome(fit.apply(table), fit, (note,), details=details)
 
     def _skips(self, known: pl.Series, table: Table) -> bool:
         return False
@@ -71,7 +74,7 @@ class _EveryCategory(OneHot):
         return self
 
     def _skips(self, known: pl.Series, table: Table) -> bool:
-        return len(known) > max(20, table.height / 2)
+        return tells_rows_apart(len(known), table.height)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from hdgram.cached import cached_property
-from hdgram.data.features import Features
 from hdgram.data.keys import Groups, Keys, Label, Timeline, pairing_candidates
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
@@ -81,11 +80,7 @@ class Paired:
         table = self.table
         if table.unmixed is None:
             return None if table.space.warped else self.series
-        return self.series_of(table.unmixed)
-
-    def series_of(self, features: Features) -> list[Series]:
-        """Earlier features of the same rows, with each group's own mean in any gaps."""
-        x = features.read(self.table.frame)
+        x = table.unmixed.read(table.frame)
         if is_sparse(x):  # a random projection keeps the products between rows
             x = x @ np.random.default_rng(0).normal(size=(x.shape[1], min(x.shape[1], _SKETCH)))
         seen, groups = observed(x), []

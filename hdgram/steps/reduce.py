@@ -1,6 +1,5 @@
 """`reduce`: replace the features by a few dimensions."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
@@ -14,7 +13,6 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.distance_matrix import as_distances
-from hdgram.methods.method import Method
 from hdgram.methods.metrics import TAKE_GAPS
 from hdgram.methods.scaling import ZScore
 from hdgram.records.columns import KEYS, ColumnOrVector
@@ -178,6 +176,7 @@ class Reduce(Step):
         return self.replaced(method=method, dims=dims, target=target)
 
     def run(self, table: Table, seed: int) -> Outcome:
+        _require_unlike_distances(table, self.dims or 2)
         known, before, notes = self.entry, table, []
         make = known.maker(self, seed, dims=self.dims)
         make = partial(make, rough=True) if self.rough and self.method == "pca" else make
@@ -205,8 +204,6 @@ class Reduce(Step):
             before, table, self.by or (), self.metric or "euclidean", seed, bool(self.ordinal)
         )
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))
-        if self.mixes_rows() and not (self.takes_pairs or before.features.sparse):
-            table = table.replaced(warp=(before.features, partial(_again, make, bool(self.by))))
         accuracy = getattr(fit.method, "accuracy_", None)
         notes += [*self._notes(fit), str(accuracy or ""), fit.note or sampling]
 
@@ -270,12 +267,6 @@ class Reduce(Step):
         return notes
 
 
-def _again(make: Callable[[], Method], apart: bool, groups: list[Array]) -> list[Array]:
-    if apart:
-        return [make().fit_transform(x) for x in groups]
-    return np.split(make().fit_transform(np.vstack(groups)), np.cumsum(list(map(len, groups)))[:-1])
-
-
 def class_codes(table: Table, target: Any) -> Array:
     """Each row's class as a number, and −1 where it has none."""
     require_unseen(table, target, "The index")
@@ -293,6 +284,16 @@ def require_unseen(table: Table, target: Any, who: str) -> None:
         raise HdgramError(
             f"{who} would see its target: {target!r} is a feature. Put it in exclude=."
         )
+
+
+def _require_unlike_distances(table: Table, dims: int) -> None:
+    for column, names in table.space.encoded.items():
+        if names == table.features.names and len(names) > dims + 1:
+            raise HdgramError(
+                f"The only features are the categories of {column!r}, which are all equally far "
+                "apart, so any map of them would be arbitrary. Use vectorize() on a column of "
+                f"text, or draw xy({column!r})."
+            )
 
 
 def _too_sparse(table: Table) -> bool:

@@ -146,10 +146,9 @@ class Run:
 
     def notes(self, *, features: bool = True) -> list[str]:
         """What was done, phrase by phrase."""
-        is_replaced = any(stage.step.verb == "vectorize" for stage in self.stages)
         return [
             *self.survey.data.notes,
-            *(self._role_notes() if features and not is_replaced else ()),
+            *(self._role_notes() if features else ()),
             *(note for stage in self.stages for note in stage.notes()),
         ]
 

@@ -22,7 +22,8 @@ def observed_rows(x: Matrix, *, sparse: bool = False) -> tuple[Matrix, Array]:
 
 
 def require_free(table: Table, into: str, verb: str) -> None:
-    if into in table.metadata or into in table.history[0].places or into in table.features.places:
+    is_feature = into in table.history[0].places or into in table.features.places
+    if is_feature or (into in table.metadata and into not in table.modelled):
         raise HdgramError(
             f"{verb}() would overwrite the column {into!r}. Choose another name with into=."
         )

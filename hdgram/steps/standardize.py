@@ -7,7 +7,6 @@ import numpy as np
 
 from hdgram.data.failures import polars_errors
 from hdgram.data.table import Table
-from hdgram.errors import listing
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import InMemory
 from hdgram.methods.summaries import Moments
@@ -48,7 +47,7 @@ class Standardize(Step):
         fit = _Scaling(ZScore.of(moments, scaled))
         largest, who = _largest(variances), "a few features"
         if variances[largest].sum() > variances.sum() / 2:
-            who = listing((table.features.names[j] for j in largest), quote=False)
+            who = _spoken(table, largest)
         return Outcome(fit.apply(table), fit, (f"z-scored, as {who} would outweigh the rest",))
 
 
@@ -103,7 +102,7 @@ def dominance(table: Table) -> str:
     is_few = share > 0.8 and 3 * len(largest) <= np.count_nonzero(variances)
     if share <= 0.5 or not (is_few or is_lopsided(variances)):
         return ""
-    names = listing((table.features.names[j] for j in largest), quote=False)
+    names = _spoken(table, largest)
     amount = f"{share:.0%}" if share < 0.995 else "over 99%"
     return f"{names} {'holds' if len(largest) == 1 else 'hold'} {amount} of the variance"
 
@@ -112,3 +111,8 @@ def _largest(variances: Array) -> Array:
     """Up to three columns, each with more than an even share and than a twentieth."""
     first = np.argsort(-variances, kind="stable")[:_NAMED]
     return first[variances[first] > variances.sum() * max(1 / len(variances), 0.05)]
+
+
+def _spoken(table: Table, places: Array) -> str:
+    *rest, last = (table.features.names[j] for j in places)
+    return f"{', '.join(rest)} and {last}" if rest else last

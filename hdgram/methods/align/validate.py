@@ -1,11 +1,12 @@
 """Alignment finds agreement in pure noise. These tell how much of it is real."""
 
-from collections.abc import Iterable
+import itertools
 from dataclasses import replace
 
 import numpy as np
 
 from hdgram.methods.align.fit import Aligner
+from hdgram.methods.align.modes import Clock, surrogates
 from hdgram.methods.align.series import Series, attendance, isc, unlinked
 from hdgram.methods.workers import Workers
 
@@ -49,6 +50,10 @@ def held_out_isc(
     return float(np.mean(usable)) if usable else np.nan
 
 
-def null_isc(aligner: Aligner, surrogates: Iterable[list[Series]], workers: Workers) -> float:
-    """`isc` of the same fit on groups that are as smooth as the real ones, but unrelated."""
-    return float(np.mean([isc(aligner.fit(own, workers).apply(own)) for own in surrogates]))
+def null_isc(
+    aligner: Aligner, groups: list[Series], clock: Clock, workers: Workers, seed: int
+) -> float:
+    """`isc` of the same fit on surrogates, which are as smooth as the groups but unrelated."""
+    count = int(np.clip(2e7 // sum(group.x.size * aligner.dims for group in groups), 1, 9))
+    drawn = itertools.islice(surrogates(groups, clock, seed), count)
+    return float(np.mean([isc(aligner.fit(own, workers).apply(own)) for own in drawn]))

@@ -13,7 +13,7 @@ from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer, Motion, Rows
-from hdgram.scene.paths import joined, timeline_of
+from hdgram.scene.paths import joined, timeline_of, unbroken
 from hdgram.scene.sheet import Sheet
 from hdgram.scene.text import MISSING, as_text, clean
 
@@ -73,7 +73,7 @@ class Animate(Record):
                 else 0
             )
             tail = usual if self.tail is None else self.tail
-            moving = self._trajectories(sheet, rows, points, lines, tail)
+            moving = self._trajectories(sheet, timeline, rows, points, lines, tail)
         layers = [
             layer
             for mark in marks
@@ -86,7 +86,13 @@ class Animate(Record):
         return [*layers, *moving, readout(sheet, times)], Motion(len(times), tail)
 
     def _trajectories(
-        self, sheet: Sheet, rows: Rows, points: Points, lines: Lines, tail: float
+        self,
+        sheet: Sheet,
+        timeline: Timeline,
+        rows: Rows,
+        points: Points,
+        lines: Lines,
+        tail: float,
     ) -> list[Layer]:
         assert rows.tick is not None
         whole = lines.layer(sheet, rows)
@@ -97,7 +103,10 @@ class Animate(Record):
         if tail:
             width = lines.width or (2.4 if at_once.crowd < 10 else 1.5)
             layers.append(whole.replaced(role="tail", opacity=0.9, size=width))
-        return [*layers, points.layer(at_once, rows).replaced(role="head")]
+        return [
+            *layers,
+            points.layer(at_once, unbroken(sheet, timeline, rows)).replaced(role="head"),
+        ]
 
 
 def _following(sheet: Sheet, heads: Layer, label: Label) -> Layer:
