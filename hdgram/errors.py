@@ -11,6 +11,14 @@ class HdgramError(Exception):
     """A mistake in the data or the chain. The message names the cause and the fix."""
 
 
+class UnusedOptionError(HdgramError):
+    """An option that the rest of its call leaves with nothing to do."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
 class HdgramWarning(UserWarning):
     """A result that is correct but probably not what was meant."""
 

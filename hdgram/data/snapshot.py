@@ -213,7 +213,9 @@ def _from_pandas(frame: Any) -> Input:
         for name, level in levels
         if name is not None or level.dtype.kind not in "iu"
     ]
-    levels = [(n, v) for n, v in levels if not (n in frame and v.equals(type(v)(frame[n])))]
+    levels = [
+        (n, v) for n, v in levels if not (n in frame and v.to_series().equals(frame[n].set_axis(v)))
+    ]
     names = distinct_names(frame.columns.tolist())
     labels = distinct_names([name for name, _ in levels], names)
     kinds = [

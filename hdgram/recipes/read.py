@@ -14,7 +14,7 @@ from hdgram.data.examples import MAKERS
 from hdgram.data.files import stamp
 from hdgram.data.inputs import Input
 from hdgram.data.source import SEED, Source
-from hdgram.errors import HdgramError, unknown, warn
+from hdgram.errors import HdgramError, UnusedOptionError, unknown, warn
 from hdgram.limits import MOST_PANELS
 from hdgram.recipes import FORMAT, LAYOUTS
 from hdgram.recipes.tables import column_from_json, frame_from_json, input_from_json
@@ -24,6 +24,7 @@ from hdgram.records.expressions import Expression, NamedExpressions, SavedSQL
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan
 from hdgram.steps.chain import Chain
+from hdgram.steps.step import Step
 
 MOST_DEPTH = 20
 MOST_VERBS = 1_000
@@ -94,6 +95,16 @@ def _as_saved(record: type[Record], option: str, value: Any) -> Any:
     return SavedSQL(value) if isinstance(kind, Expression) and isinstance(value, str) else value
 
 
+def _built(record: type[Record], options: dict[str, Any]) -> Record:
+    """Format 1 may hold options and verbs that do nothing. They are warned of, so that it opens."""
+    try:
+        built = record(**options)
+    except UnusedOptionError as error:
+        warn(str(error))
+        return _built(record, {n: value for n, value in options.items() if n != error.option})
+    return built if isinstance(built, Step) else built.replaced(is_saved=True)
+
+
 class _Reader:
     def __init__(self, folder: Path, data: Any) -> None:
         self.folder, self.data = folder, data
@@ -130,7 +141,7 @@ class _Reader:
                 name: self._value(value, depth) for name, value in step.items() if name != "verb"
             }
             record = known[step["verb"]]
-            records.append(record(**{n: _as_saved(record, n, v) for n, v in options.items()}))
+            records.append(_built(record, {n: _as_saved(record, n, v) for n, v in options.items()}))
         return tuple(records)
 
     def _source(self, saved: dict[str, Any], depth: int) -> Source:

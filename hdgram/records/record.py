@@ -43,6 +43,8 @@ class Record:
     is_channel: ClassVar[bool] = False
     #: Whether it follows the groups of `by` through time.
     follows_groups: ClassVar[bool] = False
+    #: Whether it was read from a spec file, which is drawn even if this does nothing in it.
+    is_saved: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}

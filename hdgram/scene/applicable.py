@@ -1,8 +1,8 @@
 """Refuse a verb or a style option that no panel of a chart acts on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, warn
 from hdgram.records.record import Record
 from hdgram.scene.composition import Plan, chains, nodes
 from hdgram.scene.model import Figure
@@ -53,18 +53,23 @@ class Applied:
         self.add_options([*panel.applied, "width", "height"], owners)
 
     def check(self, plan: Plan, figure: Figure) -> None:
+        for record, message in self._idle(plan, figure):
+            if not record.is_saved:
+                raise HdgramError(message)
+            warn(message)
+
+    def _idle(self, plan: Plan, figure: Figure) -> Iterator[tuple[Record, str]]:
         for record in (r for chain in chains(plan) for r in chain.records):
             if not isinstance(record, Step) and record.verb not in self._verbs:
-                raise HdgramError(self._refusal(record.verb))
+                yield record, self._refusal(record.verb)
         for node in nodes(plan):
             for name, owner in owners_in(node.records).items():
                 if name in _NEEDS and (id(owner), name) not in self._options:
-                    raise HdgramError(
-                        f"style({name}=…) does nothing here: it needs {_NEEDS[name]}."
-                    )
+                    yield owner, f"style({name}=…) does nothing here: it needs {_NEEDS[name]}."
         records = (record for node in nodes(plan) for record in node.records)
-        if any(isinstance(record, Brush) and not record.is_optional for record in records):
-            _check_brush(figure, len(chains(plan)))
+        brush = next((r for r in records if isinstance(r, Brush) and not r.is_optional), None)
+        if brush and (fault := _brush_fault(figure, len(chains(plan)))):
+            yield brush, fault
 
     def _refusal(self, verb: str) -> str:
         if verb in self._empty:
@@ -75,10 +80,10 @@ class Applied:
         )
 
 
-def _check_brush(figure: Figure, parts: int) -> None:
+def _brush_fault(figure: Figure, parts: int) -> str:
     plots = list(figure.plots())
     if all(plot.brushable is None and plot.clickable is None for plot in plots):
-        raise HdgramError("brush() needs a flat scatter or a tour to drag on, and there is none.")
+        return "brush() needs a flat scatter or a tour to drag on, and there is none."
     origins = [
         {id(rows.origin) for rows in every if rows is not None and rows.origin is not None}
         for plot in plots
@@ -86,7 +91,8 @@ def _check_brush(figure: Figure, parts: int) -> None:
     ]
     origins = [own for own in origins if own]
     if parts > 1 and len(origins) > 1 and sum(map(len, origins)) == len(set().union(*origins)):
-        raise HdgramError(
+        return (
             "brush() links panels of the same rows, and these come from different tables. Put the "
             "columns in one table, and choose each panel's with features=."
         )
+    return ""

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import HdgramError, UnusedOptionError, listing
 from hdgram.records.record import Record
 
 
@@ -63,9 +63,8 @@ def require_use(record: Record, name: str, key: str, takers: tuple[Any, ...]) ->
     """Refuse the option `name` unless, in some panel, the option `key` is one of its `takers`."""
     if name in record.chosen() and not any(value in takers for value in record.values(key)):
         wanted = " or ".join(repr(taker) for taker in takers if taker is not None)
-        raise HdgramError(
-            f"{record.verb}({name}=…) applies only with {key}={wanted}. Drop {name}=."
-        )
+        message = f"{record.verb}({name}=…) applies only with {key}={wanted}. Drop {name}=."
+        raise UnusedOptionError(message, name)
 
 
 def without_unused(step: Any, catalog: Mapping[str, Entry], own: Entry) -> Any:
