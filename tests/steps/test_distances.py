@@ -1,0 +1,86 @@
+"""Tables of distances, and distances between rows that have gaps."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+from hdgram import HdgramError, hd
+from tests.drawn import caption
+
+POINTS = np.random.default_rng(0).random((30, 2))
+FULL = squareform(pdist(POINTS))
+BELOW = np.tri(30, dtype=bool)
+LOST = squareform(np.random.default_rng(1).random(435) < 0.3)
+FORMS = {
+    "full": FULL,
+    "lower, with zeros": np.tril(FULL),
+    "lower, with gaps": np.where(BELOW, FULL, np.nan),
+    "upper, with no diagonal": np.where(BELOW, np.nan, FULL),
+    "pairs missing": np.where(LOST, np.nan, FULL),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("method", [None, "mds"])
+def test_the_points_are_found_again(form, method):
+    spec = hd(FORMS[form]).reduce(method)
+    np.testing.assert_allclose(pdist(spec.to_numpy()), pdist(POINTS), atol=1e-3)
+    assert "a table of distances" in caption(spec)
+
+
+def test_a_file_with_labels_is_drawn_by_classical_mds(tmp_path):
+    names = ["time", "id", *(f"site {i}" for i in range(28))]
+    pd.DataFrame(FULL, names, names).to_csv(path := tmp_path / "distances.tsv", sep="\t")
+    assert "classical MDS" in caption(hd(path))
+    np.testing.assert_allclose(pdist(hd(path).reduce().to_numpy()), pdist(POINTS), atol=1e-6)
+
+
+def test_a_filter_keeps_the_distances_among_the_rows_that_are_left():
+    kept = np.arange(30) % 3 > 0
+    at = (
+        hd(pd.DataFrame(FULL).assign(site=list("abc") * 10))
+        .filter("site <> 'a'")
+        .reduce()
+        .to_numpy()
+    )
+    np.testing.assert_allclose(pdist(at), pdist(POINTS[kept]), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options", [{"method": "pca"}, {"method": "classical_mds", "metric": "euclidean"}]
+)
+def test_pca_or_another_metric_takes_them_as_features(options):
+    assert pdist(hd(FULL).reduce(**options).to_numpy()).mean() > 2 * pdist(POINTS).mean()
+
+
+@pytest.mark.parametrize("square", [FULL + np.eye(30), FULL - 0.2 * (FULL > 0), (FULL > 0.8) * 1.0])
+def test_other_square_tables_are_features(square):
+    assert "distances" not in caption(hd(square))
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+def test_rows_are_compared_on_the_cells_that_both_have(metric):
+    rng = np.random.default_rng(0)
+    x = np.where(rng.random((12, 60)) < 0.3, np.nan, rng.random((12, 60)) < 0.4)
+
+    def on_shared_cells(a, b):
+        both = ~np.isnan(a + b)
+        return pdist([a[both] > 0, b[both] > 0], metric)[0]
+
+    ours = hd(x).reduce("classical_mds", metric=metric).to_numpy()
+    wanted = hd(squareform(pdist(x, on_shared_cells))).reduce().to_numpy()
+    np.testing.assert_allclose(pdist(ours), pdist(wanted), atol=1e-5)
+
+
+def test_a_site_unlike_all_others_does_not_collapse_them():
+    rng = np.random.default_rng(0)
+    counts = np.zeros((25, 21))
+    counts[:24, :20], counts[24, 20] = rng.poisson(rng.gamma(2, 8, (24, 20))), 9
+    at = hd(squareform(pdist(counts, "braycurtis"))).reduce("mds", ordinal=True).to_numpy()
+    assert pdist(at[:24]).mean() > 0.02 * pdist(at).max()
+
+
+def test_a_column_of_one_category_per_row_is_no_map():
+    with pytest.raises(HdgramError):
+        hd({"kind": list("abcde") * 10}).to_json()
