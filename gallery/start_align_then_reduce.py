@@ -1,7 +1,7 @@
 """Align first, then reduce.
 
 Aligning all 40 features before the PCA recovers the path that the subjects share. Halfway
-round, the patients leave it. Drag the cube to turn it.
+along, the patients go round a loop. Drag the cube to turn it.
 """
 
 from hdgram import datasets, hd

@@ -1,8 +1,8 @@
 """Eight subjects, aligned and animated.
 
 Each subject's gaps are filled, its 40 features go through t-SNE, and its path is turned to
-match the others. Here isc_null is nearly as high as isc, so the match proves little: a loop
-shifted in time is the same loop, turned.
+match the others. Halfway along, the patients go round a loop. The test of a shared path is made on
+the features, since t-SNE can make unrelated paths look alike.
 """
 
 from hdgram import datasets, hd

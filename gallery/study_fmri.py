@@ -1,9 +1,8 @@
 """Two groups hear one story.
 
-Thirty-six listeners are hyperaligned and averaged in two groups. With shrink=0 isc is high, but
-isc_null shows that listeners shifted in time would match nearly as well. The default holds the
-rotations back, and its smaller isc is well above its null. Data: Simony and others (2016), as
-prepared for HyperTools.
+Thirty-six listeners share a path. They are hyperaligned, and averaged in two groups. With shrink=0
+the groups match closely, but that fit does worse on rows that it has not seen. The default holds
+the rotations back. Data: Simony and others (2016), as prepared for HyperTools.
 """
 
 from hdgram import datasets, hd

@@ -48,9 +48,10 @@ def hd(
     """Begin a spec from a data frame, an array, a dict, a list of these, or a file's path.
 
     `features` and `exclude` take column names, a Polars selector or a `dimensions()` spec.
-    Without `features`, the numeric columns serve, except row keys and those that the chain uses
-    as labels. `feature_info` is a table about the features, keyed by `dimension`. `seed` drives
-    every random step. A path also takes the options of `read`.
+    Without `features`, a table of distances, a matrix, an array column or a family such as `roi1`,
+    `roi2`, ... serves; or else the numeric columns, less keys and labels. `explain()` gives the
+    reasons. `feature_info` is a table about the features, keyed by `dimension`. `seed` drives every
+    random step. A path also takes the options of `read`.
 
     >>> chart = hd(datasets.iris()).color("species")
     """

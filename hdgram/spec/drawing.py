@@ -26,8 +26,8 @@ class DrawingVerbs(Verbs):
 
         `palette` is a Vega, matplotlib or seaborn name, a list of colours, or a mapping from
         categories. `limits` are two numbers, or percentiles such as `("2%", "98%")`. `highlight`
-        names the categories to keep in colour. Whole numbers with at most 20 values are
-        categories, unless `discrete` says otherwise.
+        names the categories to keep in colour. Metadata with at most 8 values, or 20 whole
+        numbers, is categories and a numeric feature is not, unless `discrete` says otherwise.
 
         >>> chart = hd(datasets.iris()).color("species", palette="Set2", highlight="setosa")
         """

@@ -74,7 +74,7 @@ class MarkVerbs(Verbs):
 
     @verb
     def ellipse(self, level: Compare[float] = 0.95, *, reference: Any = None) -> Self:
-        """Outline the region that holds `level` of a Gaussian fitted to each colour's rows.
+        """Outline where `level` of each colour's new rows would fall, if they are Gaussian.
 
         In a cube or a tour it is the shadow of the whole ellipsoid. If the colours are the
         clusters of `cluster("gmm")`, the mixture's components are drawn. A `reference`, which is
@@ -104,7 +104,7 @@ class MarkVerbs(Verbs):
     def trend(
         self, method: Compare[Literal["linear", "lowess"]] = "linear", *, span: Compare[float] = 0.5
     ) -> Self:
-        """Fit each colour's rows with a straight line and give its r, or with a LOWESS curve.
+        """Fit each colour's rows with a straight line and give its r, or with a robust LOWESS.
 
         >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width").trend()
         """

@@ -34,9 +34,9 @@ class ModelVerbs(Verbs):
     ) -> Self:
         """Add a categorical label: "1" for the largest cluster, then "2", and so on.
 
-        Without `k`, it is chosen up to 12: by BIC for `gmm`, and else by silhouette. `gmm` takes
-        a `covariance` type. `hdbscan` takes a `min_size`, and labels the rest "noise". Any
-        scikit-learn estimator with `fit_predict` serves too.
+        Without `k`, it is chosen by BIC for `gmm`, and else by silhouette: up to 12, and on to 300
+        while the score rises. `gmm` takes a `covariance` type. `hdbscan` takes a `min_size`, and
+        labels the rest "noise". Any scikit-learn estimator with `fit_predict` serves too.
 
         >>> chart = hd(datasets.iris()).cluster("gmm", 3).color("cluster").shape("species")
         """

@@ -18,6 +18,9 @@ from tests.planted import blobs, purity
 class Anywhere:
     """A reduction that puts rows at random."""
 
+    def fit(self, x):
+        return self
+
     def fit_transform(self, x):
         return np.random.default_rng(1).random((len(x), 2))
 
