@@ -96,6 +96,7 @@ def _time_key(table: Table, by: Keys, usual_by: Keys, verb: str) -> Keys:
     if len(candidates) < 2:
         return tuple(candidates)
     groups = [n for n in by or usual_by or (DATASET,) if n in table.metadata]
+    groups = [name for name in groups if name not in candidates]
     if clock := _one_clock(_first_rows(table, [*groups, *candidates]), groups, candidates):
         return clock
     raise HdgramError(
@@ -108,7 +109,8 @@ def _one_clock(rows: pl.DataFrame, by: list[str], candidates: list[str]) -> Keys
     """The candidate that the others add nothing to, as a date beside its year; or its parts."""
     if all(spelling(name) in CALENDAR for name in candidates):
         return tuple(sorted(candidates, key=lambda name: CALENDAR.index(spelling(name))))
-    by = by or [name for name in identities(rows.columns) if 2 * rows[name].n_unique() <= len(rows)]
+    subjects = (name for name in identities(rows.columns) if name not in candidates)
+    by = by or [name for name in subjects if 2 * rows[name].n_unique() <= len(rows)]
     rows = rows.drop_nulls(candidates)
     count = rows.n_unique([*by, *candidates])
     finest = [name for name in candidates if rows.n_unique([*by, name]) == count]

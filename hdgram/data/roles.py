@@ -124,10 +124,11 @@ class _Rules:
         return Roles(numbers, spare=text, encode=bool(text))
 
     def _distances(self) -> Roles | None:
-        """The numeric columns, perhaps less the rows' labels or a first column of their numbers."""
+        """The columns that the rows' labels name. Or the numeric ones, less labels or the first."""
         every = [name for name in self.numeric if name not in self.data.labels]
         unclaimed = [name for name in every if name not in self.claims.names]
-        for names in map(tuple, (every, unclaimed, every[1:], unclaimed[1:])):
+        named = (n for n in self.survey.columns_named_by_rows() if self.excluded.isdisjoint(n))
+        for names in map(tuple, (*named, every, unclaimed, every[1:], unclaimed[1:])):
             if self.survey.distances(names) is not None:
                 return self._beside(names, "distances", "beside the distances")
         return None

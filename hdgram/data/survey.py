@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -136,6 +136,19 @@ class Survey:
             return pl.DataFrame()
         constant = [column.name for column in counts if (column <= 1).all()]
         return grouped.agg(pl.col(constant).drop_nulls().first())[constant]
+
+    def columns_named_by_rows(self) -> Iterator[tuple[str, ...]]:
+        """The numeric columns that a column of labels names, one to a row and in its order."""
+        numeric, labels = set(self.numeric), {*self.data.labels, *list(self.schema)[:1]}
+        for name, dtype in self._head.schema.items():
+            if name in labels or is_categorical(dtype):
+                is_name = dtype.is_integer() or is_categorical(dtype)
+                first = self._head[name].head(3).cast(pl.String) if is_name else ()
+                if len(first) == 3 == len(set(first) & numeric) and self.rows() <= len(numeric):
+                    with polars_errors():
+                        names = self.data.only([name]).lazy().cast(pl.String).collect()[name]
+                    if len(set(names) & numeric) == len(names):
+                        yield tuple(names)
 
     def distances(self, names: tuple[str, ...]) -> Array | None:
         """These columns as a whole distance matrix, if that is what they are."""

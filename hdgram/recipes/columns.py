@@ -99,6 +99,10 @@ class Reading:
             if name in kept and name not in set(data.matrix_names)
         ]
         places = [place for place, name in enumerate(data.matrix_names) if name in kept]
+        if roles.rule == "distances":  # the labels that put them in the rows' order may not be kept
+            rank = {name: place for place, name in enumerate(roles.features)}
+            own.sort(key=lambda name: rank.get(name, -1))
+            places.sort(key=lambda place: rank.get(data.matrix_names[place], -1))
         if not (own or places):  # only vectors are drawn, and something must count the rows
             return Input(pl.int_range(self.survey.rows(), eager=True).to_frame("index"))
         quiet = {*kept, *roles.excluded, *data.labels}

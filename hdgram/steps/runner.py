@@ -178,6 +178,8 @@ class Run:
             yield f"left out for stray text: {listing(names, _MAX_NAMED, quote=False)}"
 
     def _no_features(self) -> HdgramError:
+        if not self.table.input_rows():
+            return HdgramError("The table has no rows.")
         taken = {*self.context.roles.left_out, *self.context.claimed.names}
         taken &= set(self.table.metadata)
         why = f" {listing(sorted(taken))} serve as keys or labels." if taken else ""

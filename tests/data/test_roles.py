@@ -1,5 +1,7 @@
 """Which columns become features."""
 
+import datetime as dt
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -140,3 +142,10 @@ def test_roles_do_not_depend_on_the_order_of_columns_or_on_the_source(order, laz
     frame = table(SampleID=scattered(), batch=few(), note=["x"] * ROWS).select(order)
     spec = hd(frame.lazy() if lazy else pd.DataFrame(frame.to_dict(as_series=False)))
     assert set(features(spec)) == set(MEASURES)
+
+
+def test_a_date_that_is_named_as_a_group_is_one_candidate_for_time():
+    days = pl.date_range(dt.date(2024, 1, 1), dt.date(2024, 1, 3), eager=True).to_list() * 20
+    for name in ("dataset", "session"):
+        with pytest.raises(HdgramError, match="Choose with on="):
+            hd(table(**{name: days}, time=np.arange(ROWS) // 3)).lines().to_json()

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
+import hdgram
 from hdgram import HdgramError, hd
 from tests.drawn import caption
 
@@ -34,6 +35,17 @@ def test_a_file_with_labels_is_drawn_by_classical_mds(tmp_path):
     pd.DataFrame(FULL, names, names).to_csv(path := tmp_path / "distances.tsv", sep="\t")
     assert "classical MDS" in caption(hd(path))
     np.testing.assert_allclose(pdist(hd(path).reduce().to_numpy()), pdist(POINTS), atol=1e-6)
+
+
+@pytest.mark.parametrize("names", [[f"site {i}" for i in range(30)], range(100, 130)])
+@pytest.mark.parametrize("count", [30, 20])
+def test_labels_pair_rows_with_columns_in_any_order(tmp_path, names, count):
+    rows = np.random.default_rng(0).permutation(30)[:count]
+    frame = pd.DataFrame(FULL, pd.Index(names, name="plot"), names).iloc[rows]
+    frame.to_csv(tmp_path / "sorted.csv")
+    saved = hd(frame).reduce().save(tmp_path / "s.hd.json")
+    for spec in (hd(frame).reduce(), hd(tmp_path / "sorted.csv").reduce(), hdgram.load(saved)):
+        np.testing.assert_allclose(pdist(spec.to_numpy()), pdist(POINTS[rows]), atol=1e-6)
 
 
 def test_a_filter_keeps_the_distances_among_the_rows_that_are_left():
