@@ -2,16 +2,22 @@
 
 from typing import Any
 
+from hdgram.data.dtypes import is_categorical
+from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 
 
-def paired(value: Any, index: Any) -> Any:
-    """`value`, with any Series in it put in the order of `index`, if there is one."""
+def paired(value: Any, source: Source) -> Any:
+    """`value`, with any Series in it put in the order of the table's index or labels."""
     if isinstance(value, tuple | list) and value and any(map(_is_series, value[:100])):
-        return [paired(each, index) for each in value]
-    if index is None or not _is_series(value) or value.index.equals(index):
+        return [paired(each, source) for each in value]
+    if not _is_series(value):
         return value
-    own = value.index
+    own, index = value.index, source.index
+    if (index is None or _only_counts(index)) and (labels := _labels_among(own, source)):
+        return value.reindex(labels)
+    if index is None or own.equals(index):
+        return value
     if own.is_unique and own.nlevels == index.nlevels and (own.get_indexer(index) >= 0).all():
         return value.reindex(index)
     if len(own) == len(index) and (_only_counts(own) or _only_counts(index)):
@@ -22,6 +28,21 @@ def paired(value: Any, index: Any) -> Any:
         f"A Series pairs with the table by its index, and that of {value.name or 'this one'!r} "
         f"{cause}. Give it the table's index, or pair by position with .to_numpy()."
     )
+
+
+def _labels_among(index: Any, source: Source) -> list[str]:
+    """A file or a Polars frame has no index, but may have a column of the same labels."""
+    if index.inferred_type != "string" or not index.is_unique:
+        return []
+    survey, known = source.survey(), set(index)
+    for name in (name for name, dtype in survey.schema.items() if is_categorical(dtype)):
+        if known.issuperset(survey.head([name])[name]):
+            labels = survey.column(name)
+            if known.issuperset(labels) and (
+                labels.n_unique() == len(labels) or len(labels) != len(known)
+            ):
+                return labels.to_list()
+    return []
 
 
 def _is_series(value: Any) -> bool:

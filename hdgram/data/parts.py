@@ -179,7 +179,7 @@ def _as_columns(table: Table) -> Table:
     sources = table.hidden_names(len(table.features.names))
     frame = table.frame.hstack(frame_of(dense(table.values()), sources).get_columns())
     features = Planned(table.features.names, sources)
-    past = dict.fromkeys(("unscaled", "unmixed"))
+    past = dict.fromkeys(("unscaled", "unmixed", "unfilled"))
     return table.replaced(features=features, earlier=(), corrections=(), **past).holding(frame)
 
 

@@ -42,6 +42,11 @@ Choice = tuple[str, ...] | pl.Expr | NamesFeatures
 Reasons = dict[str, str]
 
 _MIN_FAMILY, _MIN_BLOCK = 4, 8
+_NO_DISTANCES = (
+    "The table is a triangle, but not of distances: those are not negative, and have a row and a "
+    "column for every item, with zeros or gaps on the diagonal. Add the item that is missing, turn "
+    "similarities into distances, or name the columns in features=."
+)
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,8 @@ class _Rules:
         for names in map(tuple, (*named, every, unclaimed, every[1:], unclaimed[1:])):
             if self.survey.distances(names) is not None:
                 return self._beside(names, "distances", "beside the distances")
+        if any(map(self.survey.is_triangle, (every, unclaimed))):
+            return Roles((), refusal=_NO_DISTANCES)
         return None
 
     def _matrix(self) -> Roles | None:

@@ -65,6 +65,10 @@ class Survey:
             for name in dict.fromkeys(names)
         )
 
+    def column(self, name: str) -> pl.Series:
+        with polars_errors():
+            return self.data.only([name]).lazy().collect()[name]
+
     @cached_property
     def counters(self) -> frozenset[str]:
         """Columns that number the rows: in any order, or counting afresh in each group."""
@@ -145,10 +149,19 @@ class Survey:
                 is_name = dtype.is_integer() or is_categorical(dtype)
                 first = self._head[name].head(3).cast(pl.String) if is_name else ()
                 if len(first) == 3 == len(set(first) & numeric) and self.rows() <= len(numeric):
-                    with polars_errors():
-                        names = self.data.only([name]).lazy().cast(pl.String).collect()[name]
+                    names = self.column(name).cast(pl.String)
                     if len(set(names) & numeric) == len(names):
                         yield tuple(names)
+
+    def is_triangle(self, names: Sequence[str]) -> bool:
+        """Whether these columns are square, and have gaps on just one side of the diagonal."""
+        if len(names) < 4 or is_sparse(self.data.matrix):
+            return False
+        gaps = np.isnan(as_floats(self.head(corner := names[:20]).head(len(corner))))
+        below = np.tri(*gaps.shape, k=-1, dtype=bool)
+        sides = (below, below.T) if len(gaps) == len(corner) else ()
+        is_half = any(gaps[side].all() and not gaps[side.T].any() for side in sides)
+        return is_half and self.rows() == len(names)
 
     def distances(self, names: tuple[str, ...]) -> Array | None:
         """These columns as a whole distance matrix, if that is what they are."""

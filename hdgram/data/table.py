@@ -61,6 +61,8 @@ class Table:
     corrections: tuple[tuple[Features, str], ...] = ()
     #: The features before any step that made a row depend on others, by which alignment is tested.
     unmixed: Features | None = None
+    #: The features before their gaps were filled, for as long as the columns are the same.
+    unfilled: Features | None = None
     #: Metadata that a model added, which a later one may replace.
     modelled: frozenset[str] = frozenset()
     #: Columns of durations, which are counted in seconds.

@@ -73,6 +73,8 @@ class Reading:
                 yield from (
                     n for n in counts if n in named or not tells_rows_apart(counts[n], rows)
                 )
+        if any(_is_taught(record) for record in records):
+            yield from self._subjects()
         by = on = None
         for record in records:
             by, on = vars(record).get("by") or by, vars(record).get("on") or on
@@ -88,7 +90,7 @@ class Reading:
     def _subjects(self) -> list[str]:
         """Only a key whose values recur can tell paths apart."""
         head = self.survey.head(identities(self.survey.schema))
-        return [column.name for column in head if 2 * column.n_unique() <= self.survey.rows()]
+        return [column.name for column in head if column.n_unique() < 0.9 * len(column)]
 
     def narrowed(self) -> Input:
         """The input with only what is read, and what a subtitle says of the rest."""
@@ -128,6 +130,12 @@ class Reading:
         if info is None or not self.verbs & {"dimensions", "factors"}:
             return None
         return info[[name for name in info.columns if name in {*self.words, "dimension"}]]
+
+
+def _is_taught(record: Record) -> bool:
+    """Whether it holds subjects out whole, to test what it learned of their labels."""
+    indices = record.values("index") if "index" in record.options else ()
+    return record.verb in ("predict", "boundary") or any(i in ("lda", "pda") for i in indices)
 
 
 def _among(names: tuple[str, ...], kept: set[str]) -> tuple[str, ...]:

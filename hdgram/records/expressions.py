@@ -38,7 +38,7 @@ class SavedSQL(str):
 def query_of(text: str) -> "Query":
     from hdgram.records.sql import parsed
 
-    return parsed(str(text), summaries=isinstance(text, SavedSQL))
+    return parsed(str(text), is_saved=isinstance(text, SavedSQL))
 
 
 def as_expression(value: str | pl.Expr) -> pl.Expr:

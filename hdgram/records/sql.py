@@ -46,6 +46,7 @@ _OPERATORS = frozenset(
     getattr(TokenType, name)
     for name in "PLUS DASH STAR SLASH DIV MOD PIPE DPIPE AMP CARET AND OR XOR".split()  # noqa: SIM905
 )
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 _NAMES = ("ASC", "CALL", "DESC", "DIV", "EXECUTE", "EXPLAIN", "FETCH", "RENAME", "SHOW")
 _PLAIN = re.compile(r"""(?:(?!--|/\*)[^'"`\\#])+""")
 #: The most characters in a number or a date, as text.
@@ -94,7 +95,7 @@ class Query:
 
 
 @lru_cache(256)
-def parsed(text: str, *, summaries: bool = False) -> Query:
+def parsed(text: str, *, is_saved: bool = False) -> Query:
     try:
         tokens = _Tokenizer().tokenize(text)
         if sum(token.token_type in _OPERATORS for token in tokens) > MAX_OPERATORS:
@@ -108,7 +109,7 @@ def parsed(text: str, *, summaries: bool = False) -> Query:
     if len(trees) != 1 or trees[0] is None:
         raise unreadable(text, "it is not one expression")
     for node in trees[0].walk():
-        _check(node, summaries)
+        _check(node, is_saved)
     return Query(trees[0], _spelt(tokens, text))
 
 
@@ -128,12 +129,25 @@ def _function(node: Any) -> str:
     return node.name.upper() if isinstance(node, exp.Anonymous) else ""
 
 
-def _check(node: Any, summaries: bool) -> None:
+def _is_misread(comparison: Any) -> bool:
+    """`40 < age < 60` compares a truth with 60, and `age > 40 & smoker` age with some bits."""
+    left, right = comparison.this, comparison.expression
+    return isinstance(left, _COMPARISONS) or isinstance(
+        right, (*_COMPARISONS, exp.BitwiseAnd, exp.BitwiseOr)
+    )
+
+
+def _check(node: Any, is_saved: bool) -> None:
     kind, name = type(node).__name__, _function(node)
+    if not is_saved and isinstance(node, _COMPARISONS) and _is_misread(node):
+        raise HdgramError(
+            "takes SQL, which reads a < x < b, & and | otherwise than Python does. Join "
+            "comparisons with AND and OR, or use x BETWEEN a AND b."
+        )
     if (
         name in FUNCTIONS
         or kind in _SYNTAX
-        or (summaries and (name in SUMMARIES or kind in _WINDOWS))
+        or (is_saved and (name in SUMMARIES or kind in _WINDOWS))
     ):
         if kind == "In" and any(node.args.get(part) for part in ("field", "query", "unnest")):
             raise HdgramError("takes a list of values after IN, with no subquery and no file.")

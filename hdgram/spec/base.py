@@ -43,9 +43,11 @@ class Verbs:
     def _then(self, verb: str, given: Mapping[str, Any]) -> Self:
         """A new spec with one more record. `given` is the calling verb's `locals()`."""
         record = record_of(verb)
-        index = self._plan.source.index if hasattr(self._plan, "source") else None
+        source = getattr(self._plan, "source", None)
         options = {
-            name: paired(given[name], index) if declared.kind.takes_vectors else given[name]
+            name: paired(given[name], source)
+            if source and declared.kind.takes_vectors
+            else given[name]
             for name, declared in record.options.items()
         }
         return type(self)(self._plan.plus(record(**options)))

@@ -69,6 +69,7 @@ class ModelVerbs(Verbs):
     ) -> Self:
         """Add cross-validated predictions of `target`. Groups of `by` are held out whole.
 
+        `by` defaults to a key such as `subject`, if its rows recur and share one target.
         `model` is a scikit-learn estimator, or one of `lda`, `qda`, `logistic`, `naive_bayes`,
         `linear`, `ridge`, `tree`, `forest`, `knn`, `svm` and `mlp`. With `probabilities`, the
         probability of each class replaces the features.

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.dtypes import is_numeric
+from hdgram.data.evidence import evidence
 from hdgram.data.features import Deferred, Features, Planned, frame_of
 from hdgram.data.keys import Groups, Keys
 from hdgram.data.names import DATASET, POSITION, ROW, distinct_names
@@ -81,7 +82,7 @@ class Aggregate(Step):
         (count,) = distinct_names(["n"], [*self.by, *others, *table.features.names])
         frame = about.with_columns(pl.Series(count, sizes, pl.Int64))
         result = table.with_new_rows(frame, x, table.features.names, noun="group")
-        if unmixed := table.unmixed:
+        if (table.unmixed or table.unfilled) and (unmixed := evidence(table)):
             result = result.replaced(
                 unmixed=Deferred(unmixed.names, partial(summary_of, unmixed), ROW)
             )

@@ -186,8 +186,11 @@ class Agreement:
 
     def note(self) -> str:
         words = self.verdict.words(rotated=self.fit.rotated, copies=self.fit.copies)
-        if self.verdict.is_shared and self.verdict.paired.table.space.warped and self.isc < 0.7:
-            return f"{words}, but this map shows little of it: align before reducing"
+        if self.verdict.is_shared and self.verdict.paired.table.space.warped:
+            if self.isc < 0.7:
+                return f"{words}, but this map shows little of it: align before reducing"
+            if self.verdict.is_torn:
+                return f"{words}, but its leaps are this map's own: align before reducing"
         return words
 
     @cached_property

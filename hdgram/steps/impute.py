@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from hdgram.data.evidence import as_measured
 from hdgram.data.features import Mapped, Picked, Unpacked
 from hdgram.data.keys import Keys
 from hdgram.data.table import Table
@@ -145,6 +146,27 @@ class _Estimates(Fit):
         return _with_shares(filled, table)
 
 
+class RestoreGaps(Step):
+    """For a metric that counts matches, which would take a filled 0.2 as a presence."""
+
+    verb = "restore_gaps"
+    is_plumbing = True
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        fit = _Restoring() if table.total(_fractions) else Fit()
+        return Outcome(fit.apply(table), fit)
+
+
+class _Restoring(Fit):
+    def apply(self, table: Table) -> Table:
+        table = table.replaced(features=as_measured(table), unfilled=None)
+        return table.replaced(gaps=count_gaps(table))
+
+
+def _fractions(x: Matrix) -> int:
+    return int(np.count_nonzero(dense(x) % 1 > 0))
+
+
 def _packed(table: Table) -> Table:
     """The table as sparse as it came, unless it has blank rows, which are to stay blank."""
     if not isinstance(table.features, Unpacked):
@@ -202,7 +224,10 @@ def _with_shares(filled: Table, before: Table) -> Table:
     had = Mapped(("had",), before.features, _values_per_row)
     has = Mapped(("has",), filled.features, _values_per_row)
     shares = Mapped(("imputed",), Picked(("had", "has"), (had, has)), _share_gained)
-    return filled.replaced(earlier=(*(filled.earlier or (before.features,)), shares), gaps=0)
+    earlier = (*(filled.earlier or (before.features,)), shares)
+    is_whole = before.gaps == 0 or before.features.sparse or filled.features.sparse
+    unfilled = before.unfilled or (None if is_whole else before.features)
+    return filled.replaced(earlier=earlier, gaps=0, unfilled=unfilled)
 
 
 def _values_per_row(x: Matrix) -> Array:

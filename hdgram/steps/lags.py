@@ -48,7 +48,8 @@ class Shift(TimeStep):
         lags = [[max(-len(x), min(step, len(x)))] for step in steps]
         rows = _earlier_rows(timeline, np.array(lags)[timeline.groups.codes])
         result = table.with_matrix(_taken(x, rows), table.features.names, gaps=None)
-        return result if table.unmixed is None else with_unmixed_rows(result, table, rows[:, 0])
+        has_past = table.unmixed or table.unfilled
+        return with_unmixed_rows(result, table, rows[:, 0]) if has_past else result
 
 
 def _group_names(timed: Timed) -> list[str]:

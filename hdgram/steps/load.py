@@ -51,7 +51,8 @@ class Load(Step):
         result = table.holding(frame[[ROW, *labels]].with_row_index(slot)).replaced(
             metadata=labels, features=Held(current, frame.select(current), slot),
             earlier=(first, Held(replaced, frame.select(replaced), slot)), corrections=corrections,
-            unscaled=table.unscaled and first, unmixed=None, whole=None if is_whole else table,
+            unscaled=table.unscaled and first, unmixed=None, unfilled=None,
+            whole=None if is_whole else table,
         )  # fmt: skip
         note = f"marks come from a random {len(frame):,} rows, with the extremes"
         return Outcome(result, Fit(), () if is_whole else (note,))

@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from hdgram.cached import cached_property
+from hdgram.data.evidence import evidence
 from hdgram.data.keys import Groups, Keys, Label, Timeline, pairing_candidates
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, listing, unknown
+from hdgram.methods.align.gaps import without_gaps
 from hdgram.methods.align.modes import Clock
 from hdgram.methods.align.series import Series, unlinked
 from hdgram.methods.arrays import Array, dense, is_sparse
@@ -76,21 +78,18 @@ class Paired:
         return Clock(trials, times)
 
     def unmixed(self) -> list[Series] | None:
-        """The groups before any step bent their rows together, or None if that is lost."""
+        """The groups before any step filled or bent their rows, or None if that is lost."""
         table = self.table
-        if table.unmixed is None:
-            return None if table.space.warped else self.series
-        x = table.unmixed.read(table.frame)
+        if (features := evidence(table)) is None:
+            return None
+        if features is table.features:
+            return self.series
+        x = features.read(table.frame)
         if is_sparse(x):  # a random projection keeps the products between rows
             x = x @ np.random.default_rng(0).normal(size=(x.shape[1], min(x.shape[1], _SKETCH)))
-        seen, groups = observed(x), []
-        for rows in (own[seen[own]] for own in self.rows):
-            values = x[rows].astype(float, copy=False)
-            values = values[:, ~np.isnan(values).all(axis=0)]
-            if (gaps := np.isnan(values)).any():
-                values = np.where(gaps, np.nanmean(values, axis=0), values)
-            groups.append(Series(values, self.timeline.ticks.codes[rows]))
-        return groups
+        seen, ticks = observed(x), self.timeline.ticks.codes
+        rows = (own[seen[own]] for own in self.rows)
+        return without_gaps([Series(x[own].astype(float, copy=False), ticks[own]) for own in rows])
 
     def require_pairs(self, onto: int | None) -> None:
         groups, lengths = self.timeline.groups, np.bincount(self.timeline.groups.codes)

@@ -25,6 +25,7 @@ from hdgram.steps.featurewise import among_blanks, fitted_rows
 from hdgram.steps.reduce import require_unseen
 from hdgram.steps.scoring import observed_rows, require_free
 from hdgram.steps.step import Fit, Need, Outcome, Step
+from hdgram.steps.subjects import labelled_subjects
 
 MODEL = Either(Choice(*MODELS), Estimator())
 _FOLD = f"{HIDDEN}fold"
@@ -61,7 +62,8 @@ class Predict(Step):
         model, classes = self._model(target, seed, x)
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
         known, folds = target.is_not_null().to_numpy(), np.full(len(y), UNSEEN)
-        groups = Groups.by(rows, self.by).codes[seen][known] if self.by else None
+        by = self.by or labelled_subjects(rows, self.target, self.folds)
+        groups = Groups.by(rows, by).codes[seen][known] if by else None
         width = len(classes) if self.probabilities and classes is not None else None
         threads = self._threads(x)
         if self.model == "lda" and not is_sparse(x):
@@ -72,14 +74,16 @@ class Predict(Step):
             models = FoldModels.fitted(model, x, y, folds, width, workers, guard)
             fit, guesses = _Predictions(self.into, models, classes), models.predict(x, folds)
         if sampling:
-            result = self._on_workers(fit, table, rows, np.flatnonzero(seen)[known], folds[known])
+            taught = np.flatnonzero(seen)[known]
+            result = self.replaced(by=by)._on_workers(fit, table, rows, taught, folds[known])
         else:
             result = fit.finished(rows.with_matrix(among_blanks(guesses, seen), fit.names), rows)
         measures, verdict = _score(y[known], guesses[known], classes is not None)
         if table.space.supervised:  # the projection has seen the rows that the folds hold out
             measures, verdict = dict.fromkeys(measures, np.nan), "no rows are left to test them on"
         note = f"{model_name(self.model)} predictions of {target.name or 'the target'}: {verdict}"
-        return Outcome(result, fit, (note, sampling), lambda k: measures)
+        whole = f"each {' and '.join(by)} held out whole" if by else ""
+        return Outcome(result, fit, (note, whole, sampling), lambda k: measures)
 
     def _threads(self, x: Matrix) -> int:
         """How many folds to fit at once. A user's estimator may not be safe beside itself."""

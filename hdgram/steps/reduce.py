@@ -31,6 +31,7 @@ from hdgram.steps.faithfulness import Faithfulness
 from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
 from hdgram.steps.groupwise import feature_fit
 from hdgram.steps.step import Context, Need, Outcome, Step, Weighing
+from hdgram.steps.subjects import subject_codes
 
 _GRAPH = "seed metric n_neighbors"
 # Traits. linear: a projection. units: coordinates are in the features' own units.
@@ -158,10 +159,17 @@ class Reduce(Step):
         is_plain &= "counts" not in self.entry.traits
         return Weighing.SCALABLE if is_plain else Weighing.AS_GIVEN
 
+    def counts_matches(self) -> bool:
+        return self.takes_pairs and self.metric != "precomputed"
+
     def mixes_rows(self) -> bool:
         return "linear" not in self.entry.traits
 
     def admit(self, table: Table) -> None:
+        if self.by and self.metric == "precomputed":
+            raise HdgramError(
+                "reduce(by=…) cannot split a table of distances. Take each group with filter()."
+            )
         if "quadratic" in (known := self.entry).traits and not self.by:
             require_room(table, known.maker(self, 0)())
 
@@ -184,7 +192,8 @@ class Reduce(Step):
         if self.target is not None:
             table, sampling = fitted_rows(table, self.verb, seed)
             before = before if sampling else table
-            make = partial(make, classes=class_codes(table, self.target)[observed(table.values())])
+            classes = class_codes(table, self.target)[seen := observed(table.values())]
+            make = partial(make, classes=classes, subjects=subject_codes(table, self.target, seen))
         keeps_sparse = "sparse" in known.traits
         if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
             from hdgram.methods.pca import AfterPCA

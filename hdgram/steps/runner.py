@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hdgram.data.dtypes import is_categorical
+from hdgram.data.evidence import evidence
 from hdgram.data.first_table import first_table
 from hdgram.data.keys import Habits
 from hdgram.data.names import DATASET
@@ -14,7 +15,7 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, listing
 from hdgram.records.record import Record, fingerprint
 from hdgram.steps.cache import cache
-from hdgram.steps.impute import Impute
+from hdgram.steps.impute import Impute, RestoreGaps
 from hdgram.steps.onehot import OneHot
 from hdgram.steps.screen import Screen
 from hdgram.steps.standardize import Standardize, Unscale, dominance, may_scale
@@ -68,6 +69,8 @@ class Run:
             self.require_shared_columns(f"{step.verb}()")
         step.admit(self.table)
         ready = self.meeting(step.need())
+        if step.counts_matches() and ready.table.unfilled:
+            ready = ready._after(RestoreGaps(), True)
         run = ready.scaled() if step.weighing() == Weighing.SCALABLE else ready
         done = run._after(step.resolved(run.table, run.context), implied)
         if run is ready or done.table.unscaled is None:
@@ -178,7 +181,7 @@ class Run:
             yield f"left out for stray text: {listing(names, _MAX_NAMED, quote=False)}"
 
     def _no_features(self) -> HdgramError:
-        if not self.table.input_rows():
+        if not self.survey.rows():
             return HdgramError("The table has no rows.")
         taken = {*self.context.roles.left_out, *self.context.claimed.names}
         taken &= set(self.table.metadata)
@@ -198,6 +201,9 @@ def _compute(step: Step, table: Table, seed: int) -> Outcome:
         notes = (*notes, functools.cache(functools.partial(dominance, table)))
     if result.space.distances and result.features is not table.features:
         result = result.replaced(space=replace(result.space, distances=step.keeps_distances))
-    if step.mixes_rows() and not (table.unmixed or table.space.warped):
-        result = result.replaced(unmixed=table.features)
+    loses_gaps = (
+        table.unfilled and result.unfilled and result.features.names != table.features.names
+    )
+    if step.mixes_rows() or loses_gaps:
+        result = result.replaced(unmixed=result.unmixed or evidence(table), unfilled=None)
     return replace(outcome, table=result, notes=notes)

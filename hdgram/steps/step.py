@@ -136,6 +136,10 @@ class Step(Record):
     def weighing(self) -> Weighing:
         return Weighing.NONE
 
+    def counts_matches(self) -> bool:
+        """Whether it compares rows by which cells are alike, as Jaccard's distance does."""
+        return False
+
     def mixes_rows(self) -> bool:
         """Whether it bends rows towards each other, which can make unrelated groups look alike."""
         return False

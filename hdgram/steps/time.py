@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from hdgram.data.evidence import evidence
 from hdgram.data.features import Deferred
 from hdgram.data.keys import Keys
 from hdgram.data.parts import Parts
@@ -37,7 +38,9 @@ class TimeStep(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         parts = in_time(table, self.by or (), self.on or (), self.verb)
         result = parts.map(self.along(parts)).joined()
-        result = result.replaced(unmixed=None) if self.moves_rows and result.streamed else result
+        if self.moves_rows:
+            unmixed = None if result.streamed else result.unmixed
+            result = result.replaced(unmixed=unmixed, unfilled=None)
         return Outcome(result, Rerun(self, self.reversible), (self.note(),))
 
     def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:
@@ -50,9 +53,9 @@ class TimeStep(Step):
 
 def with_unmixed_rows(result: Table, before: Table, rows: Array) -> Table:
     """`result`, whose rows have the unmixed features of these earlier rows, or for −1 none."""
-    if before.unmixed is None and before.space.warped:
+    if (features := evidence(before)) is None:
         return result
-    features, frame = before.unmixed or before.features, before.frame
+    frame = before.frame
 
     def taken() -> Array:
         return np.where(rows[:, None] < 0, np.nan, dense(features.read(frame))[rows])

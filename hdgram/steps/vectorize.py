@@ -110,7 +110,7 @@ class _Words(Fit):
         return table.replaced(features=Picked((), ())).derived(
             [pl.col(self.column)], self._counts, self.vocabulary.words.to_list(), sparse=True,
             earlier=table.history, space=Space(scaled=True, commensurate=True), gaps=None,
-            members=None, unmixed=None,
+            members=None, unmixed=None, unfilled=None,
         )  # fmt: skip
 
     def _counts(self, texts: pl.DataFrame, _: Matrix) -> Matrix:

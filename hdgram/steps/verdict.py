@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdgram.cached import cached_property
+from hdgram.methods.align.series import Series
 from hdgram.methods.align.shared_path import LEVEL, p_value
+from hdgram.methods.align.validate import leaps
 from hdgram.methods.workers import Workers
 from hdgram.steps.pairing import Paired
 
@@ -19,9 +21,13 @@ class Verdict:
     seed: int
 
     @cached_property
+    def _unmixed(self) -> list[Series] | None:
+        return self.paired.unmixed()
+
+    @cached_property
     def p_value(self) -> float:
         """NaN if it cannot be tested."""
-        if (groups := self.paired.unmixed()) is None:
+        if (groups := self._unmixed) is None:
             return np.nan
         with Workers():  # these products are too small for BLAS's threads
             return p_value(groups, self.paired.clock, self.seed)
@@ -29,6 +35,12 @@ class Verdict:
     @property
     def is_shared(self) -> bool:
         return self.p_value <= LEVEL
+
+    @property
+    def is_torn(self) -> bool:
+        """Whether, for a third of the groups, the map leaps where the features do not."""
+        pairs = zip(self._unmixed or (), self.paired.series, strict=False)
+        return 3 * sum(leaps(*pair) for pair in pairs) >= len(self.paired.series)
 
     def words(self, *, rotated: bool, copies: bool) -> str:
         by, table = " and ".join(self.paired.by), self.paired.table

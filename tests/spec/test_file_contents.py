@@ -76,6 +76,14 @@ def test_row_wise_sql_works(sql, rows):
     assert hd(datasets.iris().cast({"species": pl.String})).filter(sql).collect().height == rows
 
 
+@pytest.mark.parametrize("sql", ["1 < a < 3", "a > 1 & b = 1", "a > 2 | b = 2", "a > 1 & b"])
+def test_pythons_habits_are_refused_where_sql_would_misread_them(sql):
+    spec = hd({"a": [1, 2, 3], "b": [1, 1, 2]})
+    with pytest.raises(HdgramError, match="AND and OR"):
+        spec.filter(sql)
+    assert spec.filter("(a > 1) & (b = 1)").collect().height == 1
+
+
 def test_sql_cannot_ask_for_more_text_than_memory_holds():
     with pytest.raises(HdgramError, match="GB"):
         hd(datasets.iris()).with_columns(z="LPAD('a', 1000000000, 'b')").collect()

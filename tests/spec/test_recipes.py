@@ -75,7 +75,7 @@ def chains(draw):
 def drawing(chart):
     try:
         return chart.to_dict()
-    except HdgramError as error:
+    except (HdgramError, HdgramWarning) as error:  # what does nothing in a file is warned of
         return str(error)
 
 

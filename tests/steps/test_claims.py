@@ -1,5 +1,7 @@
 """What a chart or a measure claims holds on data whose answer is known."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -10,6 +12,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
+import hdgram
 from hdgram import HdgramError, datasets, hd
 from tests.drawn import Drawn, caption
 from tests.planted import blobs, purity
@@ -39,6 +42,21 @@ def test_a_view_of_noise_that_saw_the_labels_scores_as_chance_does(index):
     assert scores["accuracy"].mean() == pytest.approx(1 / 3, abs=0.07)
     assert scores["chance"].mean() == pytest.approx(1 / 3)
     assert "held-out accuracy" in caption(views[0]) and "chance gives 0.33" in caption(views[0])
+
+
+def test_a_subjects_rows_are_held_out_together(tmp_path):
+    rng, subjects = np.random.default_rng(0), np.arange(400) // 10
+    x = rng.normal(size=(40, 25))[subjects] + rng.normal(0, 0.1, (400, 25))
+    spec = hd(pl.DataFrame({"scan": x, "subject": subjects, "ill": subjects % 2 == 0})).color("ill")
+    views = [
+        spec.predict("knn", "ill"),
+        spec.reduce("pursuit", index="lda"),
+        spec.tour("guided", index="lda", frames=9),
+        spec.reduce().boundary("knn"),
+    ]
+    for view in (*views, hdgram.load(views[0].save(tmp_path / "s.hd.json"))):
+        assert float(re.search(r"held-out accuracy ([\d.]+)", caption(view))[1]) < 0.7
+    assert spec.predict("knn", "subject").quality()["accuracy"].item() == 1
 
 
 def test_real_classes_score_well_in_a_guided_tour():

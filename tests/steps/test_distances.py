@@ -96,3 +96,28 @@ def test_a_site_unlike_all_others_does_not_collapse_them():
 def test_a_column_of_one_category_per_row_is_no_map():
     with pytest.raises(HdgramError):
         hd({"kind": list("abcde") * 10}).to_json()
+
+
+@pytest.mark.parametrize(
+    "earlier", [lambda s: s.impute(), lambda s: s.cluster(k=2), lambda s: s.outliers()]
+)
+def test_a_filled_fraction_is_no_presence(earlier):
+    rng = np.random.default_rng(0)
+    spec = hd(np.where(rng.random((60, 30)) < 0.15, np.nan, rng.random((60, 30)) < 0.3))
+    maps = (
+        own.reduce("classical_mds", metric="jaccard").to_numpy() for own in (spec, earlier(spec))
+    )
+    np.testing.assert_allclose(*maps, atol=1e-9)
+
+
+def test_a_series_pairs_with_a_file_by_its_labels(tmp_path):
+    names = [f"site {i}" for i in range(30)]
+    pd.DataFrame(FULL, names, names).to_csv(path := tmp_path / "distances.csv")
+    side = pd.Series(np.where(POINTS[:, 0] < 0.5, "west", "east"), names, name="side")
+    assert hd(path).color(side.sort_index()).to_json() == hd(path).color(side).to_json()
+
+
+@pytest.mark.parametrize("square", [FULL[1:, :-1], 1 - FULL])
+def test_a_triangle_of_anything_else_is_not_filled_in(square):
+    with pytest.raises(HdgramError, match="a triangle, but not of distances"):
+        hd(np.where(np.tri(len(square)), square, np.nan)).to_json()

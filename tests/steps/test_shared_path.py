@@ -83,6 +83,50 @@ def test_the_verdict_is_on_the_features_before_steps_that_mix_rows(earlier):
         )
 
 
+@pytest.mark.parametrize(
+    "lost",
+    [np.s_[:, 30:55, :9], np.s_[:, 30:45, :2], np.s_[:, ::2, :6], np.s_[:, 70:, 3:]],
+    ids=str,
+)
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        lambda spec: spec,
+        lambda spec: spec.impute().normalize().reduce(dims=6),
+        lambda spec: spec.impute("linear", by="subject"),
+        lambda spec: spec.impute().shift(2, by="subject").smooth(5),
+    ],
+)
+def test_gaps_at_the_same_times_are_no_path(lost, earlier):
+    def is_shared(series, seed):
+        series = series + np.random.default_rng(seed).normal(0, 3, (4, 1, 12))
+        series[lost] = np.nan
+        return p_value(earlier(hd(as_subjects(series))).align(by="subject")) <= 0.01
+
+    kinds = enumerate(NOISES)
+    assert not any(is_shared(unrelated_series(kind, 4, 100, 12, s), s) for s, kind in kinds)
+    assert is_shared(
+        seen_by_each(4, 100, 12, 0)
+        + 3 * smooth_path(100, np.random.default_rng(1)).repeat(4, axis=1),
+        0,
+    )
+
+
+def test_a_map_that_tears_a_smooth_path_says_so():
+    class Torn:
+        def fit(self, x):
+            return self
+
+        def fit_transform(self, x):
+            return x[:, :2] + 20 * (x[:, :1] > 0)
+
+    time = np.linspace(-1, 1, 80)[:, None]
+    path = np.hstack([time, np.sin(4 * time), np.cos(7 * time)])
+    scans = hd(as_subjects(path + 0.01 * unrelated_series("white", 4, 80, 3, 0)))
+    assert "leaps are this map's own" in caption(scans.reduce(Torn()).align(by="subject"))
+    assert "leaps" not in caption(headline(datasets.subjects()))
+
+
 def test_trials_are_series_of_their_own():
     def in_trials(series):
         frame = as_subjects(series).with_columns(

@@ -57,3 +57,15 @@ def null_isc(
     count = int(np.clip(2e7 // sum(group.x.size * aligner.dims for group in groups), 1, 9))
     drawn = itertools.islice(surrogates(groups, clock, seed), count)
     return float(np.mean([isc(aligner.fit(own, workers).apply(own)) for own in drawn]))
+
+
+def leaps(path: Series, drawn: Series) -> bool:
+    """Whether a step is over a fifth of the drawn path's width, and out of all proportion."""
+    _, here, there = np.intersect1d(path.ticks, drawn.ticks, return_indices=True)
+    if len(here) < 3:
+        return False
+    before, after = (
+        np.linalg.norm(np.diff(x, axis=0), axis=1) for x in (path.x[here], drawn.x[there])
+    )
+    is_long = after > np.linalg.norm(np.ptp(drawn.x, axis=0)) / 5
+    return bool((is_long & (after * np.median(before) > 6 * before * np.median(after))).any())

@@ -64,12 +64,15 @@ def make_index(
 
 
 def held_out_accuracy(
-    index: str, x: Array, d: int, classes: Array, penalty: float | None, seed: int
-) -> Accuracy:
+    index: str, x: Array, d: int, classes: Array, penalty: float | None, seed: int,
+    subjects: Array | None = None,
+) -> Accuracy:  # fmt: skip
     """Of each row's nearest class mean, in the view that was found without the row's fold."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(classes >= 0))[:_JUDGED_ROWS]
     rows = rows[np.argsort(classes[rows], kind="stable")]  # so that each fold has every class
-    x, y, folds = _scaled(x)[rows], classes[rows], np.arange(len(rows)) % _FOLDS
+    units = rows if subjects is None else subjects[rows]
+    _, firsts, which = np.unique(units, return_index=True, return_inverse=True)
+    x, y, folds = _scaled(x)[rows], classes[rows], firsts.argsort().argsort()[which] % _FOLDS
     guesses = np.empty(len(y), int)
     for held in (folds == fold for fold in np.unique(folds)):
         known, which = np.unique(y[~held], return_inverse=True)
@@ -169,9 +172,10 @@ class Pursuit(Method):
         index: Any = "holes",
         penalty: float | None = None,
         classes: Array | None = None,
+        subjects: Array | None = None,
     ) -> None:
         self.dims, self.seed, self.index = dims, seed, index
-        self.penalty, self.classes = penalty, classes
+        self.penalty, self.classes, self.subjects = penalty, classes, subjects
 
     def fit(self, x: Array) -> Self:
         if self.dims > x.shape[1] or len(x) < 3:
@@ -184,8 +188,8 @@ class Pursuit(Method):
         self.components_ = frame.T * (peak_signs(frame.T)[:, None] if index.is_planar else 1)
         if self.classes is not None:
             taught = (self.index, x, self.dims, self.classes, self.penalty, self.seed)
-            self.accuracy_ = held_out_accuracy(*taught)
-        self.mean_, self.classes = x.mean(axis=0, dtype=float), None
+            self.accuracy_ = held_out_accuracy(*taught, self.subjects)
+        self.mean_, self.classes, self.subjects = x.mean(axis=0, dtype=float), None, None
         self.details_ = [f"{index_name(self.index)} index {index.values(frame[None])[0]:z.3f}"]
         return self
 

@@ -20,6 +20,7 @@ from hdgram.scene.outlines import regions
 from hdgram.scene.scales import Encoded
 from hdgram.scene.sheet import Paint, Sheet
 from hdgram.steps.predict import MODEL
+from hdgram.steps.subjects import subject_codes
 
 _FOLDS, _JUDGED_ROWS = 3, 2_000
 
@@ -73,7 +74,8 @@ class Boundary(PageMark):
 
         where = "in the slice's plane" if is_tour else "from the two axes shown"
         sheet.panel.note(f"shading: the class predicted {where}")
-        sheet.notes.extend([name, *_held_out(sheet, model, x, y, guard)])
+        subjects = subject_codes(sheet.panel.table, self._target(sheet), known)
+        sheet.notes.extend([name, *_held_out(sheet, model, x, y, subjects, guard)])
         if not isinstance(coordinates, Touring) or coordinates.slice is None:
             return [layer(page)]
         anchor = coordinates.slice.anchor
@@ -97,15 +99,18 @@ class Boundary(PageMark):
         return color
 
 
-def _held_out(sheet: Sheet, model: Any, x: Array, y: Array, guard: Guard) -> list[str]:
+def _held_out(
+    sheet: Sheet, model: Any, x: Array, y: Array, subjects: Array | None, guard: Guard
+) -> list[str]:
     """A flexible model fences off any classes, so say how it does on rows that it has not seen."""
     rows = sheet.panel.rng().permutation(len(y))[:_JUDGED_ROWS]
     x, y, sizes = x[rows], y[rows], np.bincount(y[rows])
     if sheet.panel.table.space.supervised:
         return []
-    if (sizes >= 2 * _FOLDS).sum() < 2:
+    groups = None if subjects is None else subjects[rows]
+    if (sizes >= 2 * _FOLDS).sum() < 2 or (groups is not None and len(set(groups)) < _FOLDS):
         return ["too few rows to test it"]
-    folds = fold_numbers(y, None, _FOLDS, sheet.panel.run.seed, classes=True)
+    folds = fold_numbers(y, groups, _FOLDS, sheet.panel.run.seed, classes=True)
     with Workers(1) as workers:
         models = FoldModels.fitted(model, x, y, folds, None, workers, guard)
     return [str(Accuracy.of(y, models.predict(x, folds)[:, 0]))]

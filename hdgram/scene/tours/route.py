@@ -33,6 +33,7 @@ from hdgram.steps.featurewise import observed
 from hdgram.steps.reduce import class_codes
 from hdgram.steps.runner import Run
 from hdgram.steps.step import Step
+from hdgram.steps.subjects import subject_codes
 
 #: Radians a second.
 SPEED = 0.8
@@ -209,7 +210,8 @@ class _Router:
         found = self._towards_best(index, f"{index_name(name)} index")
         if classes is None:
             return found
-        accuracy = held_out_accuracy(name, self.x, self.d, classes, tour.penalty, self.run.seed)
+        taught = (name, self.x, self.d, classes, tour.penalty, self.run.seed)
+        accuracy = held_out_accuracy(*taught, subject_codes(self.run.table, target, self.seen))
         return replace(found, verdict=str(accuracy))
 
     def _anomaly(self) -> Route:

@@ -1,0 +1,34 @@
+"""Rows that must be held out together, since they repeat one subject and its one label."""
+
+from typing import Any
+
+import polars as pl
+
+from hdgram.data.key_values import identities
+from hdgram.data.keys import Groups, Keys
+from hdgram.data.table import Table
+from hdgram.methods.arrays import Array
+
+
+def labelled_subjects(table: Table, target: Any, folds: int = 5) -> Keys:
+    """The coarsest key, such as `subject`, whose rows recur and never differ in the target.
+
+    A model that has seen some of a subject's rows would know the label of the rest.
+    """
+    keys = [name for name in identities(table.metadata) if not table.schema[name].is_nested()]
+    if not keys:
+        return ()
+    labels = table.column(target, original=True).alias("label")
+    counts = {}
+    for name in keys:
+        pairs = pl.DataFrame([table.column(name).alias("key"), labels]).drop_nulls()
+        count = pairs["key"].n_unique()
+        is_recoding = count == pairs["label"].n_unique() and not labels.dtype.is_float()
+        if folds <= count == pairs.n_unique() < 0.9 * len(pairs) and not is_recoding:
+            counts[name] = count
+    return (min(counts, key=counts.__getitem__),) if counts else ()
+
+
+def subject_codes(table: Table, target: Any, rows: Array) -> Array | None:
+    by = labelled_subjects(table, target)
+    return Groups.by(table, by).codes[rows] if by else None
