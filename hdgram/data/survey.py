@@ -158,7 +158,7 @@ class Survey:
         if len(names) < 4 or is_sparse(self.data.matrix):
             return False
         gaps = np.isnan(as_floats(self.head(corner := names[:20]).head(len(corner))))
-        below = np.tri(*gaps.shape, k=-1, dtype=bool)
+        below = np.tri(len(gaps), k=-1, dtype=bool)
         sides = (below, below.T) if len(gaps) == len(corner) else ()
         is_half = any(gaps[side].all() and not gaps[side.T].any() for side in sides)
         return is_half and self.rows() == len(names)

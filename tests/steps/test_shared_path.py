@@ -48,6 +48,13 @@ def test_planted_paths_are_found(groups):
     assert called_shared(ragged(seen_by_each(groups, 250, 5, s), s) for s in range(5)) >= 0.8
 
 
+def test_one_slow_bend_is_found():
+    time = np.linspace(0, 1, 100)
+    bend = np.c_[2 * time, np.sin(2 * np.pi * time), time**2, np.zeros((100, 9))]
+    scans = (bend + 0.3 * unrelated_series("white", 8, 100, 12, seed) for seed in range(5))
+    assert called_shared(map(as_subjects, scans)) == 1
+
+
 @pytest.mark.parametrize("groups", [2, 3])
 def test_groups_of_unequal_width_are_tested(groups):
     def widths(series):
@@ -120,8 +127,7 @@ def test_a_map_that_tears_a_smooth_path_says_so():
         def fit_transform(self, x):
             return x[:, :2] + 20 * (x[:, :1] > 0)
 
-    time = np.linspace(-1, 1, 80)[:, None]
-    path = np.hstack([time, np.sin(4 * time), np.cos(7 * time)])
+    path = smooth_path(80, np.random.default_rng(0), 5)
     scans = hd(as_subjects(path + 0.01 * unrelated_series("white", 4, 80, 3, 0)))
     assert "leaps are this map's own" in caption(scans.reduce(Torn()).align(by="subject"))
     assert "leaps" not in caption(headline(datasets.subjects()))

@@ -40,7 +40,7 @@ class Variogram:
         from scipy.optimize import nnls
 
         self._times, self._step = times, typical(np.diff(times))
-        self._bases: dict[bytes, Array] = {}
+        self._bases: dict[tuple[bytes, bool], Array] = {}
         grams: dict[bytes, tuple[Array, Array, int]] = {}
         for piece in pieces:
             _, total, count = grams.get(key := piece.ticks.tobytes(), (None, 0, 0))
@@ -51,7 +51,7 @@ class Variogram:
         which = np.unique(np.rint(50 * np.log(lags)), return_inverse=True)[1]
         sizes = np.bincount(which, counts)
         lags, means = np.bincount(which, lags * counts) / sizes, np.bincount(which, squares) / sizes
-        self._longest = lags.max()
+        self._longest, self._seen = lags.max(), (np.r_[0, lags], np.r_[0, means])
         # Pairs at a long lag overlap, and so tell less than their number.
         weights = np.sqrt(sizes) / lags / np.maximum(means, 1e-12 * (means.max() or 1))
         shapes = self._shapes(lags) * weights[:, None]
@@ -83,12 +83,14 @@ class Variogram:
         smooth = (np.exp(-np.square(lags / scale)) for scale in (0.05, 0.15, 0.4, 1))
         return np.array([basis.T @ shape @ basis for shape in (lags, lags**2, *rough, *smooth)])
 
-    def basis(self, ticks: Array) -> Array:
-        """(ticks, modes), the strongest first. The mean is no mode."""
-        if (key := ticks.tobytes()) not in self._bases:
+    def basis(self, ticks: Array, *, raw: bool = False) -> Array:
+        """(ticks, modes), the strongest first. The mean is no mode. `raw` fits no shapes."""
+        if (key := (ticks.tobytes(), raw)) not in self._bases:
             lags = self._lags(ticks)
             distinct, which = np.unique(lags.astype(np.float32), return_inverse=True)
-            if len(distinct) > 2_000:  # irregular times
+            if raw:
+                model = np.interp(lags, *self._seen)
+            elif len(distinct) > 2_000:  # irregular times
                 grid = np.r_[0, np.geomspace(max(distinct[1], 1e-9), distinct[-1], 2_000)]
                 model = np.interp(lags, grid, self._shapes(grid) @ self._shares)
             else:

@@ -19,6 +19,7 @@ _DRAWS = 199
 _MAX_MODES, _MAX_GROUPS = 128, 48
 #: Modes are whitened, but not those with less than about this share of the strongest's power.
 _FLOOR = 0.05
+_RAW_MODES, _RAW_HANDICAP = 32, 2.0
 #: With fewer free signs, no outcome is as rare as `LEVEL`.
 _MIN_SIGNS = 8
 
@@ -31,10 +32,10 @@ def p_value(groups: list[Series], clock: Clock, seed: int) -> float:
     # In an order that their values decide, so that their order in the table does not matter.
     groups.sort(key=lambda g: (g.x.shape, float(g.x[:100].var(axis=0).sum())))
     groups = [groups[place] for place in np.sort(rng.permutation(len(groups))[:_MAX_GROUPS])]
-    scores = [s for view in _views(groups, clock) if (s := _scores(*view, rng)) is not None]
+    scores = [s for view in _views(groups, clock) for s in _scores(*view, rng)]
     if not scores:
         return np.nan
-    best = np.max([(own - own.mean()) / (own.std() or 1) for own in scores], axis=0)
+    best = np.max(scores, axis=0)
     return float(np.mean(best >= best[0] - 1e-4))
 
 
@@ -77,37 +78,51 @@ def _binned(
     return binned, Clock(clock.trials[ticks[np.cumsum(sizes) - 1]], times)
 
 
-def _scores(groups: list[Series], clock: Clock, rng: np.random.Generator) -> Array | None:
-    """The size of the groups' summed products: as they are, and then under tossed signs.
+def _scores(groups: list[Series], clock: Clock, rng: np.random.Generator) -> Iterator[Array]:
+    """Standard scores of the groups as they are, and then under tossed signs.
 
-    Only modes of one trial are multiplied, since trials may or may not run on from each other.
+    Fitted shapes can absorb a slow path, which the raw variogram leaves in view. That one errs more
+    often, so it is held to more, and is not used across a break in time.
     """
     pieces = [piece for group in groups for piece in clock.split(group) if len(piece.x) > 2]
     if not pieces:
-        return None
+        return
     variogram = Variogram(pieces, clock.times)
     trials: dict[int, dict[bytes, list[Series]]] = {}
     for piece in pieces:
         alike = trials.setdefault(clock.trials[piece.ticks[0]], {})
         alike.setdefault(piece.ticks.tobytes(), []).append(piece)
-    scores, signs = np.zeros(_DRAWS + 1), 0
-    for alike in trials.values():
-        bases = [
-            (own[0].ticks, variogram.basis(own[0].ticks)[:, :_MAX_MODES]) for own in alike.values()
-        ]
-        totals: Any = 0
-        free = []
-        for own, (ticks, basis), change in zip(
-            alike.values(), bases, _into_common_basis(bases), strict=True
-        ):
-            products, weights = zip(*(_products(piece.x, basis) for piece in own), strict=True)
-            free += [len(one) - 1 for one in products if one.any()]
+    steps = np.diff(clock.times[np.unique(np.concatenate([piece.ticks for piece in pieces]))])
+    is_unbroken = len(trials) == 1 and steps.max() < 3.5 * np.median(steps)
+    for raw in (False, True) if is_unbroken else (False,):
+        sums = (_summed(list(alike.values()), variogram, raw, rng) for alike in trials.values())
+        sizes, signs = map(sum, zip(*sums, strict=True))
+        if signs >= _MIN_SIGNS:
+            yield (sizes - np.mean(sizes)) / (np.std(sizes) or 1) - raw * _RAW_HANDICAP
+
+
+def _summed(
+    trial: list[list[Series]], variogram: Variogram, raw: bool, rng: np.random.Generator
+) -> tuple[Array, int]:
+    """For each draw, the size of the groups' summed products; and how many signs are free.
+
+    Only modes of one trial are multiplied, since trials may or may not run on from each other.
+    """
+    most = _RAW_MODES if raw else _MAX_MODES
+    bases = [(own[0].ticks, variogram.basis(own[0].ticks, raw=raw)[:, :most]) for own in trial]
+    totals: Any = 0
+    free = []
+    for own, (ticks, basis), change in zip(trial, bases, _into_common_basis(bases), strict=True):
+        products, weights = zip(*(_products(piece.x, basis) for piece in own), strict=True)
+        free += [len(one) - 1 for one in products if one.any()]
+        total = _tossed_sums(products, rng)
+        if not raw:
             doubts = _off_diagonal(variogram.doubts(ticks, basis) * sum(weights))
-            total = np.concatenate([_tossed_sums(products, rng), doubts], dtype=np.float32)
-            totals = totals + (total if change is None else change @ total @ change.T)
-        signs += sum(free) - max(free, default=0)
-        scores += _beyond_doubt(*np.split(totals.reshape(len(totals), -1), [_DRAWS + 1]))
-    return scores if signs >= _MIN_SIGNS else None
+            total = np.concatenate([total, doubts], dtype=np.float32)
+        totals = totals + (total if change is None else change @ total @ change.T)
+    sums, doubts = np.split(totals.reshape(len(totals), -1), [_DRAWS + 1])
+    sizes = squared_norms(sums.astype(float)) if raw else _beyond_doubt(sums, doubts)
+    return sizes, sum(free) - max(free, default=0)
 
 
 def _products(x: Array, basis: Array) -> tuple[Array, Array]:
