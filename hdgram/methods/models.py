@@ -51,9 +51,10 @@ def predictor(
     The `shape` of the rows that it will see may change how it is solved, but not what it predicts.
     """
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import RobustScaler, StandardScaler
+    from sklearn.preprocessing import StandardScaler
 
     from hdgram.methods.borrowed import seeded
+    from hdgram.methods.robust_units import RobustUnits
 
     if isinstance(model, str):
         rows, width = shape
@@ -71,10 +72,10 @@ def predictor(
         module, name = str(path).split(".")
         model = getattr(import_module(f"sklearn.{module}"), name)(**dict(known.options))
         scaler = StandardScaler(with_mean=not (sparse and takes_sparse(model)))
-        if module in ("tree", "ensemble"):
+        if module in ("tree", "ensemble") and not sparse:
             # Trees round to float32, which loses small units and offset values, and so would
             # z-scores beside an outlier.
-            model = make_pipeline(RobustScaler(with_centering=not sparse), model)
+            model = make_pipeline(RobustUnits(), model)
         elif known.scaled:
             model = make_pipeline(scaler, model)
     if not hasattr(model, "predict"):
