@@ -25,7 +25,7 @@ def test_a_gene_is_a_ramp_of_its_corrected_value_and_does_not_move_the_map():
     )
     np.testing.assert_allclose(shown, np.sort(cells.to_numpy()[:, 2]), atol=1e-3)
     assert len(drawn.items("rect", "legend-gradient")) == 1
-    assert "log" in " ".join(drawn.texts("legend-title"))
+    assert "then log(1 + x))" in " ".join(drawn.texts("legend-title"))
     np.testing.assert_array_equal(cells.color("x3").reduce().to_numpy(), cells.reduce().to_numpy())
 
 

@@ -1,6 +1,7 @@
 """Axes, legends and the theme."""
 
 import json
+import textwrap
 from typing import Any
 
 from hdgram.render.stills import FONT
@@ -10,6 +11,9 @@ from hdgram.scene.scales import Scale
 from hdgram.scene.themes import Theme
 
 Spec = dict[str, Any]
+
+#: Characters in a line of a legend's title.
+_LEGEND_LINE = 32
 
 
 def config(theme: Theme) -> Spec:
@@ -102,7 +106,8 @@ def _time_labels(first: float, last: float) -> Spec:
 
 
 def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color: bool) -> Spec:
-    guide: Spec = {"title": scale.title or None}
+    lines = textwrap.wrap(scale.title or "", _LEGEND_LINE, max_lines=4, placeholder="…")
+    guide: Spec = {"title": lines if len(lines) > 1 else scale.title or None}
     if scale.channel != "opacity":
         guide["symbolOpacity"] = 1
     is_color = scale.channel in ("color", "fill")
