@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from hdgram.data.dtypes import is_categorical
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
@@ -50,4 +52,4 @@ def _is_series(value: Any) -> bool:
 
 
 def _only_counts(index: Any) -> bool:
-    return index.name is None and index.dtype.kind == "i" and (index == range(len(index))).all()
+    return index.name is None and index.dtype.kind == "i" and (index == np.arange(len(index))).all()

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Features, Planned, frame_of
+from hdgram.data.features import Deferred, Features, Planned, frame_of
 from hdgram.data.keys import Groups, Keys, key_expressions
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.partitions import Partitioned, computed, persisted, remote
@@ -86,6 +86,7 @@ class Parts(Generic[T]):
             features=blank.features,
             earlier=source.history,
             unscaled=None,
+            unmixed=blank.unmixed or source.unmixed,
             **{name: getattr(blank, name) for name in ("space", "gaps", "members")},
         ).as_long_as(source)
 
@@ -176,11 +177,18 @@ def _gathered(blank: Table, *pieces: pl.DataFrame) -> Table:
 
 def _as_columns(table: Table) -> Table:
     """With its features as columns of the plan, so that a frame holds all of it."""
-    sources = table.hidden_names(len(table.features.names))
-    frame = table.frame.hstack(frame_of(dense(table.values()), sources).get_columns())
-    features = Planned(table.features.names, sources)
-    past = dict.fromkeys(("unscaled", "unmixed", "unfilled"))
-    return table.replaced(features=features, earlier=(), corrections=(), **past).holding(frame)
+    width = len(table.features.names)
+    # Only what this step made is deferred. Older features are still in the source's columns.
+    moved = table.unmixed if isinstance(table.unmixed, Deferred) else None
+    sources = table.hidden_names(width + len(moved.names if moved else ()))
+    frame = table.frame.hstack(frame_of(dense(table.values()), sources[:width]).get_columns())
+    if moved:
+        frame = frame.hstack(frame_of(moved.read(table.frame), sources[width:]).get_columns())
+    return table.replaced(
+        features=Planned(table.features.names, sources[:width]),
+        unmixed=moved and Planned(moved.names, sources[width:]),
+        earlier=(), corrections=(), unscaled=None, unfilled=None,
+    ).holding(frame)  # fmt: skip
 
 
 def _emptied(table: Table) -> Table:

@@ -64,7 +64,8 @@ class Panel:
 
     def input_features(self) -> Features:
         """The chain's first features, or the first that these rows have had."""
-        first, names = self.table.history[0], self.run.input.features.names
+        first = next((own for own in self.table.history if own.names), self.table.features)
+        names = self.run.input.features.names
         is_within = names and first.names != names and set(names) <= first.places.keys()
         return Picked(names, (first,)) if is_within else first
 

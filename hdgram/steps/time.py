@@ -38,9 +38,7 @@ class TimeStep(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         parts = in_time(table, self.by or (), self.on or (), self.verb)
         result = parts.map(self.along(parts)).joined()
-        if self.moves_rows:
-            unmixed = None if result.streamed else result.unmixed
-            result = result.replaced(unmixed=unmixed, unfilled=None)
+        result = result.replaced(unfilled=None) if self.moves_rows else result
         return Outcome(result, Rerun(self, self.reversible), (self.note(),))
 
     def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:

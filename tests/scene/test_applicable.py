@@ -46,3 +46,8 @@ def test_a_composition_hands_its_width_to_its_parts():
 def test_saving_refuses_what_the_format_cannot_use(tmp_path, name, options):
     with pytest.raises(HdgramError, match=f"{next(iter(options))}="):
         IRIS.save(tmp_path / name, **options)
+
+
+def test_edges_use_encoded_categories_where_the_input_had_no_features():
+    chart = hd({"a": list("ppqq"), "b": list("xyxy")}).reduce().edges()
+    assert Drawn(chart).count("rule") == 4

@@ -56,6 +56,12 @@ def test_a_series_pairs_by_its_index():
     assert hd(table).color(side.sort_index()).to_json() == hd(table).color(side).to_json()
 
 
+def test_a_series_that_only_counts_its_rows_pairs_by_position():
+    table = pd.DataFrame(scattered(12), range(100, 112), ["a", "b"])
+    side = pd.Series(np.repeat(["left", "right"], 6), name="side")
+    assert hd(table).color(side).to_json() == hd(table).color(side.set_axis(table.index)).to_json()
+
+
 def test_the_legend_of_a_highlight_lists_what_is_highlighted():
     kinds = np.repeat([f"kind {i}" for i in range(127)], 2)
     palette = {"kind 100": "#ff0000", "kind 126": "#0000ff"}

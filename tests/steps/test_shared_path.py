@@ -1,5 +1,6 @@
 """Alignment finds paths that groups share, and none in noise."""
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 import pytest
@@ -228,3 +229,20 @@ def test_harmony_mixes_batches_and_keeps_kinds_apart():
     assert before < 0.4 < 0.8 < after
     again = spec.fit().transform(frame).to_numpy()
     assert np.linalg.norm(again - spec.to_numpy()) < 0.3 * np.linalg.norm(x - spec.to_numpy())
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        lambda spec: spec.resample(150, by="subject"),
+        lambda spec: spec.smooth(5, by="subject").shift(2).resample(80),
+        lambda spec: spec.shift(1, by="subject"),
+    ],
+)
+def test_dask_gives_the_verdict_that_memory_does(earlier):
+    noise = unrelated_series("smoothed", 6, 100, 12, 0)
+    noise[:, 30:55, :9] = np.nan
+    frame = as_subjects(noise).sample(fraction=1, shuffle=True, seed=0).to_pandas()
+    specs = (earlier(hd(table).impute()) for table in (frame, dd.from_pandas(frame, 3)))
+    ours, theirs = (p_value(spec.align(by="subject")) for spec in specs)
+    assert ours == pytest.approx(theirs, abs=0.05) and theirs > 0.01
