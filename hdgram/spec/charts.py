@@ -104,6 +104,7 @@ class Chart(Verbs):
         """The chart as an Altair object, for changes that hdgram has no verb for.
 
         A still, light chart takes Altair's theme, and can be composed with other Altair charts.
+
         >>> changed = hd(datasets.iris()).to_altair().configure_axis(grid=True)
         """
         from hdgram.render.vega.altair import to_altair

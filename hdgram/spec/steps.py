@@ -83,6 +83,7 @@ class StepVerbs(Verbs):
         10 values, `robust` for those with over 5% outliers, and `zscore` for the rest. A mapping
         gives columns a method each, and leaves the others alone. `none` keeps the units, where
         hdgram would z-score features of very different spread.
+
         >>> chart = hd(datasets.wine()).normalize(["unit", "robust"]).color("cultivar")
         """
         return self._then("normalize", locals())

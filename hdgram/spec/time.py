@@ -16,6 +16,7 @@ class TimeVerbs(Verbs):
         """One row per group, in order, with its size `n` and the metadata constant in groups.
 
         Numeric metadata that varies, other than keys, is summarised as the features are.
+
         >>> chart = hd(datasets.subjects()).align(by="subject").aggregate(["group", "time"]).lines()
         """
         return self._then("aggregate", locals())
