@@ -44,8 +44,14 @@ def rises_as_time(rows: pl.DataFrame, name: str) -> bool:
     if falls.sum() <= rises / 20 or (falls.sum() <= rises and early.all()):
         return True
     recurs = len(rows) >= COUNTER_ROWS and times.n_unique() <= 0.6 * len(rows)
-    subjects = (key for key in identities(rows.columns) if 2 * rows[key].n_unique() <= len(rows))
-    return recurs and any(rows[[key, name]].n_unique() == len(rows) for key in subjects)
+    return recurs and any(
+        rows[[key, name]].n_unique() == len(rows) for key in recurring_identities(rows)
+    )
+
+
+def recurring_identities(rows: pl.DataFrame) -> list[str]:
+    """Keys such as `subject` that average two rows or more to a value."""
+    return [key for key in identities(rows.columns) if 2 * rows[key].n_unique() <= len(rows)]
 
 
 def identities(names: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from hdgram.cached import cached_property
 from hdgram.data.categories import codes, levels
 from hdgram.data.failures import polars_errors
 from hdgram.data.key_names import CALENDAR, PERHAPS_TIMES, names_time, spelling
-from hdgram.data.key_values import identities, rises_as_time
+from hdgram.data.key_values import identities, recurring_identities, rises_as_time
 from hdgram.data.names import DATASET, HIDDEN, POSITION
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
@@ -109,8 +109,7 @@ def _one_clock(rows: pl.DataFrame, by: list[str], candidates: list[str]) -> Keys
     """The candidate that the others add nothing to, as a date beside its year; or its parts."""
     if all(spelling(name) in CALENDAR for name in candidates):
         return tuple(sorted(candidates, key=lambda name: CALENDAR.index(spelling(name))))
-    subjects = (name for name in identities(rows.columns) if name not in candidates)
-    by = by or [name for name in subjects if 2 * rows[name].n_unique() <= len(rows)]
+    by = by or [name for name in recurring_identities(rows) if name not in candidates]
     rows = rows.drop_nulls(candidates)
     count = rows.n_unique([*by, *candidates])
     finest = [name for name in candidates if rows.n_unique([*by, name]) == count]

@@ -41,6 +41,8 @@ Choice = tuple[str, ...] | pl.Expr | NamesFeatures
 #: Columns, each with the reason that it is no feature.
 Reasons = dict[str, str]
 
+IS_SHOWN, IS_KEY = "shown by a channel", "used as a key"
+IS_LABEL = "it came as an index or a label of the rows"
 _MIN_FAMILY, _MIN_BLOCK = 4, 8
 _NO_DISTANCES = (
     "The table is a triangle, but not of distances: those are not negative, and have a row and a "
@@ -167,15 +169,15 @@ class _Rules:
         if len(members) < _MIN_BLOCK or 3 * len(members) < 2 * count:
             return None
         keys = dict(self._keys(members))
-        claimed = dict.fromkeys(self.claims.keys, "used as a key")
+        claimed = dict.fromkeys(self.claims.keys, IS_KEY)
         block = [name for name in members if name not in keys and name not in claimed]
         why = f"beside the numbered columns {members[0]} to {members[-1]}"
         return self._beside(block, "block", why, keys, claimed)
 
     def _columns(self) -> Roles:
         keys = dict(self._keys(self.numeric))
-        claimed = dict.fromkeys(self.claims.shown, "shown by a channel")
-        claimed |= dict.fromkeys(self.claims.keys, "used as a key")
+        claimed = dict.fromkeys(self.claims.shown, IS_SHOWN)
+        claimed |= dict.fromkeys(self.claims.keys, IS_KEY)
         free = [name for name in self.numeric if name not in keys and name not in claimed]
         # Were every column a key by its values alone, they would be what the table measures.
         if len(recodings := dict(self._recodings(set(free)))) < len(free):
@@ -210,7 +212,7 @@ class _Rules:
             elif word in PERHAPS_CLASSES and self._holds_classes(name):
                 yield name, "it is named as a class, and holds a few whole numbers"
             elif name in self.data.labels:
-                yield name, "it came as an index or a label of the rows"
+                yield name, IS_LABEL
             elif name in edges:
                 yield name, "it holds a few whole numbers at the edge of a file with no header"
             elif name in survey.counters:

@@ -20,6 +20,7 @@ from hdgram.scene.composition import Plan, chains
 from hdgram.steps.chain import Chain, reads_features
 from hdgram.steps.onehot import tells_rows_apart
 from hdgram.steps.step import Step
+from hdgram.steps.subjects import MOST_DISTINCT
 
 
 def every_chain(plan: Plan) -> Iterator[Chain]:
@@ -90,16 +91,13 @@ class Reading:
     def _subjects(self) -> list[str]:
         """Only a key whose values recur can tell paths apart."""
         head = self.survey.head(identities(self.survey.schema))
-        return [column.name for column in head if column.n_unique() < 0.9 * len(column)]
+        return [column.name for column in head if column.n_unique() < MOST_DISTINCT * len(column)]
 
     def narrowed(self) -> Input:
         """The input with only what is read, and what a subtitle says of the rest."""
         data, kept, roles = self.survey.data, self.kept, self.roles[0]
-        own = [
-            name
-            for name in self.survey.schema
-            if name in kept and name not in set(data.matrix_names)
-        ]
+        in_frame = kept - set(data.matrix_names)
+        own = [name for name in self.survey.schema if name in in_frame]
         places = [place for place, name in enumerate(data.matrix_names) if name in kept]
         if roles.rule == "distances":  # the labels that put them in the rows' order may not be kept
             rank = {name: place for place, name in enumerate(roles.features)}

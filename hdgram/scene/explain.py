@@ -5,6 +5,7 @@ import textwrap
 import polars as pl
 
 from hdgram.data.names import HIDDEN
+from hdgram.data.roles import IS_KEY, IS_LABEL, IS_SHOWN
 from hdgram.data.table import Table
 from hdgram.errors import counted, listing
 from hdgram.scene.panels import completed, with_implied_tour
@@ -57,9 +58,9 @@ def _left_out(run: Run) -> dict[str, str]:
     roles, claims, survey = run.context.roles, run.context.claimed, run.survey
     used = {*roles.features}.union(*(stage.outcome.table.space.encoded for stage in run.stages))
     reasons = dict.fromkeys(run.unused_text(), "it holds text")
-    reasons |= dict.fromkeys(survey.data.labels, "it came as an index or a label of the rows")
-    reasons |= dict.fromkeys(claims.shown, "shown by a channel")
-    reasons |= dict.fromkeys(claims.keys, "used as a key")
+    reasons |= dict.fromkeys(survey.data.labels, IS_LABEL)
+    reasons |= dict.fromkeys(claims.shown, IS_SHOWN)
+    reasons |= dict.fromkeys(claims.keys, IS_KEY)
     reasons |= {name: f"it is text because of {cells}" for name, cells in roles.nearly_numeric}
     reasons |= {**roles.left_out, **dict.fromkeys(roles.excluded, "named in exclude=")}
     # Thousands of genes that `features=` passed over need no line each.

@@ -41,4 +41,4 @@ def _completed(group: Series, is_common: Array) -> Series:
     rows, columns = ~common.any(axis=1), ~common.any(axis=0)
     x, ticks = (x[rows], ticks[rows]) if rows.mean() > columns.mean() else (x[:, columns], ticks)
     x = x[:, ~np.isnan(x).all(axis=0)]
-    return Series(interpolate(x, ticks) if x.size else x[:0], ticks[: len(x) if x.size else 0])
+    return Series(interpolate(x, ticks), ticks) if x.size else Series(x[:0], ticks[:0])

@@ -76,6 +76,13 @@ class Variogram:
         falls = [np.exp(-lags / scales), np.exp(-np.square(lags / scales)), swings]
         return np.hstack([lags > 0, lags, np.square(lags), 1 - np.hstack(falls)])
 
+    def _fitted(self, lags: Array) -> Array:
+        distinct, which = np.unique(lags.astype(np.float32), return_inverse=True)
+        if len(distinct) > 2_000:  # irregular times
+            grid = np.r_[0, np.geomspace(max(distinct[1], 1e-9), distinct[-1], 2_000)]
+            return np.interp(lags, grid, self._shapes(grid) @ self._shares)
+        return (self._shapes(distinct.astype(float)) @ self._shares)[which.reshape(lags.shape)]
+
     def doubts(self, ticks: Array, basis: Array) -> Array:
         """(shapes, modes, modes): the ways in which other smoothness would join these modes."""
         lags = (self._lags(ticks) / self._longest).astype(np.float32)
@@ -87,16 +94,7 @@ class Variogram:
         """(ticks, modes), the strongest first. The mean is no mode. `raw` fits no shapes."""
         if (key := (ticks.tobytes(), raw)) not in self._bases:
             lags = self._lags(ticks)
-            distinct, which = np.unique(lags.astype(np.float32), return_inverse=True)
-            if raw:
-                model = np.interp(lags, *self._seen)
-            elif len(distinct) > 2_000:  # irregular times
-                grid = np.r_[0, np.geomspace(max(distinct[1], 1e-9), distinct[-1], 2_000)]
-                model = np.interp(lags, grid, self._shapes(grid) @ self._shares)
-            else:
-                model = (self._shapes(distinct.astype(float)) @ self._shares)[
-                    which.reshape(lags.shape)
-                ]
+            model = np.interp(lags, *self._seen) if raw else self._fitted(lags)
             model -= model.mean(axis=0)
             model -= model.mean(axis=1, keepdims=True)
             # Raised above every other eigenvalue, the mean comes last.

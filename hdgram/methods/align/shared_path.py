@@ -41,10 +41,11 @@ def p_value(groups: list[Series], clock: Clock, seed: int) -> float:
 
 def _views(groups: list[Series], clock: Clock) -> Iterator[tuple[list[Series], Clock]]:
     """Series short enough to decompose: a stretch as it is, the whole in bins, trials' means."""
-    paired = np.flatnonzero(attendance(groups) > 1)
+    counts = attendance(groups)
+    paired = np.flatnonzero(counts > 1)
     if not len(paired):
         return
-    fullest = int(np.argmax(attendance(groups)[paired]))
+    fullest = int(np.argmax(counts[paired]))
     stretch = paired[min(fullest, max(0, len(paired) - MAX_TICKS)) :][:MAX_TICKS]
     yield _binned(groups, clock, stretch, np.arange(len(stretch)))
     trials, firsts, which = np.unique(clock.trials[paired], return_index=True, return_inverse=True)
