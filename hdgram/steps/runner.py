@@ -68,14 +68,18 @@ class Run:
         if not step.takes_ragged():
             self.require_shared_columns(f"{step.verb}()")
         step.admit(self.table)
-        ready = self.meeting(step.need())
-        if step.counts_matches() and ready.table.unfilled:
-            ready = ready._after(RestoreGaps(), True)
-        run = ready.scaled() if step.weighing() == Weighing.SCALABLE else ready
+        run = self.ready_for(step)
         done = run._after(step.resolved(run.table, run.context), implied)
-        if run is ready or done.table.unscaled is None:
+        if self.table.unscaled or done.table.unscaled is None:
             return done
         return done._after(Unscale().replaced(scaling=run.stages[-1].outcome.fit), True)
+
+    def ready_for(self, step: Step) -> "Run":
+        """This run, with its features as the step is to see them."""
+        run = self.meeting(step.need())
+        if step.counts_matches() and run.table.unfilled:
+            run = run._after(RestoreGaps(), True)
+        return run.scaled() if step.weighing() == Weighing.SCALABLE else run
 
     def _after(self, step: Step, implied: bool) -> "Run":
         key = (self.key, self.seed, fingerprint(step))

@@ -110,6 +110,16 @@ def test_a_filled_fraction_is_no_presence(earlier):
     np.testing.assert_allclose(*maps, atol=1e-9)
 
 
+def test_scree_judges_on_the_cells_that_the_map_saw():
+    rng = np.random.default_rng(0)
+    spec = hd(np.where(rng.random((60, 30)) < 0.15, np.nan, rng.random((60, 30)) < 0.3))
+    charts = (
+        own.reduce("classical_mds", metric="jaccard").scree() for own in (spec, spec.impute())
+    )
+    bare, filled = (chart.to_dict()["datasets"] for chart in charts)
+    assert bare == filled
+
+
 def test_a_series_pairs_with_a_file_by_its_labels(tmp_path):
     names = [f"site {i}" for i in range(30)]
     pd.DataFrame(FULL, names, names).to_csv(path := tmp_path / "distances.csv")

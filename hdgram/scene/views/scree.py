@@ -18,7 +18,7 @@ from hdgram.scene.views.view import View
 from hdgram.steps.featurewise import observed
 from hdgram.steps.reduce import Reduce
 from hdgram.steps.runner import Run
-from hdgram.steps.step import Need, Step, Weighing
+from hdgram.steps.step import Need, Step
 
 #: The first k dimensions of these methods are their k-dimensional result.
 _NESTED = ("pca", "classical_mds", "kernel_pca", "isomap", "spectral", "lle")
@@ -64,8 +64,9 @@ class Scree(View):
         return Plot(Flat(x, y), layers, width, panel.style.height or round(0.65 * width))
 
     def _curves(self, panel: Panel, reduce: Reduce) -> dict[str, Array]:
-        ready = panel.run.meeting(Need.FEATURES if reduce.takes_pairs else Need.COMPLETE_ROWS)
-        run = ready.scaled() if reduce.weighing() == Weighing.SCALABLE else ready
+        # Judging needs complete rows, even where the method does not.
+        run = panel.run if reduce.takes_pairs else panel.run.meeting(Need.COMPLETE_ROWS)
+        run = run.ready_for(reduce)
         reduce, x = reduce.resolved(run.table, run.context), run.table.values()
         seen = observed(x)
         x, is_nested = x if seen.all() else x[seen], reduce.method in _NESTED
