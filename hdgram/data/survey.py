@@ -1,5 +1,6 @@
 """What the rules for roles need to know of an input, worked out once and from few of its rows."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -88,11 +89,8 @@ class Survey:
     def _restarts_with_groups(self, counts: Array) -> bool:
         """Short runs could be a measure's pattern, unless another column changes just with them."""
         starts = pl.Series(np.diff(counts) < 0)
-        plain = (
-            column
-            for column in self._head
-            if column.dtype.is_integer() or is_categorical(column.dtype)
-        )
+        texts = (column for column in self._head if is_categorical(column.dtype))
+        plain = itertools.chain(texts, map(pl.Series, self._first_numbers.T))
         changes = (column[1:].ne_missing(column[:-1]) for column in plain)
         return bool(_MIN_RUN * starts.sum() < len(counts)) or any(
             own.any() and not (own & ~starts).any() for own in changes

@@ -68,6 +68,11 @@ def test_a_counter_is_a_key_even_if_it_restarts(counter):
     assert "left out volume: it counts the rows" in hd(table(volume=counter)).explain()
 
 
+def test_quarters_restart_with_years_that_are_stored_as_floats():
+    frame = table(year=np.repeat(np.arange(1990.0, 2005), 4), quarter=np.tile([1.0, 2, 3, 4], 15))
+    assert features(hd(frame)) == features(hd(frame.to_pandas())) == MEASURES
+
+
 def test_a_stored_index_is_a_key(tmp_path):
     frame = table().to_pandas().set_axis(scattered())
     frame.to_parquet(tmp_path / "unnamed.parquet")
