@@ -60,7 +60,9 @@ def demo(output: Folder = Path("hdgram-demo")) -> None:
 def plot(
     file: Annotated[
         Path,
-        typer.Argument(help="CSV or other delimited text, xlsx, Parquet, JSON, npy, npz or mat."),
+        typer.Argument(
+            help="Delimited text, a workbook, Parquet, h5ad, or any file that hd reads."
+        ),
     ],
     output: Output,
     features: Annotated[
@@ -83,7 +85,8 @@ def plot(
     encoding: Annotated[str | None, _option("Such as cp1251.", _READ)] = None,
     date_format: Annotated[str | None, _option("Such as %d/%m/%Y.", _READ, "FORMAT")] = None,
     sheet: Annotated[str | None, _option("The sheet of a workbook.", _READ)] = None,
-    variable: Annotated[str | None, _option("The variable of an npz or mat file.", _READ)] = None,
+    variable: Annotated[str | None, _option("The table, in a file of several.", _READ)] = None,
+    layer: Annotated[str | None, _option("The layer of an h5ad file.", _READ)] = None,
     transpose: Annotated[
         bool, typer.Option("--transpose", help="Each row is a feature.", rich_help_panel=_READ)
     ] = False,
@@ -126,6 +129,9 @@ def plot(
     ] = None,
     facet: Annotated[str | None, _option("One plot per category.", _DRAW, "COLUMN")] = None,
     xy: Annotated[tuple[str, str] | None, _option("Draw these two columns.", _DRAW, "X Y")] = None,
+    embedding: Annotated[
+        str | None, _option("Draw this stored map, such as X_umap.", _DRAW)
+    ] = None,
     tour: Annotated[str | None, _option("grand, little, local or guided.", _DRAW, "KIND")] = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Join rows in time order.", rich_help_panel=_DRAW)
@@ -146,6 +152,8 @@ def plot(
     """Draw a table. For example: hdgram plot data.csv --reduce tsne --color species -o fig.png"""
     if output.resolve() == file.resolve():
         raise HdgramError(f"{output} is the data file itself. Choose another name for -o.")
+    if xy and embedding:
+        raise HdgramError("--xy and --embedding both say where the rows go. Drop one.")
     uses = {
         "--palette": (palette, color, "--color"),
         "--by": (by, lines or animate, "--lines or --animate"),
@@ -164,6 +172,7 @@ def plot(
         date_format=date_format,
         sheet=sheet,
         variable=variable,
+        layer=layer,
         transpose=transpose,
     )
     spec = hdgram.hd(file, features, exclude=exclude, seed=seed, **reading)
@@ -183,7 +192,7 @@ def plot(
         "size": _given(column=size),
         "label": _given(column=label),
         "facet": _given(column=facet),
-        "xy": dict(zip("xy", xy or (), strict=False)),
+        "xy": dict(zip("xy", xy or (), strict=False)) or _given(x=embedding),
         "tour": _given(kind=tour),
         "style": _given(title=title, theme=theme),
     }

@@ -54,6 +54,7 @@ def first_table(survey: Survey, roles: Roles) -> Table:
         input_rows=survey.rows,
         origin=data,
         seconds=frozenset(data.seconds),
+        lookups=data.lookups,
     )
     return table.holding(frame) if isinstance(frame, pl.DataFrame) and not aside else table
 
@@ -63,7 +64,10 @@ def _space(survey: Survey, roles: Roles) -> Space:
     blocks = [*data.spread.values(), *([data.matrix_names] if data.bare else [])]
     is_matrix = any(chosen <= set(block) for block in blocks)
     is_distances = roles.rule == "distances"
+    is_embedding = data.embedded and is_matrix
     return Space(
+        embedded=is_embedding,
+        ticks=not is_embedding,
         commensurate=is_distances or is_matrix or is_one_family(roles.features),
         distances=is_distances,
     )

@@ -9,6 +9,7 @@ import polars as pl
 
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import frame_of
+from hdgram.data.lookups import Lookups
 from hdgram.data.names import DATASET, POSITION, distinct_names, numbered
 from hdgram.methods.arrays import Matrix, dense
 
@@ -42,6 +43,9 @@ class Input:
     #: What a spec file did not keep: numeric columns with their reasons, and how many of text.
     omitted: Mapping[str, str] = field(default_factory=dict)
     omitted_text: int = 0
+    #: Whether the matrix is a stored embedding, whose coordinates have no units.
+    embedded: bool = False
+    lookups: Lookups = field(default_factory=Lookups)
 
     def only(self, names: Sequence[str]) -> pl.DataFrame | pl.LazyFrame:
         """Some columns, be they the frame's or the matrix's."""
@@ -97,7 +101,7 @@ def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -
     seconds = tuple(n for n, t in zip(names, schema.dtypes(), strict=True) if t == pl.Duration)
     for name, dtype in zip(names, schema.dtypes(), strict=True):
         if isinstance(dtype, pl.Duration):
-            frame = frame.with_columns(pl.col(name).dt.total_seconds(fractional=True))
+            frame = frame.with_columns(in_seconds(pl.col(name), dtype))
         elif isinstance(dtype, pl.Array | pl.List) and (width := _width(frame, name, dtype)):
             parts = tuple(distinct_names(numbered(f"{name}_", width), schema_of(frame)))
             array = pl.col(name).cast(pl.Array(dtype.inner, width))
@@ -105,6 +109,12 @@ def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -
             spread[name] = parts
     members = _ragged_members(frame) if isinstance(frame, pl.DataFrame) else None
     return Input(frame, labels=tuple(labels), spread=spread, members=members, seconds=seconds)
+
+
+def in_seconds(durations: pl.Expr, dtype: pl.Duration) -> pl.Expr:
+    """Polars' own multiplies by 1e-9, which makes a minute 60.00000000000001."""
+    ticks = {"ms": 10**3, "us": 10**6, "ns": 10**9}[dtype.time_unit]
+    return durations.to_physical() // ticks + durations.to_physical() % ticks / ticks
 
 
 def _ragged_members(frame: pl.DataFrame) -> dict[Any, frozenset[str]] | None:

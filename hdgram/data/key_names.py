@@ -1,6 +1,8 @@
 """What a column's name says of it, in any letter case and spelling."""
 
+import itertools
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+|#")
@@ -14,6 +16,18 @@ _IDENTITY = re.compile(
     rf"subject|participant|session|trial|({_UNITS_OF_STUDY}|id)(id|number|num|no|nr|#)"
 )
 _OTHER = re.compile(r"index|unnamed\d*|indexlevel\d+|nulldaskindex|labels?|target")
+_GENES = r"(ensembl|entrez)?(gene|transcript|probe|probeset|peak|otu|feature)(id|name|symbol)?"
+_CHROMOSOMES = r"#?(chr|chrom|chromosome|seqnames?)"
+_GENOMIC = re.compile(rf"{_GENES}|{_CHROMOSOMES}")
+_POSITION = re.compile(
+    rf"{_CHROMOSOMES}|(chrom|gene|tx)?(start|end|stop|pos|position|strand|width)"
+    r"|(gene|transcript|exon|eff|effective)?(length|len)(bp)?|gc(content)?"
+)
+_FEATURE = re.compile(
+    rf"{_GENES}|entrez|name|(gene|transcript|exon|eff|effective)?length(bp)?|gc(content)?|pixel"
+    r"|(wavelength|wavenumber|ramanshift|frequency|energy|lambda)s?(nm|cm1|hz|ev)?|nm|cm1|ppm|2theta"
+    r"|(row|average)?(mz|mass|rt|retentiontime)(min)?"
+)
 
 #: Names that mark a key only if the values rise as a time does, or are a few whole numbers.
 PERHAPS_TIMES = frozenset({"t", "tr", "step", "epoch"})
@@ -36,15 +50,33 @@ def names_time(name: str) -> bool:
     return bool(_TIME.fullmatch(spelling(name)))
 
 
+def names_date(name: str) -> bool:
+    return "date" in (_words(name)[:1] + _words(name)[-1:])
+
+
 def names_identity(name: str) -> bool:
     return _words(name)[-1:] == ("id",) or bool(_IDENTITY.fullmatch(spelling(name)))
 
 
 def is_row_key(name: str) -> bool:
     """Whether the name alone marks the column as a key."""
-    return names_time(name) or names_identity(name) or bool(_OTHER.fullmatch(spelling(name)))
+    is_time = names_time(name) or names_date(name)
+    return is_time or names_identity(name) or bool(_OTHER.fullmatch(spelling(name)))
+
+
+def gene_positions(names: Iterable[str]) -> set[str]:
+    """In a table of genes or peaks, the columns that say where each lies and how long it is."""
+    edges = list(itertools.islice(names, 12))
+    if not any(_GENOMIC.fullmatch(spelling(name)) for name in edges):
+        return set()
+    return {name for name in edges if _POSITION.fullmatch(spelling(name))}
+
+
+def names_feature(name: str) -> bool:
+    """Whether, in a table with a feature to a row, the column names or describes them."""
+    return bool(_FEATURE.fullmatch(spelling(name)))
 
 
 def family_name(name: str) -> str:
     """What is left once numbers are removed, which `roi1` and `roi2` have in common."""
-    return _NUMBER.sub("", name).strip(" ._-").lower()
+    return _NUMBER.sub("", name).strip(" ._-#%").lower()

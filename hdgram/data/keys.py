@@ -10,7 +10,7 @@ import polars as pl
 from hdgram.cached import cached_property
 from hdgram.data.categories import codes, levels
 from hdgram.data.failures import polars_errors
-from hdgram.data.key_names import CALENDAR, PERHAPS_TIMES, names_time, spelling
+from hdgram.data.key_names import CALENDAR, PERHAPS_TIMES, names_date, names_time, spelling
 from hdgram.data.key_values import identities, recurring_identities, rises_as_time
 from hdgram.data.names import DATASET, HIDDEN, POSITION
 from hdgram.data.table import Table
@@ -58,7 +58,7 @@ def time_candidates(table: Table) -> list[str]:
     """Dates, and the keys that are named and look like times."""
 
     def is_time(name: str) -> bool:
-        if table.schema[name].is_temporal() or names_time(name) or spelling(name) == "date":
+        if table.schema[name].is_temporal() or names_time(name) or names_date(name):
             return True
         is_suspect = spelling(name) in PERHAPS_TIMES and table.schema[name].is_numeric()
         return is_suspect and rises_as_time(_first_rows(table, [name]), name)

@@ -14,6 +14,7 @@ from hdgram.data.key_names import (
     PERHAPS_CLASSES,
     PERHAPS_TIMES,
     family_name,
+    gene_positions,
     is_row_key,
     spelling,
 )
@@ -201,6 +202,7 @@ class _Rules:
     def _keys(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Those of `names` that are keys whatever the chain does."""
         survey, edges = self.survey, self._labels_at_the_edges() if names else ()
+        positions = gene_positions(survey.schema)
         for name in names:
             word = spelling(name)
             if is_row_key(name):
@@ -211,6 +213,8 @@ class _Rules:
                 yield name, "it is named as a time, and rises as one"
             elif word in PERHAPS_CLASSES and self._holds_classes(name):
                 yield name, "it is named as a class, and holds a few whole numbers"
+            elif name in positions:
+                yield name, "it says where a gene lies, or how long it is"
             elif name in self.data.labels:
                 yield name, IS_LABEL
             elif name in edges:

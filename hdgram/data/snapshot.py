@@ -37,8 +37,10 @@ def snapshot(data: Any) -> Input:
         return from_frame(data.clone())
     if isinstance(data, pl.DataFrame):
         return from_frame(private_frame(data))
-    if hasattr(data, "obs") and hasattr(data, "var_names"):
-        return _from_anndata(data)
+    if is_anndata(data):
+        from hdgram.data.anndata import from_anndata
+
+        return from_anndata(data)
     if library.startswith("dask") and hasattr(data, "_meta_nonempty"):
         return _from_dask(data.to_frame() if data.ndim == 1 else data)
     if library == "pandas" or hasattr(data, "iloc"):
@@ -237,24 +239,8 @@ def _from_pandas(frame: Any) -> Input:
     return replace(table, matrix=matrix, matrix_names=tuple(compress(names, floats)))
 
 
-def _from_anndata(data: Any) -> Input:
-    if data.X is None:
-        raise HdgramError("This AnnData has no X. Pass one of its layers or obsm arrays.")
-    cells, matrix = _from_pandas(data.obs), _from_array(data.X).matrix
-    frame = cells.as_frame()
-    names = distinct_names(data.var_names, frame.columns)
-    about = _from_pandas(data.var.reset_index(drop=True)).as_frame().drop("dimension", strict=False)
-    info = pl.DataFrame([pl.Series("dimension", names), *about])
-    return Input(
-        frame,
-        matrix,
-        tuple(names),
-        True,
-        tuple(frame.columns),
-        feature_info=info,
-        seconds=cells.seconds,
-        index=cells.index,
-    )
+def is_anndata(data: Any) -> bool:
+    return hasattr(data, "obs") and hasattr(data, "var_names")
 
 
 def _from_members(data: Mapping[Any, Any]) -> Input:

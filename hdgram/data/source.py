@@ -10,12 +10,14 @@ from typing import Any, TypeVar
 import polars as pl
 
 from hdgram.collector import collecting_seldom
+from hdgram.data.anndata import from_anndata, with_embeddings
 from hdgram.data.examples import recognised
 from hdgram.data.files import load, stamp
-from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.missing import with_gaps
+from hdgram.data.files.options import IN_MEMORY, ReadOptions
 from hdgram.data.inputs import Input
 from hdgram.data.roles import Choice, NamesFeatures
-from hdgram.data.snapshot import snapshot
+from hdgram.data.snapshot import is_anndata, snapshot
 from hdgram.data.survey import Survey
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
@@ -41,8 +43,9 @@ class Source:
         self.feature_info = None if feature_info is None else snapshot(feature_info).as_frame()
         if self.feature_info is not None:
             self.feature_info = _keyed_by_dimension(self.feature_info)
-        self.example, self.info_example = recognised(data), recognised(feature_info)
         self.options = ReadOptions(**options or {})
+        self.example = None if self.options.chosen() else recognised(data)
+        self.info_example = recognised(feature_info)
         self.path: Path | None = None
         self._data: Input | None = None
         self._survey: Survey | None = None
@@ -50,12 +53,8 @@ class Source:
         self._lock = threading.Lock()
         if isinstance(data, str | os.PathLike):
             self.path = Path(data).expanduser().absolute()
-        elif options:
-            raise HdgramError(
-                f"{next(iter(options))}= is for reading files, and this data is in memory."
-            )
         else:
-            self._data = snapshot(data)
+            self._data = _in_memory(data, self.options)
 
     @property
     def index(self) -> Any:
@@ -66,10 +65,10 @@ class Source:
         """The input as it is now. The same object is returned for as long as that holds."""
         with self._lock:
             if self.path is not None and (now := stamp(self.path)) != self._stamp:
-                self._data, self._survey, self._stamp = load(self.path, self.options), None, now
+                self._data, self._survey, self._stamp = self._load(self.path), None, now
             if self._survey is None:
                 assert self._data is not None
-                self._survey = Survey(self._data)
+                self._survey = Survey(with_embeddings(self._data, self.features))
             return self._survey
 
     def attempt(self, work: Callable[[], T]) -> T:
@@ -83,8 +82,12 @@ class Source:
                 if not (self.path and is_provisional and is_surprise):
                     raise
             with self._lock:
-                self._data, self._survey = load(self.path, self.options, trusting=False), None
+                self._data, self._survey = self._load(self.path, trusting=False), None
             return work()
+
+    def _load(self, path: Path, *, trusting: bool = True) -> Input:
+        named = self.exclude if isinstance(self.exclude, tuple) else None
+        return load(path, self.options, named, trusting=trusting)
 
     def with_fitted_features(self, names: tuple[str, ...], width: int, *, ragged: bool) -> "Source":
         """This new source, with exactly the features that a fit was made on."""
@@ -109,6 +112,15 @@ class Source:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
+
+
+def _in_memory(data: Any, options: ReadOptions) -> Input:
+    for name in options.chosen().keys() - IN_MEMORY:
+        raise HdgramError(f"{name}= is for reading files, and this data is in memory.")
+    if options.layer is not None and not is_anndata(data):
+        raise HdgramError(f"layer= is for an AnnData, and this is a {type(data).__name__}.")
+    table = from_anndata(data, options.layer) if is_anndata(data) else snapshot(data)
+    return with_gaps(table, options.missing)
 
 
 def _keyed_by_dimension(info: pl.DataFrame) -> pl.DataFrame:

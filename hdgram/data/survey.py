@@ -37,7 +37,7 @@ class Survey:
         self.listed = {DATASET, POSITION} <= self.schema.keys()
         # Tables keep this function, and must not keep the survey, whose end empties the cache.
         self.rows = cache(data.count_rows)
-        self.faults = cache(partial(_find_faults, data.frame))
+        self.faults = cache(partial(find_faults, data.frame))
         self.distinct = cache(partial(_distinct_rows, data))
         self._distances: dict[tuple[str, ...], Array | None] = {}
         self._glimpsed = int(np.clip(_GLIMPSED_CELLS // (len(self.schema) + 1), 200, _SAMPLED_ROWS))
@@ -189,7 +189,7 @@ def _distinct_rows(data: Input, names: tuple[str, ...]) -> pl.DataFrame:
     return rows.to_series().struct.unnest().fill_nan(None).unique()
 
 
-def _find_faults(data: pl.DataFrame | pl.LazyFrame, name: str) -> str:
+def find_faults(data: pl.DataFrame | pl.LazyFrame, name: str) -> str:
     """The cells that keep a column of numbers as text, or nothing if it is true text."""
     if isinstance(data, pl.DataFrame):
         return _faulty_cells(data[name].head(_SAMPLED_ROWS))

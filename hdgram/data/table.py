@@ -13,6 +13,7 @@ import polars as pl
 from hdgram.cached import cached_property
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import Features, Held, Mapped, Picked, frame_of, side_by_side, without_nan
+from hdgram.data.lookups import Lookups
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
 from hdgram.data.space import Space
@@ -67,6 +68,7 @@ class Table:
     modelled: frozenset[str] = frozenset()
     #: Columns of durations, which are counted in seconds.
     seconds: frozenset[str] = frozenset()
+    lookups: Lookups = field(default_factory=Lookups)
 
     @property
     def history(self) -> tuple[Features, ...]:
@@ -295,8 +297,8 @@ class Table:
 
     def _holder(self, name: str, *, original: bool) -> Features:
         corrected = (features for features, _ in reversed(self.corrections))
-        first = (*corrected, self.history[0]) if original else ()
-        candidates = (*first, self.features, *reversed(self.earlier))
+        first = (*corrected, *filter(None, [self.lookups.raw]), self.history[0]) if original else ()
+        candidates = (*first, self.features, *reversed(self.earlier), *self.lookups.blocks())
         for features in candidates:
             if name in features.places:
                 return features
@@ -309,13 +311,19 @@ class Table:
         done = [what for features, what in self.corrections if name in features.places]
         if done and original:
             return f"{name} ({', then '.join(done)})"
+        if holder is not None and holder is self.lookups.raw:
+            return f"{name} (raw)"
         is_as_given = holder in (None, self.history[0]) or not (done or self.space.scaled)
         return f"{name} (s)" if name in self.seconds and is_as_given else name
 
     def viewing(self, names: Sequence[str]) -> "Table":
         """This table with these for its features, each as it last was."""
         holders = {self._holder(name, original=False) for name in names}
-        parts = tuple(part for part in (*self.earlier, self.features) if part in holders)
+        parts = tuple(
+            part
+            for part in (*self.lookups.blocks(), *self.earlier, self.features)
+            if part in holders
+        )
         return self._with_features(Picked(tuple(names), parts))
 
     def narrowed(self, names: Sequence[str], **changes: Any) -> "Table":
@@ -323,7 +331,7 @@ class Table:
         return self._with_features(Picked(tuple(names), (self.features,)), **changes)
 
     def has(self, name: str) -> bool:
-        everywhere = (self.features, *self.earlier)
+        everywhere = (self.features, *self.earlier, *self.lookups.blocks())
         return name in self.metadata or any(name in features.places for features in everywhere)
 
     def select(self, names: Sequence[str], *, original: bool = False) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Example tables, as Polars frames. Class labels are categories, and so never features."""
+"""Example tables: Polars frames, and one AnnData. Class labels are categories, never features."""
 
 from hdgram.datasets.bundled import (
     airports,
@@ -38,10 +38,14 @@ from hdgram.datasets.generated import (
 from hdgram.datasets.studies import (
     arrhythmia,
     arrhythmia_info,
+    banking,
+    dune,
     education,
     fmri,
+    gapminder,
     mushrooms,
     nfl,
+    pbmc,
     penguins,
     temperatures,
     tweets,
@@ -52,6 +56,7 @@ __all__ = [
     "anscombe",
     "arrhythmia",
     "arrhythmia_info",
+    "banking",
     "barley",
     "blobs",
     "brain_regions",
@@ -64,9 +69,11 @@ __all__ = [
     "digit_activations",
     "digits",
     "driving",
+    "dune",
     "education",
     "film",
     "fmri",
+    "gapminder",
     "hidden_outlier",
     "iowa_electricity",
     "iris",
@@ -75,6 +82,7 @@ __all__ = [
     "mushrooms",
     "nfl",
     "ohlc",
+    "pbmc",
     "penguins",
     "ring",
     "seattle_temps",

@@ -14,6 +14,10 @@ _ARRHYTHMIA = (
     "LarianeMohceneMouad/Arrhythmia-Hepatitis-Machine-Learning/"
     "c8021a32cf34e772a4bd44894e4efa0e5653350b"
 )
+_HARMONY = "immunogenomics/harmony/df19af23ae0639bd6ea2da63898f973f08c85862/data"
+_BANKING = "PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data"
+_VEGA = "vega/vega-datasets/cad85578e232704bb0453544742440038038c6a2/data"
+_VEGAN = "cran/vegan/b7c7236f6309197f074a094e69fadf80441c0aa5/data"
 #: The folder that each file is published in, and its SHA-256.
 FILES = {
     "weights.mat": (
@@ -49,7 +53,23 @@ FILES = {
         _ARRHYTHMIA,
         "a7f0f4ca289a4c58b5ed85a9adb793189acd38425828ce3dfbb70adb45f30169",
     ),
+    "pbmc_stim.RData": (
+        _HARMONY,
+        "d85a18ce8ec9dcb4ac86c8e195ed53ff893c5952a7d6bf70035a17856c9dc0ef",
+    ),
+    "banking_train.csv": (
+        _BANKING,
+        "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+    ),
+    "banking_test.csv": (
+        _BANKING,
+        "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
+    ),
+    "gapminder.json": (_VEGA, "70630efd862153116c1518a098a5a3bc4ca8c9f037306f86fba282a2720909b9"),
+    "dune.rda": (_VEGAN, "613156178d6b7cc81579e7f096b4202229e83bc871f7974e1e3ef16389e75b18"),
+    "dune.env.rda": (_VEGAN, "7a1cda26babc5db30d7ae3def2b10c2bb4f3d0002f078afbf2307829f60b09c5"),
 }
+_PUBLISHED_AS = {"banking_train.csv": "train.csv", "banking_test.csv": "test.csv"}
 
 
 class Unavailable(HdgramError):
@@ -67,7 +87,7 @@ def fetch(name: str) -> Path:
                 f"{path} is not the published file: its SHA-256 differs. Replace or remove it."
             )
         return path
-    url, cache = f"{BASE_URL}/{folder}/{name}", pooch.os_cache("hdgram")
+    url, cache = f"{BASE_URL}/{folder}/{_PUBLISHED_AS.get(name, name)}", pooch.os_cache("hdgram")
     try:
         return Path(pooch.retrieve(url, digest, name, cache))
     except (OSError, ValueError) as error:
@@ -77,6 +97,6 @@ def fetch(name: str) -> Path:
             else "it could not be downloaded"
         )
         raise Unavailable(
-            f"{name} is needed, and {cause}. Get it from {url} and put it in {own or cache}, or "
-            "in any folder that the environment variable HDGRAM_DATA names."
+            f"{name} is needed, and {cause}. Get it from {url} and put it in {own or cache} "
+            "under that name, or in any folder that the environment variable HDGRAM_DATA names."
         ) from error

@@ -8,6 +8,7 @@ from hdgram.data.examples import example
 from hdgram.data.files import load
 from hdgram.data.files.options import ReadOptions
 from hdgram.datasets.download import fetch
+from hdgram.extras import require
 
 _LEADS = ("DI", "DII", "DIII", "AVR", "AVL", "AVF", "V1", "V2", "V3", "V4", "V5", "V6")
 _GENERAL = (
@@ -24,6 +25,10 @@ _AMPLITUDES = (
     "QRSA",
     "QRSTA",
 )
+_REGIONS = (
+    "South Asia", "Europe and Central Asia", "Sub-Saharan Africa", "America",
+    "East Asia and Pacific", "Middle East and North Africa",
+)  # fmt: skip
 
 
 def _read(name: str, **options: Any) -> pl.DataFrame:
@@ -130,3 +135,65 @@ def arrhythmia_info() -> pl.DataFrame:
         for m in measures
     ]
     return pl.DataFrame(rows, ["dimension", "channel", "measure"], orient="row")
+
+
+@example
+def pbmc() -> Any:
+    """An AnnData of raw counts: 9,015 genes in 2,000 blood cells, half stimulated (`condition`).
+
+    From Kang and others (2018), as sampled for the Harmony package (GPL-3). Needs the extra
+    `formats`.
+    """
+    from scipy.sparse import csr_matrix, vstack
+
+    anndata = require("anndata", "formats", "datasets.pbmc()")
+    control, stimulated = parts = [
+        load(fetch("pbmc_stim.RData"), ReadOptions(variable=name, transpose=True))
+        for name in ("pbmc.ctrl", "pbmc.stim")
+    ]
+    cells = anndata.AnnData(csr_matrix(vstack([part.matrix for part in parts]), dtype="float32"))
+    cells.obs_names = [name for part in parts for name in part.only(["sample"])["sample"]]
+    cells.var_names = list(control.matrix_names)
+    conditions = ["control"] * control.count_rows() + ["stimulated"] * stimulated.count_rows()
+    cells.obs["condition"] = conditions
+    cells.strings_to_categoricals()
+    return cells
+
+
+@example
+def banking() -> pl.DataFrame:
+    """13,083 questions to a bank: their `text`, one of 77 kinds (`category`), and the `split`.
+
+    Banking77, from Casanueva and others (2020), PolyAI, CC BY 4.0.
+    """
+    splits = ("train", "test")
+    return pl.concat(_read(f"banking_{own}.csv").with_columns(split=pl.lit(own)) for own in splits)
+
+
+@example
+def gapminder() -> pl.DataFrame:
+    """62 countries every fifth `year` from 1955 to 2005: life expectancy, fertility and population.
+
+    With each `country` and its `region`. From Gapminder (CC BY 4.0), as kept in vega-datasets.
+    """
+    region = pl.col("cluster").replace_strict(dict(enumerate(_REGIONS))).alias("region")
+    return _read("gapminder.json").select(
+        "country",
+        region,
+        "year",
+        life_expectancy="life_expect",
+        fertility="fertility",
+        population="pop",
+    )
+
+
+@example
+def dune() -> pl.DataFrame:
+    """20 Dutch meadows: the cover of 30 plant species, and each `site`'s `management` and soil.
+
+    `depth` is the topsoil's, in cm, and is no species: pass `exclude="depth"`. `moisture`, `use`
+    and `manure` are ordered categories. From Jongman, ter Braak and van Tongeren (1987), as kept in
+    vegan (GPL-2). Needs the extra `formats`.
+    """
+    soil = _read("dune.env.rda").rename({"A1": "depth", "index": "site"}).rename(str.lower)
+    return soil.hstack(_read("dune.rda").drop("index").cast(pl.Int64))

@@ -104,7 +104,8 @@ class Reading:
             own.sort(key=lambda name: rank.get(name, -1))
             places.sort(key=lambda place: rank.get(data.matrix_names[place], -1))
         if not (own or places):  # only vectors are drawn, and something must count the rows
-            return Input(pl.int_range(self.survey.rows(), eager=True).to_frame("index"))
+            rows = pl.int_range(self.survey.rows(), eager=True).to_frame("index")
+            return Input(rows, lookups=data.lookups.only(self.words))
         quiet = {*kept, *roles.excluded, *data.labels}
         texts = [n for n, t in self.survey.schema.items() if is_categorical(t) and n not in quiet]
         return replace(
@@ -121,6 +122,7 @@ class Reading:
             and {*list(self.survey.schema)[:: len(self.survey.schema) - 1 or 1]} <= kept,
             omitted={n: why for n, why in roles.left_out.items() if n not in kept},
             omitted_text=data.omitted_text + len(texts),
+            lookups=data.lookups.only(self.words),
         )
 
     def info(self, info: pl.DataFrame | None) -> pl.DataFrame | None:

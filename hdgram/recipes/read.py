@@ -1,7 +1,6 @@
 """A spec file back into a plan. Nothing in it is run, unpickled or fetched, but a named dataset."""
 
 import datetime as dt
-import itertools
 import json
 from pathlib import Path
 from traceback import walk_tb
@@ -12,6 +11,8 @@ import polars as pl
 from hdgram import datasets, shapes  # noqa: F401  they register the named datasets
 from hdgram.data.examples import MAKERS
 from hdgram.data.files import stamp
+from hdgram.data.files.folders import files_of
+from hdgram.data.files.options import IN_MEMORY
 from hdgram.data.inputs import Input
 from hdgram.data.source import SEED, Source
 from hdgram.errors import HdgramError, UnusedOptionError, unknown, warn
@@ -153,11 +154,11 @@ class _Reader:
         place = len(self.sources)
         self.sources.append(None)
         data = self._data(about) if self.data is None else self.data
-        options = (
-            self._value(about.get("options", {}), depth)
-            if isinstance(data, Path | str) and "path" in about
-            else {}
-        )
+        options = {} if "dataset" in about else self._value(about.get("options", {}), depth)
+        if isinstance(data, Input):  # saved as the options left it
+            options = {}
+        elif not isinstance(data, Path | str):
+            options = {name: value for name, value in options.items() if name in IN_MEMORY}
         features, exclude = (
             self._value(saved.get(name), depth) for name in ("features", "exclude")
         )
@@ -195,8 +196,9 @@ class _Reader:
     def _is_inside(self, path: Path) -> bool:
         """Wherever any links lead."""
         folder = self.folder.resolve()
-        files = path.rglob("*.parquet") if path.is_dir() else ()
-        return all(p.resolve().is_relative_to(folder) for p in itertools.chain([path], files))
+        if not path.resolve().is_relative_to(folder):
+            return False
+        return all(file.resolve().is_relative_to(folder) for file in files_of(path))
 
     def _value(self, value: Any, depth: int) -> Any:
         if depth > MOST_DEPTH + 8:

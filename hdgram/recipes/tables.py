@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import without_nan
+from hdgram.data.features import Held, as_floats, frame_of, without_nan
 from hdgram.data.inputs import Input
-from hdgram.data.names import DATASET, distinct_names
+from hdgram.data.lookups import Lookups
+from hdgram.data.names import DATASET, ROW, distinct_names
 from hdgram.errors import HdgramError
+from hdgram.methods.arrays import dense
 
 MOST_CELLS = 2_000_000
 _TYPES: dict[str, Any] = {
@@ -97,17 +99,22 @@ def frame_from_json(columns: list[dict[str, Any]]) -> pl.DataFrame:
 
 def input_to_json(data: Input) -> dict[str, Any]:
     width = len(data.matrix_names) + len(data.frame.collect_schema())
+    width += sum(len(block.names) for block in data.lookups.blocks())
     if (cells := data.count_rows() * width) > MOST_CELLS:
         raise HdgramError(
             f"A spec file holds a table of up to {MOST_CELLS:,} cells, and this one has {cells:,}. "
             "Write it to a file, as with sink('data.parquet'), and begin with hd(path)."
         )
     members = [[key, sorted(names)] for key, names in (data.members or {}).items()]
+    lookups = data.lookups
     extras = {
         "matrix": len(data.matrix_names), "bare": data.bare, "labels": list(data.labels),
         "arrays": {name: list(parts) for name, parts in data.spread.items()}, "members": members,
         "seconds": list(data.seconds), "headless": data.headless, "omitted": dict(data.omitted),
-        "omitted_text": data.omitted_text,
+        "omitted_text": data.omitted_text, "embedded": data.embedded,
+        "raw": _block_to_json(lookups.raw), "displaced": _block_to_json(lookups.displaced),
+        "embeddings": {name: _block_to_json(own) for name, own in lookups.embeddings.items()},
+        "colors": dict(lookups.colors),
         "feature_info": data.feature_info is not None and frame_to_json(data.feature_info),
     }  # fmt: skip
     return {
@@ -139,4 +146,24 @@ def input_from_json(saved: dict[str, Any]) -> Input:
         headless=bool(saved.get("headless")),
         omitted={str(name): str(why) for name, why in saved.get("omitted", {}).items()},
         omitted_text=int(saved.get("omitted_text", 0)),
+        embedded=bool(saved.get("embedded")),
+        lookups=_lookups_from_json(saved, len(frame)),
     )
+
+
+def _block_to_json(block: Held | None) -> Any:
+    return block and frame_to_json(frame_of(dense(block.values), block.names))
+
+
+def _lookups_from_json(saved: dict[str, Any], rows: int) -> Lookups:
+    def block(columns: Any) -> Held:
+        if len(frame := frame_from_json(columns)) != rows:
+            raise ValueError("a stored array differs from the table in length")
+        return Held(tuple(frame.columns), as_floats(frame), ROW)
+
+    raw, displaced = (block(saved[key]) if key in saved else None for key in ("raw", "displaced"))
+    embeddings = {name: block(own) for name, own in saved.get("embeddings", {}).items()}
+    colors = {
+        name: {k: str(c) for k, c in own.items()} for name, own in saved.get("colors", {}).items()
+    }
+    return Lookups(raw, displaced, embeddings, colors)

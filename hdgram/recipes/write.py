@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.files import stamp
+from hdgram.data.files.folders import files_of
 from hdgram.data.roles import named
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
@@ -33,10 +34,10 @@ def as_recipe(plan: Plan, folder: Path) -> str:
 
 
 def digest(path: Path) -> str:
-    """The SHA-256 of a file, or of a folder's Parquet files one after another."""
+    """The SHA-256 of a file, or of the files that a folder stands for, one after another."""
     stamp(path)
     total = hashlib.sha256()
-    for file in sorted(path.rglob("*.parquet")) if path.is_dir() else [path]:
+    for file in sorted(files_of(path)):
         with file.open("rb") as content:
             hashlib.file_digest(content, lambda: total)
     return total.hexdigest()
@@ -115,6 +116,7 @@ class _Writer:
             info = reading.info(info)
         if not data:
             data, roles = input_to_json(reading.narrowed()), reading.roles[0]
+            data["options"] = self._value(source.options.chosen(), "hd()")
             if (
                 not reading.reads_features and roles.rule != "columns"
             ):  # they would not be found again

@@ -11,14 +11,16 @@ import polars as pl
 
 from hdgram.data.key_names import PERHAPS_TIMES, is_row_key, spelling
 from hdgram.data.names import DATASET, POSITION
+from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.records.claims import Claims
-from hdgram.records.record import fingerprint
+from hdgram.records.record import Record, fingerprint
 from hdgram.scene.channels import Channel, Color, Dash, Encoder
 from hdgram.scene.composition import Plan, chains
 from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
+from hdgram.scene.palettes import as_hex
 from hdgram.scene.placement import XY, titled
 from hdgram.scene.scales import Encoded
 from hdgram.scene.themes import Theme
@@ -57,6 +59,25 @@ def with_implied_tour(variant: Variant, run: Run) -> Variant:
     return replace(variant, records=(*variant.records, Tour()))
 
 
+def _with_stored(variant: Variant, table: Table) -> Variant:
+    """With the embeddings and colours that the input stores, where records call for them."""
+
+    def spelt_out(record: Record) -> Record:
+        if isinstance(record, Color) and record.palette is None and isinstance(record.column, str):
+            colors = table.lookups.colors.get(record.column, {})
+            hexes = {
+                category: as_hex(color[:7] if color[:1] == "#" else color)
+                for category, color in colors.items()
+            }
+            is_as_stored = colors and table.schema.get(record.column) == pl.Enum(colors)
+            return (
+                record.replaced(palette=hexes) if is_as_stored and all(hexes.values()) else record
+            )
+        return record.spelt_out(table) if isinstance(record, XY) else record
+
+    return replace(variant, records=tuple(map(spelt_out, variant.records)))
+
+
 def completed(run: Run, variant: Variant) -> Run:
     """The run with the steps that drawing adds."""
     if view := view_of(variant):
@@ -85,7 +106,7 @@ def _loaded(run: Run, variant: Variant) -> Run:
             n
             for n in table.metadata
             if is_row_key(n)
-            or spelling(n) in (*PERHAPS_TIMES, POSITION, "date")
+            or spelling(n) in (*PERHAPS_TIMES, POSITION)
             or table.schema[n].is_temporal()
         ]
     if any(isinstance(record, Mark) and record.reads_features() for record in drawing):
@@ -113,7 +134,7 @@ class Computed:
     @classmethod
     def of(cls, chain: Chain, variant: Variant, claimed: Claims) -> "Computed":
         run = chain.run(variant, claimed)
-        variant = with_implied_tour(variant, run)
+        variant = with_implied_tour(_with_stored(variant, run.table), run)
         run = completed(run, variant)
         run = _loaded(run, variant) if run.table.streamed else run
         table = run.table

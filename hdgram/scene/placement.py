@@ -43,6 +43,13 @@ class XY(Record):
     def columns(self) -> list[Any]:
         return [column for column in (self.x, self.y, self.z) if column is not None]
 
+    def spelt_out(self, table: Table) -> "XY":
+        """A stored embedding's name stands for its first two columns."""
+        stored = table.lookups.embedding(self.x)
+        if stored is None or self.y is not None or table.has(self.x):
+            return self
+        return self.replaced(**dict(zip("xy", stored.names, strict=False)))
+
     def place(self, table: Table) -> "Placement":
         logged = "xyz" if self.log is True else "".join(self.log or ())
         parts = [
@@ -57,12 +64,9 @@ class XY(Record):
             )
         if self.order is not None and "category" not in kinds.values():
             raise HdgramError("xy(order=…) sorts a categorical axis, and there is none. Drop it.")
-        equal = (
-            table.space.embedded
-            and not logged
-            and all(_is_feature(table, c) for c in self.columns())
-        )
-        return Placement(np.column_stack(at), axes, equal)
+        is_embedded = table.space.embedded and all(_is_feature(table, c) for c in self.columns())
+        is_stored = all(map(table.lookups.is_coordinate, self.columns()))
+        return Placement(np.column_stack(at), axes, (is_embedded or is_stored) and not logged)
 
 
 @dataclass(frozen=True)
@@ -102,6 +106,8 @@ def column_axis(
     numbers = as_numbers(values)
     if _is_feature(table, column):
         axis = _feature_axis(table, table.features.places[column], numbers)
+    elif table.lookups.is_coordinate(column):
+        axis = Axis(title, span(numbers, title), ticks=False, digits=4)
     else:
         axis = Axis(
             title, span(numbers, title), "time" if is_time(values.dtype) else "number", digits=7

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from hdgram.data.roles import named
 from hdgram.data.source import SEED, Source
 from hdgram.spec.charts import Chart
 from hdgram.spec.charts import Layout as Layout
@@ -51,7 +52,8 @@ def hd(
     Without `features`, a table of distances, a matrix, an array column or a family such as `roi1`,
     `roi2`, ... serves; or else the numeric columns, less keys and labels. `explain()` gives the
     reasons. `feature_info` is a table about the features, keyed by `dimension`. `seed` drives every
-    random step. A path also takes the options of `read`.
+    random step. A path also takes the options of `read`, and any data `missing`. Of an AnnData,
+    `layer` chooses the matrix, and `features` may name an `obsm` array.
 
     >>> chart = hd(datasets.iris()).color("species")
     """
@@ -71,16 +73,23 @@ def load(path: str | os.PathLike[str], data: Any = None) -> Any:
     return Spec(plan) if isinstance(plan, Chain) else Layout(plan)
 
 
-def read(path: Any, **options: Any) -> pl.DataFrame:
-    """Read delimited text, gzip, xlsx, Parquet, JSON, JSON Lines, npy, npz or MATLAB files.
+def read(path: Any, *, exclude: Any = None, **options: Any) -> pl.DataFrame:
+    """Read a table from text, a workbook, or a file of any format in [the manual](data.md#files).
 
-    Each option overrides a guess: `separator`, `decimal`, `header` (False, or the number of rows
+    Each option overrides a guess: `separator`, `decimal`, `header` (False, or the number of lines
     above it), `missing` (further spellings of a gap), `encoding`, `date_format`, `sheet`,
-    `variable`, and `transpose` (for tables with one feature per row).
+    `variable`, `layer`, and `transpose` (for tables with one feature per row). `exclude` names
+    columns of the file to leave out.
 
     >>> datasets.iris().write_csv("iris.csv", separator=";", decimal_comma=True)
     >>> hdgram.read("iris.csv").shape
     (150, 5)
     """
-    source = Source(Path(path), options=options)
-    return source.attempt(lambda: source.survey().data.as_frame())
+    source = Source(Path(path), exclude=exclude, options=options)
+
+    def table() -> pl.DataFrame:
+        survey = source.survey()
+        left = named(survey, () if source.exclude is None else source.exclude, "exclude")
+        return survey.data.as_frame().drop(left) if left else survey.data.as_frame()
+
+    return source.attempt(table)

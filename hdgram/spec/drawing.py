@@ -102,6 +102,7 @@ class DrawingVerbs(Verbs):
         """Draw the named columns, with no PCA added. Numbers, dates and categories all serve.
 
         `log` is True, or the axes to apply it to, such as `"x"`. `order` sorts a categorical axis.
+        An AnnData's `obsm` name, as in `xy("X_umap")`, draws its first two columns as a map.
 
         >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width", log="x").color("species")
         """

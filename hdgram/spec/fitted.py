@@ -1,11 +1,13 @@
 """What `fit()` returns."""
 
+import os
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.snapshot import snapshot
+from hdgram.data.files.options import IN_MEMORY, ReadOptions
+from hdgram.data.snapshot import is_anndata, snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 from hdgram.steps.chain import Chain
@@ -17,8 +19,9 @@ from hdgram.steps.step import Learned
 class Fitted:
     """A chain's fitted steps, with the columns' roles fixed. It can be pickled."""
 
-    def __init__(self, run: Run, spec: type[Any]) -> None:
+    def __init__(self, run: Run, spec: type[Any], options: ReadOptions) -> None:
         self._spec, self._seed = spec, run.seed
+        self._options = {name: own for name, own in options.chosen().items() if name in IN_MEMORY}
         self._learned = Learned(tuple(stage.outcome.fit for stage in run.stages))
         self._learned.gather()
         #: The features that new rows must have, and those that the steps make of them.
@@ -54,11 +57,14 @@ class Fitted:
     def transform(self, data: Any, **read_options: Any) -> Any:
         """A spec of new rows in the fitted space. A bare array needs the features in their order.
 
+        They are read with the fit's `missing=` and `layer=`, unless those are given again.
         >>> fitted = hd(datasets.iris()[::2]).reduce("tsne").fit()
         >>> fitted.transform(datasets.iris()[1::2]).to_numpy().shape
         (75, 2)
         """
-        source = Source(data, options=read_options).with_fitted_features(
+        has_layers = is_anndata(data) or isinstance(data, str | os.PathLike)
+        options = {n: own for n, own in self._options.items() if n != "layer" or has_layers}
+        source = Source(data, options=options | read_options).with_fitted_features(
             self.features, self._width, ragged=self._members is not None
         )
         return self._spec(Chain(source, self._seed, (Transform(learned=self._learned),)))

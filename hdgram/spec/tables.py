@@ -48,6 +48,23 @@ class TableOutputs(Verbs):
             self._result(lambda chain: results.sink(chain, draft))
         return target
 
+    @verb
+    def to_anndata(self, into: Any = None) -> Any:
+        """An AnnData with each embedding in `obsm`, as `X_pca` or `X_tsne`, and columns in `obs`.
+
+        `into` is an AnnData to write them to, in place. Its rows are paired by name, and those that
+        the chain left out get gaps. A new one also holds the features before they were reduced.
+
+        >>> cells = hd(datasets.iris()).cluster(k=3).reduce().to_anndata()
+        >>> list(cells.obsm), list(cells.obs)
+        (['X_pca'], ['species', 'cluster'])
+        """
+        from hdgram.steps.to_anndata import to_anndata
+
+        return self._result(
+            lambda chain: to_anndata(results.single_run(chain, "to_anndata()"), into)
+        )
+
     def missing(self) -> pl.DataFrame:
         """The `row` and `column` of each gap in the input.
 
@@ -74,7 +91,11 @@ class TableOutputs(Verbs):
         """
         from hdgram.spec.fitted import Fitted
 
-        return self._result(lambda chain: Fitted(results.single_run(chain, "fit()"), type(self)))
+        return self._result(
+            lambda chain: Fitted(
+                results.single_run(chain, "fit()"), type(self), chain.source.options
+            )
+        )
 
     def path(self) -> Array:
         """A tour's frames, as an array of shape (frames, features, dims).

@@ -14,7 +14,7 @@ from hdgram.data.names import distinct_names
 from hdgram.data.roles import choose_roles
 from hdgram.data.source import Source
 from hdgram.data.survey import Survey
-from hdgram.errors import HdgramError, warn
+from hdgram.errors import HdgramError, listing, warn
 from hdgram.limits import require_panels
 from hdgram.records.claims import Claims
 from hdgram.records.columns import ColumnOrVector
@@ -108,11 +108,8 @@ class Chain:
     def run(self, variant: Variant, claimed: Claims) -> Run:
         survey = self.source.survey()
         roles = choose_roles(survey, self.source.features, self.source.exclude, claimed)
-        for name, cells in roles.nearly_numeric:
-            warn(
-                f"Column {name!r} is nearly all numbers, but is left out of the features for "
-                f"{cells}. Correct those cells, read them as gaps with missing=, or exclude= it."
-            )
+        if roles.nearly_numeric:
+            warn(_stray_text(roles.nearly_numeric))
         colors = [vars(r)["column"] for r in variant.records if r.verb == "color"]
         info = (
             self.source.feature_info
@@ -153,6 +150,15 @@ def reads_features(records: Iterable[Record]) -> bool:
     said = [(record, own) for record in records if (own := record.reads_features()) is not None]
     steps = [own for record, own in said if isinstance(record, Step)]
     return steps[0] if steps else not said or any(own for _, own in said)
+
+
+def _stray_text(columns: tuple[tuple[str, str], ...]) -> str:
+    (name, cells), others = columns[0], listing((name for name, _ in columns[1:]), 3)
+    return (
+        f"Column {name!r} is nearly all numbers, but is left out of the features for {cells}."
+        f"{f' So it is with {others}.' if others else ''} Correct those cells, read them as gaps "
+        "with missing=, or leave the column out with exclude=."
+    )
 
 
 def _with_vectors(record: Record, survey: Survey) -> Record:

@@ -160,7 +160,6 @@ def test_ambiguous_dates_stay_text_until_the_format_is_given(reading, tmp_path):
         ("a,b\n1,2\n3,4,5\n6,7\n8,9\n", "t.csv", "line 3 has 3 cells"),
         ('a,b\n1,2\n3,"four\n', "t.csv", "line 3 opens a quote"),
         ("a;b\n1.234;2\n", "t.csv", "'1.234' in column 'a'.*decimal="),
-        ("a,b\nmm,g\n1,2\n3,4\n", "t.csv", "lines 1 and 2 both look like headers"),
         (gzip.compress(CLEAN.encode())[:-12], "t.csv.gz", "cut short"),
         ('{"a": 1}\n{"a": ', "t.jsonl", "line 2"),
         ("[" * 100_000, "t.json", "nested"),
@@ -266,7 +265,7 @@ def test_a_surprise_after_thousands_of_rows(tmp_path, monkeypatch, large, line, 
 
 def test_a_large_clean_csv_is_a_scan_and_still_checked(tmp_path, monkeypatch):
     monkeypatch.setattr(scan, "LARGE_BYTES", 0)
-    usual = "".join(f"{i % 7},{i % 5}.5,{i % 3 or ''}\n" for i in range(20_000))
+    usual = "".join(f"{i % 7},{i % 5}.5,{i % 3}\n" for i in range(20_000))
     (tmp_path / "t.csv").write_text(f"a,b,c\n{usual}{usual}")
     assert "Csv SCAN" in hd(tmp_path / "t.csv").filter("a > 3").normalize().explain()
     (tmp_path / "t.csv").write_text(f"a,b,c\n{usual}1,2\n{usual}")

@@ -1,115 +1,140 @@
 """Give each column of text cells the type that all its cells support."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from hdgram.data.files import numbers
 from hdgram.data.files.dates import as_dates, as_given_dates
+from hdgram.data.files.missing import MARKS, TEXT_GAPS, spellings
 from hdgram.data.files.options import ReadOptions
 from hdgram.errors import HdgramError
 
-#: Gaps in any column.
-TEXT_GAPS = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
-#: Gaps among numbers, dates and booleans, in any letter case.
-GAPS = [
-    *(gap.lower() for gap in TEXT_GAPS),
-    *("?", "-", "--", "---", "–", "—", ".", "..", "...", "none", "nil", "missing", "n.a.", "\\n"),
-    *("nat", "-nan", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"),
-]
+_BATCH_CELLS = 2**17
+#: No number, date or boolean is as long.
+_MAX_VALUE = 400
 
 
-def is_gap(cells: pl.Expr, options: ReadOptions) -> pl.Expr:
-    spellings = [*GAPS, *(str(gap).lower() for gap in options.missing)]
-    return cells.is_null() | cells.str.to_lowercase().is_in(spellings)
+class Typed(NamedTuple):
+    frame: pl.DataFrame
+    #: The decimal marks that some column's cells leave no doubt of.
+    decimals: frozenset[str]
+    #: The cells that were taken for gaps among values, without repeats.
+    gaps: frozenset[str]
 
 
-def typed(cells: pl.DataFrame, options: ReadOptions, separator: str | None = None) -> pl.DataFrame:
+class AmbiguousNumber(HdgramError):
+    """A cell such as 1.234, in a table that gives no other clue."""
+
+
+def typed(cells: pl.DataFrame, options: ReadOptions, separator: str | None = None) -> Typed:
     """`cells` holds only text. The file's `separator` helps to tell what 1,234 means."""
     if not cells.width or not len(cells):
-        return cells
-    # One long column, so that the work does not grow with the number of expressions.
-    cell = pl.col("cell")
-    stacked = (
-        pl.concat([c.rename("cell") for c in cells], rechunk=True)
-        .to_frame()
-        .select(cell.str.strip_chars(), column=pl.int_range(pl.len()) // len(cells))
-    )
-    stacked = stacked.with_columns(value=pl.when(~is_gap(cell, options)).then(cell))
-    stacked = stacked.with_columns(bare=numbers.undressed(pl.col("value")))
-    facts = _facts(stacked)
-    marks = _decimal_marks(facts, cells.columns, options.decimal, separator)
-    bare = pl.col("bare")
-    stacked = stacked.with_columns(
-        pl.when(pl.lit(pl.Series([m == "," for m in marks])).gather(pl.col("column")))
-        .then(numbers.plain(bare, ","))
-        .otherwise(numbers.plain(bare, "."))
-        .alias("plain")
-    )
-    columns, dated = [], False
-    for j, (name, mark) in enumerate(zip(cells.columns, marks, strict=True)):
-        own = stacked.slice(j * len(cells), len(cells))
-        values, column = own["value"].rename(name), None
-        if not values.count():
-            column = values.cast(pl.Float64)
-        elif (
-            options.date_format
-            and (column := as_given_dates(values, options.date_format)) is not None
-        ):
-            dated = True
-        elif mark:
-            column = _as_numbers(own["plain"].rename(name))
-        elif values.str.to_lowercase().is_in(["true", "false"]).all():
-            column = values.str.to_lowercase() == "true"
-        else:
-            column = as_dates(values)
-        columns.append(_as_text(own["cell"].rename(name), options) if column is None else column)
+        return Typed(cells, frozenset(), frozenset())
+    readings = [reading for batch in _batches(cells) for reading in _readings(batch, options)]
+    certain = frozenset(next(iter(r.numbers)) for r in readings if len(r.numbers) == 1)
+    columns, gaps, dated = [], set[str](), False
+    for text, reading in zip(cells, readings, strict=True):
+        column = _as_given_dates(text, options)
+        dated |= column is not None
+        if column is None and reading.numbers:
+            mark = options.decimal or _decimal_mark(reading, text.name, certain, separator)
+            column = reading.numbers[mark]
+        elif column is None:
+            column = _as_other_values(text, options)
+        gaps.update(() if column is None else reading.gaps)
+        columns.append(_as_text(text, options) if column is None else column.alias(text.name))
     if options.date_format and not dated:
         raise HdgramError(f"no column fits date_format={options.date_format!r}.")
-    return pl.DataFrame(columns)
+    return Typed(pl.DataFrame(columns), certain, frozenset(gaps))
 
 
-def _facts(stacked: pl.DataFrame) -> pl.DataFrame:
-    """Per column: which decimal marks fit every cell, and a cell in which the mark matters."""
-    bare = pl.col("bare")
-    return (
+class _Reading(NamedTuple):
+    #: The column's numbers under each decimal mark that fits all its cells.
+    numbers: dict[str, pl.Series | None]
+    #: A cell in which the mark matters.
+    example: str | None
+    gaps: list[str]
+
+
+def _batches(cells: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    step = max(1, _BATCH_CELLS // len(cells))
+    return (cells[:, start : start + step] for start in range(0, cells.width, step))
+
+
+def _readings(cells: pl.DataFrame, options: ReadOptions) -> Iterator[_Reading]:
+    """The columns stand in one long one, so that the work does not grow with their number."""
+    height, cell, value, bare = len(cells), pl.col("cell"), pl.col("value"), pl.col("bare")
+    marks = options.decimal or ".,"
+    if cells.width == 1 and height > _BATCH_CELLS:  # its first cells rule out a long column of text
+        first = next(_readings(head := cells.head(1_000), options))
+        if not first.numbers and head.n_unique() > len(first.gaps) + 1:
+            yield first
+            return
+    is_plain = cell.str.contains(numbers.WHOLE_OR_POINTED)
+    odd = pl.when(~is_plain).then(cell.str.head(_MAX_VALUE))
+    is_gap = odd.str.to_lowercase().is_in(spellings(options.missing)).fill_null(cell.is_null())
+    stacked = (
+        pl.concat([column.rename("cell") for column in cells], rechunk=True)
+        .to_frame()
+        .lazy()
+        .select(cell.str.strip_chars(), column=pl.int_range(pl.len(), dtype=pl.UInt32) // height)
+        .with_columns(odd=odd, is_gap=is_gap)
+        .with_columns(
+            is_mark=pl.col("odd").str.contains(MARKS).fill_null(False) & ~pl.col("is_gap")
+        )
+        .with_columns(value=pl.when(~pl.col("is_gap") & ~pl.col("is_mark")).then(cell))
+        .with_columns(odd=pl.when(value.is_not_null()).then("odd"))
+        .with_columns(bare=pl.coalesce(numbers.undressed(pl.col("odd")), value))
+        .collect()
+    )
+    fits = {mark: bare.str.contains(numbers.PATTERNS[mark]) for mark in marks}
+    facts = (
         stacked.with_columns(
-            *(bare.str.contains(pattern).alias(mark) for mark, pattern in numbers.PATTERNS.items()),
-            marked=pl.when(bare.str.contains("[.,]")).then("value"),
-            currency=pl.col("value").str.extract(r"(\p{Sc})"),
+            **fits,
+            example=pl.when(bare.str.contains("[.,]")).then(value),
+            currency=pl.col("odd").str.extract(r"(\p{Sc})"),
         )
         .group_by("column", maintain_order=True)
         .agg(
-            pl.col(".", ",").all() & (pl.col("currency").drop_nulls().n_unique() < 2),
-            pl.col("marked").drop_nulls().first(),
+            pl.col(*marks).all()
+            & (pl.col("currency").drop_nulls().n_unique() < 2)
+            & ((value.count() > 0) | ~pl.col("is_mark").any()),
+            pl.col("example").drop_nulls().first(),
+            gaps=cell.filter(value.is_null()).drop_nulls().unique(),
         )
+    )
+    plain = {
+        mark: stacked.select(numbers.plain(bare, mark)).to_series()
+        for mark in marks
+        if facts[mark].any()
+    }
+    for j, own in enumerate(facts.iter_rows(named=True)):
+        read = {m: _as_numbers(plain[m].slice(j * height, height)) for m in marks if own[m]}
+        yield _Reading(read, own["example"], own["gaps"])
+
+
+def _decimal_mark(
+    reading: _Reading, name: str, certain: frozenset[str], separator: str | None
+) -> str:
+    example = reading.example
+    if len(reading.numbers) == 1 or example is None:
+        return next(iter(reading.numbers))
+    if len(certain) == 1:
+        return next(iter(certain))
+    if not certain and (separator == "," or (separator != ";" and "," not in example)):
+        return "."
+    raise AmbiguousNumber(
+        f"{example!r} in column {name!r} could have decimals or thousands, and no other "
+        "cell tells which. Name the decimal mark with decimal='.' or decimal=','."
     )
 
 
-def _decimal_marks(
-    facts: pl.DataFrame, names: list[str], given: str | None, separator: str | None
-) -> list[str | None]:
-    """Each column's decimal mark, or None if it does not hold numbers."""
-    if given:
-        return [given if fits else None for fits in facts[given]]
-    rows = facts.select(".", ",", "marked").rows()
-    certain = {"." if point else "," for point, comma, _ in rows if point != comma}
-    marks: list[str | None] = []
-    for name, (point, comma, example) in zip(names, rows, strict=True):
-        if point != comma or not (point and example):
-            marks.append("." if point else "," if comma else None)
-        elif len(certain) == 1:
-            marks.append(next(iter(certain)))
-        elif "," not in certain and (separator == "," or (separator != ";" and "," not in example)):
-            marks.append(".")
-        else:
-            raise HdgramError(
-                f"{example!r} in column {name!r} could have decimals or thousands, and no other "
-                "cell tells which. Name the decimal mark with decimal='.' or decimal=','."
-            )
-    return marks
-
-
 def _as_numbers(plain: pl.Series) -> pl.Series | None:
+    if plain.null_count() == len(plain):
+        return plain.cast(pl.Float64)
     whole = plain.cast(pl.Int64, strict=False)
     if whole.null_count() == plain.null_count():
         return whole
@@ -118,8 +143,31 @@ def _as_numbers(plain: pl.Series) -> pl.Series | None:
     return None if is_long_code else floats
 
 
+def _values(cells: pl.Series, options: ReadOptions) -> pl.Series:
+    cell = pl.first().str.strip_chars()
+    is_gap = cell.str.head(_MAX_VALUE).str.to_lowercase().is_in(spellings(options.missing))
+    return cells.to_frame().select(pl.when(~is_gap).then(cell)).to_series()
+
+
+def _as_given_dates(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
+    if options.date_format and (values := _values(cells, options)).count():
+        return as_given_dates(values, options.date_format)
+    return None
+
+
+def _as_other_values(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
+    """Booleans or dates. The first cells rule out nearly every column of text."""
+    if not _values(cells.head(200), options).str.contains(r"(?i)\d|^(true|false)$").all():
+        return None
+    values = _values(cells, options)
+    if values.str.contains("(?i)^(true|false)$").all():
+        return values.str.to_lowercase() == "true" if values.count() else None
+    return as_dates(values)
+
+
 def _as_text(cells: pl.Series, options: ReadOptions) -> pl.Series:
     gaps = [*TEXT_GAPS, *map(str, options.missing)]
+    cells = cells.str.strip_chars() if cells.str.contains(r"^\s|\s$").any() else cells
     others = cells.filter(~cells.is_in(gaps))
     # Among two-letter codes, NA is Namibia or North America.
     if len(others) and others.str.contains("^[A-Z]{2}$").all() and "NA" not in options.missing:

@@ -4,8 +4,10 @@ import re
 
 import polars as pl
 
+from hdgram.data.key_names import names_date
 from hdgram.errors import HdgramError
 
+_EPOCH_SERIAL = 25_569
 _TIMES = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f%#z")
 # What a column's first cell begins with, and the formats that it may then have.
 _SPELLINGS = {
@@ -69,3 +71,15 @@ def _parsed(cells: pl.Series, form: str) -> pl.Series:
 
 def _tidy(dates: pl.Series) -> pl.Series:
     return dates.dt.date() if (dates.dt.truncate("1d") == dates).all() else dates
+
+
+def with_serial_dates(frame: pl.DataFrame) -> pl.DataFrame:
+    """A column named as dates may hold a spreadsheet's count of days, here from 1970 to 2063."""
+    serials = [
+        column
+        for column in frame
+        if column.dtype.is_numeric() and names_date(column.name) and column.count()
+        if column.is_between(_EPOCH_SERIAL, 60_000).all()
+    ]
+    seconds = (((days - _EPOCH_SERIAL) * 86_400).round().cast(pl.Int64) for days in serials)
+    return frame.with_columns(_tidy((s * 10**6).cast(pl.Datetime("us"))) for s in seconds)

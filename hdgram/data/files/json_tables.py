@@ -8,6 +8,8 @@ from typing import Any
 import polars as pl
 
 from hdgram.data.files.cells import typed
+from hdgram.data.files.file import File
+from hdgram.data.files.missing import gap_notes
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.text import decode
 from hdgram.data.inputs import Input, from_frame
@@ -19,7 +21,8 @@ from hdgram.limits import require_memory
 _VALUE = re.compile(r"\S")
 
 
-def read_json(data: bytes, options: ReadOptions) -> Input:
+def read_json(file: File, options: ReadOptions) -> Input:
+    data = file.read()
     require_memory(80 * data.count(b","), "Parsing it", "Convert it to Parquet")
     try:
         table = snapshot(_as_table(_parsed(decode(data, options.encoding)), options.variable))
@@ -34,7 +37,8 @@ def read_json(data: bytes, options: ReadOptions) -> Input:
         return table
     frame = table.as_frame()
     text = typed(frame.select(pl.selectors.string()), options)
-    return replace(from_frame(frame.with_columns(text)), spread=table.spread)
+    notes = gap_notes(text.gaps, options.missing)
+    return replace(from_frame(frame.with_columns(text.frame)), spread=table.spread, notes=notes)
 
 
 def _parsed(text: str) -> Any:

@@ -17,6 +17,8 @@ def _pattern(decimal: str, thousands: str) -> str:
 
 
 PATTERNS = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+#: Cells that need no undressing, as nearly all are.
+WHOLE_OR_POINTED = r"^-?[0-9]+(?:\.[0-9]+)?$"
 
 
 def undressed(cells: pl.Expr) -> pl.Expr:
@@ -31,12 +33,6 @@ def undressed(cells: pl.Expr) -> pl.Expr:
         .str.replace_all(_DRESSING, "")
         .str.replace("^−", "-")
     )
-
-
-def is_number(cells: pl.Expr) -> pl.Expr:
-    """Under either decimal mark, and with or without leading zeros."""
-    bare = undressed(cells).str.replace(r"^0+([0-9])", "${1}")
-    return bare.str.contains(PATTERNS["."]) | bare.str.contains(PATTERNS[","])
 
 
 def plain(cells: pl.Expr, decimal: str) -> pl.Expr:

@@ -7,6 +7,9 @@ from hdgram.errors import HdgramError
 from hdgram.records.kinds import Choice, Either, Flag, Many, Number, Text, Whole
 from hdgram.records.record import Record, option
 
+#: The options that also apply to data in memory.
+IN_MEMORY = frozenset({"missing", "layer"})
+
 
 class ReadOptions(Record):
     verb = "read"
@@ -18,6 +21,7 @@ class ReadOptions(Record):
     date_format: str | None = option(Text(), default=None)
     sheet: str | int | None = option(Either(Text(), Whole(0)), default=None)
     variable: str | None = option(Text(), default=None)
+    layer: str | None = option(Text(), default=None)
     transpose: bool = option(Flag(), default=False)
 
     def check(self) -> None:

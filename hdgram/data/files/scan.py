@@ -4,6 +4,8 @@ A file is clean if Polars reads its two ends just as the careful reader does. A 
 middle raises a ComputeError, on which `Source.attempt` reads the file again with care.
 """
 
+import io
+import itertools
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,43 +13,51 @@ from typing import Any
 
 import polars as pl
 
-from hdgram.data.files.cells import TEXT_GAPS
-from hdgram.data.files.delimited import read_delimited
+from hdgram.data.files.delimited import read_text
+from hdgram.data.files.dialect import find_dialect, split_rows
+from hdgram.data.files.file import File
+from hdgram.data.files.missing import TEXT_GAPS
 from hdgram.data.files.options import ReadOptions
-from hdgram.data.files.totals import ends_in_total_label
-from hdgram.data.inputs import Input, from_frame
+from hdgram.data.files.sheet.rows import filled_rows, first_rows
+from hdgram.data.files.sheet.totals import ends_in_total_label
+from hdgram.data.files.text import Lines
+from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError
 
 LARGE_BYTES = 4 * 2**20
 _END_BYTES = 2**16
 
 
-def scan_if_clean(path: Path, options: ReadOptions) -> Input | None:
-    if path.stat().st_size < LARGE_BYTES or options.encoding not in (None, "utf-8", "utf8"):
+def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
+    path = file.path
+    is_large = not file.is_packed and path.stat().st_size >= LARGE_BYTES
+    if not is_large or options.transpose or options.encoding not in (None, "utf-8", "utf8"):
         return None
-    sample, gaps = _both_ends(path), [*TEXT_GAPS, *map(str, options.missing)]
+    gaps = [*TEXT_GAPS, *map(str, options.missing)]
     try:
-        careful = read_delimited(sample, options.replaced(encoding="utf-8"))
-        if careful.notes or careful.frame.is_empty() or ends_in_total_label(careful.frame):
+        sample = _both_ends(file, options)
+        careful, dialect, first_line = read_text(partial(io.BytesIO, sample), len(sample), options)
+        expected = careful.as_frame()
+        if dialect.vector_size or expected.is_empty() or ends_in_total_label(expected):
             return None
         settings: dict[str, Any] = {
-            "separator": careful.separator,
+            "separator": dialect.separator,
             "has_header": False,
-            "skip_lines": careful.first_line - 1,
-            "schema": careful.frame.schema,
+            "skip_lines": first_line - 1,
+            "schema": expected.schema,
             # Each spelling slows the scan. One that turns up later among numbers raises an error.
             "null_values": [gap for gap in gaps[1:] if gap.encode() in sample] or None,
         }
         text = pl.selectors.string()
         tidied = pl.when(~text.is_in(gaps)).then(text)
-        if not pl.read_csv(sample, **settings).with_columns(tidied).equals(careful.frame):
+        if not pl.read_csv(sample, **settings).with_columns(tidied).equals(expected):
             return None
-        codes = [column.name for column in careful.frame if column.dtype.is_integer()]
+        codes = [column.name for column in expected if column.dtype.is_integer()]
         codes = codes if codes and _has_leading_zeros(path, settings) else []
     except (HdgramError, pl.exceptions.PolarsError):
         return None
-    last = careful.frame[:, -1]
-    has_short_lines = cache(partial(_has_short_lines, path, careful.frame.width, settings))
+    last = expected[:, -1]
+    has_short_lines = cache(partial(_has_short_lines, path, expected.width, settings))
 
     def guard(column: pl.Series) -> pl.Series:
         # Polars pads short and empty rows with nulls, so only a null here can hide one.
@@ -56,11 +66,11 @@ def scan_if_clean(path: Path, options: ReadOptions) -> Input | None:
         return column
 
     checked = pl.col(last.name).map_batches(guard, last.dtype, is_elementwise=True)
-    as_text = {**careful.frame.schema, **dict.fromkeys(codes, pl.String)}
+    as_text = {**expected.schema, **dict.fromkeys(codes, pl.String)}
     scan = pl.scan_csv(path, glob=False, **{**settings, "schema": as_text})
     whole = [pl.col(name).map_batches(_as_whole, pl.Int64, is_elementwise=True) for name in codes]
-    rows = from_frame(scan.with_columns(whole).with_columns(checked).with_columns(tidied))
-    return replace(rows, provisional_bytes=path.stat().st_size, headless=not careful.has_header)
+    rows = scan.with_columns(whole).with_columns(checked).with_columns(tidied)
+    return replace(careful, frame=rows, provisional_bytes=path.stat().st_size)
 
 
 def _has_leading_zeros(path: Path, settings: dict[str, Any]) -> bool:
@@ -77,12 +87,16 @@ def _as_whole(cells: pl.Series) -> pl.Series:
     return numbers
 
 
-def _both_ends(path: Path) -> bytes:
-    with path.open("rb") as file:
-        head = file.read(_END_BYTES) + b"".join(file.readline() for _ in range(8))
-        file.seek(max(file.tell(), path.stat().st_size - len(head)))
-        file.readline()
-        return head + file.read()
+def _both_ends(file: File, options: ReadOptions) -> bytes:
+    """The lines that show the layout, and the last ones."""
+    with file.open() as stream:
+        lines = Lines(stream, "utf-8")
+        first_rows(filled_rows(split_rows(lines, find_dialect(lines, options))))
+        stream.seek(0)
+        head = b"".join(itertools.islice(stream, lines.line - 1))
+        stream.seek(max(len(head) - 1, file.path.stat().st_size - _END_BYTES - len(head) // 8))
+        stream.readline()
+        return head + stream.read()
 
 
 def _has_short_lines(path: Path, width: int, settings: dict[str, Any]) -> bool:

@@ -1,0 +1,158 @@
+"""Read a long body a block at a time, so that its text is never held whole.
+
+Polars parses each block that is regular, straight to numbers if it can. Only the few lines around
+an irregular one are split in Python, which also names the line of any fault.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.files.cells import AmbiguousNumber, typed
+from hdgram.data.files.dialect import Dialect
+from hdgram.data.files.missing import TEXT_GAPS
+from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.sheet.body import Body
+from hdgram.data.files.sheet.rows import Row
+from hdgram.data.files.text import Lines
+
+SMALLEST, LARGEST = 2**16, 2**22
+#: Polars' time and memory for a block also go by its columns, so a wide one needs some rows.
+_MIN_BYTES_PER_COLUMN, _MAX_BYTES_PER_COLUMN = 64, 2_048
+
+
+class Blocks:
+    """Columns that are numbers in the `head` become numbers. The others stay text."""
+
+    def __init__(
+        self, body: Body, head: pl.DataFrame, dialect: Dialect, options: ReadOptions, text: set[str]
+    ) -> None:
+        self._body, self._dialect = body, dialect
+        self._options = options = options.replaced(date_format=None)
+        self.schema: dict[str, pl.DataType] = dict.fromkeys(body.columns, pl.String())
+        #: Columns that proved not to be numbers, and so must be read again.
+        self.spoiled: set[str] = set()
+        self.gaps: set[str] = set()
+        try:
+            first = typed(head.drop(text), options, dialect.separator)
+        except AmbiguousNumber:
+            return
+        if len(first.decimals) < 2:
+            self.schema |= {
+                c.name: c.dtype for c in first.frame if c.dtype.is_numeric() and c.count()
+            }
+            self._options = options.replaced(
+                decimal=options.decimal or min(first.decimals, default=".")
+            )
+        self._is_sure = bool(options.decimal or first.decimals) or dialect.separator == ","
+
+    def read(self, head: pl.DataFrame, lines: Lines, rows: Iterator[Row]) -> pl.DataFrame:
+        width = len(self.schema)
+        smallest = size = max(SMALLEST, _MIN_BYTES_PER_COLUMN * width)
+        largest = max(LARGEST, _MAX_BYTES_PER_COLUMN * width)
+        frames = [self._accepted(head, self._numbers(head))]
+        while block := lines.peek(size):
+            if not self._body.held and (found := self._regular(block)) is not None:
+                frames.append(found[0])
+                lines.skip(block, found[1])
+                size = min(2 * size, largest)
+            elif size > smallest:
+                size = max(min(size, len(block)) // 4, smallest)
+            else:
+                cells = self._body.cells(_until(rows, lines, lines.line + block.count("\n")))
+                frames.append(self._accepted(cells, self._numbers(cells)))
+        if self.spoiled:
+            return pl.DataFrame()
+        return pl.concat(frames, how="vertical_relaxed")
+
+    def _regular(self, block: str) -> tuple[pl.DataFrame, int] | None:
+        """The block's rows and its number of lines, if every line is a record or part of one."""
+        data = self._dialect.tidied(block).encode()
+        quoted = not self._dialect.vector_size and '"' in block
+        if quoted and f'{self._dialect.separator} "' in block:
+            return None
+        if not _has_leading_zeros(data, self._dialect.separator):
+            gap = next((gap for gap in TEXT_GAPS[1:] if gap in self.gaps), None)
+            if (found := self._parsed(data, self.schema, quoted, gap)) is not None:
+                return found
+        if (found := self._parsed(data, dict.fromkeys(self.schema, pl.String()), quoted)) is None:
+            return None
+        numbers = self._numbers(found[0])
+        is_worded = 2 * sum(not column.dtype.is_numeric() for column in numbers) > numbers.width
+        return None if is_worded else (self._accepted(found[0], numbers), found[1])
+
+    def _parsed(
+        self, data: bytes, schema: dict[str, pl.DataType], quoted: bool, gap: str | None = None
+    ) -> tuple[pl.DataFrame, int] | None:
+        separator = self._dialect.separator
+        try:
+            frame = pl.read_csv(
+                data, has_header=False, schema=schema, separator=separator, null_values=gap,
+                quote_char='"' if quoted else None, decimal_comma=self._options.decimal == ",",
+                empty_string_is_null=False,
+            )  # fmt: skip
+        except (pl.exceptions.PolarsError, ValueError):
+            return None
+        text = [name for name, dtype in schema.items() if dtype == pl.String]
+        frame = frame.with_columns(frame[name].fill_null(gap) for name in text) if gap else frame
+        # Polars pads short and empty rows, so only a row that ends in an empty cell can be one.
+        if not quoted and not _empty(frame[:, -1]).any():
+            return frame, len(frame)
+        bytes_, lines = np.frombuffer(data, np.uint8), data.count(b"\n") + (data[-1:] != b"\n")
+        inside = sum(frame[n].str.count_matches(separator, literal=True).sum() for n in text)
+        if np.count_nonzero(bytes_ == ord(separator)) - inside != len(frame) * (frame.width - 1):
+            return None
+        if lines != len(frame) and (separator in "\t " or frame.width == 1):
+            return None
+        bare = frame.filter(_empty(frame[:, -1]))
+        rest = bare.columns[1:] or bare.columns
+        is_note = len(bare) and np.logical_and.reduce([_empty(bare[n]) for n in rest]).any()
+        return None if is_note else (frame, lines)
+
+    def _numbers(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """The columns that have been numbers so far, as whatever they are here."""
+        names = [name for name, dtype in self.schema.items() if dtype != pl.String]
+        found = typed(pl.DataFrame([cells[name] for name in names]), self._options)
+        self.gaps |= found.gaps
+        return found.frame
+
+    def _accepted(self, cells: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:
+        columns = cells.to_dict()
+        for column in numbers:
+            name = column.name
+            if not column.count():
+                column = column.cast(self.schema[name])
+            elif not column.dtype.is_numeric():
+                # A decimal comma may show that the points so far marked thousands.
+                doubts_all = not self._is_sure and column.cast(pl.String).str.contains(",").any()
+                self.spoiled.update(numbers.columns if doubts_all else [name])
+            elif column.dtype.is_float():
+                self.schema[name] = column.dtype
+            columns[name] = column
+        self.schema |= dict.fromkeys(self.spoiled, pl.String())
+        return pl.DataFrame(columns)
+
+
+def _until(rows: Iterator[Row], lines: Lines, end: int) -> Iterator[Row]:
+    for row in rows:
+        yield row
+        if lines.line >= end:
+            return
+
+
+def _empty(column: pl.Series) -> pl.Series:
+    return column.fill_null("") == "" if column.dtype == pl.String else column.is_null()
+
+
+def _has_leading_zeros(data: bytes, separator: str) -> bool:
+    """Polars would drop them from a column of whole numbers that turns out to hold codes."""
+    x = np.frombuffer(data, np.uint8)
+    starts = np.flatnonzero(
+        (x[:-1] == ord("0"))
+        & (x[1:] - np.uint8(ord("0")) < 10)
+        & (np.r_[np.uint8(10), x[:-2]] - np.uint8(ord("0")) > 9)
+    )
+    return bool(
+        np.isin(x[starts - 1], [ord(c) for c in f'{separator}\n" ']).any() or 0 in starts[:1]
+    )

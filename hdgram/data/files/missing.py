@@ -1,0 +1,100 @@
+"""How a gap is spelt, by default and by `missing=`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.dtypes import is_categorical
+from hdgram.data.failures import polars_errors
+from hdgram.data.features import as_floats
+from hdgram.data.inputs import Input, schema_of
+from hdgram.errors import listing
+from hdgram.methods.arrays import Matrix, dense, is_sparse
+
+#: Gaps in any column.
+TEXT_GAPS = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"]
+#: Gaps among numbers, dates and booleans, in any letter case. Only the first are self-evident.
+_PLAIN_GAPS = [*(gap.lower() for gap in TEXT_GAPS), "?", "-", "none", "missing", "nat", "-nan"]
+GAPS = [
+    *_PLAIN_GAPS,
+    *("--", "---", "–", "—", ".", "..", "...", "nil", "n.a.", "\\n"),
+    *("#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"),
+]
+#: Gaps only among numbers: stars, "n.d.", "(D)", "<LOD", and words that say there is no value.
+MARKS = (
+    r"(?i)^(?:[-–—_*?.:/\\#…†]+|(?:[a-z][./] ?){1,3}[a-z]\.?|[(\[][a-z]{1,2}[)\]]|nd|bdl|bql|nq"
+    r"|(?:< ?|below )?l?lo[dq]|< ?m?dl|not? (?:detected|determined|measured|available|applicable"
+    r"|recorded|data|answer|response)|undetermined|unknown|refused|don['’]t know|absent|filtered)$"
+)
+_GLIMPSED_ROWS = 10_000
+
+
+def spellings(missing: Sequence[Any]) -> list[str]:
+    return [*GAPS, *(str(gap).lower() for gap in missing)]
+
+
+def is_mark(cell: str) -> bool:
+    return bool(re.match(MARKS, cell))
+
+
+def gap_notes(found: Iterable[str], missing: Sequence[Any]) -> tuple[str, ...]:
+    """For the subtitle: those of the spellings that a reader might not take for gaps."""
+    known = {*_PLAIN_GAPS, *(str(gap).lower() for gap in missing)}
+    odd = sorted(cell for cell in set(found) if cell.lower() not in known)
+    return (f"read as gaps: {listing(odd, 4)}",) if odd else ()
+
+
+def with_gaps(data: Input, missing: Sequence[Any]) -> Input:
+    """Turn the numbers and the text in `missing` into gaps, whatever the data came from."""
+    if not missing:
+        return data
+    texts = pl.Series(list(map(str, missing)), dtype=pl.String)
+    codes = texts.cast(pl.Float64, strict=False).drop_nulls()
+    frame = _without_texts(data.frame, texts, data.labels)
+    columns = [
+        pl.when(~pl.col(name).is_in(codes.cast(dtype, strict=False).implode())).then(name)
+        if dtype.is_float()
+        else pl.when(~pl.col(name).cast(pl.Float64).is_in(codes.implode())).then(name)
+        for name, dtype in schema_of(frame).items()
+        if dtype.is_numeric() and len(codes) and name not in data.labels
+    ]
+    matrix = _without_codes(data.matrix, codes) if data.matrix is not None else None
+    return replace(data, frame=frame.with_columns(columns), matrix=matrix)
+
+
+def _without_texts(frame: Any, texts: pl.Series, labels: tuple[str, ...]) -> Any:
+    """A column that those texts alone kept from being numbers becomes numbers."""
+    schema = schema_of(frame)
+    names = [name for name, dtype in schema.items() if is_categorical(dtype)]
+    if not names:
+        return frame
+    is_code = {n: pl.col(n).cast(pl.String).str.strip_chars().is_in(texts.implode()) for n in names}
+    with polars_errors():
+        is_whole = isinstance(frame, pl.DataFrame)
+        head = frame if is_whole else frame.select(names).head(_GLIMPSED_ROWS).collect()
+    columns = []
+    for name in names:
+        column = pl.when(~is_code[name]).then(name)
+        if schema[name] == pl.String and name not in labels:
+            rest = head.select(column.str.strip_chars()).to_series().drop_nulls()
+            are_numbers = rest.cast(pl.Float64, strict=False).count() == len(rest) > 0
+            has_codes = len(rest) < head[name].count()
+            if has_codes and are_numbers and not rest.str.contains("^0[0-9]").any():
+                column = column.str.strip_chars().cast(pl.Float64)
+        columns.append(column)
+    return frame.with_columns(columns)
+
+
+def _without_codes(matrix: Matrix, codes: pl.Series) -> Matrix:
+    if not len(codes):
+        return matrix
+    floats = as_floats(dense(matrix) if 0 in codes else matrix)
+    values = floats.data if is_sparse(floats) else floats
+    values = np.where(np.isin(values, codes.to_numpy().astype(values.dtype)), np.nan, values)
+    if is_sparse(floats):
+        return type(floats)((values, floats.indices, floats.indptr), shape=floats.shape)
+    return values

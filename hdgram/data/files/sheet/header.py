@@ -1,0 +1,204 @@
+"""Find the rows that name a sheet's columns, and join them into one name for each."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from hdgram.data.files.sheet.evidence import (
+    CERTAIN,
+    header_evidence,
+    is_annotation,
+    resembles_records,
+)
+from hdgram.data.files.sheet.rows import DETACHED_MARKER, Row
+from hdgram.data.files.sheet.sample import Sample
+from hdgram.data.key_names import is_row_key
+from hdgram.errors import HdgramError, listing
+
+
+def find_header(sample: Sample, *, is_certain: bool) -> list[int]:
+    """The places of the header's rows. With `is_certain`, the user has said that there is one."""
+    start = sample.first_record()
+    main = _over_text(sample, is_certain) if start is None else _over(sample, start, is_certain)
+    if main is None:
+        return []
+    places = [main]
+    while _spans(sample, places[0] - 1, places):
+        places.insert(0, places[0] - 1)
+    while _completes(sample, places[-1] + 1, places):
+        places.append(places[-1] + 1)
+    return places
+
+
+def given_header(sample: Sample, offsets: tuple[int, ...]) -> list[int]:
+    places = [i for i, row in enumerate(sample.rows) if row.line - 1 in offsets]
+    if not offsets or len(places) < len(set(offsets)):
+        raise HdgramError(
+            f"header={list(offsets)} names an empty row, or one past the end. It counts the lines "
+            "above the header, so the first line is 0."
+        )
+    return places
+
+
+def _over(sample: Sample, start: int, is_certain: bool) -> int | None:
+    """The row of words above the first record, or else that record if it is unlike the rest."""
+    heading, is_adjacent = _heading(sample, start)
+    if heading is not None and is_adjacent:
+        return heading
+    weight = header_evidence(sample, start)
+    if heading is None and start + 1 < len(sample.rows) and not sample.marked[start + 1]:
+        weight += CERTAIN * (sample.words[start + 1] > 1 and is_annotation(sample, start + 1))
+    if weight >= CERTAIN:
+        return start
+    if (heading := _marked_heading(sample, start) if heading is None else heading) is not None:
+        return heading
+    if weight and not is_certain:
+        row = sample.rows[start]
+        raise HdgramError(
+            f"line {row.line:,} ({listing(map(str.strip, row.cells), 3, quote=False)}) could be "
+            f"a header or data. If it names the columns, set header={row.line - 1}. If not, set "
+            "header=False."
+        )
+    return start if is_certain else None
+
+
+def _heading(sample: Sample, start: int) -> tuple[int | None, bool]:
+    """The best row of words in the nearest run that has one, and whether that adjoins the body."""
+
+    def merit(i: int) -> tuple[bool, int]:
+        lacks_index = len(sample.rows[i].cells) == sample.width - 1
+        named = sample.filled[i, sample.holds_values].sum() + lacks_index
+        return sample.rows[i].used <= sample.width, named
+
+    for run in _runs_above(sample, start):
+        rows = [
+            i for i in run if sample.words[i] and sample.is_full(i) and not sample.is_labelled(i)
+        ]
+        rows = [i for i in rows if not (sample.values[i] and resembles_records(sample, i))]
+        is_adjacent = run[-1] == start - 1 and not sample.after_gap[start]
+        # "Points, 500" is a setting, and no row above a setting is the header.
+        settings = [i for i in run if sample.value[i].any() and sample.rows[i].used == 2]
+        if later := [i for i in rows if i > max(settings, default=-1)]:
+            best = max(later, key=merit)
+            if is_adjacent or sample.rows[best].used <= sample.width + 1:
+                return best, is_adjacent
+        elif rows and (is_adjacent or len(run) == 1):
+            return rows[0], is_adjacent
+        elif len(settings) > 1:
+            break
+    return None, False
+
+
+def _runs_above(sample: Sample, start: int) -> Iterator[list[int]]:
+    """Rows that no empty row, marker line or lone title parts, from the body upwards."""
+    run: list[int] = []
+    for i in reversed(range(start)):
+        is_apart = sample.marked[i] or (sample.rows[i].used == 1 < sample.in_use.sum())
+        run = run if is_apart else [i, *run]
+        if run and (is_apart or sample.after_gap[i] or not i):
+            yield run
+            run = []
+
+
+def _marked_heading(sample: Sample, start: int) -> int | None:
+    """The last marker line with a cell for each column, as "#OTU ID" and NumPy's header have."""
+    for i in reversed(range(start if sample.width > 1 else 0)):
+        row = sample.rows[i]
+        is_whole = sample.marked[i] and sample.fits(i) and sample.is_full(i)
+        if is_whole and row.label[0] in "#%" and not is_directive(row):
+            return i
+    return None
+
+
+def is_directive(row: Row) -> bool:
+    return row.label.startswith("#q2:")
+
+
+def _over_text(sample: Sample, is_certain: bool) -> int | None:
+    """With no values to go by, the first full row is a header unless its cells recur."""
+    rows = [i for i in range(len(sample.rows)) if not sample.marked[i] and sample.is_full(i)]
+    # A title with commas in it is wider than the table.
+    fitting = [i for i in rows if sample.rows[i].used <= sample.width]
+    first = next(iter(fitting if len(fitting) > 1 else rows), 0)
+    marked = _marked_heading(sample, first)
+    if marked is not None and not is_row_key(sample.rows[first].label):
+        label = sample.rows[marked].label
+        if is_row_key(label) or label[1:2] != " ":
+            return marked
+    repeats = (sample.cells[first + 1 :] == sample.cells[first]).any(axis=0)[sample.in_use]
+    return first if is_certain or repeats.mean() <= 0.5 else None
+
+
+def _spans(sample: Sample, i: int, places: list[int]) -> bool:
+    """Whether the row above tells the header's names apart, or sorts them into groups."""
+    if i < 0 or sample.marked[i] or sample.after_gap[i + 1] or sample.is_labelled(i):
+        return False
+    row, header = sample.rows[i], [sample.rows[j] for j in places]
+    if row.used == 1 or row.used > sample.width:
+        return False
+    if _distinct([row, *header]) > _distinct(header):
+        return True
+    starts = np.flatnonzero(sample.filled[i] & (sample.cells[i] != ["", *sample.cells[i, :-1]]))
+    lengths = np.diff(np.r_[starts, len(sample.columns)])[sample.holds_values[starts]]
+    return len(lengths) > 1 and bool((lengths > 1).all())
+
+
+def _completes(sample: Sample, i: int, places: list[int]) -> bool:
+    """Whether the row below names columns that the header leaves unnamed, or names alike."""
+    if i >= len(sample.rows) - 1 or sample.marked[i] or sample.after_gap[i]:
+        return False
+    header = [sample.rows[j] for j in places]
+    names = np.array(padded(joined(header), sample.width), object)[sample.columns]
+    counts, own = Counter(names), sample.in_use & (sample.columns > 0)
+    is_unnamed = ((names == "") & own & sample.filled[i]).any()
+    are_alike = np.mean([counts[name] > 1 for name in names[sample.holds_values]] or 0) >= 0.5
+    if not (is_unnamed or are_alike) or _distinct([*header, sample.rows[i]]) <= _distinct(header):
+        return False
+    if not sample.values[i] and sample.holds_values.any():
+        # A survey's second row is empty under the ids and dates, which no record is.
+        return is_annotation(sample, i) or not sample.filled[i, sample.holds_values].any()
+    return header_evidence(sample, i) >= CERTAIN or _repeats_under_each(sample, i, places[-1])
+
+
+def _repeats_under_each(sample: Sample, i: int, above: int) -> bool:
+    """As replicates 1, 2, 3 do under each treatment, with no id beside them."""
+    runs: list[list[str]] = []
+    for j in np.flatnonzero(sample.holds_values):
+        is_new = sample.filled[above, j] and sample.cells[above, j] != sample.cells[above, j - 1]
+        runs += [[]] if is_new or not runs else []
+        runs[-1].append(sample.cells[i, j])
+    first = runs[0] if len(runs) > 1 else []
+    counts = first == [str(n + 1) for n in range(len(first))] or not sample.filled[i, 0]
+    return len(set(first)) == len(first) > 1 and counts and all(run == first for run in runs)
+
+
+def _distinct(header: list[Row]) -> int:
+    return len(set(joined(header)) - {""})
+
+
+def padded(cells: list[str], width: int) -> list[str]:
+    return [*cells[:width], *[""] * (width - len(cells))]
+
+
+def levels(header: list[Row]) -> list[list[str]]:
+    """Each row's cells. An upper one's go on to the right, until it or one above has a new one."""
+    width = max(row.used for row in header)
+    rows = [[" ".join(cell.split()) for cell in padded(row.cells, width)] for row in header]
+    rows[0][0] = rows[0][0].removeprefix(DETACHED_MARKER)
+    for j in range(1, width):
+        for level, cells in enumerate(rows[:-1]):
+            is_named_below = any(lower[j] for lower in rows[level + 1 :])
+            is_same_group = all(upper[j] == upper[j - 1] for upper in rows[:level])
+            # A cell with nothing below it heads its own column, and spans no others.
+            spans = any(lower[j - 1] for lower in rows[level + 1 :])
+            if not cells[j] and is_named_below and is_same_group and spans:
+                cells[j] = cells[j - 1]
+    return rows
+
+
+def joined(header: list[Row]) -> list[str]:
+    """A cell that is merged downwards counts once."""
+    columns = zip(*levels(header), strict=True)
+    return [" ".join(part for part, _ in itertools.groupby(c) if part) for c in columns]
