@@ -18,15 +18,11 @@ _IDENTITY = re.compile(
 _OTHER = re.compile(r"index|unnamed\d*|indexlevel\d+|nulldaskindex|labels?|target")
 _GENES = r"(ensembl|entrez)?(gene|transcript|probe|probeset|peak|otu|feature)(id|name|symbol)?"
 _CHROMOSOMES = r"#?(chr|chrom|chromosome|seqnames?)"
-_GENOMIC = re.compile(rf"{_GENES}|{_CHROMOSOMES}")
-_POSITION = re.compile(
-    rf"{_CHROMOSOMES}|(chrom|gene|tx)?(start|end|stop|pos|position|strand|width)"
-    r"|(gene|transcript|exon|eff|effective)?(length|len)(bp)?|gc(content)?"
-)
+_PLACES = rf"{_CHROMOSOMES}|(chrom|gene|tx)?(start|end|stop|pos|position|strand|width)"
+_SIZES = r"(gene|transcript|exon|eff|effective)?(length|len)(bp)?|gc(content)?"
 _FEATURE = re.compile(
-    rf"{_GENES}|entrez|name|(gene|transcript|exon|eff|effective)?length(bp)?|gc(content)?|pixel"
+    rf"{_GENES}|{_SIZES}|entrez|name|pixel|(row|average)?(mz|mass|rt|retentiontime)(min)?"
     r"|(wavelength|wavenumber|ramanshift|frequency|energy|lambda)s?(nm|cm1|hz|ev)?|nm|cm1|ppm|2theta"
-    r"|(row|average)?(mz|mass|rt|retentiontime)(min)?"
 )
 
 #: Names that mark a key only if the values rise as a time does, or are a few whole numbers.
@@ -66,10 +62,13 @@ def is_row_key(name: str) -> bool:
 
 def gene_positions(names: Iterable[str]) -> set[str]:
     """In a table of genes or peaks, the columns that say where each lies and how long it is."""
-    edges = list(itertools.islice(names, 12))
-    if not any(_GENOMIC.fullmatch(spelling(name)) for name in edges):
-        return set()
-    return {name for name in edges if _POSITION.fullmatch(spelling(name))}
+    words = {name: spelling(name) for name in itertools.islice(names, 12)}
+    text = " ".join(words.values())
+    has_places = re.search(rf"(^| )({_CHROMOSOMES}|start (end|stop))( |$)", text)
+    has_genes = any(re.fullmatch(_GENES, word) for word in words.values())
+    pattern = f"{_PLACES}|{_SIZES}" if has_places else _SIZES
+    is_genomic = has_genes or re.search(rf"(^| ){_CHROMOSOMES} (\w+ )?(chrom)?(start|pos)", text)
+    return {name for name, word in words.items() if is_genomic and re.fullmatch(pattern, word)}
 
 
 def names_feature(name: str) -> bool:

@@ -69,7 +69,7 @@ def _with_stored(variant: Variant, table: Table) -> Variant:
                 category: as_hex(color[:7] if color[:1] == "#" else color)
                 for category, color in colors.items()
             }
-            is_as_stored = colors and table.schema.get(record.column) == pl.Enum(colors)
+            is_as_stored = colors and table.schema.get(record.column) == pl.Enum(list(colors))
             return (
                 record.replaced(palette=hexes) if is_as_stored and all(hexes.values()) else record
             )

@@ -36,7 +36,10 @@ def to_anndata(run: Run, into: Any) -> Any:
     rows = pl.Series(np.full(target.n_obs, np.nan), nan_to_null=True).cast(pl.UInt32)
     rows = rows.scatter(places, np.arange(table.height))
     for name in added:
-        target.obs[name] = _for_pandas(table.column(name).gather(rows))
+        values = _for_pandas(table.column(name).gather(rows))
+        target.obs[name] = (
+            values.remove_unused_categories() if values.dtype == "category" else values
+        )
         target.uns.pop(f"{name}_colors", None)
     for stage, features in embeddings:
         key, at = _key(stage), np.full((target.n_obs, len(features.names)), np.nan)

@@ -31,6 +31,9 @@ def test_digits_are_scikit_learns():
         ("nfl", (207, 8)),
         ("penguins", (344, 4)),
         ("arrhythmia", (452, 279)),
+        ("gapminder", (682, 3)),
+        ("dune", (20, 31)),
+        ("pbmc", (2_000, 9_015)),
     ],
 )
 def test_case_studies_have_their_features(data, name, shape):
@@ -43,6 +46,20 @@ def test_arrhythmia_columns_have_channels(data):
     assert info.filter(channel="V2").height == 22
     assert set(frame["V2_R_ragged"]) == {0, 1}
     assert frame["J_angle"].null_count() == 376
+
+
+def test_the_fields_own_tables(data, tmp_path):
+    questions = datasets.banking()
+    assert (questions.shape, questions["category"].n_unique()) == ((13_083, 3), 77)
+    meadow = datasets.dune().row(0, named=True)
+    assert (meadow["depth"], meadow["management"], meadow["Lolipere"]) == (2.8, "SF", 7)
+    assert datasets.gapminder().filter(country="Japan")["region"][0] == "East Asia and Pacific"
+    cells = datasets.pbmc()
+    induced = cells[:, "ISG15"].to_df().groupby(cells.obs["condition"], observed=True).mean()
+    assert induced.loc["stimulated"].item() > 20 * induced.loc["control"].item()
+    assert '"dataset": "pbmc"' in hd(cells).save(tmp_path / "t.hd.json").read_text()
+    cells.X.data[0] += 1
+    assert "pbmc" not in hd(cells).to_code()
 
 
 @pytest.fixture

@@ -34,15 +34,6 @@ TABLE = pl.DataFrame(
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
-@pytest.fixture
-def reading(tmp_path):
-    def write_and_read(content, name="t.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read(tmp_path / name, **options)
-
-    return write_and_read
-
-
 def dated(form):
     text = CLEAN
     for day in TABLE["when"]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 
+import hdgram
 from hdgram import HdgramError, HdgramWarning, datasets, hd
 from tests.drawn import Drawn
 from tests.planted import spread_out, with_gaps
@@ -275,3 +276,32 @@ def test_changing_a_result_or_the_input_leaves_the_spec_as_it_was(width):
     spec.to_numpy()[0, 0] = 99
     np.testing.assert_array_equal(spec.to_numpy(), x)
     np.testing.assert_array_equal(spec.collect().to_numpy(), x)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, dict])
+def test_missing_codes_in_memory(make):
+    columns = {
+        "a": [1, -999, 3],
+        "b": ["1.5", "2", "n.d."],
+        "c": [0.5, 1, -999.0],
+        "kind": ["x", "n.d.", "y"],
+    }
+    spec = hd(
+        make(columns) if make in (dict, pd.DataFrame) else make(columns, strict=False),
+        missing=[-999, "n.d."],
+    )
+    assert spec.collect().rows() == [("x", 1, 1.5, 0.5), (None, None, 2, 1), ("y", 3, None, None)]
+
+
+def test_missing_codes_in_matrices_and_in_new_rows(tmp_path):
+    x = np.array([[1, 0], [-9, 2], [3, 0], [0, 5]])
+    for given in (x, scipy.sparse.csr_array(x), [x, x[:1]]):
+        assert hd(given, missing=-9).missing().rows() == [(1, "x1")]
+    assert x[1, 0] == -9
+    spec = hd(x, missing=-9).impute("mean")
+    assert spec.fit().transform([[-9, 1]]).to_numpy().tolist() == [[4 / 3, 1]]
+    path = spec.save(tmp_path / "t.hd.json")
+    for data in (None, x):
+        np.testing.assert_array_equal(hdgram.load(path, data).to_numpy(), spec.to_numpy())
+    path = hd(datasets.iris(), missing=5.1).save(tmp_path / "t.hd.json")
+    assert hdgram.load(path).missing().height == 17

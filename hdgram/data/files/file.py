@@ -15,7 +15,7 @@ from hdgram.cached import cached_property
 from hdgram.errors import HdgramError, listing
 from hdgram.limits import require_memory
 
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**20
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
@@ -58,10 +58,10 @@ class File:
             return file.read(4096)
 
     def blocks(self) -> Iterator[bytes]:
-        """The unpacked bytes. No header is believed, since gzip's counts only to 4 GB."""
+        """The unpacked bytes, cut at line ends. They are counted, as gzip's own count is not sure."""
         size = 0
         with self.open() as file:
-            while block := file.read(_BLOCK_BYTES):
+            while block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES):
                 size += len(block)
                 require_room(2 * size)
                 yield block

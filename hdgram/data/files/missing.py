@@ -92,7 +92,7 @@ def _without_texts(frame: Any, texts: pl.Series, labels: tuple[str, ...]) -> Any
 def _without_codes(matrix: Matrix, codes: pl.Series) -> Matrix:
     if not len(codes):
         return matrix
-    floats = as_floats(dense(matrix) if 0 in codes else matrix)
+    floats = as_floats(dense(matrix) if (codes == 0).any() else matrix)
     values = floats.data if is_sparse(floats) else floats
     values = np.where(np.isin(values, codes.to_numpy().astype(values.dtype)), np.nan, values)
     if is_sparse(floats):

@@ -30,7 +30,7 @@ def inspect(blocks: Iterable[bytes], given: str | None) -> tuple[str, int]:
     sample, size = b"", 0
     for block in blocks:
         if not size and (b"\0" in block[:4096] or block.startswith((b"\xff\xfe", b"\xfe\xff"))):
-            given = given or _detect(block)
+            given = given or _detect(block[: len(block) // 4 * 4])
         elif not (given or block.isascii()) and len(sample) < _SAMPLE_BYTES:
             sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
         size += len(block)

@@ -20,7 +20,7 @@ from hdgram.data.key_names import (
 )
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.survey import find_faults
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import HdgramError, counted, listing
 from hdgram.methods.arrays import Matrix, is_sparse
 
 SAMPLE = "sample"
@@ -34,6 +34,8 @@ def transposed(data: Input, exclude: Collection[str] | None) -> Input:
     """Annotation columns become `feature_info`, and the file's `feature_info` metadata."""
     if data.members is not None:
         raise HdgramError("transpose= takes one table, and this file holds several.")
+    if isinstance(data.frame, pl.DataFrame) and not data.count_rows():
+        raise HdgramError("the table has a header and no rows.")
     if data.bare:
         about, samples = data.frame.lazy().collect(), list(data.matrix_names)
         kept = [j for j, name in enumerate(samples) if name not in (exclude or ())]
@@ -44,10 +46,10 @@ def transposed(data: Input, exclude: Collection[str] | None) -> Input:
         samples = _samples(frame, data.labels, exclude)
         about, values = frame.drop(samples), frame[samples]
         left = [
-            c.name for c in about[:, 1:] if is_numeric(c.dtype) and c.name not in (exclude or ())
+            c.name
+            for c in about[:, 1:]
+            if is_numeric(c.dtype) and c.count() and c.name not in (exclude or ())
         ]
-    if not values.shape[0]:
-        raise HdgramError("the table has a header and no rows.")
     metadata = _metadata(samples, data, is_named=bool(about.width) or not data.bare)
     about = about[:, 1:] if _only_counts(about) else about
     names = _names(about.to_series()) if about.width else list(numbered("x", values.shape[0]))
@@ -81,25 +83,14 @@ def _samples(
 ) -> list[str]:
     """The numeric columns, less those at the edges that name or describe the features."""
     known = {*labels, *(exclude or ()), *gene_positions(frame.columns)}
-    kinds = {c.name: is_numeric(c.dtype) and c.name not in known for c in frame}
+    kinds = {c.name: is_numeric(c.dtype) and c.count() > 0 and c.name not in known for c in frame}
     runs = [list(run) for is_own, run in itertools.groupby(kinds, kinds.get) if is_own]
     if not runs:
         raise HdgramError("transpose= needs columns of numbers, and there are none.")
     numeric, longest = [name for run in runs for name in run], max(runs, key=len)
     sizes = Counter(map(family_name, numeric))
     is_alone = {name: sizes[family_name(name)] == 1 for name in numeric}
-    if faulty := [
-        n
-        for n in frame.columns[1:]
-        if frame[n].dtype == pl.String
-        and n not in known
-        and sizes[family_name(n)]
-        and find_faults(frame, n)
-    ]:
-        raise HdgramError(
-            f"the sample {faulty[0]!r} is text because of {find_faults(frame, faulty[0])}. Correct "
-            "those cells, or read them as gaps with missing=."
-        )
+    _require_numbers(frame, known)
     if 2 * len(longest) > len(numeric):  # those that text parts from the rest describe, if alone
         numeric = [name for name in numeric if name in longest or not is_alone[name]]
     head = frame.head(_GLIMPSED_ROWS)
@@ -118,6 +109,19 @@ def _samples(
     ):
         numeric.pop(0)
     return numeric
+
+
+def _require_numbers(frame: pl.DataFrame, known: set[str]) -> None:
+    """A slip in one cell must not turn a sample into annotation."""
+    texts = [c.name for c in frame[:, 1:] if c.dtype == pl.String and c.name not in known]
+    suspects = (name for name in texts if not (names_feature(name) or is_row_key(name)))
+    if faulty := {name: cells for name in suspects if (cells := find_faults(frame, name))}:
+        (first, cells), *others = faulty.items()
+        also = f", and {counted(len(others), 'other')} too" if others else ""
+        raise HdgramError(
+            f"the sample {first!r} is text because of {cells}{also}. Correct those cells, or read "
+            "them as gaps with missing=. If it is no sample, name it in exclude=."
+        )
 
 
 def _is_axis(columns: pl.DataFrame) -> bool:

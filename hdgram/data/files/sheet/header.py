@@ -29,7 +29,10 @@ def find_header(sample: Sample, *, is_certain: bool) -> list[int]:
         places.insert(0, places[0] - 1)
     while _completes(sample, places[-1] + 1, places):
         places.append(places[-1] + 1)
-    return places
+    has_index = (
+        len(places) > 1 and sample.holds_values.any() and _names_index(sample, places[-1] + 1)
+    )
+    return [*places, places[-1] + 1] if has_index else places
 
 
 def given_header(sample: Sample, offsets: tuple[int, ...]) -> list[int]:
@@ -73,9 +76,8 @@ def _heading(sample: Sample, start: int) -> tuple[int | None, bool]:
         return sample.rows[i].used <= sample.width, named
 
     for run in _runs_above(sample, start):
-        rows = [
-            i for i in run if sample.words[i] and sample.is_full(i) and not sample.is_labelled(i)
-        ]
+        rows = [i for i in run if sample.words[i] and not sample.is_labelled(i)]
+        rows = [i for i in rows if sample.is_full(i) or sample.groups(i)]
         rows = [i for i in rows if not (sample.values[i] and resembles_records(sample, i))]
         is_adjacent = run[-1] == start - 1 and not sample.after_gap[start]
         # "Points, 500" is a setting, and no row above a setting is the header.
@@ -138,11 +140,7 @@ def _spans(sample: Sample, i: int, places: list[int]) -> bool:
     row, header = sample.rows[i], [sample.rows[j] for j in places]
     if row.used == 1 or row.used > sample.width:
         return False
-    if _distinct([row, *header]) > _distinct(header):
-        return True
-    starts = np.flatnonzero(sample.filled[i] & (sample.cells[i] != ["", *sample.cells[i, :-1]]))
-    lengths = np.diff(np.r_[starts, len(sample.columns)])[sample.holds_values[starts]]
-    return len(lengths) > 1 and bool((lengths > 1).all())
+    return _distinct([row, *header]) > _distinct(header) or bool(sample.groups(i))
 
 
 def _completes(sample: Sample, i: int, places: list[int]) -> bool:
@@ -163,15 +161,18 @@ def _completes(sample: Sample, i: int, places: list[int]) -> bool:
 
 
 def _repeats_under_each(sample: Sample, i: int, above: int) -> bool:
-    """As replicates 1, 2, 3 do under each treatment, with no id beside them."""
-    runs: list[list[str]] = []
-    for j in np.flatnonzero(sample.holds_values):
-        is_new = sample.filled[above, j] and sample.cells[above, j] != sample.cells[above, j - 1]
-        runs += [[]] if is_new or not runs else []
-        runs[-1].append(sample.cells[i, j])
-    first = runs[0] if len(runs) > 1 else []
-    counts = first == [str(n + 1) for n in range(len(first))] or not sample.filled[i, 0]
-    return len(set(first)) == len(first) > 1 and counts and all(run == first for run in runs)
+    """As years, or replicates 1, 2, 3, do under each treatment."""
+    first, *others = [list(sample.cells[i, own]) for own in sample.groups(above)] or [[]]
+    counts = first == [str(n + 1) for n in range(len(first))]
+    is_unlike = not sample.holds_values[0] and not resembles_records(sample, i)
+    is_same = len(set(first)) == len(first) > 1 and all(other == first for other in others)
+    return is_same and (counts or is_unlike)
+
+
+def _names_index(sample: Sample, i: int) -> bool:
+    """Under a header of several levels, pandas gives the index's name a row of its own."""
+    is_bare = i < len(sample.rows) - 1 and not sample.filled[i, sample.holds_values].any()
+    return is_bare and bool(sample.word[i, 0]) and not resembles_records(sample, i)
 
 
 def _distinct(header: list[Row]) -> int:

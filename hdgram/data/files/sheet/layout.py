@@ -7,7 +7,14 @@ from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet import conventions
 from hdgram.data.files.sheet.conventions import Annotation
 from hdgram.data.files.sheet.evidence import CERTAIN, header_evidence, is_annotation
-from hdgram.data.files.sheet.header import find_header, given_header, is_directive, joined, levels
+from hdgram.data.files.sheet.header import (
+    find_header,
+    given_header,
+    is_directive,
+    joined,
+    levels,
+    padded,
+)
 from hdgram.data.files.sheet.rows import Row, first_rows
 from hdgram.data.files.sheet.sample import Sample
 from hdgram.errors import HdgramError, listing
@@ -125,6 +132,11 @@ def _names(header: list[Row], body: list[Row], sample: Sample) -> list[str]:
     if not header:
         return [""] * min(sample.width, max((row.used for row in body), default=1))
     names, body = joined(header), [row for row in body if row.used > 1]
+    if len(header) == 1 and (groups := sample.groups(sample.rows.index(header[0]))):
+        names = padded(names, max(len(names), sample.columns[groups[-1][-1]] + 1))
+        for first, *others in (sample.columns[own] for own in groups):
+            for j in others:
+                names[j] = names[first]
     firsts = [row.label for row in body]
     is_shifted = len(header[0].cells) == len(names) and all(
         len(row.cells) == len(names) + 1 for row in body

@@ -58,7 +58,9 @@ class Kinds:
             return Kind.EMPTY
         if cell.lower() in self._gaps:
             return Kind.GAP
-        return Kind.VALUE if _VALUE.match(cell) else Kind.GAP if is_mark(cell) else Kind.WORD
+        if _VALUE.match(cell):
+            return Kind.VALUE
+        return Kind.GAP if is_mark(cell) and cell[0] not in "([" else Kind.WORD  # "(g)" is a unit
 
 
 def filled_rows(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet.rows import Kind, Kinds, Row
+from hdgram.methods.arrays import Array
 
 #: Of a wider sheet, only the columns at its two ends are looked at.
 _FIRST_COLUMNS, _LAST_COLUMNS = 300, 60
@@ -51,8 +52,15 @@ class Sample:
     def is_full(self, i: int) -> bool:
         filled = self.filled[i][self.in_use]
         is_after_index = len(filled) > 1 and not filled[0] and filled[1:].all()
-        lacks_index = self.rows[i].used == self.width - 1 > 1
+        lacks_index = len(self.rows[i].cells) == self.rows[i].used == self.width - 1 > 1
         return bool(self.share_filled[i] > 0.5 or is_after_index or lacks_index)
+
+    def groups(self, i: int) -> list[Array]:
+        """The value columns under each of a row's labels, if it has several that span columns."""
+        cells, own = self.cells[i], np.flatnonzero(self.holds_values)
+        is_new = self.filled[i] & (cells != ["", *cells[:-1]])
+        parts = np.split(own, np.flatnonzero(is_new[own]))[1:]
+        return parts if len(parts) > 1 and min(map(len, parts)) > 1 else []
 
     def fits(self, i: int) -> bool:
         return len(self.rows[i].cells) == self.width

@@ -1,0 +1,20 @@
+# Writes the made-up tables in this folder, so that the tests need no R. Run it from here.
+library(Matrix)
+frame <- data.frame(
+  size = c(1.5, NA, 3), count = c(1L, 2L, NA), ok = c(TRUE, NA, FALSE), name = c("Zoë", NA, "NA"),
+  dose = factor(c("low", "high", NA), c("low", "high")), day = as.Date("2024-01-31") + c(0, 1, NA),
+  at = as.POSIXct("2024-01-31 12:00", tz = "Europe/Paris") + 0:2,
+  wait = as.difftime(c(1, 2, 3), units = "mins"), row.names = c("a", "b", "c")
+)
+saveRDS(frame, "frame.rds")
+saveRDS(tibble::as_tibble(frame), "tibble.rds", compress = "xz", version = 2)
+counts <- matrix(c(0, 2, 0, 1, 0, 5), 3, dimnames = list(c("g1", "g2", "g3"), c("s1", "s2")))
+sparse <- as(counts, "CsparseMatrix")
+triplets <- as(sparse, "TsparseMatrix")
+symmetric <- forceSymmetric(Matrix(c(1, 0, 2, 0, 0, 3, 2, 3, 4), 3, sparse = TRUE))
+apart <- dist(rbind(p = c(0, 0), q = c(3, 4), r = c(6, 8), s = c(0, 8)))
+spectra <- data.frame(octane = c(85.5, 88), NIR = I(matrix(1:8 / 10, 2)))
+nested <- list(inner = list(counts = counts), helper = function(x) stop("never run"))
+save(counts, sparse, triplets, symmetric, apart, spectra, nested, file = "many.RData", compress = "bzip2")
+saveRDS(structure(list(k = 1), class = "model"), "model.rds")
+haven::write_sas(data.frame(a = c(1.5, NA), b = c("x", "y")), "table.sas7bdat")

@@ -1,0 +1,81 @@
+"""Compressed input is judged by its unpacked size, and read in memory that goes by that size."""
+
+import gzip
+import subprocess
+import sys
+import tracemalloc
+import zipfile
+
+import anndata
+import numpy as np
+import polars as pl
+import pytest
+import xlsxwriter
+
+from hdgram import HdgramError, read
+
+ZEROS = np.zeros((4_000, 1_000))
+
+
+def as_gzip(path):
+    path.write_bytes(gzip.compress(b"0,0\n" * 2**20) * 8)  # the last trailer counts an eighth
+
+
+def as_workbook(path):
+    with xlsxwriter.Workbook(path) as book:
+        book.add_worksheet().write_row(0, 0, [1, 2])
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", ZEROS.tobytes())
+
+
+WRITERS = {
+    "t.csv.gz": as_gzip,
+    "t.xlsx": as_workbook,
+    "t.npz": lambda path: np.savez_compressed(path, x=ZEROS),
+    "t.h5ad": lambda path: anndata.AnnData(ZEROS).write_h5ad(path, compression="gzip"),
+    "t.rds": lambda path: path.write_bytes(gzip.compress(b"X\n\0\0" + ZEROS.tobytes())),
+    "t.mtx": lambda path: path.write_text(
+        "%%MatrixMarket matrix coordinate real general\n9 9 900000000\n1 1 1\n"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_too_large_once_unpacked(tmp_path, monkeypatch, name):
+    WRITERS[name](tmp_path / name)
+    monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.04")
+    tracemalloc.start()
+    try:
+        with pytest.raises(HdgramError, match="Unpacking it needs"):
+            read(tmp_path / name)
+        assert tracemalloc.get_traced_memory()[1] < ZEROS.nbytes / 2
+    finally:
+        tracemalloc.stop()
+
+
+PEAK = """
+import re, sys, hdgram
+def peak():
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+hdgram.read(sys.argv[1])
+before = peak()
+print(len(hdgram.read(sys.argv[2])), peak() - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.parametrize(
+    "settings", [{}, {"separator": ";", "decimal_comma": True, "null_value": "NA"}]
+)
+def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, settings):
+    x = np.random.default_rng(0).normal(size=(250_000, 20)).round(3)
+    table = (
+        pl.DataFrame(np.where(x > 2, np.nan, x)).fill_nan(None).with_columns(kind=pl.lit("a word"))
+    )
+    paths = tmp_path / "small.csv.gz", tmp_path / "large.csv.gz"
+    for path, part in zip(paths, (table.head(3_000), table), strict=True):
+        text = b"A title\n\n" + part.write_csv(**settings).encode()
+        path.write_bytes(gzip.compress(text, 1))
+    done = subprocess.run([sys.executable, "-c", PEAK, *paths], capture_output=True, check=True)
+    rows, growth = map(int, done.stdout.split())
+    assert rows == len(table) and growth < 5 * len(text)
