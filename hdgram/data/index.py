@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.dtypes import is_categorical
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 
@@ -37,7 +36,7 @@ def _labels_among(index: Any, source: Source) -> list[str]:
     if index.inferred_type != "string" or not index.is_unique:
         return []
     survey, known = source.survey(), set(index)
-    for name in (name for name, dtype in survey.schema.items() if is_categorical(dtype)):
+    for name in survey.categorical:
         if known.issuperset(survey.head([name])[name]):
             labels = survey.column(name)
             if known.issuperset(labels) and (

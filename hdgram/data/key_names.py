@@ -78,4 +78,4 @@ def names_feature(name: str) -> bool:
 
 def family_name(name: str) -> str:
     """What is left once numbers are removed, which `roi1` and `roi2` have in common."""
-    return _NUMBER.sub("", name).strip(" ._-#%").lower()
+    return _NUMBER.sub("", name).strip(" .,_-#%").lower()

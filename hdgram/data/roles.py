@@ -272,8 +272,8 @@ class _Rules:
         barred = {*self.excluded, *self.claims.names, *self.data.labels}
         spare = tuple(
             name
-            for name, dtype in survey.schema.items()
-            if is_categorical(dtype) and name not in barred and not is_row_key(name)
+            for name in survey.categorical
+            if name not in barred and not is_row_key(name)
             if not (survey.listed and name == DATASET)
         )
         # Beside a block, only a column that bears a family's name could have been a feature.

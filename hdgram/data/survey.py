@@ -33,6 +33,7 @@ class Survey:
         #: The columns that could be features, in order.
         self.numeric = [n for n, dtype in self.schema.items() if is_numeric(dtype)]
         self.numeric += data.matrix_names
+        self.categorical = [name for name, dtype in self.schema.items() if is_categorical(dtype)]
         self.schema.update(dict.fromkeys(data.matrix_names, pl.Float64()))
         self.listed = {DATASET, POSITION} <= self.schema.keys()
         # Tables keep this function, and must not keep the survey, whose end empties the cache.
@@ -60,11 +61,14 @@ class Survey:
     def head(self, names: Sequence[str]) -> pl.DataFrame:
         """The first rows of some columns."""
         return pl.DataFrame(
-            self._head[name]
-            if name in self._head
-            else pl.Series(name, self._first_numbers[:, self.numeric.index(name)], nan_to_null=True)
+            self._head[name] if name in self._head else self._matrix_head(name)
             for name in dict.fromkeys(names)
         )
+
+    def _matrix_head(self, name: str) -> pl.Series:
+        assert self.data.matrix is not None
+        column = self.data.matrix[: self._glimpsed, [self.data.matrix_names.index(name)]]
+        return pl.Series(name, dense(column)[:, 0].astype(float), nan_to_null=True)
 
     def column(self, name: str) -> pl.Series:
         with polars_errors():

@@ -14,9 +14,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
-def kernel(function: F) -> F:
-    """Compile on first use, cache on disk, and release the GIL so that `Workers` can share it."""
-    compile_ = partial(numba.njit, nogil=True, fastmath=_REORDER, error_model="numpy")
+def kernel(function: F, *, exact: bool = False) -> F:
+    """Compile on first use, cache on disk, and release the GIL so that `Workers` can share it.
+
+    Unless `exact`, arithmetic may be reordered.
+    """
+    compile_ = partial(numba.njit, nogil=True, fastmath=not exact and _REORDER, error_model="numpy")
     try:
         compiled = compile_(function, cache=True)
     except RuntimeError:  # neither the installation nor the user's cache folder can be written to

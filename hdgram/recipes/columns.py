@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from hdgram.data.dtypes import is_categorical
 from hdgram.data.first_table import first_table
 from hdgram.data.inputs import Input
 from hdgram.data.key_values import identities
@@ -107,7 +106,7 @@ class Reading:
             rows = pl.int_range(self.survey.rows(), eager=True).to_frame("index")
             return Input(rows, lookups=data.lookups.only(self.words))
         quiet = {*kept, *roles.excluded, *data.labels}
-        texts = [n for n, t in self.survey.schema.items() if is_categorical(t) and n not in quiet]
+        texts = [name for name in self.survey.categorical if name not in quiet]
         return replace(
             data,
             frame=data.frame.select(own) if own else pl.DataFrame(),

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hdgram.data.dtypes import is_categorical
 from hdgram.data.evidence import evidence
 from hdgram.data.first_table import first_table
 from hdgram.data.keys import Habits
@@ -165,7 +164,7 @@ class Run:
         used = {*roles.excluded, *self.context.claimed.names, *self.survey.data.labels, DATASET}
         used.update(*(stage.outcome.table.space.encoded for stage in self.stages))
         used.update(name for name, _ in roles.nearly_numeric)
-        return [n for n, t in self.survey.schema.items() if is_categorical(t) and n not in used]
+        return [name for name in self.survey.categorical if name not in used]
 
     def _role_notes(self) -> Iterator[str]:
         roles, data = self.context.roles, self.survey.data

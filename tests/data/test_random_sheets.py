@@ -9,8 +9,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdgram import hd
-from hdgram.data.files import blocks
+from hdgram import HdgramError, hd
+from hdgram.data.files import blocks, load, number_rows
+from hdgram.data.files.file import File
+from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet import rows
 
 NOTES = [
@@ -77,7 +79,7 @@ def test_random_sheets(tmp_path_factory, data):
     path = tmp_path_factory.mktemp("sheet") / "t.txt"
     path.write_bytes(one(bytes, gzip.compress)(content))
 
-    small = {"SMALLEST": one(1, 300), "LARGEST": 2_000, "_MIN_BYTES_PER_COLUMN": 1}
+    small = {"SMALLEST": one(1, 300), "LARGEST": 200, "_MIN_BYTES_PER_COLUMN": 1}
     with patch.multiple(blocks, **small), patch.object(rows, "_MAX_HEAD_ROWS", 30):
         spec = hd(path, transpose=transposes)
         table = spec.collect()
@@ -86,3 +88,50 @@ def test_random_sheets(tmp_path_factory, data):
     assert (list(spec.fit().features) if transposes else table["id"].to_list()) == labels
     assert about["sample" if transposes else "dimension"].to_list() == list(map(spelt, header))
     assert {name: about[name].to_list() for name in annotations} == annotations
+
+
+CELLS = st.sampled_from(
+    ["", "NA", "null", "0", "-0.0", "7.", "1e-05", "-2.5E+3", "9007199254740992"]
+)
+ODD_CELLS = st.sampled_from(
+    [".5", "+1", "1e", "1e99", "n.d.", "-", '"3"', " 4", "0.1234567890123456789"]
+)
+
+
+@settings(max_examples=100)
+@given(st.data())
+def test_the_kernel_reads_what_the_general_reader_does(tmp_path_factory, data):
+    def one(*choices):
+        return data.draw(st.sampled_from(choices))
+
+    rng = np.random.default_rng(data.draw(st.integers(0, 999)))
+    x = (rng.normal(size=(80, 4)) * 10.0 ** rng.integers(-6, 9, (80, 4))).round(one(0, 3, 6))
+    cells = [[f"g{i}", str(100 + i), *map(repr, row.tolist())] for i, row in enumerate(x)]
+    for cell in data.draw(st.lists(CELLS, max_size=4)) + data.draw(st.lists(ODD_CELLS, max_size=1)):
+        cells[rng.integers(40, 80)][rng.integers(2, 6)] = cell
+    cells[50][0] = one("é", '"a, b"', '"say ""hi"""', "", "#g")
+    separator, ending = one(",", "\t"), one("\n", "\r\n")
+    lines = [separator.join(row) for row in (["gene", "Length", *"abcd"], *cells)]
+    lines += one(*CLOSING, [separator.join(["diet", "", "hay", "hay", "oats", "oats"])])
+    path = tmp_path_factory.mktemp("kernel") / "t.txt"
+    path.write_bytes(one(bytes, gzip.compress)((ending.join(lines) + one("", ending)).encode()))
+
+    def outcome(least):
+        small = {"MIN_CELLS": least, "_BLOCK_BYTES": 500}
+        with patch.multiple(number_rows, **small), patch.object(rows, "_MAX_HEAD_ROWS", 30):
+            try:
+                table = load(path, ReadOptions(transpose=True))
+            except HdgramError as error:
+                return str(error)
+        return table.as_frame().rows(named=True), table.feature_info.rows(), table.notes
+
+    assert outcome(0) == outcome(10**9)
+
+
+def test_a_clean_table_goes_to_the_kernel(saved, monkeypatch):
+    monkeypatch.setattr(number_rows, "MIN_CELLS", 0)
+    x = np.random.default_rng(0).normal(size=(5_000, 3)).round(5)
+    lines = [f'"g{i}"\t' + "\t".join(map(repr, row.tolist())) for i, row in enumerate(x)]
+    path = saved(["!Series_title\tA", "id\ta\tb\tc", *lines, "!series_matrix_table_end"])
+    table = number_rows.read_if_plain(File(path), ReadOptions(transpose=True), None)
+    np.testing.assert_array_equal(table.matrix, x)

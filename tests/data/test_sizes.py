@@ -64,14 +64,16 @@ print(len(hdgram.read(sys.argv[2])), peak() - before)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-@pytest.mark.parametrize(
-    "settings", [{}, {"separator": ";", "decimal_comma": True, "null_value": "NA"}]
-)
-def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, settings):
-    x = np.random.default_rng(0).normal(size=(250_000, 20)).round(3)
-    table = (
-        pl.DataFrame(np.where(x > 2, np.nan, x)).fill_nan(None).with_columns(kind=pl.lit("a word"))
-    )
+@pytest.mark.parametrize("is_digits", [True, False])
+def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, is_digits):
+    x = np.random.default_rng(0).normal(size=(1_000_000 if is_digits else 250_000, 20)).round(3)
+    if is_digits:
+        table, settings = pl.DataFrame(abs(x).astype(int)), {}
+    else:
+        table = (
+            pl.DataFrame(np.where(x > 2, np.nan, x)).fill_nan(None).with_columns(k=pl.lit("a b"))
+        )
+        settings = {"separator": ";", "decimal_comma": True, "null_value": "NA"}
     paths = tmp_path / "small.csv.gz", tmp_path / "large.csv.gz"
     for path, part in zip(paths, (table.head(3_000), table), strict=True):
         text = b"A title\n\n" + part.write_csv(**settings).encode()

@@ -41,7 +41,7 @@ def load(
             data = (
                 _from_folder(path, options)
                 if path.is_dir()
-                else _from_file(path, options, trusting)
+                else _from_file(path, options, exclude, trusting)
             )
             data = with_gaps(data, options.missing)
             return transposed(data, exclude) if options.transpose else data
@@ -56,16 +56,24 @@ def _from_folder(path: Path, options: ReadOptions) -> Input:
     return formats.reader(name, options)(path, options)
 
 
-def _from_file(path: Path, options: ReadOptions, trusting: bool) -> Input:
+def _from_file(
+    path: Path, options: ReadOptions, exclude: Collection[str] | None, trusting: bool
+) -> Input:
     file = File(path)
     if not file.head:
         raise HdgramError("the file is empty.")
     read = formats.reader(name := formats.identify(file), options)
     if name == formats.TEXT and trusting:
+        from hdgram.data.files.number_rows import read_if_plain
         from hdgram.data.files.scan import scan_if_clean
 
-        if (scan := scan_if_clean(file, options)) is not None:
-            return scan
+        quick = (
+            read_if_plain(file, options, exclude)
+            if options.transpose
+            else scan_if_clean(file, options)
+        )
+        if quick is not None:
+            return quick
     try:
         return read(file, options)
     except NotText:

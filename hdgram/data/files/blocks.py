@@ -4,6 +4,7 @@ Polars parses each block that is regular, straight to numbers if it can. Only th
 an irregular one are split in Python, which also names the line of any fault.
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,11 +16,12 @@ from hdgram.data.files.missing import TEXT_GAPS
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet.body import Body
 from hdgram.data.files.sheet.rows import Row
+from hdgram.data.files.store import Store
 from hdgram.data.files.text import Lines
 
-SMALLEST, LARGEST = 2**16, 2**22
+SMALLEST, LARGEST = 2**16, 2**18
 #: Polars' time and memory for a block also go by its columns, so a wide one needs some rows.
-_MIN_BYTES_PER_COLUMN, _MAX_BYTES_PER_COLUMN = 64, 2_048
+_MIN_BYTES_PER_COLUMN = 64
 
 
 class Blocks:
@@ -47,24 +49,39 @@ class Blocks:
             )
         self._is_sure = bool(options.decimal or first.decimals) or dialect.separator == ","
 
-    def read(self, head: pl.DataFrame, lines: Lines, rows: Iterator[Row]) -> pl.DataFrame:
+    def read(
+        self, head: pl.DataFrame, lines: Lines, rows: Iterator[Row], most: int
+    ) -> pl.DataFrame:
+        """The whole body, which has at `most` so many rows. Nothing if a column is spoiled."""
+        store = Store(self.schema, most)
+        for frame in itertools.chain([self._typed(head)], self._frames(lines, rows)):
+            if not self.spoiled:
+                self.spoiled |= store.add(frame)
+        return pl.DataFrame() if self.spoiled else store.frame(self.schema)
+
+    def _frames(self, lines: Lines, rows: Iterator[Row]) -> Iterator[pl.DataFrame]:
+        """Blocks grow while they are regular, and shrink to close in on a line that is not."""
         width = len(self.schema)
         smallest = size = max(SMALLEST, _MIN_BYTES_PER_COLUMN * width)
-        largest = max(LARGEST, _MAX_BYTES_PER_COLUMN * width)
-        frames = [self._accepted(head, self._numbers(head))]
         while block := lines.peek(size):
             if not self._body.held and (found := self._regular(block)) is not None:
-                frames.append(found[0])
                 lines.skip(block, found[1])
-                size = min(2 * size, largest)
+                # Long cells leave room for more of them at once, in proportion to the text.
+                room = (
+                    LARGEST
+                    * min(1 + width // 200, 4)
+                    * (len(block) / found[0].height / width / 2) ** 2
+                )
+                size = max(smallest, min(2 * size, int(room), 16 * LARGEST))
+                yield found[0]
             elif size > smallest:
                 size = max(min(size, len(block)) // 4, smallest)
             else:
-                cells = self._body.cells(_until(rows, lines, lines.line + block.count("\n")))
-                frames.append(self._accepted(cells, self._numbers(cells)))
-        if self.spoiled:
-            return pl.DataFrame()
-        return pl.concat(frames, how="vertical_relaxed")
+                end = lines.line + block.count("\n")
+                yield self._typed(self._body.cells(_until(rows, lines, end)))
+
+    def _typed(self, cells: pl.DataFrame) -> pl.DataFrame:
+        return self._accepted(cells, self._numbers(cells))
 
     def _regular(self, block: str) -> tuple[pl.DataFrame, int] | None:
         """The block's rows and its number of lines, if every line is a record or part of one."""

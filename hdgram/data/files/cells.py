@@ -112,7 +112,10 @@ def _readings(cells: pl.DataFrame, options: ReadOptions) -> Iterator[_Reading]:
         if facts[mark].any()
     }
     for j, own in enumerate(facts.iter_rows(named=True)):
-        read = {m: _as_numbers(plain[m].slice(j * height, height)) for m in marks if own[m]}
+        fitting = [mark for mark in marks if own[mark]]
+        differing = fitting if own["example"] else fitting[:1]
+        read = {mark: _as_numbers(plain[mark].slice(j * height, height)) for mark in differing}
+        read = {mark: read.get(mark, read[fitting[0]]) for mark in fitting}
         yield _Reading(read, own["example"], own["gaps"])
 
 
@@ -168,7 +171,9 @@ def _as_other_values(cells: pl.Series, options: ReadOptions) -> pl.Series | None
 def _as_text(cells: pl.Series, options: ReadOptions) -> pl.Series:
     gaps = [*TEXT_GAPS, *map(str, options.missing)]
     cells = cells.str.strip_chars() if cells.str.contains(r"^\s|\s$").any() else cells
-    others = cells.filter(~cells.is_in(gaps))
+    if not (is_gap := cells.is_in(gaps)).any():
+        return cells
+    others = cells.filter(~is_gap)
     # Among two-letter codes, NA is Namibia or North America.
     if len(others) and others.str.contains("^[A-Z]{2}$").all() and "NA" not in options.missing:
         gaps.remove("NA")

@@ -1,19 +1,22 @@
 """Delimited text as a sheet."""
 
+import io
+import itertools
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from typing import IO, NamedTuple
 
 import polars as pl
 
 from hdgram.data.files.blocks import Blocks
 from hdgram.data.files.dialect import Dialect, find_dialect, split_rows
-from hdgram.data.files.file import File, require_room
+from hdgram.data.files.file import File
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet.body import Body
 from hdgram.data.files.sheet.layout import find_layout
-from hdgram.data.files.sheet.rows import filled_rows
+from hdgram.data.files.sheet.rows import filled_rows, first_rows
 from hdgram.data.files.sheet.table import as_input
 from hdgram.data.files.text import Lines, inspect
 from hdgram.data.inputs import Input
@@ -29,12 +32,18 @@ class Delimited(NamedTuple):
 
 
 def read_delimited(file: File, options: ReadOptions) -> Input:
-    encoding, size = inspect(file.blocks(), options.encoding)
-    return read_text(file.open, size, options.replaced(encoding=encoding)).table
+    encoding, count = inspect(file.blocks(), options.encoding)
+    return _read(file.open, count, options.replaced(encoding=encoding)).table
 
 
-def read_text(
-    opener: Opener, size: int, options: ReadOptions, text: frozenset[str] = frozenset()
+def read_text(data: bytes, options: ReadOptions) -> Delimited:
+    """A part of a file, which is taken to be UTF-8."""
+    encoding, count = inspect([data], "utf-8")
+    return _read(partial(io.BytesIO, data), count, options.replaced(encoding=encoding))
+
+
+def _read(
+    opener: Opener, count: int, options: ReadOptions, text: frozenset[str] = frozenset()
 ) -> Delimited:
     """`text` names the columns that an earlier reading found not to be numbers after all."""
     with opener() as stream:
@@ -46,14 +55,12 @@ def read_text(
         body = Body(replace(layout, has_markers=False) if dialect.vector_size else layout, options)
         cells, gaps = body.cells(first), set[str]()
         if lines.peek():
-            characters = sum(len(cell) + 1 for row in first for cell in row.cells)
-            require_room(size * 16 * len(first) * layout.width / max(characters, 1))
             blocks = Blocks(
                 body, cells, dialect, options, {*text, *["x1"] * bool(dialect.vector_size)}
             )
-            cells, gaps = blocks.read(cells, lines, rows), blocks.gaps
+            cells, gaps = blocks.read(cells, lines, rows, count), blocks.gaps
             if blocks.spoiled:
-                return read_text(opener, size, options, text | blocks.spoiled)
+                return _read(opener, count, options, text | blocks.spoiled)
         notes = body.close(cells, is_terminated=lines.is_terminated)
     if dialect.vector_size:  # "null" and "NA" are words here
         cells = cells.with_columns(pl.col("x1").cast(pl.Binary))
@@ -61,3 +68,12 @@ def read_text(
     if dialect.vector_size:
         table = replace(table, frame=table.frame.cast({pl.Binary: pl.String}))
     return Delimited(table, dialect, first[0].line if first else 0)
+
+
+def first_lines(file: File, options: ReadOptions) -> bytes:
+    """Those that show the layout, of a file that is taken to be UTF-8."""
+    with file.open() as stream:
+        lines = Lines(stream, "utf-8")
+        first_rows(filled_rows(split_rows(lines, find_dialect(lines, options))))
+    with file.open() as stream:
+        return b"".join(itertools.islice(stream, lines.line - 1))

@@ -5,6 +5,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from clevercsv import Detector
@@ -19,9 +20,8 @@ _ONE_COLUMN = "\x1f"
 _HEAD_CHARACTERS, _SNIFFED_CHARACTERS = 2**21, 20_000
 _EXCEL_HINT = re.compile(r"sep=(.)\n")
 _SIZES = re.compile(r"\d+ (\d+) *\n")
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_WORD_VECTOR = re.compile(rf"(.+?)((?: {_NUMBER})+) *")
-_MOSTLY_DIGITS = re.compile(r"(?:[^\d\n]{0,3}\d)+\s*")
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+_MOSTLY_DIGITS = re.compile(r"(?:\D{0,3}\d)+\D{0,3}")
 
 
 @dataclass(frozen=True)
@@ -68,28 +68,35 @@ def find_dialect(lines: Lines, options: ReadOptions) -> Dialect:
 
 def _vector_size(head: list[str], sizes: re.Match[str] | None) -> int:
     """A word and then numbers, on every line. R's row names are not such words: all are quoted."""
-    found = [_WORD_VECTOR.fullmatch(line) for line in head[:100]]
-    vectors = [(match[1], match[2].count(" ")) for match in found if match]
-    if not vectors or len(vectors) < len(found):
+    rows = [line.rstrip(" ").split(" ") for line in head[:50]]
+    counts = sorted(len(list(takewhile(_NUMBER.fullmatch, cells[:0:-1]))) for cells in rows)
+    if not rows or counts[0] != counts[len(counts) // 2]:
         return 0
-    counts = sorted(count for _, count in vectors)
-    size = counts[0] if counts[0] == counts[len(counts) // 2] else 0
-    words = [word for word, _ in vectors if not re.fullmatch(rf'{_NUMBER}|".*"|.*[\t ].*', word)]
+    size = counts[0]
+    words = [
+        cells[0] for cells in rows if len(cells) == size + 1 and not _NUMBER.fullmatch(cells[0])
+    ]
+    words = [word for word in words if not re.fullmatch(r'".*"|.*\t.*|.+[,;|].*\d', word)]
     is_declared = sizes is not None and int(sizes[1]) == size
-    return size if is_declared or (size > 1 and 2 * len(words) > len(vectors)) else 0
+    return size if is_declared or (size > 1 and 2 * len(words) > len(rows)) else 0
 
 
 def _detect_separator(head: list[str]) -> str:
-    lines = [line for line in head if not line.lstrip('"').startswith(MARKERS)] or head
-    if len(numeric := [line for line in lines[:1_000] if _MOSTLY_DIGITS.fullmatch(line)]) > 4:
-        start = max(0, lines.index(numeric[0]) - 1)  # past an instrument's settings
-        lines = (
-            lines[start : start + len(numeric) + 1] if '"' not in "".join(lines[:1_000]) else lines
-        )
-    lines = lines[:200]
-    tabs = [line.count("\t") for line in lines[len(lines) // 2 :]]
-    if len(tabs) > 1 and min(tabs) == max(tabs) > 0 and not re.search(r"[,;]\t|\t[,;]", lines[-1]):
-        return "\t"
+    lines = _table_lines(head)
+    below = lines[len(lines) // 2 :]
+    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    # Tabs are seldom anything else, and a lone candidate spares the costly sniffing.
+    for mark in present[:1] if len(present) == 1 else "\t":
+        is_padding = mark == "\t" and re.search(r"[,;]\t|\t[,;]", lines[-1] if lines else "")
+        counts = {line.count(mark) for line in (below if mark == "\t" else lines)}
+        if (
+            len(below) > 1
+            and len(counts) == 1
+            and 0 not in counts
+            and mark != " "
+            and not is_padding
+        ):
+            return mark
     count = max(3, _SNIFFED_CHARACTERS * len(lines) // max(sum(map(len, lines)), 1))
     sample = re.sub(
         r"(?m)^ +| +$| *([,;\t|]) *| ( *)",
@@ -104,6 +111,15 @@ def _detect_separator(head: list[str]) -> str:
     if separator == " " and not re.search(r"\d\S* [-+.]?\d", sample):
         return _ONE_COLUMN
     return separator or _ONE_COLUMN
+
+
+def _table_lines(head: list[str]) -> list[str]:
+    """Without marker lines, nor an instrument's settings above and below its numbers."""
+    lines = ([line for line in head if not line.lstrip('"').startswith(MARKERS)] or head)[:1_000]
+    numeric = [i for i, line in enumerate(lines) if _MOSTLY_DIGITS.fullmatch(line[:80])]
+    if len(numeric) > 4 and not any('"' in line for line in lines):  # a quoted cell may span lines
+        lines = lines[max(0, numeric[0] - 1) : numeric[-1] + 1]
+    return lines[:200]
 
 
 def split_rows(lines: Lines, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:

@@ -58,7 +58,7 @@ class File:
             return file.read(4096)
 
     def blocks(self) -> Iterator[bytes]:
-        """The unpacked bytes, cut at line ends. They are counted, as gzip's own count is not sure."""
+        """The unpacked bytes, cut at line ends and counted, since gzip's own count wraps."""
         size = 0
         with self.open() as file:
             while block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES):

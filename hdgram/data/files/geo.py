@@ -1,10 +1,8 @@
 """GEO's SOFT files: entities that begin with `^`, each with `!` attributes and perhaps a table."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -70,9 +68,9 @@ def _entities(text: str) -> Iterator[_Entity]:
 
 def _table(entity: _Entity, options: ReadOptions) -> Input:
     data = f"{entity.table}\n".encode()
-    settings = options.replaced(separator="\t", header=(0,), encoding="utf-8", transpose=False)
+    settings = options.replaced(separator="\t", header=(0,), transpose=False)
     try:
-        return read_text(partial(io.BytesIO, data), len(data), settings).table
+        return read_text(data, settings).table
     except HdgramError as error:
         raise HdgramError(f"in the table of {entity.name}, {error}") from error
 

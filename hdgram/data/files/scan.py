@@ -4,8 +4,6 @@ A file is clean if Polars reads its two ends just as the careful reader does. A 
 middle raises a ComputeError, on which `Source.attempt` reads the file again with care.
 """
 
-import io
-import itertools
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -13,14 +11,11 @@ from typing import Any
 
 import polars as pl
 
-from hdgram.data.files.delimited import read_text
-from hdgram.data.files.dialect import find_dialect, split_rows
+from hdgram.data.files.delimited import first_lines, read_text
 from hdgram.data.files.file import File
 from hdgram.data.files.missing import TEXT_GAPS
 from hdgram.data.files.options import ReadOptions
-from hdgram.data.files.sheet.rows import filled_rows, first_rows
-from hdgram.data.files.sheet.totals import ends_in_total_label
-from hdgram.data.files.text import Lines
+from hdgram.data.files.sheet.totals import may_end_in_totals
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError
 
@@ -31,14 +26,14 @@ _END_BYTES = 2**16
 def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
     path = file.path
     is_large = not file.is_packed and path.stat().st_size >= LARGE_BYTES
-    if not is_large or options.transpose or options.encoding not in (None, "utf-8", "utf8"):
+    if not is_large or options.encoding not in (None, "utf-8", "utf8"):
         return None
     gaps = [*TEXT_GAPS, *map(str, options.missing)]
     try:
         sample = _both_ends(file, options)
-        careful, dialect, first_line = read_text(partial(io.BytesIO, sample), len(sample), options)
+        careful, dialect, first_line = read_text(sample, options)
         expected = careful.as_frame()
-        if dialect.vector_size or expected.is_empty() or ends_in_total_label(expected):
+        if dialect.vector_size or expected.is_empty() or may_end_in_totals(expected):
             return None
         settings: dict[str, Any] = {
             "separator": dialect.separator,
@@ -88,13 +83,9 @@ def _as_whole(cells: pl.Series) -> pl.Series:
 
 
 def _both_ends(file: File, options: ReadOptions) -> bytes:
-    """The lines that show the layout, and the last ones."""
+    head = first_lines(file, options)
     with file.open() as stream:
-        lines = Lines(stream, "utf-8")
-        first_rows(filled_rows(split_rows(lines, find_dialect(lines, options))))
-        stream.seek(0)
-        head = b"".join(itertools.islice(stream, lines.line - 1))
-        stream.seek(max(len(head) - 1, file.path.stat().st_size - _END_BYTES - len(head) // 8))
+        stream.seek(max(len(head) - 1, file.path.stat().st_size - _END_BYTES - len(head) // 4))
         stream.readline()
         return head + stream.read()
 

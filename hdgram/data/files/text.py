@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import chardet
+import numpy as np
 
 from hdgram.errors import HdgramError
 
@@ -26,15 +27,20 @@ class NotText(HdgramError):
 
 
 def inspect(blocks: Iterable[bytes], given: str | None) -> tuple[str, int]:
-    """The encoding and the size. Lines of plain ASCII say nothing, and would drown the rest."""
-    sample, size = b"", 0
-    for block in blocks:
-        if not size and (b"\0" in block[:4096] or block.startswith((b"\xff\xfe", b"\xfe\xff"))):
+    """The encoding, and a bound on the lines. Those of plain ASCII would drown the others."""
+    sample, lines = b"", 1
+    for place, block in enumerate(blocks):
+        if not place and (b"\0" in block[:4096] or block.startswith((b"\xff\xfe", b"\xfe\xff"))):
             given = given or _detect(block[: len(block) // 4 * 4])
         elif not (given or block.isascii()) and len(sample) < _SAMPLE_BYTES:
             sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
-        size += len(block)
-    return given or _detect(sample), size
+        lines += count_newlines(block)
+        lines += block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
+    return given or _detect(sample), lines
+
+
+def count_newlines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
 def decode(data: bytes, encoding: str | None) -> str:

@@ -3,12 +3,13 @@
 import itertools
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from hdgram.data.dtypes import is_numeric
-from hdgram.data.features import as_floats
+from hdgram.data.features import as_floats, frame_of
 from hdgram.data.inputs import Input
 from hdgram.data.key_names import (
     family_name,
@@ -21,7 +22,7 @@ from hdgram.data.key_names import (
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.survey import find_faults
 from hdgram.errors import HdgramError, counted, listing
-from hdgram.methods.arrays import Matrix, is_sparse
+from hdgram.methods.arrays import dense, is_sparse
 
 SAMPLE = "sample"
 _KEY_ROWS = frozenset(
@@ -34,30 +35,15 @@ def transposed(data: Input, exclude: Collection[str] | None) -> Input:
     """Annotation columns become `feature_info`, and the file's `feature_info` metadata."""
     if data.members is not None:
         raise HdgramError("transpose= takes one table, and this file holds several.")
-    if isinstance(data.frame, pl.DataFrame) and not data.count_rows():
-        raise HdgramError("the table has a header and no rows.")
-    if data.bare:
-        about, samples = data.frame.lazy().collect(), list(data.matrix_names)
-        kept = [j for j, name in enumerate(samples) if name not in (exclude or ())]
-        values = data.matrix if len(kept) == len(samples) else data.matrix[:, kept]
-        samples, left = [samples[j] for j in kept], []
-    else:
-        frame = data.as_frame()
-        samples = _samples(frame, data.labels, exclude)
-        about, values = frame.drop(samples), frame[samples]
-        left = [
-            c.name
-            for c in about[:, 1:]
-            if is_numeric(c.dtype) and c.count() and c.name not in (exclude or ())
-        ]
-    metadata = _metadata(samples, data, is_named=bool(about.width) or not data.bare)
+    own = {*data.frame.collect_schema(), *data.matrix_names}.intersection(exclude or ())
+    split = split_columns(data, exclude)
+    about, matrix = split.frame.lazy().collect(), as_floats(split.matrix).T
+    metadata = _metadata(split, is_named=bool(about.width) or not data.bare)
     about = about[:, 1:] if _only_counts(about) else about
-    names = _names(about.to_series()) if about.width else list(numbered("x", values.shape[0]))
-    matrix: Matrix = as_floats(values).T
+    names = _names(about.to_series()) if about.width else list(numbered("x", matrix.shape[1]))
     if keys := [i for i in _edges(len(names)) if names[i].lower() in _KEY_ROWS]:
-        rows = distinct_names([names[i] for i in keys], metadata.columns)
-        own = matrix[:, keys].toarray() if is_sparse(matrix) else matrix[:, keys]
-        metadata = metadata.hstack(pl.DataFrame(own, rows, orient="row").fill_nan(None))
+        titles = distinct_names([names[i] for i in keys], metadata.columns)
+        metadata = metadata.hstack(frame_of(dense(matrix[:, keys]), titles))
         rest = np.delete(np.arange(len(names)), keys)
         matrix, about, names = matrix[:, rest], about[rest], [names[i] for i in rest]
     names = distinct_names(names, metadata.columns)
@@ -70,11 +56,29 @@ def transposed(data: Input, exclude: Collection[str] | None) -> Input:
         bare=True,
         labels=tuple(metadata.columns),
         feature_info=pl.DataFrame([pl.Series("dimension", names), *described]),
-        notes=(*data.notes, *([f"not samples: {listing(left, 4, quote=False)}"] if left else ())),
+        notes=split.notes,
         # The file's own columns in `exclude` are dealt with, and stand for none of the new ones.
-        spread=dict.fromkeys(
-            {*data.frame.collect_schema(), *data.matrix_names} & set(exclude or ()), ()
-        ),
+        spread=dict.fromkeys(own, ()),
+    )
+
+
+def split_columns(data: Input, exclude: Collection[str] | None) -> Input:
+    """The table with its samples as the matrix, and its annotation columns beside that."""
+    if data.bare and data.matrix is not None:
+        kept = [j for j, name in enumerate(data.matrix_names) if name not in (exclude or ())]
+        names = tuple(data.matrix_names[j] for j in kept)
+        is_whole = names == data.matrix_names
+        return data if is_whole else replace(data, matrix=data.matrix[:, kept], matrix_names=names)
+    if (frame := data.as_frame()).is_empty():
+        raise HdgramError("the table has a header and no rows.")
+    samples = _samples(frame, data.labels, exclude)
+    about = frame.drop(samples)
+    left = [c.name for c in about[:, 1:] if is_numeric(c.dtype) and c.count()]
+    left = [name for name in left if name not in (exclude or ())]
+    notes = (*data.notes, *[f"not samples: {listing(left, 4, quote=False)}"] * bool(left))
+    matrix = as_floats(frame[samples])
+    return replace(
+        data, frame=about, matrix=matrix, matrix_names=tuple(samples), bare=True, notes=notes
     )
 
 
@@ -135,7 +139,7 @@ def _is_axis(columns: pl.DataFrame) -> bool:
 def _dwarfs(columns: pl.DataFrame) -> bool:
     """Whether the first is on another scale than any sample, as lengths and gene numbers are."""
     sizes = np.quantile(np.abs(np.nan_to_num(as_floats(columns))), [0.5, 0.9], axis=0)
-    return columns.width > 2 and bool((sizes[:, 0] > 10 * sizes[:, 1:].max(axis=1)).all())
+    return columns.width > 2 and bool((sizes[:, 0] > 10 * sizes[:, 1:].max(1, initial=10)).all())
 
 
 def _only_counts(about: pl.DataFrame) -> bool:
@@ -153,8 +157,8 @@ def _edges(count: int) -> list[int]:
     return sorted({*range(min(count, 10)), *range(max(count - 3, 0), count)})
 
 
-def _metadata(samples: list[str], data: Input, *, is_named: bool) -> pl.DataFrame:
-    rows = pl.DataFrame({"dimension": samples})
+def _metadata(data: Input, *, is_named: bool) -> pl.DataFrame:
+    rows = pl.DataFrame({"dimension": data.matrix_names}, {"dimension": pl.String})
     if data.feature_info is not None:
         rows = rows.join(data.feature_info, "dimension", "left", maintain_order="left")
     rows.columns = distinct_names([SAMPLE, *rows.columns[1:]])

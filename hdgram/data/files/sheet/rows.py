@@ -15,7 +15,7 @@ _VALUE = re.compile(
     r"[-+−–－(<>≤≥~]?\s?[$€£¥₹]?\s?[-−]?(\d[\d.,．，'’\s]*|[.,]\d+)([eE][-+]?\d+)?\s?[%％$€£¥₹]?[-)]?$"
     rf"|[-+]?(?i:inf|infinity|true|false)$|{LOOKS_LIKE_DATE}|\d+:\d\d\b"
 )
-_HEAD_CELLS, _MIN_HEAD_ROWS, _MAX_HEAD_ROWS, _MAX_MARKER_LINES = 30_000, 24, 1_000, 200_000
+_HEAD_CELLS, _MIN_HEAD_ROWS, _MAX_HEAD_ROWS, _MAX_MARKER_LINES = 12_000, 24, 1_000, 200_000
 
 
 class Row(NamedTuple):
