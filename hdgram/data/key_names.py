@@ -42,6 +42,12 @@ def spelling(name: str) -> str:
     return "".join(_words(name))
 
 
+def unit_of(name: str) -> str:
+    """What stands in brackets at its end, unless that is a number."""
+    unit = match[0].strip()[1:-1].strip() if (match := _UNIT.search(name)) else ""
+    return "" if unit[:1].isdigit() else unit
+
+
 def names_time(name: str) -> bool:
     return bool(_TIME.fullmatch(spelling(name)))
 

@@ -152,7 +152,7 @@ def pbmc() -> Any:
         for name in ("pbmc.ctrl", "pbmc.stim")
     ]
     cells = anndata.AnnData(csr_matrix(vstack([part.matrix for part in parts]), dtype="float32"))
-    cells.obs_names = [name for part in parts for name in part.only(["sample"])["sample"]]
+    cells.obs_names = [name for part in parts for name in part.frame.lazy().collect()["sample"]]
     cells.var_names = list(control.matrix_names)
     conditions = ["control"] * control.count_rows() + ["stimulated"] * stimulated.count_rows()
     cells.obs["condition"] = conditions

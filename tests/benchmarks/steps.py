@@ -195,3 +195,23 @@ def bench_csv():
         lambda: pl.read_csv(path),
     )
     path.unlink()
+
+
+def bench_gene_table():
+    rng = np.random.default_rng(0)
+    means = np.exp(rng.normal(2, 2.5, (60_000, 1))) * rng.gamma(5, 0.2, (60_000, 500))
+    genes = pl.Series("gene", [f"ENSG{i:011}" for i in range(60_000)])
+    for kind, x in (("counts", rng.poisson(means)), ("logs", np.log1p(means).round(3))):
+        path = SCRATCH / f"genes_{kind}.csv"
+        pl.DataFrame(x).insert_column(0, genes).write_csv(path)
+        routes = {
+            "to an array": lambda path=path: hd(path, transpose=True).to_numpy(),
+            "by `read`": lambda path=path: hdgram.read(path, transpose=True),
+        }
+        for route, ours in routes.items():
+            compare(
+                f"60,000 genes × 500 samples of {kind}, transposed, {route}",
+                ours,
+                "pandas",
+                lambda path=path: pd.read_csv(path, index_col=0).T,
+            )

@@ -92,7 +92,7 @@ def test_spanning_headers(saved):
 @pytest.mark.parametrize(
     ("header", "names"),
     [
-        ([",ctrl,,drug,", "gene,s1,s2,s3,s4"], ["ctrl s1", "ctrl s2", "drug s3", "drug s4"]),
+        ([",ctrl,,drug,", "gene,s1,s2,s3,s4"], ["s1", "s2", "s3", "s4"]),
         ([",ctrl,,drug,", ",1,2,1,2"], ["ctrl 1", "ctrl 2", "drug 1", "drug 2"]),
         (["gene,ctrl,ctrl,drug,drug", ",1,2,1,2"], ["ctrl 1", "ctrl 2", "drug 1", "drug 2"]),
         ([",2019,,2020,", "gene,a,b,a,b"], ["2019 a", "2019 b", "2020 a", "2020 b"]),
@@ -110,6 +110,23 @@ def test_spanning_headers(saved):
 def test_kinds_of_spanning(reading, header, names):
     table = reading([*header, *rows(COUNTS)])
     assert (table.height, table.columns[1:]) == (40, names)
+
+
+@pytest.mark.parametrize("top", [",ctrl,,drug,", "group,ctrl,ctrl,drug,drug"])
+def test_groups_over_distinct_names_describe_them(saved, top):
+    path = saved([top, "gene,s1,s2,s3,s4", *rows(COUNTS)])
+    assert read(path, transpose=True).row(1)[:2] == ("s2", "ctrl")
+    assert read(path, header=[0, 1]).columns[2] == "ctrl s2"
+
+
+def test_a_marked_header_over_units(reading):
+    table = reading(["#OTU ID,a,b,c,d", "unit,mm,mm,g,g", *rows(COUNTS)])
+    assert (table.height, table.columns[1:]) == (40, list("abcd"))
+
+
+def test_a_columns_unit_beside_its_numbers(reading):
+    table = reading("size (mm),dose,note (a)\n39.1 mm,1 mg,1a\n40mm,2 mg,x\n")
+    assert table.row(0) == (39.1, "1 mg", "1a")
 
 
 def test_the_two_levels_that_pandas_writes(tmp_path):

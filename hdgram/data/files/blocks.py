@@ -117,7 +117,7 @@ class Blocks:
         if not quoted and not _empty(frame[:, -1]).any():
             return frame, len(frame)
         bytes_, lines = np.frombuffer(data, np.uint8), data.count(b"\n") + (data[-1:] != b"\n")
-        inside = sum(frame[n].str.count_matches(separator, literal=True).sum() for n in text)
+        inside = sum(int(frame[n].str.count_matches(separator, literal=True).sum()) for n in text)
         if np.count_nonzero(bytes_ == ord(separator)) - inside != len(frame) * (frame.width - 1):
             return None
         if lines != len(frame) and (separator in "\t " or frame.width == 1):

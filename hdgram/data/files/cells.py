@@ -10,6 +10,7 @@ from hdgram.data.files import numbers
 from hdgram.data.files.dates import as_dates, as_given_dates
 from hdgram.data.files.missing import MARKS, TEXT_GAPS, spellings
 from hdgram.data.files.options import ReadOptions
+from hdgram.data.key_names import unit_of
 from hdgram.errors import HdgramError
 
 _BATCH_CELLS = 2**17
@@ -33,7 +34,11 @@ def typed(cells: pl.DataFrame, options: ReadOptions, separator: str | None = Non
     """`cells` holds only text. The file's `separator` helps to tell what 1,234 means."""
     if not cells.width or not len(cells):
         return Typed(cells, frozenset(), frozenset())
-    readings = [reading for batch in _batches(cells) for reading in _readings(batch, options)]
+    readings = [
+        reading
+        for batch in _batches(_without_units(cells))
+        for reading in _readings(batch, options)
+    ]
     certain = frozenset(next(iter(r.numbers)) for r in readings if len(r.numbers) == 1)
     columns, gaps, dated = [], set[str](), False
     for text, reading in zip(cells, readings, strict=True):
@@ -57,6 +62,13 @@ class _Reading(NamedTuple):
     #: A cell in which the mark matters.
     example: str | None
     gaps: list[str]
+
+
+def _without_units(cells: pl.DataFrame) -> pl.DataFrame:
+    """Under "length (mm)", a cell may say "39.1 mm"."""
+    units = {name: pl.escape_regex(unit) for name in cells.columns if (unit := unit_of(name))}
+    bare = [cells[name].str.replace(rf"(\d)\s*{unit}\s*$", "${1}") for name, unit in units.items()]
+    return cells.with_columns(bare) if bare else cells
 
 
 def _batches(cells: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -78,7 +78,7 @@ def _without_texts(frame: Any, texts: pl.Series, labels: tuple[str, ...]) -> Any
         head = frame if is_whole else frame.select(names).head(_GLIMPSED_ROWS).collect()
     columns = []
     for name in names:
-        column = pl.when(~is_code[name]).then(name)
+        column: pl.Expr = pl.when(~is_code[name]).then(name)
         if schema[name] == pl.String and name not in labels:
             rest = head.select(column.str.strip_chars()).to_series().drop_nulls()
             are_numbers = rest.cast(pl.Float64, strict=False).count() == len(rest) > 0

@@ -7,7 +7,7 @@ between them is anything but labels and plain numbers, it is left the whole file
 import itertools
 from collections import deque
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import IO
@@ -87,7 +87,7 @@ def _parse(
 
     def results(pool: ThreadPoolExecutor) -> Iterator[tuple[list[str], bytes]]:
         """Only a few blocks are read ahead, so that the text is never held whole."""
-        start, pending = 0, deque()
+        start, pending = 0, deque[Future[tuple[list[str], bytes]]]()
         while block := stream.read(_BLOCK_BYTES) + stream.readline():
             block = block if block.endswith(b"\n") else block + b"\n"
             rows = out[start : (start := start + count_newlines(block))]

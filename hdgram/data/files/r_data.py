@@ -105,7 +105,7 @@ def _tables(holder: _Object, name: str, depth: int) -> Iterator[tuple[str, _Obje
 
 
 def _from_frame(frame: _Object) -> Input:
-    columns, spread = list(_columns(frame, "")), {}
+    columns, spread = list(_columns(frame, "")), dict[str, tuple[str, ...]]()
     names = distinct_names(column.name for _, column in columns)
     for name, (matrix, _) in zip(names, columns, strict=True):
         spread[matrix] = (*spread.get(matrix, ()), name)
@@ -224,7 +224,7 @@ def _from_s4(matrix: _Object) -> Matrix:
     parts = (
         (values, (places, matrix.of("j"))) if kind[2] == "T" else (values, places, matrix.of("p"))
     )
-    half = snapshot(build(parts, shape=shape)).matrix
+    half: Any = snapshot(build(parts, shape=shape)).matrix
     if kind[1] == "s":
         return half + half.T - sparse.diags_array(half.diagonal())
     return half + sparse.eye_array(shape[0]) if matrix.of("diag") == ["U"] else half

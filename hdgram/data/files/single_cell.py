@@ -91,7 +91,7 @@ def read_ten_x_folder(folder: Path, options: ReadOptions) -> Input:
     def columns(file: File) -> list[pl.Series]:
         lines = pl.Series(decode(file.read(), None).splitlines(), dtype=pl.String)
         cells = lines.filter(lines != "").str.split("\t")
-        width = cells.list.len().min() or 0
+        width = min(cells.list.len(), default=0)
         return [cells.list.get(j) for j in range(min(width, 3))] or [lines]
 
     about = columns(features)
@@ -112,7 +112,7 @@ def _cells(counts: Any, barcodes: pl.Series, features: pl.DataFrame, layer: str 
     if layer is not None and layer not in known:
         raise unknown("layer", layer, known)
     kept = types == (layer or (_GENES if _GENES in known or not known else known[0]))
-    notes = ()
+    notes: tuple[str, ...] = ()
     if not kept.all():
         others = listing(types.filter(~kept).unique(maintain_order=True), quote=False)
         notes = (f"left out: {counted(int((~kept).sum()), 'feature')} of {others}",)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from hdgram.data.files.containers import damage
@@ -62,7 +63,11 @@ def _read(package: str, function: str, file: File, options: ReadOptions) -> Inpu
         elif own and columns[name].dtype.is_numeric():
             scales[name] = ", ".join(f"{code:g} = {label}" for code, label in own.items())
     wording = [about.column_names_to_labels.get(name) or None for name in values]
-    info = {"dimension": list(names.values()), "label": wording, "scale": list(scales.values())}
+    info: dict[str, list[Any]] = {
+        "dimension": list(names.values()),
+        "label": wording,
+        "scale": list(scales.values()),
+    }
     return replace(
         from_frame(pl.DataFrame(list(columns.values()))),
         feature_info=pl.DataFrame({key: cells for key, cells in info.items() if any(cells)}),
@@ -96,7 +101,7 @@ def _rating_items(labels: dict[str, dict[Any, str]], columns: dict[str, pl.Serie
         name
         for name, scale in scales.items()
         if scale and uses[scale] >= _MIN_ITEMS and columns[name].count()
-        if columns[name].max() - columns[name].min() < _MAX_POINTS
+        if np.ptp(columns[name].drop_nulls().to_numpy()) < _MAX_POINTS
     ]
 
 

@@ -17,7 +17,7 @@ from hdgram.errors import HdgramError, counted
 
 _CHUNK_CELLS = 200_000
 _PROBES = 24
-_BEGINS_NOTE = re.compile(r"(?i)(sources?|notes?|copyright)\b|[*†©\[]|>>>|\(c\)")
+_BEGINS_NOTE = re.compile(r"(?i)(sources?|notes?|copyright)\b|[*†©\[]|>>>|```|\(c\)")
 
 
 class Body:

@@ -13,6 +13,7 @@ from hdgram.methods.arrays import Array
 CERTAIN = 2
 _RULE = re.compile(r"[-=_–—:+ ]+")
 _DIGITS = re.compile(r"\d+")
+_GROUPING = re.compile(r"[\s'’%$€£]|[.,](?=.*[.,])")
 _HEADINGS = frozenset({"sample", "samples", "word", "site", "species", "class", "group", "file"})
 
 
@@ -32,8 +33,9 @@ def header_evidence(sample: Sample, i: int) -> int:
 
 
 def _as_float(cell: str) -> float:
+    """Near enough to compare: the last point or comma is taken for the decimal mark."""
     try:
-        return float(cell if "." in cell else cell.replace(",", "."))
+        return float(_GROUPING.sub("", cell).replace(",", "."))
     except ValueError:
         return np.nan
 

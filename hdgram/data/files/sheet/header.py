@@ -49,7 +49,7 @@ def _over(sample: Sample, start: int, is_certain: bool) -> int | None:
     """The row of words above the first record, or else that record if it is unlike the rest."""
     heading, is_adjacent = _heading(sample, start)
     if heading is not None and is_adjacent:
-        return heading
+        return _marked_key(sample, heading)
     weight = header_evidence(sample, start)
     if heading is None and start + 1 < len(sample.rows) and not sample.marked[start + 1]:
         weight += CERTAIN * (sample.words[start + 1] > 1 and is_annotation(sample, start + 1))
@@ -112,6 +112,13 @@ def _marked_heading(sample: Sample, start: int) -> int | None:
         if is_whole and row.label[0] in "#%" and not is_directive(row):
             return i
     return None
+
+
+def _marked_key(sample: Sample, heading: int) -> int:
+    """A marker line that heads the ids is the header, and the row of words under it is not."""
+    marked = _marked_heading(sample, heading)
+    is_key = marked == heading - 1 and is_row_key(sample.rows[heading - 1].bare_label)
+    return heading - 1 if is_key and not is_row_key(sample.rows[heading].label) else heading
 
 
 def is_directive(row: Row) -> bool:
@@ -203,3 +210,17 @@ def joined(header: list[Row]) -> list[str]:
     """A cell that is merged downwards counts once."""
     columns = zip(*levels(header), strict=True)
     return [" ".join(part for part, _ in itertools.groupby(c) if part) for c in columns]
+
+
+def shortest_names(header: list[Row]) -> list[str]:
+    """The lowest row's, if they are distinct and the rows above only sort them into groups."""
+    *upper, lowest = levels(header)
+    names = [low or whole for low, whole in zip(lowest, joined(header), strict=True)]
+    sizes = [Counter(cells) for cells in upper]
+    are_groups = all(
+        counts[cell] > 1 or cell in ("", low) or not low
+        for cells, counts in zip(upper, sizes, strict=True)
+        for cell, low in zip(cells[1:], lowest[1:], strict=True)
+    )
+    is_distinct = len(set(names) - {""}) == sum(map(bool, names))
+    return names if are_groups and is_distinct else joined(header)

@@ -14,6 +14,7 @@ from hdgram.data.files.sheet.header import (
     joined,
     levels,
     padded,
+    shortest_names,
 )
 from hdgram.data.files.sheet.rows import Row, first_rows
 from hdgram.data.files.sheet.sample import Sample
@@ -55,7 +56,8 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> tuple[Layout, list
     start = places[-1] + 1 if places else _first_without_header(sample)
     below = _annotation_rows(sample, start, options) if places and not known.annotations else []
     header, body = [sample.rows[i] for i in places], sample.rows[max([start - 1, *below]) + 1 :]
-    names = _names(header, body, sample)
+    naming = joined if isinstance(given, tuple) else shortest_names
+    names = _names(naming(header) if header else [], header, body, sample)
     annotations = [
         *(_annotations_above(sample, places, len(names)) if places else ()),
         *known.annotations,
@@ -127,11 +129,11 @@ def _is_axis(sample: Sample, i: int) -> bool:
     return has_no_label and header_evidence(sample, i) >= 2 * CERTAIN
 
 
-def _names(header: list[Row], body: list[Row], sample: Sample) -> list[str]:
+def _names(names: list[str], header: list[Row], body: list[Row], sample: Sample) -> list[str]:
     body = [row for row in body if not (row.is_marked and any(sample.marked))]
     if not header:
         return [""] * min(sample.width, max((row.used for row in body), default=1))
-    names, body = joined(header), [row for row in body if row.used > 1]
+    body = [row for row in body if row.used > 1]
     if len(header) == 1 and (groups := sample.groups(sample.rows.index(header[0]))):
         names = padded(names, max(len(names), sample.columns[groups[-1][-1]] + 1))
         for first, *others in (sample.columns[own] for own in groups):

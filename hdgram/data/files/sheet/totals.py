@@ -29,5 +29,5 @@ def count_totals(table: pl.DataFrame) -> int:
 def _ends_in_sums(table: pl.DataFrame) -> bool:
     columns = (c.cast(pl.Float64) for c in table if c.dtype.is_numeric() and c[-1] is not None)
     # A sheet sums the values that it holds, and saves them rounded.
-    are_sums = [np.isclose(c[:-1].sum(), c[-1], rtol=0.01, atol=0) for c in columns]
+    are_sums = [np.isclose(float(c[:-1].sum()), c[-1], rtol=0.01, atol=0) for c in columns]
     return bool(are_sums) and bool(np.mean(are_sums) >= 0.5)
