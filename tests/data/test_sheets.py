@@ -470,3 +470,16 @@ def test_the_sheet_of_numbers_is_taken_and_named(saved, name):
 
 def test_text_that_is_named_as_a_workbook(reading):
     assert reading("a\tb\n1\t2\n", "t.xls").equals(pl.DataFrame({"a": [1], "b": [2]}))
+
+
+def test_numbers_lined_up_by_tabs_and_spaces(reading):
+    lines = [f"s{i}    {a}\t{b}  \t {c}    {d}" for i, (a, b, c, d) in enumerate(COUNTS)]
+    table = reading(["  \t  a b  c\td", *lines])
+    assert (table.columns[1:], table.row(0)[1:]) == (list("abcd"), tuple(COUNTS[0]))
+
+
+def test_no_full_row_is_skipped_in_silence(saved):
+    path = saved(["Exported,by,the,old,tool", "", "gene,a,b,c,d", *rows(X)])
+    assert "not data: line 1" in caption(hd(path))
+    path = saved(["region,area,", *rows(X[:, :1], "north,a{}")])
+    assert read(path).columns == ["region", "area", "unnamed"]

@@ -131,6 +131,7 @@ def matrix_market(file: File) -> Any:
 def _with_vectors(arrays: dict[str, Any], options: ReadOptions) -> Input:
     """The table among the arrays, with those vectors that have a value for each of its samples."""
     tables = [name for name, array in arrays.items() if _is_table(array)]
+    tables = [name for name in tables if name.count(".") < 2] or tables  # before inner structs
     name = chosen(arrays, tables or arrays, options.variable)
     table = snapshot(arrays[name])
     if table.matrix is None or table.members is not None:

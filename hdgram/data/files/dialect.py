@@ -46,6 +46,7 @@ class Dialect:
         """With one separator between cells, and none around them."""
         if self.separator != " ":
             return block
+        block = block if self.vector_size else block.replace("\t", " ")
         if self.vector_size or '"' in block or not ("  " in block or "\n " in block):
             return block.replace(" \n", "\n")
         return re.sub("  +", " ", block).replace(" \n", "\n").replace("\n ", "\n").lstrip(" ")
@@ -84,6 +85,8 @@ def _vector_size(head: list[str], sizes: re.Match[str] | None) -> int:
 def _detect_separator(head: list[str]) -> str:
     lines = _table_lines(head)
     below = lines[len(lines) // 2 :]
+    if _is_aligned(below):
+        return " "
     present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
     # Tabs are seldom anything else, and a lone candidate spares the costly sniffing.
     for mark in present[:1] if len(present) == 1 else "\t":
@@ -113,6 +116,14 @@ def _detect_separator(head: list[str]) -> str:
     return separator or _ONE_COLUMN
 
 
+def _is_aligned(lines: list[str]) -> bool:
+    """Whether tabs and spaces together line the numbers up, so that neither alone parts them."""
+    rows = [line.split() for line in lines[:20]]
+    is_mixed = any("\t" in line and re.search(r"\S  +[-+.\d]", line) for line in lines[:20])
+    are_numbers = all(_NUMBER.fullmatch(cell) for cells in rows for cell in cells[1:])
+    return is_mixed and are_numbers and len(set(map(len, rows))) == 1
+
+
 def _table_lines(head: list[str]) -> list[str]:
     """Without marker lines, nor an instrument's settings above and below its numbers."""
     lines = ([line for line in head if not line.lstrip('"').startswith(MARKERS)] or head)[:1_000]
@@ -124,24 +135,27 @@ def _table_lines(head: list[str]) -> list[str]:
 
 def split_rows(lines: Lines, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
     """Each row's line and cells. No line is taken before its row is asked for."""
-    separator, previous = dialect.separator, None
-    while line := lines.peek():
-        number = lines.line
-        lines.skip(line)
+    separator, width = dialect.separator, 0
+    for line in lines:
+        number = lines.line - 1
         if separator == " " and not dialect.vector_size:
-            line = re.sub(r" +$", "", re.sub(r"^[#%] +", DETACHED_MARKER, line))
+            line = re.sub(r" +$", "", re.sub(r"^[#%] +", DETACHED_MARKER, line.replace("\t", " ")))
         if '"' not in line or dialect.vector_size:
             cells = dialect.split(line)
         elif (cells := _well_quoted(line, separator)) is None:
-            # In tabbed text a lone quote is a character, if the lines around are as wide.
-            widths = {previous, *(len(dialect.split(own)) for own in (line, lines.peek()) if own)}
-            is_whole = separator in "\t " and len(widths - {None}) == 1 and line.endswith("\n")
-            is_literal = is_whole or (
-                line.startswith(MARKERS) and len(dialect.split(line)) != previous
-            )
+            is_literal = _has_literal_quote(line, width, lines.peek(), dialect)
             cells = dialect.split(line) if is_literal else _over_lines(line, lines, separator)
-        previous = len(cells)
+        width = len(cells)
         yield number, cells or [""]
+
+
+def _has_literal_quote(line: str, width_above: int, below: str, dialect: Dialect) -> bool:
+    """As in a comment, and in tabbed text whose line is as wide as those around it."""
+    width = len(dialect.split(line))
+    if line.startswith(MARKERS) and width != width_above:
+        return True
+    around = {width_above or width, len(dialect.split(below)) if below else width}
+    return dialect.separator in "\t " and width > 1 and around == {width} and line.endswith("\n")
 
 
 def _well_quoted(line: str, separator: str) -> Any:

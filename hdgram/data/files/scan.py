@@ -15,6 +15,7 @@ from hdgram.data.files.delimited import first_lines, read_text
 from hdgram.data.files.file import File
 from hdgram.data.files.missing import TEXT_GAPS
 from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.sheet.rows import MARKERS
 from hdgram.data.files.sheet.totals import may_end_in_totals
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError
@@ -94,7 +95,8 @@ def _has_short_lines(path: Path, width: int, settings: dict[str, Any]) -> bool:
     line, separator = pl.first(), settings["separator"]
     is_short = line.str.count_matches(separator, literal=True) < width - 1
     is_empty = line.str.strip_chars(f"{separator} \r") == ""
-    return _any_line(path, settings, is_short | is_empty)
+    is_marked = pl.any_horizontal(map(line.str.starts_with, MARKERS))
+    return _any_line(path, settings, is_short | is_empty | is_marked)
 
 
 def _any_line(path: Path, settings: dict[str, Any], test: pl.Expr) -> bool:

@@ -9,9 +9,8 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.files.options import ReadOptions
-from hdgram.data.files.sheet.header import padded
 from hdgram.data.files.sheet.layout import Layout, annotation
-from hdgram.data.files.sheet.rows import Kind, Kinds, Row
+from hdgram.data.files.sheet.rows import Kind, Kinds, Row, padded
 from hdgram.data.names import numbered
 from hdgram.errors import HdgramError, counted
 
@@ -101,9 +100,17 @@ class Body:
     def _is_comment(self, row: Row, values: int, words: int) -> bool:
         if not (self.layout.has_markers and row.is_marked):
             return False
-        is_like_record = len(row.cells) >= len(self.layout.names) or values > 0
-        is_lone = row.used == 1 and bool(self._probes) and not row.label[1:2].isalnum()
-        return words > 0 or is_lone or not is_like_record or row.used > self.layout.width
+        is_tag = row.label[1:2].isalnum()
+        is_whole = len(row.cells) >= len(self.layout.names)
+        is_like_record = is_whole or values > 0 or (is_tag and row.used > 1)
+        is_lone = row.used == 1 and bool(self._probes) and not is_tag
+        return (
+            words > values
+            or not self._has_labels
+            or is_lone
+            or not is_like_record
+            or row.used > self.layout.width
+        )
 
     def _repeats_header(self, row: Row) -> bool:
         """As it does where files were joined."""

@@ -1,6 +1,5 @@
-"""Find the rows that name a sheet's columns, and join them into one name for each."""
+"""Find the rows that name a sheet's columns."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterator
 
@@ -12,10 +11,14 @@ from hdgram.data.files.sheet.evidence import (
     is_annotation,
     resembles_records,
 )
-from hdgram.data.files.sheet.rows import DETACHED_MARKER, Row
+from hdgram.data.files.sheet.names import joined
+from hdgram.data.files.sheet.rows import Row, padded
 from hdgram.data.files.sheet.sample import Sample
 from hdgram.data.key_names import is_row_key
 from hdgram.errors import HdgramError, listing
+
+#: More rows than this between a row of words and the body make it part of the notes.
+_MAX_DISTANCE = 4
 
 
 def find_header(sample: Sample, *, is_certain: bool) -> list[int]:
@@ -57,6 +60,8 @@ def _over(sample: Sample, start: int, is_certain: bool) -> int | None:
         return start
     if (heading := _marked_heading(sample, start) if heading is None else heading) is not None:
         return heading
+    if _is_short_heading(sample, start - 1):
+        return start - 1
     if weight and not is_certain:
         row = sample.rows[start]
         raise HdgramError(
@@ -76,6 +81,9 @@ def _heading(sample: Sample, start: int) -> tuple[int | None, bool]:
         return sample.rows[i].used <= sample.width, named
 
     for run in _runs_above(sample, start):
+        between = (i for i in range(run[-1], start) if not (sample.fits(i) and sample.values[i]))
+        if sum(not sample.marked[i] for i in between) > _MAX_DISTANCE:
+            break
         rows = [i for i in run if sample.words[i] and not sample.is_labelled(i)]
         rows = [i for i in rows if sample.is_full(i) or sample.groups(i)]
         rows = [i for i in rows if not (sample.values[i] and resembles_records(sample, i))]
@@ -91,6 +99,16 @@ def _heading(sample: Sample, start: int) -> tuple[int | None, bool]:
         elif len(settings) > 1:
             break
     return None, False
+
+
+def _is_short_heading(sample: Sample, i: int) -> bool:
+    """Words just above the body that name many of its columns, though none that holds values."""
+    if i < 0 or sample.marked[i] or sample.after_gap[i + 1] or sample.is_labelled(i):
+        return False
+    is_wordy = sample.word[i].sum() >= max(2, sample.in_use.sum() / 2)
+    is_whole_row = sample.fits(i) and resembles_records(sample, i)
+    has_gaps = (sample.filled[i] & sample.holds_values & ~sample.word[i]).any()
+    return bool(is_wordy and not (has_gaps or is_whole_row))
 
 
 def _runs_above(sample: Sample, start: int) -> Iterator[list[int]]:
@@ -184,43 +202,3 @@ def _names_index(sample: Sample, i: int) -> bool:
 
 def _distinct(header: list[Row]) -> int:
     return len(set(joined(header)) - {""})
-
-
-def padded(cells: list[str], width: int) -> list[str]:
-    return [*cells[:width], *[""] * (width - len(cells))]
-
-
-def levels(header: list[Row]) -> list[list[str]]:
-    """Each row's cells. An upper one's go on to the right, until it or one above has a new one."""
-    width = max(row.used for row in header)
-    rows = [[" ".join(cell.split()) for cell in padded(row.cells, width)] for row in header]
-    rows[0][0] = rows[0][0].removeprefix(DETACHED_MARKER)
-    for j in range(1, width):
-        for level, cells in enumerate(rows[:-1]):
-            is_named_below = any(lower[j] for lower in rows[level + 1 :])
-            is_same_group = all(upper[j] == upper[j - 1] for upper in rows[:level])
-            # A cell with nothing below it heads its own column, and spans no others.
-            spans = any(lower[j - 1] for lower in rows[level + 1 :])
-            if not cells[j] and is_named_below and is_same_group and spans:
-                cells[j] = cells[j - 1]
-    return rows
-
-
-def joined(header: list[Row]) -> list[str]:
-    """A cell that is merged downwards counts once."""
-    columns = zip(*levels(header), strict=True)
-    return [" ".join(part for part, _ in itertools.groupby(c) if part) for c in columns]
-
-
-def shortest_names(header: list[Row]) -> list[str]:
-    """The lowest row's, if they are distinct and the rows above only sort them into groups."""
-    *upper, lowest = levels(header)
-    names = [low or whole for low, whole in zip(lowest, joined(header), strict=True)]
-    sizes = [Counter(cells) for cells in upper]
-    are_groups = all(
-        counts[cell] > 1 or cell in ("", low) or not low
-        for cells, counts in zip(upper, sizes, strict=True)
-        for cell, low in zip(cells[1:], lowest[1:], strict=True)
-    )
-    is_distinct = len(set(names) - {""}) == sum(map(bool, names))
-    return names if are_groups and is_distinct else joined(header)

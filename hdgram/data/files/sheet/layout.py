@@ -7,15 +7,8 @@ from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet import conventions
 from hdgram.data.files.sheet.conventions import Annotation
 from hdgram.data.files.sheet.evidence import CERTAIN, header_evidence, is_annotation
-from hdgram.data.files.sheet.header import (
-    find_header,
-    given_header,
-    is_directive,
-    joined,
-    levels,
-    padded,
-    shortest_names,
-)
+from hdgram.data.files.sheet.header import find_header, given_header, is_directive
+from hdgram.data.files.sheet.names import column_names, levels
 from hdgram.data.files.sheet.rows import Row, first_rows
 from hdgram.data.files.sheet.sample import Sample
 from hdgram.errors import HdgramError, listing
@@ -56,27 +49,37 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> tuple[Layout, list
     start = places[-1] + 1 if places else _first_without_header(sample)
     below = _annotation_rows(sample, start, options) if places and not known.annotations else []
     header, body = [sample.rows[i] for i in places], sample.rows[max([start - 1, *below]) + 1 :]
-    naming = joined if isinstance(given, tuple) else shortest_names
-    names = _names(naming(header) if header else [], header, body, sample)
+    names = column_names(sample, places, body, joins=isinstance(given, tuple))
+    width = max([len(names), *([len(row.cells) for row in header] or [sample.width])])
     annotations = [
         *(_annotations_above(sample, places, len(names)) if places else ()),
         *known.annotations,
         *(annotation(sample.rows[i], not sample.holds_values[0]) for i in below),
     ]
-    guessed = [sample.rows[i].line for i in below if not (sample.marked[i] or options.transpose)]
-    lines = f"line{'s' * (len(guessed) > 1)} {listing(guessed, 4, quote=False)}"
+    skipped = [
+        i for i in range([*places, start][0]) if sample.is_full(i) and sample.rows[i].used > 2
+    ]
     layout = Layout(
         names,
-        max([len(names), *([len(row.cells) for row in header] or [sample.width])]),
+        width,
         bool(header),
         annotations,
-        sample.columns[sample.holds_values].tolist(),
+        [j for j in sample.columns[sample.holds_values].tolist() if j < width],
         has_markers=sample.marked == [row.is_marked for row in sample.rows],
         labels={*range(known.labels), *conventions.categorical(annotations)},
         is_regular=sample.is_regular,
-        notes=(f"not data: {lines}, under the header",) if guessed else (),
+        notes=_notes(
+            sample, [*(skipped if given is None else ()), *(() if options.transpose else below)]
+        ),
     )
     return layout, body
+
+
+def _notes(sample: Sample, places: list[int]) -> tuple[str, ...]:
+    """For the subtitle: full rows that nothing but a guess keeps out of the body."""
+    lines = [sample.rows[i].line for i in places if not sample.marked[i]]
+    plural = "s" * (len(lines) > 1)
+    return (f"not data: line{plural} {listing(lines, 4, quote=False)}",) if lines else ()
 
 
 def _annotations_above(sample: Sample, places: list[int], width: int) -> Iterator[Annotation]:
@@ -127,25 +130,3 @@ def _is_axis(sample: Sample, i: int) -> bool:
     """As wavelengths are, in a row of their own under the bands' names."""
     has_no_label = not (sample.holds_values[0] or sample.filled[i, 0])
     return has_no_label and header_evidence(sample, i) >= 2 * CERTAIN
-
-
-def _names(names: list[str], header: list[Row], body: list[Row], sample: Sample) -> list[str]:
-    body = [row for row in body if not (row.is_marked and any(sample.marked))]
-    if not header:
-        return [""] * min(sample.width, max((row.used for row in body), default=1))
-    body = [row for row in body if row.used > 1]
-    if len(header) == 1 and (groups := sample.groups(sample.rows.index(header[0]))):
-        names = padded(names, max(len(names), sample.columns[groups[-1][-1]] + 1))
-        for first, *others in (sample.columns[own] for own in groups):
-            for j in others:
-                names[j] = names[first]
-    firsts = [row.label for row in body]
-    is_shifted = len(header[0].cells) == len(names) and all(
-        len(row.cells) == len(names) + 1 for row in body
-    )
-    are_row_names = len(set(firsts)) == len(firsts) and (
-        all(map(str.isdecimal, firsts)) or all(any(map(str.isalpha, f)) for f in firsts)
-    )
-    # R writes no heading above its row names.
-    has_more = any(row.used > len(names) for row in body)
-    return ["", *names] if is_shifted and are_row_names and has_more else names

@@ -83,3 +83,7 @@ def first_rows(rows: Iterator[Row], through_line: int = 0) -> list[Row]:
         if count >= (_MIN_HEAD_ROWS if cells > _HEAD_CELLS else _MAX_HEAD_ROWS):
             break
     return head
+
+
+def padded(cells: list[str], width: int) -> list[str]:
+    return [*cells[:width], *[""] * (width - len(cells))]

@@ -11,9 +11,8 @@ from hdgram.data.files.missing import gap_notes
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet.body import Body
 from hdgram.data.files.sheet.conventions import Annotation
-from hdgram.data.files.sheet.header import padded
 from hdgram.data.files.sheet.layout import find_layout
-from hdgram.data.files.sheet.rows import filled_rows
+from hdgram.data.files.sheet.rows import filled_rows, padded
 from hdgram.data.files.sheet.totals import count_totals
 from hdgram.data.inputs import Input, from_frame
 from hdgram.data.names import distinct_names, numbered
