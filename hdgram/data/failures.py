@@ -20,7 +20,7 @@ def polars_errors(where: str = "") -> Iterator[None]:
     """Report a failure in the user's data or expression without Polars' dump of the plan."""
     try:
         yield
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).split("\n\n")[0]
         if not where and isinstance(error, _OF_PLANS) and HIDDEN in cause.partition(";")[0]:
             # Only hdgram names such columns, so this is its own bug.

@@ -43,6 +43,8 @@ class Input:
     #: What a spec file did not keep: numeric columns with their reasons, and how many of text.
     omitted: Mapping[str, str] = field(default_factory=dict)
     omitted_text: int = 0
+    #: The columns of a transposed file that `exclude=` kept from becoming rows.
+    set_aside: tuple[str, ...] = ()
     #: Whether the matrix is a stored embedding, whose coordinates have no units.
     embedded: bool = False
     lookups: Lookups = field(default_factory=Lookups)

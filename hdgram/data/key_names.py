@@ -13,16 +13,22 @@ CALENDAR = ("year", "month", "day")
 _TIME = re.compile(rf"(time|timestamp|timepoint)(s|sec|seconds|ms)?|frame|{'|'.join(CALENDAR)}")
 _UNITS_OF_STUDY = "subject|subj|participant|patient|sample|session|trial|user|record|row"
 _IDENTITY = re.compile(
-    rf"subject|participant|session|trial|({_UNITS_OF_STUDY}|id)(id|number|num|no|nr|#)"
+    rf"subject|participant|session|trial|idref|#?[fi]id|({_UNITS_OF_STUDY}|id)(id|number|num|no|nr|#)"
 )
 _OTHER = re.compile(r"index|unnamed\d*|indexlevel\d+|nulldaskindex|labels?|target")
 _GENES = r"(ensembl|entrez)?(gene|transcript|probe|probeset|peak|otu|feature)(id|name|symbol)?"
 _CHROMOSOMES = r"#?(chr|chrom|chromosome|seqnames?)"
 _PLACES = rf"{_CHROMOSOMES}|(chrom|gene|tx)?(start|end|stop|pos|position|strand|width)"
 _SIZES = r"(gene|transcript|exon|eff|effective)?(length|len)(bp)?|gc(content)?"
+_STATISTICS = (
+    r"basemean|log2?f(old)?c(hange)?|lfcse|stat|(adj)?[pq]val(ue)?|padj|fdr|aveexpr|logcpm|npeaks"
+)
+_AXES = (
+    r"(wavelength|wavenumber|ramanshift|frequency|energy|lambda)s?(nm|cm1|hz|ev)?|nm|cm1|ppm|2theta"
+)
 _FEATURE = re.compile(
-    rf"{_GENES}|{_SIZES}|entrez|name|pixel|(row|average)?(mz|mass|rt|retentiontime)(min)?"
-    r"|(wavelength|wavenumber|ramanshift|frequency|energy|lambda)s?(nm|cm1|hz|ev)?|nm|cm1|ppm|2theta"
+    rf"{_GENES}|{_SIZES}|{_STATISTICS}|{_AXES}|entrez|name|pixel"
+    r"|(row|average)?(mz|mass|rt|retentiontime)(min|max|med)?"
 )
 
 #: Names that mark a key only if the values rise as a time does, or are a few whole numbers.

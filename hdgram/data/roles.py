@@ -81,13 +81,16 @@ def choose_roles(
 
 def named(survey: Survey, choice: Any, option: str) -> list[str]:
     """The columns that `features=` or `exclude=` stands for."""
+    aside = survey.data.set_aside if option == "exclude" else ()
+    if isinstance(choice, pl.Expr) and aside:  # it was meant for the file's own columns
+        return list(dict.fromkeys(aside))
     if isinstance(choice, pl.Expr):
         with polars_errors(f"{option}= is not a usable selector"):
             return list(cs.expand_selector(pl.Schema(survey.schema), choice, strict=False))
     choice = choice.feature_names() if isinstance(choice, NamesFeatures) else choice
     names = [name for given in choice for name in survey.data.spread.get(given, (given,))]
     for name in names:
-        if name not in survey.schema:
+        if name not in survey.schema and name not in aside:
             raise unknown(f"column in {option}=", name, list(survey.schema))
     return list(dict.fromkeys(names))
 

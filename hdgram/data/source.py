@@ -86,7 +86,7 @@ class Source:
             return work()
 
     def _load(self, path: Path, *, trusting: bool = True) -> Input:
-        named = self.exclude if isinstance(self.exclude, tuple) else None
+        named = self.exclude if isinstance(self.exclude, tuple | pl.Expr) else None
         return load(path, self.options, named, trusting=trusting)
 
     def with_fitted_features(self, names: tuple[str, ...], width: int, *, ragged: bool) -> "Source":

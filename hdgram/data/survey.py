@@ -210,7 +210,11 @@ def _faulty_cells(cells: pl.Series) -> str:
     numeric = text.str.contains(
         r"^[-+−(]?\p{Sc}?\s?[-−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s?[%\p{Sc})]?$"
     )
-    if text.str.contains(r"^0\d").any() or numeric.sum() < 0.75 * numeric.count():
+    # Beside plain numbers, "<0.5" and "3.1 p" are measurements too.
+    likely = numeric | (
+        text.str.contains(r"^([<>≤≥~] ?[\d.,]+|-?\d*[.,]\d+ ?[a-z*]{1,3}|:)$") & numeric.any()
+    )
+    if text.str.contains(r"^0\d").any() or likely.sum() < 0.75 * likely.count():
         return ""
     rows = (~numeric).arg_true()
     if rows.is_empty() and text.str.contains(r"[.,%\p{Sc}]").any():

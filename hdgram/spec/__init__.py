@@ -90,6 +90,6 @@ def read(path: Any, *, exclude: Any = None, **options: Any) -> pl.DataFrame:
     def table() -> pl.DataFrame:
         survey = source.survey()
         left = named(survey, () if source.exclude is None else source.exclude, "exclude")
-        return survey.data.as_frame().drop(left) if left else survey.data.as_frame()
+        return survey.data.as_frame().drop(left, strict=False) if left else survey.data.as_frame()
 
     return source.attempt(table)

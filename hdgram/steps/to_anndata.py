@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.features import Features
-from hdgram.data.names import ROW
+from hdgram.data.names import ROW, distinct_names
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.extras import require
@@ -65,12 +65,17 @@ def _key(stage: Stage) -> str:
 
 
 def _describe_pca(target: Any, stage: Stage, at: Array) -> None:
-    """What an earlier PCA left would now label these axes with the wrong shares."""
+    """What an earlier PCA left would now give these axes the wrong shares and loadings."""
+    fit = vars(stage.outcome.fit)
     target.varm.pop("PCs", None)
     target.uns["pca"] = {"variance": np.nanvar(at, axis=0, ddof=1)}
-    method = vars(stage.outcome.fit).get("method")
-    if (shares := getattr(method, "explained_variance_ratio_", None)) is not None:
-        target.uns["pca"]["variance_ratio"] = np.array(shares)
+    if (shares := getattr(fit.get("method"), "explained_variance_ratio_", None)) is None:
+        return
+    target.uns["pca"]["variance_ratio"] = np.array(shares)
+    places = {name: j for j, name in enumerate(distinct_names(target.var_names))}
+    if places.keys() >= set(fit["inputs"]):
+        target.varm["PCs"] = np.zeros((target.n_vars, len(shares)))
+        target.varm["PCs"][[places[name] for name in fit["inputs"]]] = fit["method"].components_.T
 
 
 def _new(run: Run, table: Table, before: Table) -> Any:

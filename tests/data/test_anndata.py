@@ -138,7 +138,8 @@ def test_results_go_where_scanpy_looks(cells, tmp_path):
     )
     np.testing.assert_array_equal(cells.obsm["X_tsne"], spec.to_numpy())
     assert list(cells.obs["cluster"].cat.categories) == ["1", "2", "3"]
-    assert "PCs" not in cells.varm and "cluster_colors" not in cells.uns
+    np.testing.assert_allclose(abs(cells.varm["PCs"]), abs(pca.components_.T), atol=1e-4)
+    assert "cluster_colors" not in cells.uns
     cells.write_h5ad(tmp_path / "t.h5ad")
 
 

@@ -210,6 +210,12 @@ def test_an_r_matrix(variable):
     assert turned.row(1, named=True) == {"sample": "s2", "g1": 1, "g2": 0, "g3": 5}
 
 
+def test_the_labels_that_haven_keeps():
+    path = FROM_R / "labelled.rds"
+    assert read(path)[:2].rows() == [("female", 1, None, 1, 3), ("male", None, 2, 2, 2)]
+    assert "read as gaps: 'Refused'" in caption(hd(path))
+
+
 def test_other_r_objects():
     path = FROM_R / "many.RData"
     assert hd(path, variable="symmetric").to_numpy().tolist() == [[1, 0, 2], [0, 0, 3], [2, 3, 4]]

@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 from scipy.spatial.distance import pdist, squareform
 
+import hdgram
 from hdgram import HdgramError, HdgramWarning, hd, read
 from tests.drawn import caption
 
@@ -483,3 +484,101 @@ def test_no_full_row_is_skipped_in_silence(saved):
     assert "not data: line 1" in caption(hd(path))
     path = saved(["region,area,", *rows(X[:, :1], "north,a{}")])
     assert read(path).columns == ["region", "area", "unnamed"]
+
+
+@pytest.mark.parametrize("exclude", ["c", pl.selectors.starts_with("c")], ids=["name", "selector"])
+def test_leaving_out_one_sample_keeps_the_others(saved, tmp_path, exclude):
+    path = saved(["gene,a,b,c,d,e,f", *rows(np.c_[COUNTS, COUNTS[::-1, :2]], "c{}")])
+    table = read(path, transpose=True, exclude=exclude)
+    assert (table["sample"].to_list(), table.width) == (list("abdef"), 41)
+    spec = hd(path, transpose=True, exclude=exclude)
+    assert hdgram.load(spec.save(tmp_path / "t.hd.json")).collect().equals(table)
+
+
+@pytest.mark.parametrize(
+    ("header", "before", "after"),
+    [
+        ("Protein IDs,Peptides,Score,Intensity,{},id", "8,101.5,900", "{0}"),
+        (",mzmed,rtmed,npeaks,{}", "334.5,2811.6,6", ""),
+        ("gene,{},baseMean,log2FoldChange,padj", "", "48.5,-0.5,0.01"),
+        ("gene,share,{}", "0.45", ""),
+    ],
+)
+def test_other_fields_annotation_columns(reading, header, before, after):
+    names = [f"LFQ intensity {name}" for name in "ABCD"]
+    lines = [
+        ",".join(filter(None, [f"g{i}", before, own, after.format(i)]))
+        for i, own in enumerate(rows(COUNTS, ""))
+    ]
+    table = reading([header.format(",".join(names)), *lines], transpose=True)
+    assert (table["sample"].to_list(), table.columns[1]) == (names, "g0")
+
+
+def test_wavelengths_beside_each_spectrum(reading):
+    lines = [f"{500 - i},{a},{500 - i},{b}," for i, (a, b) in enumerate(X[:, :2])]
+    table = reading(
+        ["s1,,s2,,", "Wavelength (nm),Abs,Wavelength (nm),Abs,", *lines], transpose=True
+    )
+    assert (table["sample"].to_list(), table["499"].to_list()) == (
+        ["s1 Abs", "s2 Abs"],
+        list(X[1, :2]),
+    )
+
+
+def test_labelled_rows_above_a_header_of_groups(reading):
+    top = ["Sample Number:,1,2,3,4", "Group Code:,1,1,2,2", "Wavenumbers,Ara,Ara,Rob,Rob"]
+    for options in ({}, {"header": 0}):
+        table = reading([*top, *rows(X, "8{:02}.5")], transpose=True, **options)
+        assert table.shape == (4, 33 + (not options))
+        assert table["Group Code"].to_list() == [1, 1, 2, 2]
+        assert table["Wavenumbers" if options else "header"][1] == "Ara"
+
+
+def test_markers_name_the_features_and_not_their_chromosomes(reading):
+    table = reading(["CHR,SNP,POS,a,b,c,d", *rows(COUNTS % 3, "1,rs{0},7{0}")], transpose=True)
+    assert (table.height, table.columns[1]) == (4, "rs0")
+
+
+def test_rows_of_means_and_deviations(reading):
+    ends = rows([X.mean(0).round(2)], "Mean") + rows([X.std(0, ddof=1).round(2)], "SD")
+    assert reading(["id,a,b,c,d", *rows(X), "", *ends, "n,30,30,30,30"]).height == 30
+    assert reading(["id,a,b,c,d", *rows(X), "SD,1,2,3,4", "Max,1,2,3,4"]).height == 32
+
+
+def test_two_levels_on_both_axes(tmp_path):
+    index = pd.MultiIndex.from_product([["a", "b"], range(15)], names=["g", "rep"])
+    columns = pd.MultiIndex.from_product([["F", "M"], ["low", "high"]])
+    pd.DataFrame(X, index, columns).to_csv(tmp_path / "t.csv")
+    table = read(tmp_path / "t.csv")
+    assert (table.height, table.columns[:3]) == (30, ["g", "rep", "F low"])
+
+
+def test_headers_as_r_and_prism_write_them(reading):
+    table = reading(['"101"\t"57"\t"43"\t"49"', *rows(COUNTS, '"g{}"', "\t")])
+    assert (table.height, table.columns[1:]) == (40, ["101", "57", "43", "49"])
+    table = reading(["Dose,Ctl,,Drug,", *rows(X, "{}")])
+    assert (table.height, table.columns) == (30, ["Dose", "Ctl", "Ctl_2", "Drug", "Drug_2"])
+
+
+@pytest.mark.parametrize("first", ["#", "!", "the"])
+def test_the_first_word_is_a_word(reading, first):
+    words = [first, ",", ".", "-", "1990", "of", "to", "in", "2"]
+    lines = [f"{word} {line}" for word, line in zip(words, rows(X[:9] - 8, "", " "), strict=True)]
+    assert reading(lines)["x1"].to_list() == words
+
+
+@pytest.mark.parametrize("spell", [lambda row: str(row.tolist()), str])
+def test_embeddings_as_text(tmp_path, spell):
+    pd.DataFrame({"n": range(30), "embedding": list(map(spell, X))}).to_csv(tmp_path / "t.csv")
+    np.testing.assert_array_equal(hd(tmp_path / "t.csv").to_numpy(), X)
+
+
+def test_a_column_with_many_limits_is_not_left_out_in_silence(saved):
+    with pytest.warns(HdgramWarning, match="'c'.*'<0.5'"):
+        hd(saved("a,b,c\n1,2,<0.5\n3,1,0.7\n2,2,<0.5\n5,4,3.1 p\n")).collect()
+
+
+def test_a_code_for_gaps_spares_the_ids(saved):
+    columns = {"id": [8, 9], "a": [9, 1], "cluster": pd.Categorical(["9", "1"])}
+    assert hd(pd.DataFrame(columns), missing=9).missing().rows() == [(0, "a")]
+    assert read(saved("id,a\n8,9\n9,1\n"), missing=9).rows() == [(8, None), (9, 1)]

@@ -1,6 +1,5 @@
 """Read a file as people really save it, or say what is wrong with it."""
 
-from collections.abc import Collection
 from pathlib import Path
 
 from hdgram.data.failures import polars_errors
@@ -10,7 +9,7 @@ from hdgram.data.files.folders import files_of, ten_x_samples
 from hdgram.data.files.missing import with_gaps
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.text import NotText
-from hdgram.data.files.transpose import transposed
+from hdgram.data.files.transpose import Exclusion, transposed
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError, did_you_mean
 
@@ -28,7 +27,7 @@ def stamp(path: Path) -> object:
 def load(
     path: Path,
     options: ReadOptions,
-    exclude: Collection[str] | None = None,
+    exclude: Exclusion = None,
     *,
     trusting: bool = True,
 ) -> Input:
@@ -56,9 +55,7 @@ def _from_folder(path: Path, options: ReadOptions) -> Input:
     return formats.reader(name, options)(path, options)
 
 
-def _from_file(
-    path: Path, options: ReadOptions, exclude: Collection[str] | None, trusting: bool
-) -> Input:
+def _from_file(path: Path, options: ReadOptions, exclude: Exclusion, trusting: bool) -> Input:
     file = File(path)
     if not file.head:
         raise HdgramError("the file is empty.")

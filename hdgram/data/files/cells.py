@@ -8,7 +8,7 @@ import polars as pl
 
 from hdgram.data.files import numbers
 from hdgram.data.files.dates import as_dates, as_given_dates
-from hdgram.data.files.missing import MARKS, TEXT_GAPS, spellings
+from hdgram.data.files.missing import MARKS, TEXT_GAPS, as_text_codes, spellings
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.key_names import unit_of
 from hdgram.errors import HdgramError
@@ -16,6 +16,8 @@ from hdgram.errors import HdgramError
 _BATCH_CELLS = 2**17
 #: No number, date or boolean is as long.
 _MAX_VALUE = 400
+#: An embedding as pandas writes a list or an array to CSV.
+_VECTOR = r"^\[\s*(?:-?\d[.\d]*(?:[eE][-+]?\d+)?(?:,\s*|\s+)){3,}-?\d[.\d]*(?:[eE][-+]?\d+)?\s*\]$"
 
 
 class Typed(NamedTuple):
@@ -87,7 +89,11 @@ def _readings(cells: pl.DataFrame, options: ReadOptions) -> Iterator[_Reading]:
             return
     is_plain = cell.str.contains(numbers.WHOLE_OR_POINTED)
     odd = pl.when(~is_plain).then(cell.str.head(_MAX_VALUE))
-    is_gap = odd.str.to_lowercase().is_in(spellings(options.missing)).fill_null(cell.is_null())
+    is_gap = (
+        odd.str.to_lowercase()
+        .is_in(spellings(as_text_codes(options.missing)))
+        .fill_null(cell.is_null())
+    )
     stacked = (
         pl.concat([column.rename("cell") for column in cells], rechunk=True)
         .to_frame()
@@ -171,10 +177,17 @@ def _as_given_dates(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
 
 
 def _as_other_values(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
-    """Booleans or dates. The first cells rule out nearly every column of text."""
-    if not _values(cells.head(200), options).str.contains(r"(?i)\d|^(true|false)$").all():
+    """Booleans, dates or vectors. The first cells rule out nearly every column of text."""
+    if (
+        not (first := _values(cells.head(200), options))
+        .str.contains(r"(?i)\d|^(true|false)$")
+        .all()
+    ):
         return None
     values = _values(cells, options)
+    if first.count() and first.str.contains(_VECTOR).all() and values.str.contains(_VECTOR).all():
+        vectors = values.str.extract_all(r"[-+.\deE]+").cast(pl.List(pl.Float64), strict=False)
+        return vectors if vectors.list.len().drop_nulls().n_unique() == 1 else None
     if values.str.contains("(?i)^(true|false)$").all():
         return values.str.to_lowercase() == "true" if values.count() else None
     return as_dates(values)

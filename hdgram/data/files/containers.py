@@ -27,6 +27,10 @@ def damage(format_: str) -> Iterator[None]:
         yield
     except HdgramError:
         raise
+    except NotImplementedError as error:
+        raise HdgramError(
+            f"it holds something that hdgram does not read ({error}). Save the table alone."
+        ) from error
     except Exception as error:
         cause = str(error).partition("\n")[0][:120] or type(error).__name__
         raise HdgramError(

@@ -49,10 +49,10 @@ def _read(
     with opener() as stream:
         lines = Lines(stream, options.encoding or "utf-8")
         dialect = find_dialect(lines, options)
-        rows = filled_rows(split_rows(lines, dialect))
+        rows = filled_rows(split_rows(lines, dialect), has_markers=not dialect.vector_size)
         given = False if dialect.is_headless and options.header is None else options.header
         layout, first = find_layout(rows, options.replaced(header=given))
-        body = Body(replace(layout, has_markers=False) if dialect.vector_size else layout, options)
+        body = Body(layout, options)
         cells, gaps = body.cells(first), set[str]()
         if lines.peek():
             blocks = Blocks(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 from clevercsv import Detector
 
 from hdgram.data.files.options import ReadOptions
@@ -29,7 +30,7 @@ class Dialect:
     separator: str
     #: In a file of word vectors, how many numbers follow each word. Else 0.
     vector_size: int = 0
-    #: Whether a line of sizes, as word2vec writes, has shown that there is no header.
+    #: Whether a line of sizes, or a first vector that is no axis, shows that there is no header.
     is_headless: bool = False
 
     def split(self, line: str) -> list[str]:
@@ -63,7 +64,10 @@ def find_dialect(lines: Lines, options: ReadOptions) -> Dialect:
         if sizes and size == int(sizes[1]):
             lines.skip(sizes[0])
             return Dialect(" ", size, is_headless=True)
-        return Dialect(" ", size)
+        first = np.array(head[bool(sizes)].split()[-size:], float)
+        steps = np.diff(first)
+        is_vector = (first % 1).any() and (steps > 0).any() and (steps < 0).sum() > size // 50
+        return Dialect(" ", size, is_headless=bool(is_vector))
     return Dialect(separator or _detect_separator(head))
 
 

@@ -38,7 +38,8 @@ def read_json(file: File, options: ReadOptions) -> Input:
     frame = table.as_frame()
     text = typed(frame.select(pl.selectors.string()), options)
     notes = gap_notes(text.gaps, options.missing)
-    return replace(from_frame(frame.with_columns(text.frame)), spread=table.spread, notes=notes)
+    whole = from_frame(frame.with_columns(text.frame))
+    return replace(whole, spread={**table.spread, **whole.spread}, notes=notes)
 
 
 def _parsed(text: str) -> Any:

@@ -12,6 +12,7 @@ from hdgram.data.dtypes import is_categorical
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import as_floats
 from hdgram.data.inputs import Input, schema_of
+from hdgram.data.key_names import names_identity
 from hdgram.errors import listing
 from hdgram.methods.arrays import Matrix, dense, is_sparse
 
@@ -24,11 +25,14 @@ GAPS = [
     *("--", "---", "–", "—", ".", "..", "...", "nil", "n.a.", "\\n"),
     *("#na", "#div/0!", "#value!", "#num!", "#ref!", "#null!", "#name?"),
 ]
+_NO_ANSWERS = (
+    r"not? (?:detected|determined|measured|available|applicable|recorded|data|answer|response)"
+    r"|undetermined|unknown|refus(?:ed|al)|do(?:n['’]t| not) know"
+)
 #: Gaps only among numbers: stars, "n.d.", "(D)", "<LOD", and words that say there is no value.
 MARKS = (
     r"(?i)^(?:[-–—_*?.:/\\#…†]+|(?:[a-z][./] ?){1,3}[a-z]\.?|[(\[][a-z]{1,2}[)\]]|nd|bdl|bql|nq"
-    r"|(?:< ?|below )?l?lo[dq]|< ?m?dl|not? (?:detected|determined|measured|available|applicable"
-    r"|recorded|data|answer|response)|undetermined|unknown|refused|don['’]t know|absent|filtered)$"
+    rf"|(?:< ?|below )?l?lo[dq]|< ?m?dl|absent|filtered|{_NO_ANSWERS})$"
 )
 _GLIMPSED_ROWS = 10_000
 
@@ -39,6 +43,17 @@ def spellings(missing: Sequence[Any]) -> list[str]:
 
 def is_mark(cell: str) -> bool:
     return bool(re.match(MARKS, cell))
+
+
+def is_no_answer(label: str) -> bool:
+    """Whether a code's label says that it is no value, as "Refused" does and "None" does not."""
+    return bool(re.fullmatch(rf"(?i)\W*({_NO_ANSWERS}|missing|dk|n/?a)\W*", label))
+
+
+def as_text_codes(missing: Sequence[Any]) -> list[str]:
+    """Codes that are numbers wait for `with_gaps`, which spares the ids."""
+    codes = pl.Series(list(map(str, missing)), dtype=pl.String)
+    return codes.filter(codes.cast(pl.Float64, strict=False).is_null()).to_list()
 
 
 def gap_notes(found: Iterable[str], missing: Sequence[Any]) -> tuple[str, ...]:
@@ -60,7 +75,10 @@ def with_gaps(data: Input, missing: Sequence[Any]) -> Input:
         if dtype.is_float()
         else pl.when(~pl.col(name).cast(pl.Float64).is_in(codes.implode())).then(name)
         for name, dtype in schema_of(frame).items()
-        if dtype.is_numeric() and len(codes) and name not in data.labels
+        if dtype.is_numeric()
+        and len(codes)
+        and name not in data.labels
+        and not names_identity(name)
     ]
     matrix = _without_codes(data.matrix, codes) if data.matrix is not None else None
     return replace(data, frame=frame.with_columns(columns), matrix=matrix)
@@ -72,14 +90,22 @@ def _without_texts(frame: Any, texts: pl.Series, labels: tuple[str, ...]) -> Any
     names = [name for name, dtype in schema.items() if is_categorical(dtype)]
     if not names:
         return frame
-    is_code = {n: pl.col(n).cast(pl.String).str.strip_chars().is_in(texts.implode()) for n in names}
+    words = as_text_codes(texts.to_list())
     with polars_errors():
         is_whole = isinstance(frame, pl.DataFrame)
         head = frame if is_whole else frame.select(names).head(_GLIMPSED_ROWS).collect()
     columns = []
     for name in names:
-        column: pl.Expr = pl.when(~is_code[name]).then(name)
-        if schema[name] == pl.String and name not in labels:
+        # A number is no code for a cluster or an id that happens to be spelt so.
+        is_free = schema[name] == pl.String and name not in labels and not names_identity(name)
+        is_code = (
+            pl.col(name)
+            .cast(pl.String)
+            .str.strip_chars()
+            .is_in(texts.to_list() if is_free else words)
+        )
+        column: pl.Expr = pl.when(~is_code).then(name)
+        if is_free:
             rest = head.select(column.str.strip_chars()).to_series().drop_nulls()
             are_numbers = rest.cast(pl.Float64, strict=False).count() == len(rest) > 0
             has_codes = len(rest) < head[name].count()

@@ -6,7 +6,7 @@ between them is anything but labels and plain numbers, it is left the whole file
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +22,7 @@ from hdgram.data.files.missing import TEXT_GAPS
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet.totals import may_end_in_totals
 from hdgram.data.files.text import count_newlines
-from hdgram.data.files.transpose import split_columns
+from hdgram.data.files.transpose import Exclusion, split_columns
 from hdgram.data.inputs import Input
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
@@ -39,16 +39,14 @@ class _NotPlain(Exception):
     pass
 
 
-def read_if_plain(
-    file: File, options: ReadOptions, exclude: Collection[str] | None
-) -> Input | None:
+def read_if_plain(file: File, options: ReadOptions, exclude: Exclusion) -> Input | None:
     if options.chosen().keys() <= {"transpose", "separator", "header", "missing"}:
         with suppress(HdgramError, UnicodeError, _NotPlain):
             return _read(file, options, exclude)
     return None
 
 
-def _read(file: File, options: ReadOptions, exclude: Collection[str] | None) -> Input:
+def _read(file: File, options: ReadOptions, exclude: Exclusion) -> Input:
     head = first_lines(file, options)
     table, dialect, first_line = read_text(head, options)
     frame, count = table.as_frame(), sum(map(count_newlines, file.blocks())) + 2 - first_line

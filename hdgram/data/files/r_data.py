@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ import polars as pl
 from hdgram.data.files.containers import chosen, damage
 from hdgram.data.files.file import File, require_room
 from hdgram.data.files.options import ReadOptions
+from hdgram.data.files.value_labels import Variable, from_variables
 from hdgram.data.inputs import Input, from_frame
-from hdgram.data.names import distinct_names, numbered
+from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing
 from hdgram.extras import require
@@ -20,6 +22,7 @@ from hdgram.records.vectors import as_series, in_zone
 
 _ROW_NAMES = "index"
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3_600, "days": 86_400, "weeks": 604_800}
+_VECTORS = ("LGL", "INT", "REAL", "STR")
 _MAX_DEPTH = 3
 
 
@@ -71,7 +74,7 @@ class _Object:
 
     @property
     def is_table(self) -> bool:
-        is_array = self.type in ("LGL", "INT", "REAL", "STR") and len(self.of("dim")) in (2, 3)
+        is_array = self.type in _VECTORS and len(self.of("dim")) in (2, 3)
         is_sparse = self.type == "S4" and self.get("Dim") is not None
         return is_array or is_sparse or bool({"data.frame", "dist"} & set(self.of("class")))
 
@@ -105,37 +108,58 @@ def _tables(holder: _Object, name: str, depth: int) -> Iterator[tuple[str, _Obje
 
 
 def _from_frame(frame: _Object) -> Input:
-    columns, spread = list(_columns(frame, "")), dict[str, tuple[str, ...]]()
-    names = distinct_names(column.name for _, column in columns)
-    for name, (matrix, _) in zip(names, columns, strict=True):
-        spread[matrix] = (*spread.get(matrix, ()), name)
-    series = [column.alias(name) for name, (_, column) in zip(names, columns, strict=True)]
-    rows = frame.of("row.names")
-    labels = distinct_names([_ROW_NAMES], names) if isinstance(rows, list) and rows else []
-    table = from_frame(pl.DataFrame([*(pl.Series(name, rows) for name in labels), *series]), labels)
+    parts, rows = list(_columns(frame, "")), frame.of("row.names")
+    table = from_variables([variable for _, own in parts for variable in own])
+    columns = table.as_frame()
+    names = iter(columns.columns)
+    spread = {name: tuple(islice(names, len(own))) for name, own in parts}
+    labels = (
+        distinct_names([_ROW_NAMES], columns.columns) if isinstance(rows, list) and rows else []
+    )
     return replace(
-        table, spread={name: own for name, own in spread.items() if name and len(own) > 3}
+        table,
+        frame=pl.DataFrame([*(pl.Series(name, rows) for name in labels), *columns]),
+        labels=tuple(labels),
+        spread={
+            n: own
+            for n, own in spread.items()
+            if len(own) > 3 and columns[own[0]].dtype.is_numeric()
+        },
     )
 
 
-def _columns(frame: _Object, prefix: str) -> Iterator[tuple[str, pl.Series]]:
-    """Each with the name of the matrix that it is from, as spectra are kept in one column."""
+def _columns(frame: _Object, prefix: str) -> Iterator[tuple[str, list[Variable]]]:
+    """A column may be a whole matrix, as spectra are kept."""
     for name, column in frame.items():
         name = prefix + (name or "")
         if "data.frame" in column.of("class"):
             yield from _columns(column, f"{name}.")
-        elif len(column.of("dim")) == 2 and column.type != "VEC":
-            values = _vector(name, column)
-            height, width = map(int, column.of("dim"))
-            parts = _names(column, 1) or numbered("", width)
-            for j, part in enumerate(parts):
-                own = values.slice(j * height, height)
-                yield (
-                    name * own.dtype.is_numeric(),
-                    own.alias(f"{name}_{part}" if width > 1 else name),
-                )
-        elif column.type in ("LGL", "INT", "REAL", "STR"):
-            yield "", _vector(name, column)
+        elif column.type in _VECTORS and len(column.of("dim")) == 2:
+            values, (height, width) = _vector(name, column), map(int, column.of("dim"))
+            titles = [f"{name}_{own}" for own in _names(column, 1) or range(1, width + 1)]
+            own = (
+                values.slice(j * height, height).alias(titles[j] if width > 1 else name)
+                for j in range(width)
+            )
+            yield name, [Variable(part, {}) for part in own]
+        elif column.type in _VECTORS:
+            yield name, [_variable(_vector(name, column), column)]
+
+
+def _variable(values: pl.Series, column: _Object) -> Variable:
+    """With the labels and declared gaps that haven keeps from SPSS and Stata."""
+    if len(codes := column.of("na_values")):
+        values = values.replace(list(codes), None)
+    if len(bounds := column.of("na_range")):
+        values = values.set(values.is_between(*bounds).fill_null(False), None)
+    coded = column.get("labels")
+    labels = zip(_vector("", coded), coded.of("names"), strict=False) if coded else ()
+    wording = next(iter(column.of("label")), None)
+    return Variable(
+        values,
+        {code: label for code, label in labels if code is not None},
+        wording and str(wording),
+    )
 
 
 def _vector(name: str, vector: _Object) -> pl.Series:

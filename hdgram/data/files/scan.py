@@ -13,7 +13,7 @@ import polars as pl
 
 from hdgram.data.files.delimited import first_lines, read_text
 from hdgram.data.files.file import File
-from hdgram.data.files.missing import TEXT_GAPS
+from hdgram.data.files.missing import TEXT_GAPS, as_text_codes
 from hdgram.data.files.options import ReadOptions
 from hdgram.data.files.sheet.rows import MARKERS
 from hdgram.data.files.sheet.totals import may_end_in_totals
@@ -30,11 +30,17 @@ def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
     if not is_large or options.encoding not in (None, "utf-8", "utf8"):
         return None
     gaps = [*TEXT_GAPS, *map(str, options.missing)]
+    words = [*TEXT_GAPS[1:], *as_text_codes(options.missing)]
     try:
         sample = _both_ends(file, options)
         careful, dialect, first_line = read_text(sample, options)
         expected = careful.as_frame()
-        if dialect.vector_size or expected.is_empty() or may_end_in_totals(expected):
+        if (
+            dialect.vector_size
+            or careful.spread
+            or expected.is_empty()
+            or may_end_in_totals(expected)
+        ):
             return None
         settings: dict[str, Any] = {
             "separator": dialect.separator,
@@ -42,7 +48,7 @@ def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
             "skip_lines": first_line - 1,
             "schema": expected.schema,
             # Each spelling slows the scan. One that turns up later among numbers raises an error.
-            "null_values": [gap for gap in gaps[1:] if gap.encode() in sample] or None,
+            "null_values": [gap for gap in words if gap.encode() in sample] or None,
         }
         text = pl.selectors.string()
         tidied = pl.when(~text.is_in(gaps)).then(text)

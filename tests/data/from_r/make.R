@@ -17,4 +17,9 @@ spectra <- data.frame(octane = c(85.5, 88), NIR = I(matrix(1:8 / 10, 2)))
 nested <- list(inner = list(counts = counts), helper = function(x) stop("never run"))
 save(counts, sparse, triplets, symmetric, apart, spectra, nested, file = "many.RData", compress = "bzip2")
 saveRDS(structure(list(k = 1), class = "model"), "model.rds")
+rating <- function(x) haven::labelled_spss(x, c(low = 1, high = 3, Refused = 8), na_values = 9)
+saveRDS(tibble::tibble(
+  sex = haven::labelled(c(2, 1, 2), c(male = 1, female = 2), "Sex"),
+  p = rating(c(1, 9, 3)), q = rating(c(8, 2, 3)), r = rating(c(1, 2, 3)), s = rating(c(3, 2, 1))
+), "labelled.rds")
 haven::write_sas(data.frame(a = c(1.5, NA), b = c("x", "y")), "table.sas7bdat")

@@ -79,7 +79,7 @@ class Body:
             elif is_wordy and row.used > 1 and self._repeats_header(row):
                 continue
             elif is_wordy and self._transposes and row.used > 1 and not self.held:
-                self.annotations.append(annotation(row, self._has_labels))
+                self.annotations.append(annotation(row, True))
             elif values > words if self._probes else row.used > 1:
                 yield from self._released()
                 yield row

@@ -2,12 +2,16 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from hdgram.data.files.sheet.rows import Row, first_rows
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
+
+_BOOKKEEPING = re.compile(
+    r"Status|Progress|Duration \(in seconds\)|Finished|Location\w+|Q_\w+Score"
+)
 
 
 class Annotation(NamedTuple):
@@ -23,8 +27,8 @@ class Declared(NamedTuple):
     #: As the option.
     header: bool | tuple[int, ...] | None = None
     annotations: tuple[Annotation, ...] = ()
-    #: How many of the first columns describe the rows, whatever they hold.
-    labels: int = 0
+    #: The places of columns that describe the rows, whatever they hold.
+    labels: Collection[int] = ()
 
 
 def declared(head: list[Row], rest: Iterator[Row]) -> Declared:
@@ -39,17 +43,19 @@ def _gct(head: list[Row], rest: Iterator[Row]) -> Declared | None:
     rows, names = itertools.chain(head[3:], rest), head[2]
     about = [Annotation(r.label, ["", *r.cells[1:]]) for r in itertools.islice(rows, int(sizes[3]))]
     body = head[3 + len(about) :] + first_rows(rest)
-    return Declared([names, *body], (names.line - 1,), tuple(about), int(sizes[2]) + 1)
+    return Declared(
+        [names, *body], (names.line - 1,), tuple(about), range(min(int(sizes[2]), names.used) + 1)
+    )
 
 
 def _qualtrics(head: list[Row]) -> Declared | None:
-    """Each question's wording and its id stand under the header. Bookkeeping comes before them."""
+    """Each question's wording and its id stand under the header."""
     if len(head) < 3 or not re.match(r"\{.ImportId.:", head[2].label):
         return None
     names, wording, ids, *body = head
     about = Annotation("question", wording.cells), Annotation("import_id", ids.cells)
-    first = next((j for j, cell in enumerate(ids.cells) if "QID" in cell), 0)
-    return Declared([names, *body], (names.line - 1,), about, first)
+    labels = [j for j, name in enumerate(names.cells) if _BOOKKEEPING.fullmatch(name)]
+    return Declared([names, *body], (names.line - 1,), about, labels)
 
 
 def _triangle(head: list[Row], rest: Iterator[Row]) -> Declared | None:
@@ -79,7 +85,7 @@ def _triangle(head: list[Row], rest: Iterator[Row]) -> Declared | None:
         square.append(
             row._replace(cells=[*row.cells[: row.used], *diagonal, *[""] * (len(rows) - count - 1)])
         )
-    return Declared(square, False, labels=int(is_named))
+    return Declared(square, False, labels=range(is_named))
 
 
 def categorical(annotations: Iterable[Annotation]) -> list[int]:

@@ -29,7 +29,10 @@ def header_evidence(sample: Sample, i: int) -> int:
     of_labels = _of_labels(sample, i, below) if of_numbers or are_names else 0
     is_distinct = len(set(numbers[0])) >= 0.9 * numbers.shape[1]
     of_words = CERTAIN * (sample.words[i] and is_distinct and not resembles_records(sample, i))
-    return int(of_words + of_numbers + of_labels)
+    # R writes no heading above its row names, so its first heading stands over them.
+    is_shifted = not sample.holds_values[0] and sample.value[i, 0] and not sample.fits(i)
+    is_shifted = is_shifted and len(sample.rows[i].cells) == sample.width - 1
+    return int(of_words + of_numbers + of_labels + CERTAIN * is_shifted)
 
 
 def _as_float(cell: str) -> float:
@@ -88,6 +91,8 @@ def is_annotation(sample: Sample, i: int) -> bool:
     cells, labels = sample.cells[i], sample.word[i] & ~sample.holds_values
     if sample.filled[i].sum() > 1 and all(map(_RULE.fullmatch, cells[sample.filled[i]])):
         return True
+    if sample.is_labelled(i) and not sample.is_labelled(sample.core[-1]):
+        return sample.is_full(i)
     if sample.words[i] <= sample.values[i] or i == len(sample.rows) - 1:
         return False
     if sample.marked[i]:

@@ -32,9 +32,8 @@ def find_header(sample: Sample, *, is_certain: bool) -> list[int]:
         places.insert(0, places[0] - 1)
     while _completes(sample, places[-1] + 1, places):
         places.append(places[-1] + 1)
-    has_index = (
-        len(places) > 1 and sample.holds_values.any() and _names_index(sample, places[-1] + 1)
-    )
+    is_deep = len(places) > 1 and sample.holds_values.any()
+    has_index = is_deep and _names_index(sample, places[-1] + 1, places[-1])
     return [*places, places[-1] + 1] if has_index else places
 
 
@@ -194,10 +193,12 @@ def _repeats_under_each(sample: Sample, i: int, above: int) -> bool:
     return is_same and (counts or is_unlike)
 
 
-def _names_index(sample: Sample, i: int) -> bool:
-    """Under a header of several levels, pandas gives the index's name a row of its own."""
-    is_bare = i < len(sample.rows) - 1 and not sample.filled[i, sample.holds_values].any()
-    return is_bare and bool(sample.word[i, 0]) and not resembles_records(sample, i)
+def _names_index(sample: Sample, i: int, last: int) -> bool:
+    """Under a header of several levels, pandas gives the index's names a row of their own."""
+    if i >= len(sample.rows) - 1 or sample.value[i].any() or not sample.word[i, 0]:
+        return False
+    is_bare = not (sample.filled[i] & sample.holds_values & sample.filled[last]).any()
+    return is_bare and not resembles_records(sample, i)
 
 
 def _distinct(header: list[Row]) -> int:

@@ -54,10 +54,15 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> tuple[Layout, list
     annotations = [
         *(_annotations_above(sample, places, len(names)) if places else ()),
         *known.annotations,
-        *(annotation(sample.rows[i], not sample.holds_values[0]) for i in below),
+        *(
+            annotation(sample.rows[i], options.transpose or not sample.holds_values[0])
+            for i in below
+        ),
     ]
     skipped = [
-        i for i in range([*places, start][0]) if sample.is_full(i) and sample.rows[i].used > 2
+        i
+        for i in range([*places, start][0])
+        if sample.is_full(i) and sample.rows[i].used > 2 and not _describes_columns(sample, i)
     ]
     layout = Layout(
         names,
@@ -66,7 +71,7 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> tuple[Layout, list
         annotations,
         [j for j in sample.columns[sample.holds_values].tolist() if j < width],
         has_markers=sample.marked == [row.is_marked for row in sample.rows],
-        labels={*range(known.labels), *conventions.categorical(annotations)},
+        labels={*known.labels, *conventions.categorical(annotations)},
         is_regular=sample.is_regular,
         notes=_notes(
             sample, [*(skipped if given is None else ()), *(() if options.transpose else below)]
@@ -82,11 +87,18 @@ def _notes(sample: Sample, places: list[int]) -> tuple[str, ...]:
     return (f"not data: line{plural} {listing(lines, 4, quote=False)}",) if lines else ()
 
 
+def _describes_columns(sample: Sample, i: int) -> bool:
+    is_labelled = sample.is_labelled(i) and sample.width > 2 and sample.is_full(i)
+    return sample.fits(i) and (sample.marked[i] or is_labelled)
+
+
 def _annotations_above(sample: Sample, places: list[int], width: int) -> Iterator[Annotation]:
     """Marker lines with a cell for each column, and the groups that a spanning header makes."""
-    marked = [i for i in range(places[0]) if sample.marked[i] and sample.fits(i)]
+    marked = [i for i in range(places[0]) if _describes_columns(sample, i)]
     yield from conventions.above_header([sample.rows[i] for i in marked])
-    for cells in levels([sample.rows[i] for i in places])[:-1]:
+    *upper, lowest = levels([sample.rows[i] for i in places])
+    are_groups = not upper and 1 < len(set(lowest[1:])) <= len(lowest[1:]) / 2
+    for cells in [["", *lowest[1:]]] if are_groups else upper:
         yield Annotation("header", [*[""] * (width - len(cells)), *cells])
 
 

@@ -24,6 +24,8 @@ class Row(NamedTuple):
     cells: list[str]
     #: Whether an empty row stands just above.
     after_gap: bool
+    #: Whether it begins as a marker line does.
+    is_marked: bool = False
 
     @property
     def used(self) -> int:
@@ -36,11 +38,7 @@ class Row(NamedTuple):
 
     @property
     def bare_label(self) -> str:
-        return self.label.lstrip("".join(MARKERS) + DETACHED_MARKER).strip()
-
-    @property
-    def is_marked(self) -> bool:
-        return self.label.startswith(MARKERS) and self.label.lower() not in GAPS
+        return self.label.lstrip("".join(MARKERS) + DETACHED_MARKER).strip(" :")
 
 
 class Kind(IntEnum):
@@ -63,12 +61,16 @@ class Kinds:
         return Kind.GAP if is_mark(cell) and cell[0] not in "([" else Kind.WORD  # "(g)" is a unit
 
 
-def filled_rows(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Row]:
+def filled_rows(
+    lines: Iterable[tuple[int, list[str]]], *, has_markers: bool = True
+) -> Iterator[Row]:
     after_gap = False
     for line, cells in lines:
         is_filled = any(map(str.strip, cells))
         if is_filled:
-            yield Row(line, cells, after_gap)
+            label = cells[0].strip()
+            is_marked = has_markers and label.startswith(MARKERS) and label.lower() not in GAPS
+            yield Row(line, cells, after_gap, is_marked)
         after_gap = not is_filled
 
 

@@ -1,5 +1,6 @@
 """A sheet's first rows, with what each holds in the columns where the body holds values."""
 
+import itertools
 import re
 from collections import Counter
 
@@ -45,7 +46,7 @@ class Sample:
         #: For each row, the values and the words that it has where the body has values.
         self.values = self.value[:, self.holds_values].sum(axis=1)
         self.words = self.word[:, self.holds_values].sum(axis=1)
-        self.share_filled = self.filled[:, self.in_use].mean(axis=1)
+        self.share_filled = self.filled[:, self.in_use].sum(axis=1) / max(self.in_use.sum(), 1)
         is_double_spaced = np.mean([rows[i].after_gap for i in self.core]) > 0.8
         self.after_gap = [row.after_gap and not is_double_spaced for row in rows]
 
@@ -60,6 +61,7 @@ class Sample:
         cells, own = self.cells[i], np.flatnonzero(self.holds_values)
         is_new = self.filled[i] & (cells != ["", *cells[:-1]])
         parts = np.split(own, np.flatnonzero(is_new[own]))[1:]
+        parts = list(itertools.dropwhile(lambda part: len(part) == 1, parts))  # a dose, or a time
         return parts if len(parts) > 1 and min(map(len, parts)) > 1 else []
 
     def fits(self, i: int) -> bool:

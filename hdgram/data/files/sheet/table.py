@@ -75,10 +75,11 @@ def described(
     names: Sequence[str], places: Sequence[int], rows: list[Annotation], options: ReadOptions
 ) -> pl.DataFrame | None:
     """A row for each column. Lines of one name that fill different cells make one column."""
+    codes = set(map(str, options.missing))
     merged: list[tuple[str, list[str]]] = []
     for name, cells in rows:
         every = padded(cells, max(places, default=0) + 1)
-        own = [every[j].strip() for j in places]
+        own = ["" if (cell := every[j].strip()) in codes else cell for j in places]
         for other, earlier in merged:
             if other == name and not any(a and b for a, b in zip(earlier, own, strict=True)):
                 earlier[:] = [a or b for a, b in zip(earlier, own, strict=True)]

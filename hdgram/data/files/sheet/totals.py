@@ -1,33 +1,54 @@
-"""A last row of totals is no observation, and would be drawn as a far outlier."""
+"""Last rows of totals or means are no observations, and would be drawn as outliers."""
 
 import itertools
 import re
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-_LABEL = re.compile(r"(?i)\s*((grand )?totals?|sum)\s*:?\s*")
+#: What a row so labelled should hold. The others count only beside one of these that does.
+_SUMMARIES: dict[str, Callable[[pl.Series], Any]] = {
+    r"(grand )?totals?|sum": pl.Series.sum,
+    r"mean|average|avg": pl.Series.mean,
+    r"median": pl.Series.median,
+    r"s\.?d\.?|std|st\.? ?dev\.?|standard deviation": pl.Series.std,
+}
 #: HTSeq ends its counts with the reads that it gave to no gene.
-_UNASSIGNED = (
-    "__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique",
-)  # fmt: skip
+_UNASSIGNED = r"__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)"
+_LABELS = "|".join([*_SUMMARIES, _UNASSIGNED, r"min(imum)?|max(imum)?|n|count|sem?|cv|variance"])
+_MAX_ROWS = 12
+
+
+def _label(row: tuple[Any, ...]) -> str:
+    texts = (cell.strip(" :").lower() for cell in row if isinstance(cell, str))
+    return next((text for text in texts if re.fullmatch(_LABELS, text)), "")
+
+
+def _last_labels(table: pl.DataFrame) -> list[str]:
+    rows = (table.row(-1 - n) for n in range(min(_MAX_ROWS, len(table) - 2)))
+    return list(itertools.takewhile(bool, map(_label, rows)))
 
 
 def may_end_in_totals(table: pl.DataFrame) -> bool:
-    last = (cell for cell in (table.row(-1) if len(table) > 2 else ()) if isinstance(cell, str))
-    return any(_LABEL.fullmatch(cell) or cell in _UNASSIGNED for cell in last)
+    return bool(set(_last_labels(table)) - {"n"})
 
 
 def count_totals(table: pl.DataFrame) -> int:
     """How many of the last rows sum up the others."""
-    if not may_end_in_totals(table):
-        return 0
-    labels = table[:, 0].tail(len(_UNASSIGNED)).reverse()
-    return len(list(itertools.takewhile(_UNASSIGNED.__contains__, labels))) or _ends_in_sums(table)
+    labels = _last_labels(table)
+    if labels and all(re.fullmatch(_UNASSIGNED, label) for label in labels):
+        return len(labels)
+    for count in range(len(labels), 0, -1):
+        for name, summary in _SUMMARIES.items():
+            if re.fullmatch(name, labels[count - 1]) and _holds(table, count, summary):
+                return count
+    return 0
 
 
-def _ends_in_sums(table: pl.DataFrame) -> bool:
-    columns = (c.cast(pl.Float64) for c in table if c.dtype.is_numeric() and c[-1] is not None)
-    # A sheet sums the values that it holds, and saves them rounded.
-    are_sums = [np.isclose(float(c[:-1].sum()), c[-1], rtol=0.01, atol=0) for c in columns]
-    return bool(are_sums) and bool(np.mean(are_sums) >= 0.5)
+def _holds(table: pl.DataFrame, count: int, summary: Callable[[pl.Series], Any]) -> bool:
+    """Whether the first of the last `count` rows so sums up those above, but for rounding."""
+    columns = (c.cast(pl.Float64) for c in table if c.dtype.is_numeric() and c[-count] is not None)
+    matches = [np.isclose(summary(c[:-count]) or 0, c[-count], rtol=0.01, atol=0) for c in columns]
+    return bool(matches) and bool(np.mean(matches) >= 0.5)
