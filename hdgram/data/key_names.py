@@ -11,7 +11,9 @@ _NUMBER = re.compile(r"^[-+−]?\d+(\.\d+)?|\d+(\.\d+)?")
 
 CALENDAR = ("year", "month", "day")
 _TIME = re.compile(rf"(time|timestamp|timepoint)(s|sec|seconds|ms)?|frame|{'|'.join(CALENDAR)}")
-_UNITS_OF_STUDY = "subject|subj|participant|patient|sample|session|trial|user|record|row"
+_UNITS_OF_STUDY = (
+    "subject|subj|participant|patient|sample|session|trial|user|record|row|case|respondent"
+)
 _IDENTITY = re.compile(
     rf"subject|participant|session|trial|idref|#?[fi]id|({_UNITS_OF_STUDY}|id)(id|number|num|no|nr|#)"
 )

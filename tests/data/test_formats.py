@@ -16,6 +16,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.feather
+import pyarrow.parquet
 import pyreadstat
 import pytest
 import scipy.io
@@ -264,6 +265,21 @@ def test_a_parquet_folder_as_spark_and_dask_leave_it(tmp_path):
     for name in ("._part.0.parquet", "_SUCCESS", ".part.0.parquet.crc", "README"):
         (tmp_path / name).write_bytes(b"\0\5")
     assert read(tmp_path)["n"].to_list() == list(range(12))
+
+
+def test_hive_keys_and_absent_columns_as_pyarrow_reads_them(tmp_path):
+    folder = tmp_path / "run=3" / "rows"
+    for key, columns in (("x", {"a": [1], "b": [2]}), ("y", {"a": [3]})):
+        (folder / f"kind={key}").mkdir(parents=True)
+        pl.DataFrame(columns).write_parquet(folder / f"kind={key}" / "0.parquet")
+    assert read(folder).to_dicts() == pyarrow.parquet.read_table(folder).to_pylist()
+
+
+def test_the_index_in_a_feather_file_is_no_feature(tmp_path):
+    pd.DataFrame({"a": [1, 2, 4]}, pd.Index([7, 3, 9], name="plot")).to_feather(
+        tmp_path / "t.feather"
+    )
+    assert hd(tmp_path / "t.feather").fit().features == ("a",)
 
 
 def soft_table(kind, lines):

@@ -1,6 +1,7 @@
 """Parquet and Arrow files, which stay lazy scans."""
 
 import io
+import re
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +12,8 @@ from hdgram.data.files.options import ReadOptions
 from hdgram.data.inputs import Input, from_frame
 from hdgram.data.snapshot import stored_index
 
+_SCHEMA_BYTES = 2**22
+
 
 def read_parquet(file: File, options: ReadOptions) -> Input:
     content = file.read() if file.is_packed else file.path
@@ -19,7 +22,16 @@ def read_parquet(file: File, options: ReadOptions) -> Input:
 
 def read_parquet_folder(folder: Path, options: ReadOptions) -> Input:
     parts = parquet_parts(folder)
-    return _with_index(pl.scan_parquet(parts, glob=False, hive_partitioning=True), parts[0])
+    scan = pl.scan_parquet(parts, glob=False, hive_partitioning=True, missing_columns="insert")
+    with parts[0].open("rb") as first:
+        own = {*pl.read_parquet_schema(first), *_hive_keys(parts[0].relative_to(folder))}
+    # Polars also takes keys from the folders above this one.
+    above = [key for key in _hive_keys(folder) if key not in own]
+    return _with_index(scan.drop(above, strict=False) if above else scan, parts[0])
+
+
+def _hive_keys(path: Path) -> list[str]:
+    return [name.partition("=")[0] for name in path.parts if "=" in name]
 
 
 def _with_index(scan: pl.LazyFrame, first: Path | bytes) -> Input:
@@ -30,6 +42,9 @@ def _with_index(scan: pl.LazyFrame, first: Path | bytes) -> Input:
 
 def read_arrow(file: File, options: ReadOptions) -> Input:
     """Feather is Arrow's format for files. Hugging Face saves its format for streams."""
+    with file.open() as stream:  # Polars does not pass on pandas' note in the schema
+        about = re.search(rb'\{"index_columns": \[[^\]]*\]', stream.read(_SCHEMA_BYTES))
+    index = stored_index(about and about[0] + b"}")
     if file.head.startswith(b"\xff"):
-        return from_frame(pl.read_ipc_stream(file.read()))
-    return from_frame(pl.scan_ipc(file.read() if file.is_packed else file.path, glob=False))
+        return from_frame(pl.read_ipc_stream(file.read()), index)
+    return from_frame(pl.scan_ipc(file.read() if file.is_packed else file.path, glob=False), index)
