@@ -136,6 +136,9 @@ class _Rules:
 
     def _distances(self) -> Roles | None:
         """The columns that the rows' labels name. Or the numeric ones, less labels or the first."""
+        width = len(self.data.matrix_names) - len(self.excluded)
+        if self.data.bare and width > 2 * self.survey.rows() + len(self.claims.names):
+            return None
         every = [name for name in self.numeric if name not in self.data.labels]
         unclaimed = [name for name in every if name not in self.claims.names]
         named = (n for n in self.survey.columns_named_by_rows() if self.excluded.isdisjoint(n))

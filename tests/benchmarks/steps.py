@@ -14,7 +14,16 @@ from sklearn.datasets import load_digits
 import hdgram
 from hdgram import hd
 from hdgram.methods.align.series import Series, isc
-from tests.benchmarks.tools import SCRATCH, compare, fashion, fashion_pixels, recall, row, timed
+from tests.benchmarks.tools import (
+    SCRATCH,
+    compare,
+    fashion,
+    fashion_pixels,
+    recall,
+    row,
+    timed,
+    wake_memory,
+)
 from tests.conftest import SHARED
 
 DIGITS = load_digits().data
@@ -204,6 +213,7 @@ def bench_gene_table():
     for kind, x in (("counts", rng.poisson(means)), ("logs", np.log1p(means).round(3))):
         path = SCRATCH / f"genes_{kind}.csv"
         pl.DataFrame(x).insert_column(0, genes).write_csv(path)
+        wake_memory(2e9)
         routes = {
             "to an array": lambda path=path: hd(path, transpose=True).to_numpy(),
             "by `read`": lambda path=path: hdgram.read(path, transpose=True),

@@ -13,7 +13,7 @@ from hdgram.data.files.options import ReadOptions
 from hdgram.data.key_names import unit_of
 from hdgram.errors import HdgramError
 
-_BATCH_CELLS = 2**17
+_BATCH_CELLS, _LONG_COLUMN = 2**17, 20_000
 #: No number, date or boolean is as long.
 _MAX_VALUE = 400
 #: An embedding as pandas writes a list or an array to CSV.
@@ -74,7 +74,7 @@ def _without_units(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _batches(cells: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    step = max(1, _BATCH_CELLS // len(cells))
+    step = 1 if len(cells) > _LONG_COLUMN else _BATCH_CELLS // len(cells)
     return (cells[:, start : start + step] for start in range(0, cells.width, step))
 
 
@@ -82,8 +82,8 @@ def _readings(cells: pl.DataFrame, options: ReadOptions) -> Iterator[_Reading]:
     """The columns stand in one long one, so that the work does not grow with their number."""
     height, cell, value, bare = len(cells), pl.col("cell"), pl.col("value"), pl.col("bare")
     marks = options.decimal or ".,"
-    if cells.width == 1 and height > _BATCH_CELLS:  # its first cells rule out a long column of text
-        first = next(_readings(head := cells.head(1_000), options))
+    if cells.width == 1 and height > _LONG_COLUMN:  # the first cells rule out a column of text
+        first = next(_readings(head := cells.head(200), options))
         if not first.numbers and head.n_unique() > len(first.gaps) + 1:
             yield first
             return

@@ -47,9 +47,11 @@ def read_if_plain(file: File, options: ReadOptions, exclude: Exclusion) -> Input
 
 
 def _read(file: File, options: ReadOptions, exclude: Exclusion) -> Input:
-    head = first_lines(file, options)
-    table, dialect, first_line = read_text(head, options)
-    frame, count = table.as_frame(), sum(map(count_newlines, file.blocks())) + 2 - first_line
+    with ThreadPoolExecutor(1) as pool:
+        lines = pool.submit(sum, map(count_newlines, file.blocks()))
+        head = first_lines(file, options)
+        table, dialect, first_line = read_text(head, options)
+    frame, count = table.as_frame(), lines.result() + 2 - first_line
     is_empty = any(column.dtype.is_numeric() and not column.count() for column in frame)
     if count * frame.width < MIN_CELLS or dialect.separator not in ",\t" or is_empty:
         raise _NotPlain
