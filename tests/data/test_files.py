@@ -395,3 +395,21 @@ def test_a_large_file_of_only_a_header_has_no_rows(tmp_path, monkeypatch):
     monkeypatch.setattr(scan, "LARGE_BYTES", 0)
     (tmp_path / "t.csv").write_text("name,count\n")
     assert read(tmp_path / "t.csv").shape == (0, 2)
+
+
+def test_options_and_doubts_hold_past_the_first_rows(reading):
+    usual = "".join(f"2024013{i % 2};{i % 7}\n" for i in range(9_000))
+    assert reading(f"day;n\n{usual}", date_format="%Y%m%d")["day"][1] == dt.date(2024, 1, 31)
+    for cell in ("1.234", "1,234"):
+        with pytest.raises(HdgramError, match="decimals or thousands"):
+            reading(f"day;n\n{usual}1;{cell}\n{usual}")
+    late = "a;b\n" + "0,5;\n" * 9_000 + "0,5;1.234\n"
+    assert reading(late)["b"][-1] == 1_234
+
+
+def test_a_short_row_in_a_large_file_with_gaps_there(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "LARGE_BYTES", 0)
+    usual = "".join(f"{i % 7},{i % 5}.5,{i % 3 or ''}\n" for i in range(20_000))
+    (tmp_path / "t.csv").write_text(f"a,b,c\n{usual}1,2\n# a note,,\n{usual}")
+    table = read(tmp_path / "t.csv")
+    assert (table.height, table.row(20_000)) == (40_001, (1, 2, None))

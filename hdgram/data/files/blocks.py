@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from hdgram.data.files.cells import AmbiguousNumber, typed
+from hdgram.data.files.cells import Typed, typed
 from hdgram.data.files.dialect import Dialect
 from hdgram.data.files.missing import TEXT_GAPS
 from hdgram.data.files.options import ReadOptions
@@ -18,6 +18,7 @@ from hdgram.data.files.sheet.body import Body
 from hdgram.data.files.sheet.rows import Row
 from hdgram.data.files.store import Store
 from hdgram.data.files.text import Lines
+from hdgram.errors import HdgramError
 
 SMALLEST, LARGEST = 2**16, 2**18
 #: Polars' time and memory for a block also go by its columns, so a wide one needs some rows.
@@ -31,33 +32,33 @@ class Blocks:
         self, body: Body, head: pl.DataFrame, dialect: Dialect, options: ReadOptions, text: set[str]
     ) -> None:
         self._body, self._dialect = body, dialect
-        self._options = options = options.replaced(date_format=None)
         self.schema: dict[str, pl.DataType] = dict.fromkeys(body.columns, pl.String())
         #: Columns that proved not to be numbers, and so must be read again.
         self.spoiled: set[str] = set()
-        self.gaps: set[str] = set()
+        self._gaps: set[str] = set()
         try:
             first = typed(head.drop(text), options, dialect.separator)
-        except AmbiguousNumber:
-            return
+        except HdgramError:  # the whole body may settle it, or else raises this again
+            first = Typed(pl.DataFrame())
+        self._decimals = first.decimals
+        decimal = options.decimal or min(first.decimals, default=".")
+        self._options = options.replaced(decimal=decimal, date_format=None)
         if len(first.decimals) < 2:
             self.schema |= {
                 c.name: c.dtype for c in first.frame if c.dtype.is_numeric() and c.count()
             }
-            self._options = options.replaced(
-                decimal=options.decimal or min(first.decimals, default=".")
-            )
-        self._is_sure = bool(options.decimal or first.decimals) or dialect.separator == ","
+        #: If the head leaves the decimal mark open, a cell with one of these may change it.
+        is_sure = options.decimal or first.decimals or dialect.separator == ","
+        self._doubtful = None if is_sure else "[.,]" if dialect.separator == ";" else ","
 
-    def read(
-        self, head: pl.DataFrame, lines: Lines, rows: Iterator[Row], most: int
-    ) -> pl.DataFrame:
+    def read(self, head: pl.DataFrame, lines: Lines, rows: Iterator[Row], most: int) -> Typed:
         """The whole body, which has at `most` so many rows. Nothing if a column is spoiled."""
         store = Store(self.schema, most)
         for frame in itertools.chain([self._typed(head)], self._frames(lines, rows)):
             if not self.spoiled:
                 self.spoiled |= store.add(frame)
-        return pl.DataFrame() if self.spoiled else store.frame(self.schema)
+        frame = pl.DataFrame() if self.spoiled else store.frame(self.schema)
+        return Typed(frame, self._decimals, frozenset(self._gaps))
 
     def _frames(self, lines: Lines, rows: Iterator[Row]) -> Iterator[pl.DataFrame]:
         """Blocks grow while they are regular, and shrink to close in on a line that is not."""
@@ -66,13 +67,7 @@ class Blocks:
         while block := lines.peek(size):
             if not self._body.held and (found := self._regular(block)) is not None:
                 lines.skip(block, found[1])
-                # Long cells leave room for more of them at once, in proportion to the text.
-                room = (
-                    LARGEST
-                    * min(1 + width // 200, 4)
-                    * (len(block) / found[0].height / width / 2) ** 2
-                )
-                size = max(smallest, min(2 * size, int(room), 16 * LARGEST))
+                size = max(smallest, min(2 * size, _largest(len(block), *found[0].shape)))
                 yield found[0]
             elif size > smallest:
                 size = max(min(size, len(block)) // 4, smallest)
@@ -90,7 +85,7 @@ class Blocks:
         if quoted and f'{self._dialect.separator} "' in block:
             return None
         if not _has_leading_zeros(data, self._dialect.separator):
-            gap = next((gap for gap in TEXT_GAPS[1:] if gap in self.gaps), None)
+            gap = next((gap for gap in TEXT_GAPS[1:] if gap in self._gaps), None)
             if (found := self._parsed(data, self.schema, quoted, gap)) is not None:
                 return found
         if (found := self._parsed(data, dict.fromkeys(self.schema, pl.String()), quoted)) is None:
@@ -131,19 +126,21 @@ class Blocks:
         """The columns that have been numbers so far, as whatever they are here."""
         names = [name for name, dtype in self.schema.items() if dtype != pl.String]
         found = typed(pl.DataFrame([cells[name] for name in names]), self._options)
-        self.gaps |= found.gaps
+        self._gaps |= found.gaps
         return found.frame
 
     def _accepted(self, cells: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:
         columns = cells.to_dict()
+        if self._doubtful and any(
+            cells[n].str.contains(self._doubtful).any() for n in numbers.columns
+        ):
+            self.spoiled.update(numbers.columns)
         for column in numbers:
             name = column.name
             if not column.count():
                 column = column.cast(self.schema[name])
             elif not column.dtype.is_numeric():
-                # A decimal comma may show that the points so far marked thousands.
-                doubts_all = not self._is_sure and column.cast(pl.String).str.contains(",").any()
-                self.spoiled.update(numbers.columns if doubts_all else [name])
+                self.spoiled.add(name)
             elif column.dtype.is_float():
                 self.schema[name] = column.dtype
             columns[name] = column
@@ -162,14 +159,15 @@ def _empty(column: pl.Series) -> pl.Series:
     return column.fill_null("") == "" if column.dtype == pl.String else column.is_null()
 
 
+def _largest(characters: int, rows: int, width: int) -> int:
+    """For the next block. Long cells take less memory for their text, and so leave more room."""
+    room = min(1 + width // 200, 4) * (characters / rows / width / 2) ** 2
+    return int(LARGEST * min(room, 16))
+
+
 def _has_leading_zeros(data: bytes, separator: str) -> bool:
     """Polars would drop them from a column of whole numbers that turns out to hold codes."""
-    x = np.frombuffer(data, np.uint8)
-    starts = np.flatnonzero(
-        (x[:-1] == ord("0"))
-        & (x[1:] - np.uint8(ord("0")) < 10)
-        & (np.r_[np.uint8(10), x[:-2]] - np.uint8(ord("0")) > 9)
-    )
-    return bool(
-        np.isin(x[starts - 1], [ord(c) for c in f'{separator}\n" ']).any() or 0 in starts[:1]
-    )
+    x = np.frombuffer(b"\n" + data, np.uint8)
+    digits = x - np.uint8(ord("0"))
+    before = x[:-2][(digits[:-2] > 9) & (digits[1:-1] == 0) & (digits[2:] <= 9)]
+    return bool(np.isin(before, list(f'{separator}\n" '.encode())).any())

@@ -23,25 +23,26 @@ _VECTOR = r"^\[\s*(?:-?\d[.\d]*(?:[eE][-+]?\d+)?(?:,\s*|\s+)){3,}-?\d[.\d]*(?:[e
 class Typed(NamedTuple):
     frame: pl.DataFrame
     #: The decimal marks that some column's cells leave no doubt of.
-    decimals: frozenset[str]
+    decimals: frozenset[str] = frozenset()
     #: The cells that were taken for gaps among values, without repeats.
-    gaps: frozenset[str]
+    gaps: frozenset[str] = frozenset()
 
 
-class AmbiguousNumber(HdgramError):
-    """A cell such as 1.234, in a table that gives no other clue."""
-
-
-def typed(cells: pl.DataFrame, options: ReadOptions, separator: str | None = None) -> Typed:
-    """`cells` holds only text. The file's `separator` helps to tell what 1,234 means."""
+def typed(
+    cells: pl.DataFrame,
+    options: ReadOptions,
+    separator: str | None = None,
+    decimals: frozenset[str] = frozenset(),
+) -> Typed:
+    """`cells` holds only text. The `separator` and other columns' `decimals` tell what 1,234 is."""
     if not cells.width or not len(cells):
-        return Typed(cells, frozenset(), frozenset())
+        return Typed(cells)
     readings = [
         reading
         for batch in _batches(_without_units(cells))
         for reading in _readings(batch, options)
     ]
-    certain = frozenset(next(iter(r.numbers)) for r in readings if len(r.numbers) == 1)
+    certain = decimals.union(next(iter(r.numbers)) for r in readings if len(r.numbers) == 1)
     columns, gaps, dated = [], set[str](), False
     for text, reading in zip(cells, readings, strict=True):
         column = _as_given_dates(text, options)
@@ -147,7 +148,7 @@ def _decimal_mark(
         return next(iter(certain))
     if not certain and (separator == "," or (separator != ";" and "," not in example)):
         return "."
-    raise AmbiguousNumber(
+    raise HdgramError(
         f"{example!r} in column {name!r} could have decimals or thousands, and no other "
         "cell tells which. Name the decimal mark with decimal='.' or decimal=','."
     )
@@ -178,11 +179,8 @@ def _as_given_dates(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
 
 def _as_other_values(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
     """Booleans, dates or vectors. The first cells rule out nearly every column of text."""
-    if (
-        not (first := _values(cells.head(200), options))
-        .str.contains(r"(?i)\d|^(true|false)$")
-        .all()
-    ):
+    first = _values(cells.head(200), options)
+    if not first.str.contains(r"(?i)\d|^(true|false)$").all():
         return None
     values = _values(cells, options)
     if first.count() and first.str.contains(_VECTOR).all() and values.str.contains(_VECTOR).all():

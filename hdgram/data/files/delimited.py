@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from hdgram.data.files.blocks import Blocks
+from hdgram.data.files.cells import Typed
 from hdgram.data.files.dialect import Dialect, find_dialect, split_rows
 from hdgram.data.files.file import File
 from hdgram.data.files.options import ReadOptions
@@ -53,20 +54,16 @@ def _read(
         given = False if dialect.is_headless and options.header is None else options.header
         layout, first = find_layout(rows, options.replaced(header=given))
         body = Body(layout, options)
-        cells, gaps = body.cells(first), set[str]()
+        read, words = Typed(body.cells(first)), ["x1"] * bool(dialect.vector_size)
         if lines.peek():
-            blocks = Blocks(
-                body, cells, dialect, options, {*text, *["x1"] * bool(dialect.vector_size)}
-            )
-            cells, gaps = blocks.read(cells, lines, rows, count), blocks.gaps
+            blocks = Blocks(body, read.frame, dialect, options, {*text, *words})
+            read = blocks.read(read.frame, lines, rows, count)
             if blocks.spoiled:
                 return _read(opener, count, options, text | blocks.spoiled)
-        notes = body.close(cells, is_terminated=lines.is_terminated)
-    if dialect.vector_size:  # "null" and "NA" are words here
-        cells = cells.with_columns(pl.col("x1").cast(pl.Binary))
-    table = as_input(cells, body, options, notes=notes, separator=dialect.separator, gaps=gaps)
-    if dialect.vector_size:
-        table = replace(table, frame=table.frame.cast({pl.Binary: pl.String}))
+    # As bytes they escape being typed, since "null" and "1990" are words there.
+    read = read._replace(frame=read.frame.cast(dict.fromkeys(words, pl.Binary))) if words else read
+    table = as_input(read, body, options, dialect.separator, is_terminated=lines.is_terminated)
+    table = replace(table, frame=table.frame.cast({pl.Binary: pl.String})) if words else table
     return Delimited(table, dialect, first[0].line if first else 0)
 
 

@@ -2,6 +2,8 @@
 
 Up to 15 digits, a decimal is one exact whole number over one exact power of ten, so a single
 division rounds it correctly (Clinger, 1990). Anything else is left to the general reader.
+
+It is one function because numba counts references at each call, which made helpers twice as slow.
 """
 
 from functools import partial

@@ -23,38 +23,42 @@ def read_sheet(lines: Iterable[tuple[int, list[str]]], options: ReadOptions) -> 
     layout, first = find_layout(rows, options)
     body = Body(layout, options)
     cells = pl.concat([body.cells(first), body.cells(rows)])
-    return as_input(cells, body, options, notes=body.close(cells, is_terminated=True))
+    return as_input(Typed(cells), body, options)
 
 
 def as_input(
-    frame: pl.DataFrame,
+    read: Typed,
     body: Body,
     options: ReadOptions,
-    *,
-    notes: tuple[str, ...],
     separator: str | None = None,
-    gaps: Iterable[str] = (),
+    *,
+    is_terminated: bool = True,
 ) -> Input:
-    """`frame` has a column for each of the body's. Those that are still text are typed here."""
-    layout = body.layout
+    """`read` has a column for each of the body's. Those that are still text are typed here."""
+    layout, frame = body.layout, read.frame
+    notes = [*layout.notes, *body.close(frame, is_terminated=is_terminated)]
     headings = padded(layout.names, layout.width)
     places = [j for j, column in enumerate(frame) if headings[j] or _is_filled(column)]
-    names = (
-        distinct_names(headings[j] for j in places)
-        if layout.has_header
-        else numbered("x", len(places))
-    )
+    names = distinct_names(headings[j] for j in places)
+    names = names if layout.has_header else list(numbered("x", len(places)))
     cells = pl.DataFrame([frame[:, j].alias(name) for j, name in zip(places, names, strict=True)])
-    whole = _typed(cells, options, separator)
+
+    def typed_rest(rows: pl.DataFrame) -> Typed:
+        rest = pl.DataFrame([column for column in rows if column.dtype == pl.String])
+        found = typed(rest, options, separator, read.decimals)
+        own = found.frame.to_dict()
+        return found._replace(frame=pl.DataFrame([own.get(c.name, c) for c in rows]))
+
+    whole = typed_rest(cells)
     if totals := count_totals(whole.frame):
         # Typed afresh, since the label may be all that kept a column of years or dates as text.
-        whole = _typed(cells[:-totals], options, separator)
-        notes = (*notes, f"left out: the file's row{'s' * (totals > 1)} of totals")
+        whole = typed_rest(cells[:-totals])
+        notes.append(f"left out: the file's row{'s' * (totals > 1)} of totals")
     labels = [name for j, name in zip(places, names, strict=True) if j in layout.labels]
     return replace(
         from_frame(with_serial_dates(whole.frame), labels),
         feature_info=described(names, places, body.annotations, options),
-        notes=(*layout.notes, *notes, *gap_notes({*gaps, *whole.gaps}, options.missing)),
+        notes=(*notes, *gap_notes(read.gaps | whole.gaps, options.missing)),
         headless=not layout.has_header,
     )
 
@@ -63,12 +67,6 @@ def _is_filled(column: pl.Series) -> bool:
     return bool(
         (column.str.strip_chars() != "").any() if column.dtype == pl.String else column.count()
     )
-
-
-def _typed(frame: pl.DataFrame, options: ReadOptions, separator: str | None) -> Typed:
-    text = typed(pl.DataFrame([c for c in frame if c.dtype == pl.String]), options, separator)
-    own = text.frame.to_dict()
-    return text._replace(frame=pl.DataFrame([own.get(column.name, column) for column in frame]))
 
 
 def described(
