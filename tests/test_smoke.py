@@ -33,6 +33,11 @@ def test_files(tmp_path):
         np.testing.assert_allclose(hd(hdgram.read(path)).to_numpy(), IRIS.drop("species"))
 
 
+def test_anndata(tmp_path):
+    hd(IRIS).reduce().to_anndata().write_h5ad(tmp_path / "rows.h5ad")
+    assert Drawn(hd(tmp_path / "rows.h5ad").xy("X_pca").color("species")).count() == 150
+
+
 def test_umap():
     assert purity(hd(IRIS).reduce("umap").to_numpy(), IRIS["species"]) > 0.9
 

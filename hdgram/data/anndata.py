@@ -52,7 +52,7 @@ def _held(values: Any, names: Any, taken: Sequence[str]) -> Held:
         parts = values.group.values() if hasattr(values, "group") else [values]
         size = 2 * sum(part.nbytes for part in parts)
         require_memory(size, "Loading the backed matrix", "Pass a part of it, with to_memory()")
-        values = values[:]
+        values = values.to_memory() if hasattr(values, "to_memory") else values[:]
     values = values.compute() if hasattr(values, "compute") else values
     return Held(tuple(distinct_names(names, taken)), snapshot(values).matrix, ROW)
 
