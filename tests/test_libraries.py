@@ -60,6 +60,21 @@ def test_a_users_estimator_is_heard():
         IRIS.reduce(Doubtful(2)).collect()
 
 
+def test_drawing_changes_nothing_in_the_process(tmp_path):
+    done = in_a_child(
+        "import gc, logging, os, numpy\n"
+        "names = ('', 'vl_convert', 'tiny_skia', 'swc_ecma_transforms_optimization')\n"
+        "def state():\n"
+        "    levels = [logging.getLogger(name).level for name in names]\n"
+        "    return levels, gc.get_threshold(), numpy.geterr(), dict(os.environ)\n"
+        "before = state()\n"
+        "chart = hd(datasets.iris()).reduce('tsne').color('species')\n"
+        f"for form in ('png', 'html', 'pdf'): chart.save({str(tmp_path / 'c.')!r} + form)\n"
+        "assert state() == before, state()"
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_threads_leave_the_warning_filters_alone():
     def work(seed):
         return hd(datasets.iris(), seed=seed).reduce("ica").predict("logistic", "species").collect()

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from hdgram.collector import collecting_seldom
 from hdgram.data.anndata import from_anndata, with_embeddings
 from hdgram.data.examples import recognised
 from hdgram.data.files import load, stamp
@@ -73,17 +72,16 @@ class Source:
 
     def attempt(self, work: Callable[[], T]) -> T:
         """Do `work`. If a file only looked clean, read it with care and retry."""
-        with collecting_seldom():
-            try:
-                return work()
-            except HdgramError as error:
-                is_provisional = self._data is not None and self._data.provisional_bytes
-                is_surprise = isinstance(error.__cause__, pl.exceptions.ComputeError)
-                if not (self.path and is_provisional and is_surprise):
-                    raise
-            with self._lock:
-                self._data, self._survey = self._load(self.path, trusting=False), None
+        try:
             return work()
+        except HdgramError as error:
+            is_provisional = self._data is not None and self._data.provisional_bytes
+            is_surprise = isinstance(error.__cause__, pl.exceptions.ComputeError)
+            if not (self.path and is_provisional and is_surprise):
+                raise
+        with self._lock:
+            self._data, self._survey = self._load(self.path, trusting=False), None
+        return work()
 
     def _load(self, path: Path, *, trusting: bool = True) -> Input:
         named = self.exclude if isinstance(self.exclude, tuple | pl.Expr) else None

@@ -3,9 +3,8 @@
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, distinct_rows
-from hdgram.methods.metrics import Distances
-from hdgram.methods.workers import Workers, thread_count
+from hdgram.methods.arrays import Array, distinct_rows, middle
+from hdgram.methods.workers import thread_count
 
 #: In more dimensions than this, a tree rules out too little to beat matrix products.
 _TREE_DIMS = 20
@@ -25,18 +24,16 @@ def closest_pairs(x: Array, most: int) -> Array:
     rows = rows[distinct_rows(x[rows] + 0.0)[0]]  # adding zero makes −0.0 the same as 0.0
     if len(rows) < 2:
         return np.empty((0, 2), int)
-    pairs = (_by_tree if is_narrow else _by_products)(x[rows], most)
+    pairs = _pairs_at_least_distance(x[rows], most)
     if pairs is None:
         raise HdgramError(f"edges() found over {most:,} closest pairs. Give it the pairs to draw.")
     return rows[pairs]
 
 
-def _by_tree(x: Array, most: int) -> Array | None:
+def _pairs_at_least_distance(x: Array, most: int) -> Array | None:
     from scipy.spatial import KDTree
 
-    tree = KDTree(x)
-    bound = tree.query(x[:: len(x) // 1_000 + 1], [2])[0].min() * _SLACK
-    gaps = tree.query(x, [2], distance_upper_bound=bound, workers=thread_count())[0][:, 0]
+    gaps = _nearest_distances(x)
     least = gaps.min() * _SLACK
     ends = np.flatnonzero(gaps <= least)
     tree = KDTree(x[ends])
@@ -45,17 +42,15 @@ def _by_tree(x: Array, most: int) -> Array | None:
     return ends[tree.query_pairs(least, output_type="ndarray")]
 
 
-def _by_products(x: Array, most: int) -> Array | None:
-    distances = Distances(x)
+def _nearest_distances(x: Array) -> Array:
+    """Each row's, or infinity where it is surely not the least."""
+    if x.shape[1] > _TREE_DIMS:
+        from sklearn.neighbors import NearestNeighbors
 
-    def closest(span: slice) -> tuple[Array, Array]:
-        block = distances.among(span, slice(span.start, None))
-        block[np.tril_indices(len(block))] = np.inf
-        pairs = np.argwhere(block <= block.min() * _SLACK)[: most + 1]
-        return pairs + span.start, block[tuple(pairs.T)]
+        search = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(x - middle(x))
+        return np.linalg.norm(x - x[search.kneighbors(return_distance=False)[:, 0]], axis=1)
+    from scipy.spatial import KDTree
 
-    with Workers() as workers:
-        found = workers.map(closest, distances.blocks(len(x)))
-    pairs, lengths = map(np.concatenate, zip(*found, strict=True))
-    pairs = pairs[lengths <= lengths.min() * _SLACK]
-    return pairs if len(pairs) <= most else None
+    tree = KDTree(x)
+    bound = tree.query(x[:: len(x) // 1_000 + 1], [2])[0].min() * _SLACK
+    return tree.query(x, [2], distance_upper_bound=bound, workers=thread_count())[0][:, 0]

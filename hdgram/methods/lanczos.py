@@ -1,6 +1,9 @@
-"""The leading axes of a sparse matrix, or of one with very many rows and features."""
+"""Principal axes by Lanczos iteration (ARPACK), for a sparse matrix or a very large one.
 
-from typing import Any, NamedTuple
+A block method takes fewer passes, but OpenBLAS gains too little from a block of vectors.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,53 +16,48 @@ from hdgram.methods.arrays import (
     spans,
     sum_of_squares,
 )
-from hdgram.methods.summaries import glimpse, rough_centre
-from hdgram.methods.tall import Leading
+from hdgram.methods.summaries import rough_centre
 from hdgram.methods.workers import Workers
 
 _PIECE_BYTES = 1 << 20
 _PIECE_NONZEROS = 1 << 19
-#: Each step over a larger dense matrix waits for memory, and so takes half as long in float32.
-_CACHED_CELLS = 20_000_000
+
+
+class Leading(NamedTuple):
+    mean: Array
+    #: Each axis's sum of squares, and that of all.
+    squares: Array
+    axes: Array
+    total: float
 
 
 class _Piece(NamedTuple):
     lines: Matrix
-    #: Of each feature, and of all squares, before any rounding.
+    #: Of each feature, and of all squares.
     sums: Array
     squares: float
 
 
 def lanczos_axes(x: Matrix, dims: int, tolerance: float) -> Leading:
-    if is_sparse(x):
-        return _iterated(x, np.zeros(x.shape[1]), float, dims, tolerance)
-    if x.size > _CACHED_CELLS:
-        found = _iterated(x, glimpse(x).mean(axis=0), np.float32, dims, max(tolerance, 1e-7))
-        if found.squares[-1] > 1e-4 * found.squares[0]:  # or rounding blurs the smallest
-            return found
-    return _iterated(x, rough_centre(x).astype(float), float, dims, tolerance)
-
-
-def _iterated(x: Matrix, centre: Array, dtype: Any, dims: int, tolerance: float) -> Leading:
     """Each product takes a piece there and back while it is in cache, and so reads `x` once."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 
+    centre = np.zeros(x.shape[1]) if is_sparse(x) else rough_centre(x).astype(float)
     (n, p), kept = x.shape, max(20, min(4 * dims, 2 * dims + 20))
     # Turned over, the iteration finds the scores, and they give the axes.
     turned = is_by_columns(x) or (is_sparse(x) and (p - n) * kept > x.nnz)
     with Workers() as workers:
-        pieces = _pieces(x, centre, dtype, turned, workers)
+        pieces = _pieces(x, centre, turned, workers)
         lines, sums, squares = zip(*pieces, strict=True)
         offset = (np.concatenate(sums) if turned else sum(sums)) / n
         total = sum(squares) - n * (offset @ offset)
-        # No variance, or none that float32 can hold, on which the caller turns to float64.
-        if total <= 1e-15 * sum(squares) or not _is_in_range(sum(squares), dtype):
+        if total <= 1e-15 * sum(squares):  # no variance
             return Leading(centre + offset, np.zeros(dims), np.eye(dims, p), 0)
         pairs = [(piece, piece.T) for piece in lines]
         shares = [pairs[part :: workers.count] for part in range(workers.count)]
 
         def times(vector: Array) -> Array:
-            v = (vector.ravel() - (vector.mean() if turned else 0)).astype(dtype)
+            v = vector.ravel() - (vector.mean() if turned else 0)
             image: Array = np.sum(workers.map(lambda share: _through(share, v), shares), axis=0)
             # Dividing by the total, since ARPACK's tolerance has an absolute floor.
             return (image - (image.mean() if turned else n * (offset @ v) * offset)) / total
@@ -71,13 +69,13 @@ def _iterated(x: Matrix, centre: Array, dtype: Any, dims: int, tolerance: float)
         )  # fmt: skip
         values, axes = np.maximum(values[::-1], 0) * total, vectors.T[::-1]
         if turned:
-            scores = np.ascontiguousarray((axes - axes.mean(axis=1, keepdims=True)).T, dtype)
-            loadings = np.vstack(workers.map(lambda piece: piece @ scores, lines), dtype=float)
+            scores = np.ascontiguousarray((axes - axes.mean(axis=1, keepdims=True)).T)
+            loadings = np.vstack(workers.map(lambda piece: piece @ scores, lines))
             axes = np.linalg.qr(loadings).Q.T
     return Leading(centre + offset, values, axes, total)
 
 
-def _pieces(x: Matrix, centre: Array, dtype: Any, turned: bool, workers: Workers) -> list[_Piece]:
+def _pieces(x: Matrix, centre: Array, turned: bool, workers: Workers) -> list[_Piece]:
     lines, is_moved = as_lines(x) if turned else x, centre.any()
     count, side = lines.shape
 
@@ -87,16 +85,11 @@ def _pieces(x: Matrix, centre: Array, dtype: Any, turned: bool, workers: Workers
         own = own.astype(float, copy=False)
         sums = own @ np.ones(side) if turned else np.ones(own.shape[0]) @ own
         squares = own.data @ own.data if is_sparse(own) else sum_of_squares(own)
-        with np.errstate(over="ignore"):
-            return _Piece(own.astype(dtype, copy=False), sums, squares)
+        return _Piece(own, sums, squares)
 
-    size = max(_PIECE_BYTES // np.dtype(dtype).itemsize // side, 4)
+    size = max(_PIECE_BYTES // 8 // side, 4)
     size = _PIECE_NONZEROS * count // (x.nnz + 1) if is_sparse(x) else size
     return workers.map(piece, spans(count, size))
-
-
-def _is_in_range(squares: float, dtype: Any) -> bool:
-    return dtype is float or 1e-15 < squares < 1e30
 
 
 def _through(pairs: list[tuple[Matrix, Matrix]], vector: Array) -> Array:

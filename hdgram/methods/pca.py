@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,7 +12,6 @@ from hdgram.methods.arrays import (
     Array,
     Matrix,
     dense,
-    is_by_columns,
     is_sparse,
     peak_signs,
 )
@@ -21,13 +19,10 @@ from hdgram.methods.batches import Batches, InMemory, by_pieces
 from hdgram.methods.lanczos import lanczos_axes
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod, require_components
 from hdgram.methods.summaries import Scatter
-from hdgram.methods.tall import leading_axes
 from hdgram.methods.workers import Workers
 
 #: With more rows and features than this, Lanczos iteration beats a full cross-product.
 DIRECT_SIDE = 1_500
-#: From this many features, cross-products cost more than passes over the rows do.
-_BROAD = 400
 
 
 class PCA(StreamingMethod):
@@ -47,9 +42,6 @@ class PCA(StreamingMethod):
         if (is_sparse(x) or side > _longest_direct_side(dims)) and dims < side // 4:
             return self._keep(x.shape[0], *lanczos_axes(x, dims, self.tolerance))
         x = dense(x)
-        is_tall = x.dtype == float and side >= _BROAD and len(x) > 10 * side and dims < side // 20
-        if is_tall and (found := leading_axes(x, partial(leading_eigenpairs, count=dims))):
-            return self._keep(len(x), *found)
         return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
 
     def fit_batches(self, batches: Batches) -> Self:
@@ -69,10 +61,8 @@ class PCA(StreamingMethod):
         if is_sparse(x):
             return x @ axes - self.mean_ @ axes
         if precision < enough * np.sqrt(self.explained_variance_[-1]):
-            return by_pieces(partial(_projected, axes=axes), x, self.dims_) - self.mean_ @ axes
-        return by_pieces(
-            lambda rows: _projected(rows - self.mean_, self.components_.T), x, self.dims_
-        )
+            return by_pieces(lambda rows: rows @ axes, x, self.dims_) - self.mean_ @ axes
+        return by_pieces(lambda rows: (rows - self.mean_) @ self.components_.T, x, self.dims_)
 
     def inverse_transform(self, scores: Array) -> Array:
         return scores @ self.components_ + self.mean_
@@ -146,14 +136,6 @@ def stand_ins(x: Array) -> Array:
     squares, axes = np.linalg.eigh(scatter.products / units / units[:, None])
     root = np.sqrt(np.maximum(squares, 0) / 2)[:, None] * axes.T * lengths
     return np.vstack([root, -root]) + scatter.mean
-
-
-def _projected(rows: Array, axes: Array) -> Array:
-    """A matrix product spends longer packing long rows than multiplying them by a few axes."""
-    if is_by_columns(rows):
-        return (axes.T @ rows.T).T
-    is_thin = axes.shape[1] <= 3 and len(axes) >= _BROAD
-    return np.vecdot(rows[:, None], np.ascontiguousarray(axes.T)) if is_thin else rows @ axes
 
 
 def _square_to(axes: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches, InMemory, by_pieces, cellwise, copied, written
+from hdgram.methods.batches import Batches, InMemory, by_pieces, copied, written
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.pca import PCA
 from hdgram.methods.sorted_columns import (
@@ -36,14 +36,9 @@ class _Affine(Method):
         return self
 
     def transform(self, x: Array) -> Array:
-        def scale(tile: Array, out: Array, columns: slice) -> None:
-            # A float32 result is rounded once, at the end.
-            moved = np.subtract(
-                tile, self.centre_[columns], out=out if out.dtype == float else None
-            )
-            np.divide(moved, self.spread_[columns], out=out)
-
-        return cellwise(scale, x)
+        scaled = x - self.centre_  # in float64, so that a float32 result is rounded once
+        scaled /= self.spread_
+        return scaled.astype(x.dtype, copy=False)
 
     def inverse_transform(self, x: Array) -> Array:
         return x * self.spread_ + self.centre_
@@ -114,22 +109,14 @@ class Log1p(StreamingMethod):
         return self
 
     def transform(self, x: Matrix) -> Matrix:
-        if not is_sparse(x):
-            return cellwise(lambda tile, out, _: _log1p(tile, out), x)
-        result = x.astype(np.result_type(x.dtype, 0.0))
-        _log1p(result.data, result.data)
-        return result
+        if (low := np.fmin.reduce(x.data if is_sparse(x) else x, axis=None, initial=0)) <= -1:
+            raise HdgramError(
+                f"log1p needs values above -1, and one is {low:g}. Use normalize('robust') instead."
+            )
+        return x.log1p() if is_sparse(x) else np.log1p(x)
 
     def inverse_transform(self, x: Array) -> Array:
         return np.expm1(x)
-
-
-def _log1p(values: Array, out: Array) -> None:
-    if (low := np.fmin.reduce(values, axis=None, initial=0)) <= -1:
-        raise HdgramError(
-            f"log1p needs values above -1, and one is {low:g}. Use normalize('robust') instead."
-        )
-    np.log1p(values, out=out)
 
 
 class Sphere(StreamingMethod):

@@ -40,7 +40,8 @@ CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse;
 @cache
 def bundle() -> str:
     """Vega, Vega-Lite and vega-embed, as a script that defines `vegaEmbed`."""
-    return engine().javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version=VEGA_LITE)
+    with engine() as vega:
+        return vega.javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version=VEGA_LITE)
 
 
 def for_bundle(spec: dict[str, Any]) -> dict[str, Any]:

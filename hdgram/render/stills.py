@@ -3,6 +3,8 @@
 import json
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,12 @@ if TYPE_CHECKING:
 FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 VEGA_LITE = "6.4"
 _MOST_PIXELS = 200_000_000
+#: They report each pass of the bundler, each line with no area, and that there is no window.
+_LOUD_LOGGERS = {
+    "swc_ecma_transforms_optimization": logging.CRITICAL,
+    "tiny_skia": logging.CRITICAL,
+    "vl_convert": logging.ERROR,
+}
 
 
 def as_json(spec: dict[str, Any], indent: int | None = None) -> str:
@@ -23,21 +31,46 @@ def as_json(spec: dict[str, Any], indent: int | None = None) -> str:
     return json.dumps(spec, indent=indent, separators=separators, allow_nan=False)
 
 
-@cache
-def engine() -> Any:
+class _Hush:
+    """Turns vl-convert's loggers down while any call is under way, and then back."""
+
+    def __init__(self) -> None:
+        self._lock, self._calls, self._levels = threading.Lock(), 0, dict[str, int]()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._calls:
+                self._levels = {name: logging.getLogger(name).level for name in _LOUD_LOGGERS}
+                self._set(_LOUD_LOGGERS)
+            self._calls += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._calls -= 1
+            if not self._calls:
+                self._set(self._levels)
+
+    @staticmethod
+    def _set(levels: dict[str, int]) -> None:
+        for name, level in levels.items():
+            logging.getLogger(name).setLevel(level)
+
+
+_hush = _Hush()
+
+
+@contextmanager
+def engine() -> Iterator[Any]:
     require_address_space()
     import vl_convert
 
-    # These report each pass of the bundler, and each line that has no area to fill.
-    for name in ("swc_ecma_transforms_optimization", "tiny_skia"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    # Vega warns that there is no window to listen to.
-    logging.getLogger("vl_convert").setLevel(logging.ERROR)
-    return vl_convert
+    with _hush:
+        yield vl_convert
 
 
 def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
-    return getattr(engine(), f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
+    with engine() as vega:
+        return getattr(vega, f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
 
 
 def prepare_for(suffix: str) -> None:
@@ -48,9 +81,9 @@ def prepare_for(suffix: str) -> None:
 
 @cache
 def _start_engine() -> None:
-    engine()  # imported here, since the thread would wait for the GIL at every turn
     trial = {"data": {"values": []}, "mark": "point"}
-    threading.Thread(target=convert, args=(trial, "vega")).start()
+    with engine():  # imported here, since the thread would wait for the GIL at every turn
+        threading.Thread(target=convert, args=(trial, "vega")).start()
 
 
 def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:

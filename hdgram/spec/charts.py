@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
-from hdgram.collector import collecting_seldom
 from hdgram.errors import HdgramError
 from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
@@ -136,11 +135,10 @@ class Chart(Verbs):
         if fps != 25 and suffix not in (".gif", ".mp4"):
             raise HdgramError(f"save(fps=…) is for .gif and .mp4, not {suffix}. Drop it.")
         if not target.name.lower().endswith(".hd.json"):
-            with collecting_seldom():
-                prepare_for(target.suffix)
-                from hdgram.render.export import save
+            prepare_for(target.suffix)
+            from hdgram.render.export import save
 
-                save(self._scene(), target, scale, fps)
+            save(self._scene(), target, scale, fps)
             return target
         from hdgram.recipes.write import as_recipe
 

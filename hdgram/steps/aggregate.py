@@ -12,7 +12,7 @@ from hdgram.data.dtypes import is_numeric
 from hdgram.data.evidence import evidence
 from hdgram.data.features import Deferred, Features, Planned, frame_of
 from hdgram.data.keys import Groups, Keys
-from hdgram.data.names import DATASET, POSITION, ROW, distinct_names
+from hdgram.data.names import DATASET, POSITION, ROW, distinct_names, numbered
 from hdgram.data.parts import by_group
 from hdgram.data.table import Picker, Table
 from hdgram.errors import HdgramError
@@ -20,27 +20,22 @@ from hdgram.methods.arrays import (
     Array,
     Matrix,
     dense,
-    is_by_columns,
     is_sparse,
-    spans,
     stacked,
     zeroed,
 )
-from hdgram.methods.batches import rows_of
-from hdgram.methods.sorted_columns import PIECE_CELLS, quantiles
-from hdgram.methods.workers import Workers
 from hdgram.quiet import silenced
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
-_FEW_GROUPS = 32
-_SUMMARIES: dict[str, Callable[[Array], Any]] = {
-    "median": partial(quantiles, levels=[0.5]),
-    "min": np.fmin.reduce,
-    "max": np.fmax.reduce,
-    "sd": partial(np.nanstd, axis=0, ddof=1),
+#: Each summary for NumPy, over one group's rows, and for Polars, over one feature's groups.
+_SUMMARIES: dict[str, tuple[Callable[[Array], Any], pl.Expr]] = {
+    "median": (partial(np.nanmedian, axis=0), pl.all().median()),
+    "min": (np.fmin.reduce, pl.all().min()),
+    "max": (np.fmax.reduce, pl.all().max()),
+    "sd": (partial(np.nanstd, axis=0, ddof=1), pl.all().std()),
 }
 
 
@@ -106,23 +101,15 @@ class Aggregate(Step):
 
     def _summarised(self, names: list[str], table: Table) -> tuple[pl.DataFrame, Array, Array]:
         groups, about = _grouped(table.select(names, original=True), self.by)
-        x, rows = dense(table.values()), groups.rows()
-        summarise = _SUMMARIES[self.how]
-        sizes, result = np.bincount(groups.codes), np.empty((len(rows), x.shape[1]))
-
-        def fill(alike: Array, own: Array, columns: slice) -> None:
-            # A row for each place in a group, and a column for each group and feature.
-            block = rows_of(x[:, columns], own).reshape((len(own) // len(alike), -1), order="F")
-            with silenced():  # a group with no value of a feature warns, and rightly gives a gap
-                result[alike, columns] = summarise(block).reshape((len(alike), -1), order="F")
-
-        with Workers(most=x.size // PIECE_CELLS + 1) as workers:
-            for size in np.unique(sizes):
-                alike = np.flatnonzero(sizes == size)
-                own = np.concatenate([rows[group] for group in alike])
-                cuts = spans(x.shape[1], max(8, PIECE_CELLS // len(own)))
-                workers.map(partial(fill, alike, own), cuts)
-        return about, sizes, result
+        x, sizes = dense(table.values()), np.bincount(groups.codes)
+        of_group, of_feature = _SUMMARIES[self.how]
+        if len(groups) > x.shape[1]:
+            frame = frame_of(x, numbered("x", x.shape[1])).with_columns(group=groups.codes)
+            summary = frame.group_by("group").agg(of_feature).sort("group").drop("group")
+            return about, sizes, summary.to_numpy().astype(float)
+        with silenced():  # a group with no value of a feature warns, and rightly gives a gap
+            rows = [of_group(x[own]) for own in groups.rows()]
+        return about, sizes, np.array(rows, float).reshape(len(groups), x.shape[1])
 
 
 def _grouped(rows: pl.DataFrame, by: Keys) -> tuple[Groups, pl.DataFrame]:
@@ -178,7 +165,4 @@ class _Tally:
         (groups, about), n = _grouped(self.about, self.by), len(self.about)
         member = csc_array((np.ones(n), groups.codes, np.arange(n + 1)), (len(groups), n))
         sizes = (member @ self.sizes).astype(int)
-        # SciPy would first copy it into rows.
-        if is_by_columns(self.sums) and len(groups) <= min(_FEW_GROUPS, self.sums.shape[1]):
-            member = member.toarray()
         return _Tally(self.by, about, sizes, member @ self.sums, member @ self.counts)

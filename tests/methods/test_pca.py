@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdgram import HdgramError, hd
-from hdgram.methods import lanczos, pca
+from hdgram.methods import pca
 from hdgram.methods.summaries import Moments, Scatter
-from hdgram.methods.tall import leading_axes
 from tests.planted import spread_out, with_gaps
 
 
@@ -61,13 +60,12 @@ def test_the_iterative_route_in_many_pieces(monkeypatch, change, order):
         lambda x: x + 1e4 * x[:, :1],
     ],
 )
-def test_a_matrix_past_the_cache_is_right_to_five_digits(monkeypatch, change, order):
+def test_the_iterative_route_at_any_scale(monkeypatch, change, order):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
-    monkeypatch.setattr(lanczos, "_CACHED_CELLS", 0)
     x = change(np.random.default_rng(0).normal(size=(1_500, 300)) * np.linspace(2, 1, 300))
     fitted, exact = pca.PCA(3).fit(np.array(x, order=order)), exact_scores(x.astype(float), 3)
     errors = (fitted.transform(x.astype(float)) - exact) / exact.std(axis=0)
-    assert np.sqrt(np.square(errors).mean(axis=0)).max() < 1e-5
+    assert np.sqrt(np.square(errors).mean(axis=0)).max() < 1e-6
     shares = exact.var(axis=0) / x.astype(float).var(axis=0).sum()
     np.testing.assert_allclose(fitted.explained_variance_ratio_, shares, rtol=1e-6)
 
@@ -106,18 +104,17 @@ def test_the_iterative_route_past_the_rank(monkeypatch, order, rank):
 
 
 @pytest.mark.parametrize(
-    ("change", "is_quick"),
+    "change",
     [
-        (lambda x: x, True),
-        (lambda x: x + 1e3, True),
-        (lambda x: x * 1e-30, False),
-        (lambda x: x * 1e30, False),
-        (lambda x: x * np.r_[1e5, np.ones(399)], False),
+        lambda x: x,
+        lambda x: x + 1e3,
+        lambda x: x * 1e-30,
+        lambda x: x * 1e30,
+        lambda x: x * np.r_[1e5, np.ones(399)],
     ],
 )
-def test_tall_matrices_lose_nothing_to_float32(change, is_quick):
+def test_tall_matrices_at_any_scale(change):
     x = change(np.random.default_rng(0).normal(size=(4_100, 400)) * np.linspace(2, 1, 400))
-    assert bool(leading_axes(x, lambda c: pca.leading_eigenpairs(c, 2))) == is_quick
     fitted, exact = pca.PCA().fit(x), exact_scores(x, 2)
     np.testing.assert_allclose(
         *(y / exact.std(axis=0) for y in (fitted.transform(x), exact)), atol=1e-9

@@ -78,7 +78,8 @@ class Guides:
                 for kind, items in marks.items()
             ],
         }
-        png = engine().vega_to_png(json.dumps(spec), scale=self._scale)
+        with engine() as vega:
+            png = vega.vega_to_png(json.dumps(spec), scale=self._scale)
         return Image.open(io.BytesIO(png)).convert("RGBA")
 
     def paint(self, picture: Image.Image, sheet: Image.Image) -> None:
