@@ -7,6 +7,7 @@ a matrix, and 50,000 features cost the plan one column.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from hdgram.methods.batches import copied, rows_of
 
 #: Shorter columns spread out faster from one array column than they are cut one by one.
 _SHORT_COLUMN = 500
+_BATCH = 200
 _FLOATS = (np.float32, np.float64)
 
 
@@ -305,4 +307,7 @@ def frame_of(x: Array, names: Sequence[str]) -> pl.DataFrame:
         return cells.reshape(x.shape).arr.to_struct(names).struct.unnest()
     flat = (x if x.flags.f_contiguous else copied(x, order="F")).ravel("F")
     cells = pl.Series(flat, nan_to_null=x.dtype.kind == "f" and bool(np.isnan(flat.min())))
-    return pl.DataFrame([cells.slice(j * n, n).alias(name) for j, name in enumerate(names)])
+    columns = (cells.slice(j * n, n).alias(name) for j, name in enumerate(names))
+    # A few at a time, so that they are gone before the cycle collector would scan them.
+    parts = [pl.DataFrame(list(islice(columns, _BATCH))) for _ in range(0, len(names), _BATCH)]
+    return pl.concat(parts, how="horizontal")

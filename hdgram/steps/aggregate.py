@@ -1,9 +1,9 @@
 """`aggregate`: one row per group."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -24,19 +24,12 @@ from hdgram.methods.arrays import (
     stacked,
     zeroed,
 )
-from hdgram.quiet import silenced
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
-#: Each summary for NumPy, over one group's rows, and for Polars, over one feature's groups.
-_SUMMARIES: dict[str, tuple[Callable[[Array], Any], pl.Expr]] = {
-    "median": (partial(np.nanmedian, axis=0), pl.all().median()),
-    "min": (np.fmin.reduce, pl.all().min()),
-    "max": (np.fmax.reduce, pl.all().max()),
-    "sd": (partial(np.nanstd, axis=0, ddof=1), pl.all().std()),
-}
+_SUMMARIES = {"median": pl.Expr.median, "min": pl.Expr.min, "max": pl.Expr.max, "sd": pl.Expr.std}
 
 
 class Aggregate(Step):
@@ -101,15 +94,10 @@ class Aggregate(Step):
 
     def _summarised(self, names: list[str], table: Table) -> tuple[pl.DataFrame, Array, Array]:
         groups, about = _grouped(table.select(names, original=True), self.by)
-        x, sizes = dense(table.values()), np.bincount(groups.codes)
-        of_group, of_feature = _SUMMARIES[self.how]
-        if len(groups) > x.shape[1]:
-            frame = frame_of(x, numbered("x", x.shape[1])).with_columns(group=groups.codes)
-            summary = frame.group_by("group").agg(of_feature).sort("group").drop("group")
-            return about, sizes, summary.to_numpy().astype(float)
-        with silenced():  # a group with no value of a feature warns, and rightly gives a gap
-            rows = [of_group(x[own]) for own in groups.rows()]
-        return about, sizes, np.array(rows, float).reshape(len(groups), x.shape[1])
+        x = dense(table.values())
+        frame = frame_of(x, numbered("x", x.shape[1])).with_columns(group=groups.codes)
+        summary = frame.group_by("group").agg(_SUMMARIES[self.how](pl.all())).sort("group")
+        return about, np.bincount(groups.codes), summary.drop("group").to_numpy().astype(float)
 
 
 def _grouped(rows: pl.DataFrame, by: Keys) -> tuple[Groups, pl.DataFrame]:
