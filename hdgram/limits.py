@@ -7,7 +7,7 @@ from hdgram.errors import HdgramError
 
 #: A lazy table whose features take less than this is read once and kept.
 KEEP_BYTES = 256 * 2**20
-MOST_PANELS = 200
+MAX_PANELS = 200
 _ENGINE_BYTES = 36 * 2**30
 
 
@@ -34,8 +34,8 @@ def require_pairs(size: int, rows: int, method: str) -> None:
 
 
 def require_panels(count: int) -> None:
-    if count > MOST_PANELS:
-        raise HdgramError(f"These lists make {count:,} panels, and the limit is {MOST_PANELS}.")
+    if count > MAX_PANELS:
+        raise HdgramError(f"These lists make {count:,} panels, and the limit is {MAX_PANELS}.")
 
 
 def require_neighbors(rows: int, count: int) -> None:

@@ -6,8 +6,10 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from graphlib import TopologicalSorter
 
 import av
+import grimp
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,7 +94,7 @@ def test_a_bug_of_ours_is_not_blamed_on_the_user(monkeypatch, tmp_path, error):
         raise error("a bug")
 
     saved = IRIS.save(tmp_path / "s.hd.json")
-    monkeypatch.setattr("hdgram.methods.kmeans.KMeans.fit_predict", broken)
+    monkeypatch.setattr("hdgram.methods.cluster.kmeans.KMeans.fit_predict", broken)
     with pytest.raises(error, match="a bug"):
         hd(datasets.iris()).cluster(k=3).collect()
     monkeypatch.setattr("hdgram.records.record.require_panels", broken)
@@ -130,3 +132,9 @@ def test_a_small_address_space_or_a_full_disk_does_not_abort(tmp_path):
         PYTHONDONTWRITEBYTECODE="1",
     )
     assert full.stdout == "150\n"
+
+
+def test_no_modules_import_each_other():
+    graph = grimp.build_graph("hdgram", exclude_type_checking_imports=True, cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(TopologicalSorter(imports).static_order())) == len(imports)

@@ -7,19 +7,24 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Held, as_floats
+from hdgram.data.features import InMemoryFeatures, as_floats
 from hdgram.data.inputs import Input
 from hdgram.data.lookups import Lookups
+from hdgram.data.matrices import private_matrix
 from hdgram.data.names import ROW, distinct_names, numbered
-from hdgram.data.snapshot import snapshot
+from hdgram.data.pandas_frames import from_pandas
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Matrix, dense, is_sparse
 
 
+def is_anndata(data: Any) -> bool:
+    return hasattr(data, "obs") and hasattr(data, "var_names")
+
+
 def from_anndata(data: Any, layer: str | None = None) -> Input:
     """With a `layer`, colours come from it and not from `.raw`, as in scanpy."""
-    cells, raw = snapshot(data.obs), getattr(data, "raw", None)
+    cells, raw = from_pandas(data.obs), getattr(data, "raw", None)
     frame = cells.as_frame()
     layers = {name: None for name in getattr(data, "layers", ()) if name is not None}
     if layer is not None and layer not in layers and (layer != "raw" or raw is None):
@@ -40,24 +45,26 @@ def from_anndata(data: Any, layer: str | None = None) -> Input:
         name = "X_pca" if "X_pca" in lookups.embeddings else next(iter(lookups.embeddings))
         return with_embeddings(table, [name])
     genes = _held(values, holder.var.index, frame.columns)
-    about = snapshot(holder.var.reset_index(drop=True)).as_frame().drop("dimension", strict=False)
+    about = (
+        from_pandas(holder.var.reset_index(drop=True)).as_frame().drop("dimension", strict=False)
+    )
     info = pl.DataFrame([pl.Series("dimension", genes.names), *about])
     return replace(
         table, matrix=genes.values, matrix_names=genes.names, bare=True, feature_info=info
     )
 
 
-def _held(values: Any, names: Any, taken: Sequence[str]) -> Held:
+def _held(values: Any, names: Any, taken: Sequence[str]) -> InMemoryFeatures:
     if hasattr(values, "to_memory") or type(values).__module__.startswith("h5py"):  # backed
         parts = values.group.values() if hasattr(values, "group") else [values]
         size = 2 * sum(part.nbytes for part in parts)
         require_memory(size, "Loading the backed matrix", "Pass a part of it, with to_memory()")
         values = values.to_memory() if hasattr(values, "to_memory") else values[:]
     values = values.compute() if hasattr(values, "compute") else values
-    return Held(tuple(distinct_names(names, taken)), snapshot(values).matrix, ROW)
+    return InMemoryFeatures(tuple(distinct_names(names, taken)), private_matrix(values), ROW)
 
 
-def _embeddings(arrays: Any, taken: Sequence[str]) -> Iterator[tuple[str, Held]]:
+def _embeddings(arrays: Any, taken: Sequence[str]) -> Iterator[tuple[str, InMemoryFeatures]]:
     for name, values in arrays.items():
         values = (
             values.select_dtypes("number").to_numpy(float) if hasattr(values, "iloc") else values
@@ -102,7 +109,7 @@ def with_embeddings(data: Input, features: Any) -> Input:
         spread={name: array.names for name, array in asked.items() if array},
         feature_info=None,
         embedded=True,
-        lookups=replace(lookups, displaced=Held(data.matrix_names, data.matrix, ROW))
+        lookups=replace(lookups, displaced=InMemoryFeatures(data.matrix_names, data.matrix, ROW))
         if has_genes
         else lookups,
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.data.features import Features, Mapped, Picked
+from hdgram.data.features import Features, Mapped, SelectedFeatures
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
 from hdgram.methods.arrays import Array
@@ -14,7 +14,9 @@ def as_measured(table: Table) -> Features:
     if unfilled is None or unfilled.names != names:
         return table.features
     before = Mapped(tuple(HIDDEN + name for name in names), unfilled, np.asarray)
-    return Mapped(names, Picked(names + before.names, (table.features, before)), _with_gaps)
+    return Mapped(
+        names, SelectedFeatures(names + before.names, (table.features, before)), _with_gaps
+    )
 
 
 def _with_gaps(both: Array) -> Array:

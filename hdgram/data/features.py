@@ -77,7 +77,7 @@ class Features(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Held(Features):
+class InMemoryFeatures(Features):
     """Values in memory. The plan's column `slot` says which row of them each of its rows has."""
 
     values: Matrix | pl.DataFrame
@@ -120,7 +120,7 @@ class Held(Features):
 
 
 @dataclass(frozen=True, eq=False)
-class Planned(Features):
+class ColumnFeatures(Features):
     """Columns of the plan itself, which Polars can prune and filter at the scan."""
 
     sources: tuple[str, ...]
@@ -208,8 +208,8 @@ class Deferred(Features):
         return (self.slot,)
 
     @cached_property
-    def _held(self) -> Held:
-        return Held(self.names, self.compute(), self.slot)
+    def _held(self) -> InMemoryFeatures:
+        return InMemoryFeatures(self.names, self.compute(), self.slot)
 
     def read(self, batch: pl.DataFrame) -> Matrix:
         return self._held.read(batch)
@@ -219,7 +219,7 @@ class Deferred(Features):
 
 
 @dataclass(frozen=True, eq=False)
-class Picked(Features):
+class SelectedFeatures(Features):
     """Features taken by name from several `parts`. The last part to have a name supplies it."""
 
     parts: tuple[Features, ...]

@@ -2,56 +2,56 @@
 
 import polars as pl
 
-from hdgram.data.features import Features, Held, Picked, Planned
+from hdgram.data.features import ColumnFeatures, Features, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import HIDDEN, ROW
+from hdgram.data.profile import InputProfile
 from hdgram.data.roles import Roles, is_one_family
 from hdgram.data.space import Space
-from hdgram.data.survey import Survey
 from hdgram.data.table import Table
 from hdgram.limits import memory_limit
 
 
-def first_table(survey: Survey, roles: Roles) -> Table:
+def first_table(profile: InputProfile, roles: Roles) -> Table:
     """The input with these features, and every other column as metadata."""
-    data, frame, names = survey.data, survey.data.frame, roles.features
+    data, frame, names = profile.data, profile.data.frame, roles.features
     chosen, in_matrix = set(names), set(data.matrix_names)
     own = [name for name in names if name not in in_matrix]
     parts: list[Features] = []
     if not isinstance(frame, pl.DataFrame):
         hidden = {name: f"{HIDDEN}{name} " for name in own}
-        parts.append(Planned(tuple(own), tuple(hidden.values())))
+        parts.append(ColumnFeatures(tuple(own), tuple(hidden.values())))
         plan = frame.with_row_index(ROW).rename(hidden)
     else:
-        rows = pl.int_range(survey.rows(), dtype=pl.UInt32, eager=True).alias(ROW)
+        rows = pl.int_range(profile.rows(), dtype=pl.UInt32, eager=True).alias(ROW)
         frame = frame.clone().insert_column(0, rows) if frame.width else rows.to_frame()
         if own:
-            parts.append(Held(tuple(own), frame[own], ROW))
+            parts.append(InMemoryFeatures(tuple(own), frame[own], ROW))
         frame = frame[[name for name in frame.columns if name not in chosen]]
         plan = frame.lazy()
     aside = [name for name in data.matrix_names if name not in chosen]
     earlier: tuple[Features, ...] = ()
     if data.matrix is not None:
-        parts.append(whole := Held(data.matrix_names, data.matrix, ROW))
+        parts.append(whole := InMemoryFeatures(data.matrix_names, data.matrix, ROW))
         if data.bare:  # thousands of unused genes must not become thousands of columns
             aside, earlier = [], (whole,) if aside else ()
         plan = plan.with_columns(whole.expression(name).alias(name) for name in aside)
     if roles.rule == "distances":
-        parts = [Held(names, survey.distances(names), ROW)]
+        parts = [InMemoryFeatures(names, profile.distances(names), ROW)]
     alone = len(parts) == 1 and parts[0].names == names
     members = {k: tuple(n for n in names if n in has) for k, has in (data.members or {}).items()}
     table = Table(
         plan,
         metadata=tuple(
-            n for n in survey.schema if n not in chosen and (n not in in_matrix or n in aside)
+            n for n in profile.schema if n not in chosen and (n not in in_matrix or n in aside)
         ),
-        features=parts[0] if alone else Picked(names, tuple(parts)),
+        features=parts[0] if alone else SelectedFeatures(names, tuple(parts)),
         streamed=not isinstance(data.frame, pl.DataFrame),
         fits_memory=0 < 5 * data.provisional_bytes < memory_limit(),
-        space=_space(survey, roles),
+        space=_space(profile, roles),
         earlier=earlier,
         members=members if len(set(members.values())) > 1 else None,
-        listed=survey.listed,
-        input_rows=survey.rows,
+        listed=profile.listed,
+        input_rows=profile.rows,
         origin=data,
         seconds=frozenset(data.seconds),
         lookups=data.lookups,
@@ -59,8 +59,8 @@ def first_table(survey: Survey, roles: Roles) -> Table:
     return table.holding(frame) if isinstance(frame, pl.DataFrame) and not aside else table
 
 
-def _space(survey: Survey, roles: Roles) -> Space:
-    data, chosen = survey.data, set(roles.features)
+def _space(profile: InputProfile, roles: Roles) -> Space:
+    data, chosen = profile.data, set(roles.features)
     blocks = [*data.spread.values(), *([data.matrix_names] if data.bare else [])]
     is_matrix = any(chosen <= set(block) for block in blocks)
     is_distances = roles.rule == "distances"

@@ -44,7 +44,7 @@ def _gaps_in_batches(frame: Any) -> list[tuple[Array, Array]]:
     if isinstance(frame, pl.DataFrame):
         return _gaps(frame.with_row_index(ROW))
     if isinstance(frame, Partitioned):
-        return frame.with_row_index(ROW).total(_gaps)
+        return frame.with_row_index(ROW).map_reduce(_gaps)
     return [own for batch in frame.with_row_index(ROW).collect_batches() for own in _gaps(batch)]
 
 

@@ -35,10 +35,10 @@ def _labels_among(index: Any, source: Source) -> list[str]:
     """A file or a Polars frame has no index, but may have a column of the same labels."""
     if index.inferred_type != "string" or not index.is_unique:
         return []
-    survey, known = source.survey(), set(index)
-    for name in survey.categorical:
-        if known.issuperset(survey.head([name])[name]):
-            labels = survey.column(name)
+    profile, known = source.profile(), set(index)
+    for name in profile.categorical:
+        if known.issuperset(profile.head([name])[name]):
+            labels = profile.column(name)
             if known.issuperset(labels) and (
                 labels.n_unique() == len(labels) or len(labels) != len(known)
             ):

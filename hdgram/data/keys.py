@@ -26,7 +26,7 @@ _LOOKS_LIKE_DATE = r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}\b"
 
 
 @dataclass(frozen=True)
-class Habits:
+class KeyDefaults:
     """The values that a chain has given to `by` and `on`, latest last."""
 
     by: tuple[Keys, ...] = ()

@@ -64,7 +64,7 @@ class Partitioned:
         """A task for each partition."""
         return [self._task(part, finish) for part in range(len(self.parts))]
 
-    def total(self, summarise: Callable[[pl.DataFrame], S]) -> S:
+    def map_reduce(self, summarise: Callable[[pl.DataFrame], S]) -> S:
         """The partitions' summaries, merged on the workers in a fixed order."""
         tasks = self.each(summarise)
         while len(tasks) > 1:
@@ -72,7 +72,7 @@ class Partitioned:
         return computed(tasks)[0]
 
     def collect(self) -> pl.DataFrame:
-        return pl.concat(self.total(lambda frame: [frame]))
+        return pl.concat(self.map_reduce(lambda frame: [frame]))
 
     def collect_batches(self, **_: Any) -> Iterator[pl.DataFrame]:
         frames = (task.compute() for task in self.each(pl.DataFrame.clone))

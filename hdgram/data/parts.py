@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Deferred, Features, Planned, frame_of
+from hdgram.data.features import ColumnFeatures, Deferred, Features, frame_of
 from hdgram.data.keys import Groups, Keys, key_expressions
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.partitions import Partitioned, computed, persisted, remote
@@ -27,7 +27,7 @@ R = TypeVar("R")
 
 #: A row's place in the partition that it came from, and the part that it goes to.
 _PLACE, _PART = f"{HIDDEN}place", f"{HIDDEN}part"
-_FEWEST_PARTS = 8
+_MIN_PARTS = 8
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def by_group(table: Table, by: Keys, verb: str) -> Parts[Table]:
         f"Holding a group of {rows.max():,.0f} rows on one worker for {verb}()",
         "Split the rows with by=, add reduce('pca') before this",
     )
-    count = max(min(len(sizes), _FEWEST_PARTS), rows.sum() * row_bytes / KEEP_BYTES)
+    count = max(min(len(sizes), _MIN_PARTS), rows.sum() * row_bytes / KEEP_BYTES)
     part = np.unique((rows.cumsum() - rows) * count // rows.sum(), return_inverse=True)[1]
     routes = np.split(part[groups.codes], np.cumsum(list(map(len, sizes)))[:-1])
     both = list(zip(sizes, routes, strict=True))
@@ -140,7 +140,7 @@ def by_columns(table: Table, verb: str) -> Parts[Matrix]:
     )
     plan: Any = table.plan.select(list(dict.fromkeys([ROW, *features.inputs])))
     width = len(features.names)
-    cuts = spans(width, min(KEEP_BYTES // (8 * height), -(-width // _FEWEST_PARTS)))
+    cuts = spans(width, min(KEEP_BYTES // (8 * height), -(-width // _MIN_PARTS)))
     split = plan.each(partial(_column_blocks, features, cuts))
     blocks = ([remote(getitem, own, j) for own in split] for j in range(len(cuts)))
     return Parts(table, [remote(_stacked, *own) for own in blocks])
@@ -185,8 +185,8 @@ def _as_columns(table: Table) -> Table:
     if moved:
         frame = frame.hstack(frame_of(moved.read(table.frame), sources[width:]).get_columns())
     return table.replaced(
-        features=Planned(table.features.names, sources[:width]),
-        unmixed=moved and Planned(moved.names, sources[width:]),
+        features=ColumnFeatures(table.features.names, sources[:width]),
+        unmixed=moved and ColumnFeatures(moved.names, sources[width:]),
         earlier=(), corrections=(), unscaled=None, unfilled=None,
     ).holding(frame)  # fmt: skip
 

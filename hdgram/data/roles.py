@@ -26,7 +26,7 @@ from hdgram.data.key_values import (
     rises_as_time,
 )
 from hdgram.data.names import DATASET, POSITION
-from hdgram.data.survey import Survey
+from hdgram.data.profile import InputProfile
 from hdgram.errors import HdgramError, listing, unknown
 from hdgram.records.claims import Claims
 
@@ -73,25 +73,25 @@ class Roles:
 
 
 def choose_roles(
-    survey: Survey, features: Choice | None, exclude: Choice | None, claims: Claims
+    profile: InputProfile, features: Choice | None, exclude: Choice | None, claims: Claims
 ) -> Roles:
-    excluded = tuple(named(survey, () if exclude is None else exclude, "exclude"))
-    return replace(_Rules(survey, set(excluded), claims).roles(features), excluded=excluded)
+    excluded = tuple(named(profile, () if exclude is None else exclude, "exclude"))
+    return replace(_Rules(profile, set(excluded), claims).roles(features), excluded=excluded)
 
 
-def named(survey: Survey, choice: Any, option: str) -> list[str]:
+def named(profile: InputProfile, choice: Any, option: str) -> list[str]:
     """The columns that `features=` or `exclude=` stands for."""
-    aside = survey.data.set_aside if option == "exclude" else ()
+    aside = profile.data.set_aside if option == "exclude" else ()
     if isinstance(choice, pl.Expr) and aside:  # it was meant for the file's own columns
         return list(dict.fromkeys(aside))
     if isinstance(choice, pl.Expr):
         with polars_errors(f"{option}= is not a usable selector"):
-            return list(cs.expand_selector(pl.Schema(survey.schema), choice, strict=False))
+            return list(cs.expand_selector(pl.Schema(profile.schema), choice, strict=False))
     choice = choice.feature_names() if isinstance(choice, NamesFeatures) else choice
-    names = [name for given in choice for name in survey.data.spread.get(given, (given,))]
+    names = [name for given in choice for name in profile.data.spread.get(given, (given,))]
     for name in names:
-        if name not in survey.schema and name not in aside:
-            raise unknown(f"column in {option}=", name, list(survey.schema))
+        if name not in profile.schema and name not in aside:
+            raise unknown(f"column in {option}=", name, list(profile.schema))
     return list(dict.fromkeys(names))
 
 
@@ -101,12 +101,12 @@ def is_one_family(names: Sequence[str]) -> bool:
 
 
 class _Rules:
-    def __init__(self, survey: Survey, excluded: set[str], claims: Claims) -> None:
-        self.survey, self.data, self.claims = survey, survey.data, claims
+    def __init__(self, profile: InputProfile, excluded: set[str], claims: Claims) -> None:
+        self.profile, self.data, self.claims = profile, profile.data, claims
         self.excluded = excluded
-        own = {DATASET, POSITION} if survey.listed else set()
+        own = {DATASET, POSITION} if profile.listed else set()
         #: The columns that the rules choose among.
-        self.numeric = [n for n in survey.numeric if n not in excluded and n not in own]
+        self.numeric = [n for n in profile.numeric if n not in excluded and n not in own]
 
     def roles(self, features: Choice | None) -> Roles:
         if features is not None:
@@ -115,37 +115,37 @@ class _Rules:
         return self._with_text(roles or self._columns())
 
     def _named(self, features: Choice) -> Roles:
-        schema = self.survey.schema
-        chosen = [n for n in named(self.survey, features, "features") if n not in self.excluded]
+        schema = self.profile.schema
+        chosen = [n for n in named(self.profile, features, "features") if n not in self.excluded]
         for name in chosen:
             if not (is_numeric(schema[name]) or is_categorical(schema[name])):
                 raise HdgramError(
                     f"features= names {name!r}, which holds {schema[name]} values. "
                     "Features are numbers, booleans or categories."
                 )
-            if schema[name] == pl.String and (cells := self.survey.faults(name)):
+            if schema[name] == pl.String and (cells := self.profile.faults(name)):
                 raise HdgramError(
                     f"features= names {name!r}, which is text because of {cells}. Correct "
                     "those cells, or read them as gaps with missing=."
                 )
         text = tuple(name for name in chosen if is_categorical(schema[name]))
         numbers = tuple(name for name in chosen if name not in text)
-        if not text and self.survey.distances(numbers) is not None:
+        if not text and self.profile.distances(numbers) is not None:
             return Roles(numbers, "distances")
         return Roles(numbers, spare=text, encode=bool(text))
 
     def _distances(self) -> Roles | None:
         """The columns that the rows' labels name. Or the numeric ones, less labels or the first."""
         width = len(self.data.matrix_names) - len(self.excluded)
-        if self.data.bare and width > 2 * self.survey.rows() + len(self.claims.names):
+        if self.data.bare and width > 2 * self.profile.rows() + len(self.claims.names):
             return None
         every = [name for name in self.numeric if name not in self.data.labels]
         unclaimed = [name for name in every if name not in self.claims.names]
-        named = (n for n in self.survey.columns_named_by_rows() if self.excluded.isdisjoint(n))
+        named = (n for n in self.profile.columns_named_by_rows() if self.excluded.isdisjoint(n))
         for names in map(tuple, (*named, every, unclaimed, every[1:], unclaimed[1:])):
-            if self.survey.distances(names) is not None:
+            if self.profile.distances(names) is not None:
                 return self._beside(names, "distances", "beside the distances")
-        if any(map(self.survey.is_triangle, (every, unclaimed))):
+        if any(map(self.profile.is_triangle, (every, unclaimed))):
             return Roles((), refusal=_NO_DISTANCES)
         return None
 
@@ -207,14 +207,14 @@ class _Rules:
 
     def _keys(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Those of `names` that are keys whatever the chain does."""
-        survey, edges = self.survey, self._labels_at_the_edges() if names else ()
-        positions = gene_positions(survey.schema)
+        profile, edges = self.profile, self._labels_at_the_edges() if names else ()
+        positions = gene_positions(profile.schema)
         for name in names:
             word = spelling(name)
             if is_row_key(name):
                 yield name, "its name marks a key"
             elif word in PERHAPS_TIMES and rises_as_time(
-                survey.head([name, *identities(survey.schema)]), name
+                profile.head([name, *identities(profile.schema)]), name
             ):
                 yield name, "it is named as a time, and rises as one"
             elif word in PERHAPS_CLASSES and self._holds_classes(name):
@@ -225,38 +225,38 @@ class _Rules:
                 yield name, IS_LABEL
             elif name in edges:
                 yield name, "it holds a few whole numbers at the edge of a file with no header"
-            elif name in survey.counters:
+            elif name in profile.counters:
                 yield name, "it counts the rows"
 
     def _holds_classes(self, name: str) -> bool:
-        values = self.survey.distinct((name,)).to_series()
-        most = min(MAX_NAMED_CLASSES, max(MAX_CLASSES // 2, self.survey.rows() // 3))
+        values = self.profile.distinct((name,)).to_series()
+        most = min(MAX_NAMED_CLASSES, max(MAX_CLASSES // 2, self.profile.rows() // 3))
         return holds_classes(values, most)
 
     def _labels_at_the_edges(self) -> list[str]:
         """A channel shows one to be a label, and so does being unlike the columns next to it."""
-        survey, numeric = self.survey, self.numeric
+        profile, numeric = self.profile, self.numeric
         if not self.data.headless or len(numeric) < 3:
             return []
 
         def is_few(name: str) -> bool:
-            return holds_classes(survey.head([name])[name], MAX_CLASSES)
+            return holds_classes(profile.head([name])[name], MAX_CLASSES)
 
         def is_label(name: str, neighbors: list[str]) -> bool:
-            is_odd = survey.rows() > 2 * MAX_CLASSES and not any(map(is_few, neighbors))
+            is_odd = profile.rows() > 2 * MAX_CLASSES and not any(map(is_few, neighbors))
             is_likely = name in self.claims.names or (is_odd and is_few(name))
             return is_likely and self._holds_classes(name)
 
-        first, *_, last = survey.schema
+        first, *_, last = profile.schema
         edges = {numeric[0]: numeric[1:3], numeric[-1]: numeric[-3:-1]}
         return [name for name in (first, last) if name in edges and is_label(name, edges[name])]
 
     def _recodings(self, free: set[str]) -> Iterator[tuple[str, str]]:
         """Columns with one value for each of a claimed label's, and no two alike."""
-        schema = self.survey.schema
+        schema = self.profile.schema
         labels = [(name,) for name in sorted(self.claims.names) if name in schema]
         for label in (*labels, *self.claims.vectors):
-            for column in self.survey.constant_within(label, free):
+            for column in self.profile.constant_within(label, free):
                 codes = column.drop_nulls()
                 is_code = len(codes) <= MAX_CLASSES or holds_classes(codes, len(codes))
                 if is_code and 1 < codes.n_unique() == len(codes):
@@ -265,25 +265,25 @@ class _Rules:
 
     def _traits_of_groups(self, free: set[str]) -> Iterator[tuple[str, str]]:
         """Columns that never change along the groups that are followed through time."""
-        survey = self.survey
-        usual = [DATASET] if DATASET in survey.schema else identities(survey.schema)
+        profile = self.profile
+        usual = [DATASET] if DATASET in profile.schema else identities(profile.schema)
         for given in sorted(self.claims.followed):
             for by in [given] if given else [(name,) for name in usual]:
-                if set(by) <= survey.schema.keys():
-                    for name in survey.constant_within(by, free - set(by)).columns:
+                if set(by) <= profile.schema.keys():
+                    for name in profile.constant_within(by, free - set(by)).columns:
                         yield name, f"it is constant within each {' and '.join(by)}"
 
     def _with_text(self, roles: Roles) -> Roles:
-        survey = self.survey
+        profile = self.profile
         barred = {*self.excluded, *self.claims.names, *self.data.labels}
         spare = tuple(
             name
-            for name in survey.categorical
+            for name in profile.categorical
             if name not in barred and not is_row_key(name)
-            if not (survey.listed and name == DATASET)
+            if not (profile.listed and name == DATASET)
         )
         # Beside a block, only a column that bears a family's name could have been a feature.
         families = set(map(family_name, roles.features)) if spare else set()
         suspects = (n for n in spare if roles.rule == "columns" or family_name(n) in families)
-        faults = ((n, survey.faults(n)) for n in suspects if survey.schema[n] == pl.String)
+        faults = ((n, profile.faults(n)) for n in suspects if profile.schema[n] == pl.String)
         return replace(roles, spare=spare, nearly_numeric=tuple(f for f in faults if f[1]))

@@ -2,31 +2,24 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from hdgram.data.anndata import from_anndata, is_anndata
 from hdgram.data.features import without_nan
 from hdgram.data.inputs import Input, from_frame, from_matrix
-from hdgram.data.key_names import is_row_key
+from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names, numbered
+from hdgram.data.pandas_frames import from_pandas
 from hdgram.data.partitions import Partitioned
 from hdgram.data.stacking import stacked_members
 from hdgram.errors import HdgramError
-from hdgram.limits import require_memory
 from hdgram.methods.arrays import is_sparse
-from hdgram.methods.batches import copied
 from hdgram.records.kinds import is_sequence
 from hdgram.records.vectors import as_series, ordered_categories
-
-#: Past this many float columns, a pandas frame's floats are kept as one matrix.
-_WIDE = 500
-#: A matrix's columns come last, so fewer floats become one only if they are last already.
-_BROAD = 64
 
 
 def snapshot(data: Any) -> Input:
@@ -38,13 +31,11 @@ def snapshot(data: Any) -> Input:
     if isinstance(data, pl.DataFrame):
         return from_frame(private_frame(data))
     if is_anndata(data):
-        from hdgram.data.anndata import from_anndata
-
         return from_anndata(data)
     if library.startswith("dask") and hasattr(data, "_meta_nonempty"):
         return _from_dask(data.to_frame() if data.ndim == 1 else data)
     if library == "pandas" or hasattr(data, "iloc"):
-        return _from_pandas(data.to_frame() if data.ndim == 1 else data)
+        return from_pandas(data.to_frame() if data.ndim == 1 else data)
     if isinstance(data, pl.Series):
         return snapshot(data.to_frame())
     if hasattr(data, "__arrow_c_stream__"):
@@ -94,7 +85,7 @@ def _from_dask(data: Any) -> Input:
         heads = (part.head(100) for part in data.partitions)
         example = next((head for head in heads if len(head)), example)
     # Dask makes up the index and the columns apart, so an index that is also a column looks new.
-    known = _from_pandas(
+    known = from_pandas(
         example.reset_index(drop=True) if data.index.name in data.columns else example
     )
     schema = known.as_frame().schema
@@ -109,7 +100,7 @@ def _from_dask(data: Any) -> Input:
 
 
 def _as_partition(schema: pl.Schema, partition: Any) -> pl.DataFrame:
-    frame = _from_pandas(partition).as_frame() if len(partition) else pl.DataFrame(schema=schema)
+    frame = from_pandas(partition).as_frame() if len(partition) else pl.DataFrame(schema=schema)
     if absent := [name for name in schema if name not in frame]:
         raise HdgramError(
             f"A partition has no column {absent[0]!r}. Its lists may differ in length from the "
@@ -120,11 +111,7 @@ def _as_partition(schema: pl.Schema, partition: Any) -> pl.DataFrame:
 
 def _from_array(data: Any) -> Input:
     if is_sparse(data):
-        from scipy.sparse import csr_array
-
-        matrix = csr_array(_checked_copy(data))
-        matrix.sum_duplicates()
-        return from_matrix(matrix)
+        return from_matrix(private_matrix(data))
     array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
     if array.dtype.names:
         return _from_mapping({name: array[name] for name in array.dtype.names})
@@ -138,25 +125,7 @@ def _from_array(data: Any) -> Input:
     array = array[:, None] if array.ndim == 1 else array
     if array.dtype.kind not in "iubf":
         return _from_mapping(dict(zip(numbered("x", array.shape[1]), array.T, strict=True)))
-    if isinstance(array, np.ma.MaskedArray):
-        array = np.ma.filled(array.astype(np.result_type(array.dtype, 0.0)), np.nan)
-    native = array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float
-    return from_matrix(copied(array, native))
-
-
-def _checked_copy(sparse: Any) -> Any:
-    """SciPy trusts a matrix's indices, and would read or write beyond its memory."""
-    job = f"Numbering the rows and columns of a matrix of shape {sparse.shape}"
-    require_memory(16 * sparse.shape[0] + 200 * sparse.shape[-1], job, "Check its shape")
-    try:
-        copy = sparse.copy()
-        if hasattr(copy, "check_format"):
-            copy.check_format(full_check=True)
-    except ValueError as error:
-        raise HdgramError(f"The sparse matrix is damaged: {error}.") from None
-    if copy.dtype.kind not in "iubf" or copy.ndim != 2:
-        raise HdgramError(f"hd() takes 2-D sparse matrices of real numbers, not {copy.dtype}.")
-    return copy
+    return from_matrix(private_matrix(array))
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> Input:
@@ -202,45 +171,6 @@ def _is_member(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return bool(value) and isinstance(value[0], list | tuple | np.ndarray | Mapping)
     return isinstance(value, pl.LazyFrame) or len(getattr(value, "shape", ())) == 2
-
-
-def _from_pandas(frame: Any) -> Input:
-    index = frame.index
-    levels = [
-        (f"level_{n}" if name is None and index.nlevels > 1 else name, index.get_level_values(n))
-        for n, name in enumerate(index.names)
-    ]
-    levels = [
-        ("index" if name is None else name, level)
-        for name, level in levels
-        if name is not None or level.dtype.kind not in "iu"
-    ]
-    levels = [
-        (n, v) for n, v in levels if not (n in frame and v.to_series().equals(frame[n].set_axis(v)))
-    ]
-    names = distinct_names(frame.columns.tolist())
-    labels = distinct_names([name for name, _ in levels], names)
-    kinds = [
-        getattr(dtype, "kind", "") if isinstance(dtype, np.dtype) else "" for dtype in frame.dtypes
-    ]
-    floats = np.array(
-        [kind == "f" and not is_row_key(name) for name, kind in zip(names, kinds, strict=True)],
-        bool,
-    )
-    count = int(floats.sum())
-    floats &= count > _WIDE or (count > _BROAD and floats[-count:].all())
-    columns = [as_series(name, level) for name, (_, level) in zip(labels, levels, strict=True)]
-    own = frame.iloc[:, ~floats] if floats.any() else frame
-    columns += map(as_series, compress(names, ~floats), (column for _, column in own.items()))
-    table = replace(from_frame(pl.DataFrame(columns), labels), index=index)
-    if not floats.any():
-        return table
-    matrix = copied(frame.iloc[:, floats].to_numpy())
-    return replace(table, matrix=matrix, matrix_names=tuple(compress(names, floats)))
-
-
-def is_anndata(data: Any) -> bool:
-    return hasattr(data, "obs") and hasattr(data, "var_names")
 
 
 def _from_members(data: Mapping[Any, Any]) -> Input:

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from hdgram.data.anndata import from_anndata, with_embeddings
+from hdgram.data.anndata import from_anndata, is_anndata, with_embeddings
 from hdgram.data.examples import recognised
-from hdgram.data.files import load, stamp
-from hdgram.data.files.missing import with_gaps
-from hdgram.data.files.options import IN_MEMORY, ReadOptions
 from hdgram.data.inputs import Input
+from hdgram.data.io import load, stamp
+from hdgram.data.io.missing import with_gaps
+from hdgram.data.io.options import IN_MEMORY, ReadOptions
+from hdgram.data.profile import InputProfile
 from hdgram.data.roles import Choice, NamesFeatures
-from hdgram.data.snapshot import is_anndata, snapshot
-from hdgram.data.survey import Survey
+from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Whole
@@ -47,7 +47,7 @@ class Source:
         self.info_example = recognised(feature_info)
         self.path: Path | None = None
         self._data: Input | None = None
-        self._survey: Survey | None = None
+        self._profile: InputProfile | None = None
         self._stamp: object = None
         self._lock = threading.Lock()
         if isinstance(data, str | os.PathLike):
@@ -60,15 +60,15 @@ class Source:
         """The pandas index of data in memory, if it has one."""
         return None if self._data is None else self._data.index
 
-    def survey(self) -> Survey:
+    def profile(self) -> InputProfile:
         """The input as it is now. The same object is returned for as long as that holds."""
         with self._lock:
             if self.path is not None and (now := stamp(self.path)) != self._stamp:
-                self._data, self._survey, self._stamp = self._load(self.path), None, now
-            if self._survey is None:
+                self._data, self._profile, self._stamp = self._load(self.path), None, now
+            if self._profile is None:
                 assert self._data is not None
-                self._survey = Survey(with_embeddings(self._data, self.features))
-            return self._survey
+                self._profile = InputProfile(with_embeddings(self._data, self.features))
+            return self._profile
 
     def attempt(self, work: Callable[[], T]) -> T:
         """Do `work`. If a file only looked clean, read it with care and retry."""
@@ -80,7 +80,7 @@ class Source:
             if not (self.path and is_provisional and is_surprise):
                 raise
         with self._lock:
-            self._data, self._survey = self._load(self.path, trusting=False), None
+            self._data, self._profile = self._load(self.path, trusting=False), None
         return work()
 
     def _load(self, path: Path, *, trusting: bool = True) -> Input:
@@ -106,7 +106,7 @@ class Source:
         return "…" if self.path is None else repr(self.path.name)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_lock": None, "_survey": None}
+        return {**vars(self), "_lock": None, "_profile": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())

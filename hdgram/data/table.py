@@ -12,7 +12,15 @@ import polars as pl
 
 from hdgram.cached import cached_property
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Features, Held, Mapped, Picked, frame_of, side_by_side, without_nan
+from hdgram.data.features import (
+    Features,
+    InMemoryFeatures,
+    Mapped,
+    SelectedFeatures,
+    frame_of,
+    side_by_side,
+    without_nan,
+)
 from hdgram.data.lookups import Lookups
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.partitions import Partitioned
@@ -114,28 +122,30 @@ class Table:
     def is_partitioned(self) -> bool:
         return isinstance(self.plan, Partitioned)
 
-    def total(self, summarise: Callable[[Matrix], S]) -> S:
+    def map_reduce(self, summarise: Callable[[Matrix], S]) -> S:
         """The sum of a summary of each batch's features."""
-        return self.total_beside(lambda _, x: summarise(x), ())
+        return self.map_reduce_with_columns(lambda _, x: summarise(x), ())
 
-    def total_beside(
+    def map_reduce_with_columns(
         self, summarise: Callable[[pl.DataFrame, Matrix], S], columns: Iterable[str]
     ) -> S:
         """The same, of each batch with at least these columns, and its features."""
         if not self.streamed:
             return summarise(self.frame, self._matrix)
         features = self.features
-        return self.total_of(
+        return self.map_reduce_batches(
             lambda batch: summarise(batch, features.read(batch)), [*columns, *features.inputs]
         )
 
-    def total_of(self, summarise: Callable[[pl.DataFrame], S], columns: Iterable[str]) -> S:
+    def map_reduce_batches(
+        self, summarise: Callable[[pl.DataFrame], S], columns: Iterable[str]
+    ) -> S:
         """The sum of a summary of each batch. On a cluster, `summarise` goes to the workers."""
         if not self.is_partitioned:
             return reduce(operator.add, map(summarise, self.batches(columns)))
         parts: Any = self.plan.select(list(dict.fromkeys([ROW, *columns])))
         with polars_errors():
-            return parts.total(summarise)
+            return parts.map_reduce(summarise)
 
     def matrix(self) -> Matrix:
         """All the features, laid out by rows. The result may be shared: do not write to it."""
@@ -147,7 +157,7 @@ class Table:
             return self._matrix
         self._require_room()
         return stacked(
-            [x for x in self.total(lambda x: [x]) if x.shape[0]], len(self.features.names)
+            [x for x in self.map_reduce(lambda x: [x]) if x.shape[0]], len(self.features.names)
         )
 
     @cached_property
@@ -215,7 +225,7 @@ class Table:
     def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> "Table":
         """This table, which is in memory, with new features: one row of `x` for each of its own."""
         (slot,) = self.hidden_names(1)
-        features = Held(self._feature_names(names), x, slot)
+        features = InMemoryFeatures(self._feature_names(names), x, slot)
         return self.holding(self.frame.with_row_index(slot))._with_features(features, **changes)
 
     def mapped(
@@ -247,7 +257,7 @@ class Table:
         frame = pl.DataFrame(
             [pl.int_range(x.shape[0], dtype=pl.UInt32, eager=True).alias(ROW), *metadata]
         )
-        features = Held(tuple(distinct_names(names, metadata.columns)), x, ROW)
+        features = InMemoryFeatures(tuple(distinct_names(names, metadata.columns)), x, ROW)
         kept = {
             "space": self.space,
             "members": self.members,
@@ -324,11 +334,11 @@ class Table:
             for part in (*self.lookups.blocks(), *self.earlier, self.features)
             if part in holders
         )
-        return self._with_features(Picked(tuple(names), parts))
+        return self._with_features(SelectedFeatures(tuple(names), parts))
 
     def narrowed(self, names: Sequence[str], **changes: Any) -> "Table":
         """This table with only these of its features."""
-        return self._with_features(Picked(tuple(names), (self.features,)), **changes)
+        return self._with_features(SelectedFeatures(tuple(names), (self.features,)), **changes)
 
     def has(self, name: str) -> bool:
         everywhere = (self.features, *self.earlier, *self.lookups.blocks())
@@ -337,7 +347,7 @@ class Table:
     def select(self, names: Sequence[str], *, original: bool = False) -> pl.DataFrame:
         """The named metadata and features."""
         pick, needed = self.picker(names, original=original)
-        parts = self.total_of(lambda batch: [pick(batch)], needed)
+        parts = self.map_reduce_batches(lambda batch: [pick(batch)], needed)
         return parts[0] if len(parts) == 1 else pl.concat(parts)
 
     def picker(self, names: Sequence[str], *, original: bool = False) -> tuple[Picker, list[str]]:

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.examples import example
-from hdgram.data.files import load
-from hdgram.data.files.options import ReadOptions
+from hdgram.data.io import load
+from hdgram.data.io.options import ReadOptions
 from hdgram.data.names import numbered
 from hdgram.records.kinds import Whole
 
@@ -53,12 +53,12 @@ def digit_activations(units: int = 12, seed: int = 0) -> pl.DataFrame:
     """The hidden layer of a small neural network, trained now on `digits()`, for each digit."""
     from sklearn.neural_network import MLPClassifier
 
-    from hdgram.methods.borrowed import borrowing
+    from hdgram.methods.sklearn_adapter import library_errors
 
     frame, size = digits(), Whole(1, 256).check(units, "digit_activations(units=…)")
     pixels = frame.drop("digit").to_numpy() / 16
     network = MLPClassifier(size, "tanh", learning_rate_init=0.01, max_iter=40, random_state=seed)
-    with borrowing("digit_activations()"):
+    with library_errors("digit_activations()"):
         network.fit(pixels, frame["digit"].to_physical())
     hidden = np.tanh(pixels @ network.coefs_[0] + network.intercepts_[0])
     return pl.DataFrame(hidden, list(numbered("unit", size)), orient="row").with_columns(

@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 
 from hdgram.data.examples import example
-from hdgram.data.files import load
-from hdgram.data.files.options import ReadOptions
+from hdgram.data.io import load
+from hdgram.data.io.options import ReadOptions
 from hdgram.datasets.download import fetch
 from hdgram.extras import require
 

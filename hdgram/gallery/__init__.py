@@ -18,7 +18,7 @@ SECTIONS = {
 
 
 @dataclass(frozen=True)
-class Example:
+class GalleryEntry:
     path: Path
     title: str
     story: str
@@ -37,16 +37,16 @@ class Example:
         return runpy.run_path(str(self.path))
 
 
-def examples() -> list[Example]:
+def examples() -> list[GalleryEntry]:
     folder = next(folder for folder in _FOLDERS if folder.is_dir())
     return [
         _parsed(path) for section in SECTIONS for path in sorted(folder.glob(f"{section}_*.py"))
     ]
 
 
-def _parsed(path: Path) -> Example:
+def _parsed(path: Path) -> GalleryEntry:
     source = path.read_text(encoding="utf-8")
     module = ast.parse(source)
     title, _, story = (ast.get_docstring(module) or "").partition("\n\n")
     code = "\n".join(source.splitlines()[module.body[0].end_lineno :]).strip()
-    return Example(path, title.removesuffix("."), " ".join(story.split()), code)
+    return GalleryEntry(path, title.removesuffix("."), " ".join(story.split()), code)

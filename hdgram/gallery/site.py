@@ -11,7 +11,7 @@ from PIL import Image
 
 from hdgram.datasets.download import Unavailable
 from hdgram.errors import unknown
-from hdgram.gallery import Example, examples
+from hdgram.gallery import GalleryEntry, examples
 from hdgram.progress import progress
 from hdgram.render.files import replacing
 from hdgram.render.page import bundle, document, embedded
@@ -59,7 +59,7 @@ def thumbnail(png: bytes) -> bytes:
     return file.getvalue()
 
 
-def _write_example(folder: Path, example: Example, chart: Any) -> None:
+def _write_example(folder: Path, example: GalleryEntry, chart: Any) -> None:
     name, spec = example.name, chart.to_dict()
     png = chart.save(folder / f"{name}.png", scale=1.5).read_bytes()
     _write(folder / f"{name}.webp", thumbnail(png))
@@ -79,7 +79,7 @@ def _write_example(folder: Path, example: Example, chart: Any) -> None:
     _write(folder / f"{name}.html", document(example.title, _STYLE, body))
 
 
-def _index(built: list[Example], lacking: list[Example]) -> str:
+def _index(built: list[GalleryEntry], lacking: list[GalleryEntry]) -> str:
     parts = [
         "<h1>hdgram gallery</h1>",
         "<p>Each example is one short script. Open one to play with its chart.</p>",

@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, TypeVar, cast
 import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans, tiles
-from hdgram.methods.summaries import Moments, Scatter
+from hdgram.methods.stats.summaries import CrossProducts, Moments
 from hdgram.methods.workers import Workers
 
 S = TypeVar("S")
@@ -23,7 +23,7 @@ _SIDE = 500
 class Batches(Protocol):
     """Rows that can be read again and again, a matrix at a time."""
 
-    def total(self, summarise: Callable[[Array], S]) -> S:
+    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
         """The sum, by `+`, of every batch's summary."""
 
 
@@ -31,7 +31,7 @@ class Batches(Protocol):
 class InMemory:
     x: Matrix
 
-    def total(self, summarise: Callable[[Array], S]) -> S:
+    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
         return summarise_pieces(self.x, summarise)
 
 
@@ -44,7 +44,9 @@ def summarise_pieces(x: Matrix, summarise: Callable[[Array], S]) -> S:
             cuts = spans(x.shape[1], _PIECE_CELLS // 8 // len(x))
             return cast(S, Moments.beside(workers.map(lambda cut: Moments.of(x[:, cut]), cuts)))
     # Cross-products are as large as the width squared, so they need long pieces to pay their way.
-    fewest = min(24 * x.shape[1], 18_000) if summarise == Scatter.of else min(x.shape[1], 2_048)
+    fewest = (
+        min(24 * x.shape[1], 18_000) if summarise == CrossProducts.of else min(x.shape[1], 2_048)
+    )
     count = -(-len(x) // max(_PIECE_CELLS // max(x.shape[1], 1), fewest))
     if count < 2:
         return summarise(x)

@@ -21,7 +21,7 @@ class _Unanswered(Exception):
 class _Replay:
     answers: list[Any]
 
-    def total(self, summarise: Callable[[Array], S]) -> S:
+    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
         if not self.answers:
             raise _Unanswered(summarise)
         return self.answers.pop(0)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from hdgram.errors import HdgramError
-from hdgram.records.kinds import Kind, Schema, Speller, Table, Text
+from hdgram.records.kinds import Dict, Kind, Schema, Speller, Text
 
 if TYPE_CHECKING:
     from hdgram.records.sql import Query
@@ -52,7 +52,7 @@ def as_expression(value: str | pl.Expr) -> pl.Expr:
         raise unreadable(value, error) from None
 
 
-class NamedExpressions(Table):
+class NamedExpressions(Dict):
     """Keyword arguments, each an expression."""
 
     def __init__(self) -> None:

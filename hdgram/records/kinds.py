@@ -183,7 +183,7 @@ class Many(Kind):
         return {"anyOf": [self.item.schema(), array]}
 
 
-class Table(Kind):
+class Dict(Kind):
     """A mapping, kept as a private dict."""
 
     def __init__(self, key: Kind, item: Kind) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # vl-convert carries the first, so stills look alike everywhere. The others have the same widths.
 FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 VEGA_LITE = "6.4"
-_MOST_PIXELS = 200_000_000
+_MAX_PIXELS = 200_000_000
 #: They report each pass of the bundler, each line with no area, and that there is no window.
 _LOUD_LOGGERS = {
     "swc_ecma_transforms_optimization": logging.CRITICAL,
@@ -88,8 +88,8 @@ def _start_engine() -> None:
 
 def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:
     area = copies * sum(plot.width * plot.height for plot in scene.figure.plots())
-    if area * scale**2 > _MOST_PIXELS:
+    if area * scale**2 > _MAX_PIXELS:
         raise HdgramError(
             f"This picture would have {area * scale**2 / 1e6:,.0f} million pixels, and the limit "
-            f"is {_MOST_PIXELS / 1e6:,.0f} million. Lower scale=, or the width and height."
+            f"is {_MAX_PIXELS / 1e6:,.0f} million. Lower scale=, or the width and height."
         )

@@ -13,11 +13,11 @@ from hdgram.extras import require
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.progress import progress
-from hdgram.render.paint.easel import Easel
+from hdgram.render.paint.canvas import Canvas
 from hdgram.render.stills import require_pixels
 from hdgram.scene.model import Scene
 
-MOST_FRAMES = 10_000
+MAX_FRAMES = 10_000
 #: FFmpeg's numbers for these.
 _BT709, _SRGB, _LIMITED = 1, 13, 1
 
@@ -31,35 +31,35 @@ def write_video(scene: Scene, path: Path, scale: float | None, fps: float) -> No
     if is_gif:  # a GIF counts time in hundredths of a second, and players slow down below two
         fps = 100 / max(2, round(100 / fps))
     count = max(2, round(scene.duration * fps))
-    if count > MOST_FRAMES:
+    if count > MAX_FRAMES:
         raise HdgramError(
             f"{scene.duration:g} seconds at fps={fps:g} is {count:,} frames, and the limit is "
-            f"{MOST_FRAMES:,}. Lower fps= or duration=."
+            f"{MAX_FRAMES:,}. Lower fps= or duration=."
         )
     scale = scale or (1 if is_gif else 2)
     require_pixels(scene, scale, copies=8)
-    easel = Easel(scene, scale, playing=True)
-    frames = (easel.frame(share) for share in progress(np.linspace(0, 1, count), path.suffix[1:]))
+    canvas = Canvas(scene, scale, playing=True)
+    frames = (canvas.frame(share) for share in progress(np.linspace(0, 1, count), path.suffix[1:]))
     if is_gif:
         require_memory(
-            count * easel.ground[:, :, 0].size, f"A GIF of {count:,} frames", "Save an .mp4"
+            count * canvas.ground[:, :, 0].size, f"A GIF of {count:,} frames", "Save an .mp4"
         )
-        _write_gif(easel, frames, path, fps)
+        _write_gif(canvas, frames, path, fps)
     else:
         _write_mp4(frames, path, fps)
 
 
-def _write_gif(easel: Easel, frames: Iterator[Array], path: Path, fps: float) -> None:
+def _write_gif(canvas: Canvas, frames: Iterator[Array], path: Path, fps: float) -> None:
     """One palette for all frames, so that colours do not flicker."""
-    glimpses = np.vstack([easel.frame(share).copy() for share in (0.1, 0.4, 0.7, 1)])
+    glimpses = np.vstack([canvas.frame(share).copy() for share in (0.1, 0.4, 0.7, 1)])
     palette = Image.fromarray(glimpses).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
     # Pillow's own lookup rounds white to grey, so each colour's nearest entry is found here.
     colors = np.array(palette.getpalette(), np.uint8).reshape(-1, 3)
-    colors[np.abs(colors - easel.ground[0, 0, :3].astype(int)).sum(axis=1).argmin()] = easel.ground[
-        0, 0, :3
-    ]
+    colors[np.abs(colors - canvas.ground[0, 0, :3].astype(int)).sum(axis=1).argmin()] = (
+        canvas.ground[0, 0, :3]
+    )
     nearest = _Nearest(colors)
-    ground = easel.ground.view(np.uint32)[:, :, 0]
+    ground = canvas.ground.view(np.uint32)[:, :, 0]
     base = nearest(ground.ravel()).reshape(ground.shape)
 
     def indexed(frame: Array) -> Image.Image:

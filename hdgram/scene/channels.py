@@ -12,7 +12,7 @@ from hdgram.data.names import NOISE
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, ColumnOrVector, Positional
-from hdgram.records.kinds import Either, Flag, Many, Number, Scalar, Table, Text
+from hdgram.records.kinds import Dict, Either, Flag, Many, Number, Scalar, Text
 from hdgram.records.record import Record, option
 from hdgram.scene import palettes
 from hdgram.scene.scales import Categories, Encoded, Scale, span
@@ -127,7 +127,7 @@ class Encoder:
 
 class Color(Channel):
     verb = "color"
-    palette: Any = option(Either(Text(), Many(_Colors()), Table(Scalar(), _Colors())), default=None)
+    palette: Any = option(Either(Text(), Many(_Colors()), Dict(Scalar(), _Colors())), default=None)
     limits: tuple[Any, Any] | None = option(Many(Scalar(), 2), default=None)
     highlight: tuple[Any, ...] | None = option(Many(Scalar()), default=None)
     discrete: bool | None = option(Flag(), default=None)

@@ -7,11 +7,11 @@ import polars as pl
 
 from hdgram.methods.arrays import helmert
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.scene.text import clean
 
 
-def simplex_layers(sheet: Sheet) -> list[Layer]:
+def simplex_layers(sheet: MarkContext) -> list[Layer]:
     """Edges and the corners' names, and in a triangle a line at each fifth of each part."""
     names, theme = sheet.panel.table.space.corners, sheet.panel.theme
     if not names or not sheet.shows_features:

@@ -40,7 +40,7 @@ def _steps(variant: Variant, run: Run, written: int) -> list[str]:
         f"  {role}: {listing(names, 12, quote=False)}" for role, names in named.items() if names
     ]
     lines += [f"  left out {name}: {reason}" for name, reason in _left_out(run).items()]
-    lines += [f"  {note}" for note in run.survey.data.notes]
+    lines += [f"  {note}" for note in run.profile.data.notes]
     for place, stage in enumerate(run.stages):
         notes = [*stage.notes(), *stage.outcome.details]
         if not stage.step.is_plumbing:
@@ -55,19 +55,21 @@ def _steps(variant: Variant, run: Run, written: int) -> list[str]:
 
 def _left_out(run: Run) -> dict[str, str]:
     """Each of the input's columns that is no feature, with the reason."""
-    roles, claims, survey = run.context.roles, run.context.claimed, run.survey
+    roles, claims, profile = run.context.roles, run.context.claimed, run.profile
     used = {*roles.features}.union(*(stage.outcome.table.space.encoded for stage in run.stages))
     reasons = dict.fromkeys(run.unused_text(), "it holds text")
-    reasons |= dict.fromkeys(survey.data.labels, IS_LABEL)
+    reasons |= dict.fromkeys(profile.data.labels, IS_LABEL)
     reasons |= dict.fromkeys(claims.shown, IS_SHOWN)
     reasons |= dict.fromkeys(claims.keys, IS_KEY)
     reasons |= {name: f"it is text because of {cells}" for name, cells in roles.nearly_numeric}
     reasons |= {**roles.left_out, **dict.fromkeys(roles.excluded, "named in exclude=")}
     # Thousands of genes that `features=` passed over need no line each.
-    names = run.input.metadata if roles.rule == "named" else [*survey.schema, *survey.data.omitted]
+    names = (
+        run.input.metadata if roles.rule == "named" else [*profile.schema, *profile.data.omitted]
+    )
     return {
         name: reasons.get(name)
-        or ("not in features=" if roles.rule == "named" else _kind(survey.schema[name]))
+        or ("not in features=" if roles.rule == "named" else _kind(profile.schema[name]))
         for name in names
         if name not in used
     }

@@ -7,7 +7,7 @@ from hdgram.scene import palettes
 from hdgram.scene.model import FACTORS, MEMBERS, Layer, Rows
 from hdgram.scene.placement import XY, place_features
 from hdgram.scene.scales import Encoded, Scale
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.steps.dimensions import Dimensions
 
 
@@ -15,7 +15,7 @@ def correlation_scale(channel: str, title: str) -> Scale:
     return Scale(channel, title, palettes.ramp("RdBu_r", dark=False), None, (-1, 1))
 
 
-def factor_layers(sheet: Sheet) -> list[Layer]:
+def factor_layers(sheet: MarkContext) -> list[Layer]:
     panel, run = sheet.panel, sheet.panel.run
     members = run.extra("members")
     if (

@@ -5,10 +5,10 @@ import polars as pl
 
 from hdgram.scene.coordinates import Flat
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
 
-def within_limits(layer: Layer, sheet: Sheet) -> Layer:
+def within_limits(layer: Layer, sheet: MarkContext) -> Layer:
     """A path keeps, without their details, the outer vertices that a visible stretch needs."""
     rows, coordinates = layer.rows, sheet.frame.coordinates
     is_of_rows = rows.ids is not None or (layer.shape == "text" and not layer.guide)

@@ -101,7 +101,7 @@ def _loaded(run: Run, variant: Variant) -> Run:
     names = [name for value in values for name in (value if isinstance(value, tuple) else (value,))]
     names.append(DATASET)
     if any("on" in record.options for record in drawing):
-        names += run.context.habits.columns()
+        names += run.context.key_defaults.columns()
         names += [
             n
             for n in table.metadata

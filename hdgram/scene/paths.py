@@ -8,16 +8,16 @@ from hdgram.errors import counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.model import Rows
 from hdgram.scene.sampling import fair_sample
-from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.sheet import MarkContext, Panel
 
 #: Beyond this many vertices, a browser no longer keeps up.
-MOST_VERTICES = 60_000
+MAX_VERTICES = 60_000
 
 
 def timeline_of(panel: Panel, by: Keys | None, on: Keys | None, verb: str) -> Timeline:
     """The panel's timeline. If times repeat and nothing says why, a key that explains it serves."""
     table = panel.table
-    given, (by, on) = by, panel.run.context.habits.settle(table, by, on, verb)
+    given, (by, on) = by, panel.run.context.key_defaults.settle(table, by, on, verb)
     timeline = Timeline.of(table, by, on)
     if given is None and timeline.repeat():
         shown = [
@@ -34,14 +34,14 @@ def timeline_of(panel: Panel, by: Keys | None, on: Keys | None, verb: str) -> Ti
     return timeline
 
 
-def unbroken(sheet: Sheet, timeline: Timeline, rows: Rows) -> Rows:
+def unbroken(sheet: MarkContext, timeline: Timeline, rows: Rows) -> Rows:
     """Joined rows with one path for each group, across the rows that have no position."""
     assert rows.ids is not None
     groups = timeline.groups.codes[np.searchsorted(sheet.panel.ids, rows.ids)]
     return rows.replaced(path=np.cumsum(np.diff(groups, prepend=-1) != 0) - 1)
 
 
-def joined(sheet: Sheet, timeline: Timeline) -> Rows:
+def joined(sheet: MarkContext, timeline: Timeline) -> Rows:
     """The sheet's rows, path by path. A row that has no position breaks its path."""
     panel, groups, ticks = sheet.panel, timeline.groups, timeline.ticks
     order = np.concatenate(timeline.paths)
@@ -54,7 +54,7 @@ def joined(sheet: Sheet, timeline: Timeline) -> Rows:
     begins = np.diff(groups.codes[order], prepend=-1) != 0
     begins[1:] |= ~kept[:-1]
     order, path = order[kept], np.cumsum(begins[kept]) - 1
-    if len(order) > (most := panel.style.max_points or MOST_VERTICES):
+    if len(order) > (most := panel.style.max_points or MAX_VERTICES):
         order, path = _thinned(panel, order, path, most)
     keys = {
         key.name: key.gather(own.codes[order])

@@ -13,7 +13,7 @@ from hdgram.scene.model import Layer, Rows
 from hdgram.scene.pictures import data_url
 from hdgram.scene.placement import XY
 from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.sheet import MarkContext, Panel
 from hdgram.scene.text import as_numbers
 
 #: Raster cells per screen pixel, along each side.
@@ -23,7 +23,7 @@ _FAINTEST = 0.35
 _RARE_ROWS = 2_000
 
 
-def streams(sheet: Sheet) -> bool:
+def streams(sheet: MarkContext) -> bool:
     """Whether the raster can count the whole table that this sheet's rows are a sample of."""
     panel, coordinates = sheet.panel, sheet.frame.coordinates
     xy = panel.variant.last(XY)
@@ -86,10 +86,10 @@ def _tally_whole(
         at = np.column_stack([as_numbers(rows[name]) for name in places])
         return tally(at, encoder(pick_color(batch).to_series()) if encoder else None)
 
-    return whole.total_of(summarise, [*needed, *also])
+    return whole.map_reduce_batches(summarise, [*needed, *also])
 
 
-def raster(sheet: Sheet, points: Layer) -> Layer:
+def raster(sheet: MarkContext, points: Layer) -> Layer:
     """A cell's colour is the mean of its rows', and its opacity the log of their count."""
     frame, rows = sheet.frame, points.rows
     detail = min(_DETAIL, 640 / np.sqrt(frame.width * frame.height))

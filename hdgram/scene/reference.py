@@ -12,7 +12,7 @@ from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import dense
-from hdgram.methods.gaussian import Gaussian
+from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.records.claims import Claims
 from hdgram.records.kinds import Kind, Numbers, Schema
 from hdgram.steps.runner import Run
@@ -49,8 +49,8 @@ def reference_gaussian(given: Any, run: Run) -> Gaussian:
         names = run.input.features.names
         if given.columns[:1] == ["x1"] and given.width == len(names):
             given = given.rename(dict(zip(given.columns, names, strict=True)))
-        survey = Source(given).survey()
-        table = first_table(survey, choose_roles(survey, names, None, Claims()))
+        profile = Source(given).profile()
+        table = first_table(profile, choose_roles(profile, names, None, Claims()))
         x = dense(Learned(tuple(stage.outcome.fit for stage in run.stages)).apply(table).matrix())
         x = x[np.isfinite(x).all(axis=1)]
         if len(x) <= p:

@@ -27,7 +27,7 @@ from hdgram.scene.paths import timeline_of
 from hdgram.scene.placement import XY, Placement, categorical, column_axis, place_features
 from hdgram.scene.raster import streams
 from hdgram.scene.sampling import drawing_order, fair_sample, note_sample, placed_rows
-from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.sheet import MarkContext, Panel
 from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.facet import Facet, panel_side
 
@@ -88,7 +88,7 @@ class Scatter:
     def positions(self, frame: Frame) -> Array:
         return frame.inside(self.placement.at)
 
-    def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+    def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
         if self.animate:
             return self.animate.played(sheet, self.marks)
         marks = list(self.marks)
@@ -147,7 +147,7 @@ class Scatter:
         plots = []
         for title, own in parts.items():
             drawn = drawing_order(panel, own[chosen[own]])
-            sheet = Sheet(panel, frame, everything, own, drawn, crowd, self.dims, rastered)
+            sheet = MarkContext(panel, frame, everything, own, drawn, crowd, self.dims, rastered)
             layers, motion = self.layers(sheet)
             layers += factor_layers(sheet) if panel.table.noun == "feature" and not motion else []
             self._note_what_is_hidden(sheet, layers, int(chosen.sum()), len(members))
@@ -167,7 +167,7 @@ class Scatter:
         return plots
 
     def _note_what_is_hidden(
-        self, sheet: Sheet, layers: list[Layer], drawn: int, total: int
+        self, sheet: MarkContext, layers: list[Layer], drawn: int, total: int
     ) -> None:
         panel, frame = self.panel, sheet.frame
         if sheet.rastered and self.samples(layers):
@@ -213,7 +213,7 @@ def _time_axis(panel: Panel, timeline: Timeline) -> tuple[Array, Axis]:
     )
 
 
-def _brushable(sheet: Sheet, layers: list[Layer]) -> Rows:
+def _brushable(sheet: MarkContext, layers: list[Layer]) -> Rows:
     """The plot's rows where the reader sees them, which a swarm has changed."""
     rows = sheet.everything.replaced(hover={}, channels={}, link=None).take(sheet.members)
     at = rows.at.astype(float)

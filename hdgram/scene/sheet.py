@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.cached import cached_property
-from hdgram.data.features import Features, Picked
+from hdgram.data.features import Features, SelectedFeatures
 from hdgram.data.names import ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
@@ -67,7 +67,7 @@ class Panel:
         first = next((own for own in self.table.history if own.names), self.table.features)
         names = self.run.input.features.names
         is_within = names and first.names != names and set(names) <= first.places.keys()
-        return Picked(names, (first,)) if is_within else first
+        return SelectedFeatures(names, (first,)) if is_within else first
 
     def rng(self) -> "np.random.Generator":
         return np.random.default_rng(self.run.seed)
@@ -110,7 +110,7 @@ class Panel:
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class MarkContext:
     """One plot's share of a panel."""
 
     panel: Panel
@@ -129,10 +129,10 @@ class Sheet:
     #: Phrases that hold for this plot alone.
     notes: list[str] = field(default_factory=list)
 
-    def replaced(self, **changes: Any) -> "Sheet":
+    def replaced(self, **changes: Any) -> "MarkContext":
         return replace(self, **changes)
 
-    def moved(self, at: Array) -> "Sheet":
+    def moved(self, at: Array) -> "MarkContext":
         return replace(self, everything=self.everything.replaced(at=at))
 
     @property

@@ -67,7 +67,7 @@ def load(path: str | os.PathLike[str], data: Any = None) -> Any:
     >>> path = hd(datasets.iris()).normalize().color("species").save("irises.hd.json")
     >>> chart = hdgram.load(path, data=datasets.iris().head(100))
     """
-    from hdgram.recipes.read import read_recipe
+    from hdgram.serialize.read import read_recipe
 
     plan = read_recipe(Path(path).expanduser(), data)
     return Spec(plan) if isinstance(plan, Chain) else Layout(plan)
@@ -88,8 +88,8 @@ def read(path: Any, *, exclude: Any = None, **options: Any) -> pl.DataFrame:
     source = Source(Path(path), exclude=exclude, options=options)
 
     def table() -> pl.DataFrame:
-        survey = source.survey()
-        left = named(survey, () if source.exclude is None else source.exclude, "exclude")
-        return survey.data.as_frame().drop(left, strict=False) if left else survey.data.as_frame()
+        profile = source.profile()
+        left = named(profile, () if source.exclude is None else source.exclude, "exclude")
+        return profile.data.as_frame().drop(left, strict=False) if left else profile.data.as_frame()
 
     return source.attempt(table)

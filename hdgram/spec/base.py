@@ -6,7 +6,7 @@ from typing import Any, Self, TypeAlias, TypeVar, cast
 
 from hdgram.data.index import paired
 from hdgram.errors import unknown
-from hdgram.recipes.verbs import record_of
+from hdgram.serialize.verbs import record_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")

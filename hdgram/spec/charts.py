@@ -140,7 +140,7 @@ class Chart(Verbs):
 
             save(self._scene(), target, scale, fps)
             return target
-        from hdgram.recipes.write import as_recipe
+        from hdgram.serialize.write import as_recipe
 
         with replacing(target) as draft:
             draft.write_text(
@@ -154,7 +154,7 @@ class Chart(Verbs):
         >>> hd(datasets.iris()).reduce("tsne", perplexity=10).color("species").to_code()
         "hd(datasets.iris()).reduce('tsne', perplexity=10).color('species')"
         """
-        from hdgram.recipes.code import as_code
+        from hdgram.serialize.code import as_code
 
         return as_code(self._plan)
 

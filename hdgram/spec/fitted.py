@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.files.options import IN_MEMORY, ReadOptions
-from hdgram.data.snapshot import is_anndata, snapshot
+from hdgram.data.anndata import is_anndata
+from hdgram.data.io.options import IN_MEMORY, ReadOptions
+from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
 from hdgram.errors import HdgramError
 from hdgram.steps.chain import Chain
@@ -40,7 +41,7 @@ class Fitted:
             (i for i, stage in enumerate(run.stages) if stage.before is taken), len(run.stages)
         )
         self._invertible = Learned(self._learned.fits[first:])
-        self._width = len(run.survey.data.matrix_names or self.features)
+        self._width = len(run.profile.data.matrix_names or self.features)
         self._topics = run.extra("topics")
         self._shares = getattr(
             (fit := last_projection(run)) and fit.method, "explained_variance_ratio_", None

@@ -71,7 +71,7 @@ class TableOutputs(Verbs):
         >>> hd({"a": [1, None], "b": [3, 4]}).missing().rows()
         [(1, 'a')]
         """
-        return self._result(lambda chain: gaps_in(chain.source.survey().data))
+        return self._result(lambda chain: gaps_in(chain.source.profile().data))
 
     @verb
     def quality(self, k: int = 10) -> pl.DataFrame:
@@ -103,7 +103,7 @@ class TableOutputs(Verbs):
         >>> hd(datasets.iris()).tour(frames=100).path().shape
         (100, 4, 2)
         """
-        from hdgram.scene.tours.route import frames_of
+        from hdgram.scene.tours.path import frames_of
 
         return self._result(frames_of)
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.evidence import evidence
-from hdgram.data.features import Deferred, Features, Planned, frame_of
+from hdgram.data.features import ColumnFeatures, Deferred, Features, frame_of
 from hdgram.data.keys import Groups, Keys
 from hdgram.data.names import DATASET, POSITION, ROW, distinct_names, numbered
 from hdgram.data.parts import by_group
@@ -43,7 +43,7 @@ class Aggregate(Step):
     keys: tuple[str, ...] = ()
 
     def resolved(self, table: Table, context: Context) -> Self:
-        keys = {*context.roles.keys, *context.habits.columns(), POSITION}
+        keys = {*context.roles.keys, *context.key_defaults.columns(), POSITION}
         return self.replaced(keys=tuple(name for name in table.metadata if name in keys))
 
     def check(self) -> None:
@@ -66,7 +66,7 @@ class Aggregate(Step):
 
         varying = [n for n in others if n not in about and n not in self.keys]
         if numeric := tuple(n for n in varying if is_numeric(table.schema[n])):
-            about = about.hstack(frame_of(summary_of(Planned(numeric, numeric)), numeric))
+            about = about.hstack(frame_of(summary_of(ColumnFeatures(numeric, numeric)), numeric))
         (count,) = distinct_names(["n"], [*self.by, *others, *table.features.names])
         frame = about.with_columns(pl.Series(count, sizes, pl.Int64))
         result = table.with_new_rows(frame, x, table.features.names, noun="group")
@@ -81,7 +81,7 @@ class Aggregate(Step):
     def _totals(self, table: Table, names: list[str]) -> tuple[pl.DataFrame, Array, Matrix]:
         table = table.kept_if_small()
         pick, needed = table.picker(names, original=True)
-        tally = table.total_beside(partial(_Tally.of, self.by, pick), needed)
+        tally = table.map_reduce_with_columns(partial(_Tally.of, self.by, pick), needed)
         sums = tally.sums
         divisors = np.where(tally.counts, tally.counts if self.how == "mean" else 1, np.nan)
         x = sums.multiply(1 / divisors).tocsr() if is_sparse(sums) else sums / divisors

@@ -47,7 +47,7 @@ class Align(Step):
         return self.method == "harmony"
 
     def resolved(self, table: Table, context: Context) -> Self:
-        by, on = context.habits.settle(
+        by, on = context.key_defaults.settle(
             table, self.by, () if self.method == "harmony" else self.on, self.verb
         )
         if not by:

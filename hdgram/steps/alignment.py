@@ -23,7 +23,7 @@ from hdgram.steps.step import Fit
 from hdgram.steps.verdict import Verdict
 
 #: Square maps cost the cube of this.
-MOST_FEATURES = 3_000
+MAX_FEATURES = 3_000
 _SRM_DIMS = 100
 _PIECE_CELLS = 250_000
 
@@ -147,9 +147,9 @@ def _common_dims(paired: Paired, method: str, onto: int | None, dims: int | None
             )
         return dims or min(most, _SRM_DIMS)
     dims = max(widths) if onto is None else widths[onto]
-    if dims > MOST_FEATURES:
+    if dims > MAX_FEATURES:
         raise HdgramError(
-            f"align(method={method!r}) takes up to {MOST_FEATURES:,} features, not {dims:,}. "
+            f"align(method={method!r}) takes up to {MAX_FEATURES:,} features, not {dims:,}. "
             "Use method='srm', or reduce('pca', dims=100) first."
         )
     return dims

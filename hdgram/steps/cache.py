@@ -11,8 +11,8 @@ import polars as pl
 from hdgram.methods.arrays import is_sparse
 from hdgram.steps.step import Outcome
 
-MOST_BYTES = 2 * 2**30
-MOST_ENTRIES = 512
+MAX_BYTES = 2 * 2**30
+MAX_ENTRIES = 512
 
 
 class StepCache:
@@ -40,7 +40,7 @@ class StepCache:
                 weakref.finalize(owner, self._forget, id(owner))
             self._entries[id(owner), key] = outcome, {id(values): _size(values) for values in kept}
             # What the newest outcome holds cannot be freed, so it does not count.
-            while len(self._entries) > MOST_ENTRIES or self.size(set(map(id, kept))) > MOST_BYTES:
+            while len(self._entries) > MAX_ENTRIES or self.size(set(map(id, kept))) > MAX_BYTES:
                 self._entries.popitem(last=False)
 
     def size(self, except_for: set[int] | frozenset[int] = frozenset()) -> int:

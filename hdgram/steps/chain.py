@@ -9,11 +9,11 @@ from typing import Any, TypeVar, cast
 
 import polars as pl
 
-from hdgram.data.keys import Habits, Keys
+from hdgram.data.keys import KeyDefaults, Keys
 from hdgram.data.names import distinct_names
+from hdgram.data.profile import InputProfile
 from hdgram.data.roles import choose_roles
 from hdgram.data.source import Source
-from hdgram.data.survey import Survey
 from hdgram.errors import HdgramError, listing, warn
 from hdgram.limits import require_panels
 from hdgram.records.claims import Claims
@@ -106,28 +106,28 @@ class Chain:
         return list(map(variant, itertools.product(*options)))
 
     def run(self, variant: Variant, claimed: Claims) -> Run:
-        survey = self.source.survey()
-        roles = choose_roles(survey, self.source.features, self.source.exclude, claimed)
+        profile = self.source.profile()
+        roles = choose_roles(profile, self.source.features, self.source.exclude, claimed)
         if roles.nearly_numeric:
             warn(_stray_text(roles.nearly_numeric))
         colors = [vars(r)["column"] for r in variant.records if r.verb == "color"]
         info = (
             self.source.feature_info
             if self.source.feature_info is not None
-            else survey.data.feature_info
+            else profile.data.feature_info
         )
-        context = Context(roles, claimed, Habits(), colors[-1] if colors else None, info)
-        run = Run.start(survey, self.seed, context)
+        context = Context(roles, claimed, KeyDefaults(), colors[-1] if colors else None, info)
+        run = Run.start(profile, self.seed, context)
         for record in variant.records:
             run = (run.then(record) if isinstance(record, Step) else run).remembering(record)
         return run
 
     def current(self) -> list[Record]:
         """The records that none overrides, with vectors of text told from lists of names."""
-        survey = self.source.survey()
+        profile = self.source.profile()
         last = {record.verb: record for record in self.records}
         current = [r for r in self.records if not r.overrides or last[r.verb] is r]
-        return [_with_vectors(record, survey) for record in current]
+        return [_with_vectors(record, profile) for record in current]
 
 
 class OtherSpec(Kind):
@@ -161,13 +161,13 @@ def _stray_text(columns: tuple[tuple[str, str], ...]) -> str:
     )
 
 
-def _with_vectors(record: Record, survey: Survey) -> Record:
+def _with_vectors(record: Record, profile: InputProfile) -> Record:
     vectors = {
         name: as_series("", values)
         for name, values in record.compared().items()
         if isinstance(record.options[name].kind, ColumnOrVector)
-        and not survey.schema.keys() & set(values)
-        and len(values) == survey.rows()
+        and not profile.schema.keys() & set(values)
+        and len(values) == profile.rows()
     }
     return record.replaced(**vectors) if vectors else record
 

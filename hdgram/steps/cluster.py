@@ -11,10 +11,10 @@ from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.admission import require_room
 from hdgram.steps.catalog import check_method_options, entry, entry_of, without_unused
-from hdgram.steps.scoring import ColumnFit, Teaching, require_free
+from hdgram.steps.scoring import ColumnFit, TrainingData, require_free
 from hdgram.steps.step import Need, Outcome, Step, Weighing
 
-_PATH = "clustering:Clustering"
+_PATH = "cluster.clustering:Clustering"
 METHODS = {
     "kmeans": entry("k-means", _PATH, "method seed k"),
     "gmm": entry("Gaussian mixture", _PATH, "method seed k covariance"),
@@ -58,14 +58,14 @@ class Cluster(Step):
             return Weighing.NONE
         return Weighing.SCALABLE if isinstance(self.method, str) else Weighing.AS_GIVEN
 
-    def admit(self, table: Table) -> None:
+    def check_memory(self, table: Table) -> None:
         if self.method == "agglomerative":
             require_room(table, METHODS[self.method].maker(self, 0)())
 
     def run(self, table: Table, seed: int) -> Outcome:
         known = entry_of(self.method, METHODS, _ESTIMATOR)
         model = known.maker(self, seed)()
-        rows = Teaching.of(table, model, self.verb, seed)
+        rows = TrainingData.of(table, model, self.verb, seed)
         labels, count = model.fit_predict(rows.x), len(model.order_)
         names = [*numbered("", count), NOISE]
         fit = ColumnFit(self.into, model, pl.Series(names, dtype=pl.Enum(names)).gather)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Deferred, Held, Picked
+from hdgram.data.features import Deferred, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW, distinct_names
 from hdgram.data.parts import by_columns
 from hdgram.data.table import Table
@@ -53,8 +53,8 @@ class Dimensions(Step):
         )
 
     def turned(self, table: Table) -> Table:
-        from hdgram.methods.scaling import FEW_VALUES
-        from hdgram.methods.statistics import describe
+        from hdgram.methods.stats.distributions import describe
+        from hdgram.methods.stats.scaling import FEW_VALUES
 
         names, parts = table.features.names, by_columns(table, self.verb).map(describe).fetched()
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -68,13 +68,15 @@ class Dimensions(Step):
         about += _joined(self.info, table, names, {*STATISTICS, *(column.name for column in about)})
         # Of all the statistics, only this one costs the square of the features.
         strongest = Deferred((STRONGEST,), lambda: _strongest_correlations(table)[:, None], ROW)
-        every = Picked(STATISTICS, (Held(tuple(statistics.columns), statistics, ROW), strongest))
+        every = SelectedFeatures(
+            STATISTICS, (InMemoryFeatures(tuple(statistics.columns), statistics, ROW), strongest)
+        )
         frame = (
             pl.DataFrame(about)
             .with_row_index(ROW)
             .with_columns(every.expression(n).alias(n) for n in self.claimed)
         )
-        features = Picked(
+        features = SelectedFeatures(
             tuple(name for name in STATISTICS if name not in self.claimed), every.parts
         )
         return Table(frame.lazy(), tuple(frame.columns[1:]), features, noun="feature")
@@ -92,7 +94,7 @@ class Dimensions(Step):
 
 
 def member_correlations(table: Table, factor: str) -> Array:
-    from hdgram.methods.correlation import correlations, streamed_correlations
+    from hdgram.methods.stats.correlation import correlations, streamed_correlations
 
     both = table.viewing([*table.space.factors[factor], factor])
     if table.streamed:
@@ -102,7 +104,7 @@ def member_correlations(table: Table, factor: str) -> Array:
 
 
 def _strongest_correlations(table: Table) -> Array:
-    from hdgram.methods.correlation import streamed_correlations, strongest_correlations
+    from hdgram.methods.stats.correlation import streamed_correlations, strongest_correlations
 
     if not table.streamed:
         return strongest_correlations(table.values())
@@ -117,7 +119,7 @@ def _first_gaps(table: Table) -> Array:
     for features in (*table.earlier, table.features):
         if wanted := (features.places.keys() & set(names)) - counts.keys():
             own = table if features is table.features else table.replaced(features=features)
-            gaps = own.total(gaps_per_column)
+            gaps = own.map_reduce(gaps_per_column)
             counts |= {name: gaps[features.places[name]] for name in wanted}
     return np.array([counts[name] for name in names])
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.categories import levels
-from hdgram.data.features import Picked
+from hdgram.data.features import SelectedFeatures
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, unknown
@@ -18,7 +18,7 @@ from hdgram.methods.arrays import Array, Matrix, columns_of, dense
 from hdgram.methods.batches import by_rows
 from hdgram.methods.lockstep import Summariser, fit_in_lockstep
 from hdgram.methods.method import Method
-from hdgram.methods.summaries import Keyed
+from hdgram.methods.stats.summaries import Keyed
 from hdgram.records import kinds
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Choice, Either, Flag, Scalar, Text, Whole
@@ -42,7 +42,7 @@ def named_features(table: Table, given: tuple[str, ...] | Chain, where: str) -> 
 
 class Factors(Step):
     verb = "factors"
-    groups: Any = option(Either(Whole(1), Text(), kinds.Table(Scalar(), FEATURES)), compares=True)
+    groups: Any = option(Either(Whole(1), Text(), kinds.Dict(Scalar(), FEATURES)), compares=True)
     method: str = option(Choice("pca", "mds", "medoid", "model"), default="pca", compares=True)
     dims: int = option(Whole(1), default=1)
     keep: bool = option(Flag(), default=False)
@@ -108,7 +108,7 @@ class Factors(Step):
         return Outcome(fit.apply(table) if sampling else result, fit, (note, sampling))
 
     def made(self, seed: int) -> Any:
-        from hdgram.methods import factors
+        from hdgram.methods.decomposition import group_summaries as factors
 
         makers: dict[str, Any] = {
             "pca": partial(factors.Components, self.dims),
@@ -130,7 +130,7 @@ class _FactorFit(Fit):
         members = {name: [places[member] for member in own] for name, own in groups.items()}
 
         def totals(asked: Mapping[str, Summariser]) -> Keyed:
-            return ObservedBatches(table).total(
+            return ObservedBatches(table).map_reduce(
                 lambda x: Keyed((k, own(columns_of(x, members[k]))) for k, own in asked.items())
             )
 
@@ -161,7 +161,7 @@ class _FactorFit(Fit):
             return table.mapped(partial(self._values, places), [*names, *kept], space=space)
         # Only the factors were to be scaled for. The other features keep their units.
         scores = table.mapped(partial(self._values, [*places[:-1], []]), names)
-        features = Picked((*names, *kept), (table.unscaled, scores.features))
+        features = SelectedFeatures((*names, *kept), (table.unscaled, scores.features))
         return scores.replaced(features=features, space=replace(space, scaled=False))
 
     def _values(self, places: list[list[int]], x: Matrix) -> Array:
@@ -201,7 +201,11 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
     """Groups of correlated features, the largest first."""
     from scipy.cluster.hierarchy import cut_tree
 
-    from hdgram.methods.correlation import correlations, similar_together, streamed_correlations
+    from hdgram.methods.stats.correlation import (
+        correlations,
+        similar_together,
+        streamed_correlations,
+    )
 
     if count > len(names):
         raise HdgramError(

@@ -11,8 +11,8 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import by_rows, summarise_pieces
+from hdgram.methods.decomposition.pca import DIRECT_SIDE
 from hdgram.methods.method import Method, StreamingMethod
-from hdgram.methods.pca import DIRECT_SIDE
 from hdgram.steps.rows import sampled
 from hdgram.steps.step import Fit
 
@@ -54,8 +54,8 @@ class ObservedBatches:
 
     table: Table
 
-    def total(self, summarise: Callable[[Array], S]) -> S:
-        return self.table.total(partial(summarise_observed, summarise))
+    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
+        return self.table.map_reduce(partial(summarise_observed, summarise))
 
 
 def summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:

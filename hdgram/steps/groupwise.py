@@ -19,11 +19,11 @@ from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column
 from hdgram.methods.batches import Batches
 from hdgram.methods.impute.simple import LeavingEmpty
 from hdgram.methods.lockstep import Summariser, fit_in_lockstep
-from hdgram.methods.summaries import Keyed, Sums
+from hdgram.methods.stats.summaries import Keyed, Sums
 from hdgram.steps.featurewise import FeatureFit, observed, on_observed, streams, summarise_observed
 
 #: Smaller groups' summaries would be little smaller than their rows.
-_FEWEST_STREAMED = 50
+_MIN_STREAMED = 50
 
 
 def feature_fit(by: Keys | None, *arguments: Any, **options: Any) -> FeatureFit:
@@ -141,7 +141,7 @@ class GroupFit(FeatureFit):
             return {}
         totals = partial(_totals, table, self.by)
         counts = totals(None)
-        fewest = max(_FEWEST_STREAMED, 10 * len(self.inputs) * method.crosses_features)
+        fewest = max(_MIN_STREAMED, 10 * len(self.inputs) * method.crosses_features)
         has_empty = any(own.parts[0].any() and not own.parts[0].all() for own in counts.values())
         if table.height < fewest * len(counts) or (has_empty and not self.allows_empty):
             return {}
@@ -188,7 +188,7 @@ def _totals(table: Table, by: Keys, asked: Mapping[Label, Summariser] | None) ->
         )
 
     keyed = table.replaced(plan=table.plan.with_columns(keys)).as_long_as(table)
-    return keyed.total_beside(summarise, names)
+    return keyed.map_reduce_with_columns(summarise, names)
 
 
 def _counts(x: Array) -> Sums:

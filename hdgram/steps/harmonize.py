@@ -12,7 +12,7 @@ from hdgram.data.table import Table
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.harmony import Harmony, mixing
 from hdgram.methods.arrays import Array, dense
-from hdgram.methods.embedding import Neighbors
+from hdgram.methods.manifold.embedding import Neighbors
 from hdgram.methods.workers import Workers
 from hdgram.steps.featurewise import among_blanks, fitted_rows, observed
 from hdgram.steps.scoring import observed_rows

@@ -7,23 +7,23 @@ from functools import partial
 import numpy as np
 
 from hdgram.data.evidence import as_measured
-from hdgram.data.features import Mapped, Picked, Unpacked
+from hdgram.data.features import Mapped, SelectedFeatures, Unpacked
 from hdgram.data.keys import Keys
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, values_per_row
-from hdgram.methods.distance_matrix import completed, with_estimates
-from hdgram.methods.later import Later
+from hdgram.methods.lazy import Lazy
 from hdgram.methods.method import Method
+from hdgram.methods.neighbors.distance_matrix import completed, with_estimates
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry
 from hdgram.steps.featurewise import FeatureFit
 from hdgram.steps.groupwise import feature_fit, with_datasets
-from hdgram.steps.screen import count_gaps
 from hdgram.steps.step import Context, Fit, Learned, Need, Outcome, Step
+from hdgram.steps.validate import count_gaps
 
 METHODS = {
     "gaussian": entry("Gaussian EM", "impute.gaussian:GaussianImputer"),
@@ -60,7 +60,7 @@ class Impute(Step):
         if table.space.distances and self.method == "auto" and not self.by:
             return CompleteDistances()
         if self.method == "linear":
-            by, on = context.habits.settle(table, self.by, self.on, self.verb)
+            by, on = context.key_defaults.settle(table, self.by, self.on, self.verb)
             return self.replaced(by=by, on=on)
         method = _usual_method(table) if self.method == "auto" else self.method
         return self.replaced(method=method, by=with_datasets(table, self.by) or None)
@@ -84,7 +84,7 @@ class Impute(Step):
 
     def _interpolated(self, table: Table) -> Outcome:
         filled = (lines := _Interpolation(self)).apply(table)
-        gaps = int((table.total(gaps_per_column) - filled.total(gaps_per_column)).sum())
+        gaps = int((table.map_reduce(gaps_per_column) - filled.map_reduce(gaps_per_column)).sum())
         return Outcome(filled, lines, (self._note(gaps),))
 
     def _modelled(self, table: Table, seed: int) -> Outcome:
@@ -95,7 +95,7 @@ class Impute(Step):
         )
         # Nothing is learned until there is a gap, so that complete data costs nothing.
         filled = _with_shares(fit.fit(table) if table.gaps else table, table)
-        taught = Later(partial(_taught, fit, None if table.gaps else table))
+        taught = Lazy(partial(_taught, fit, None if table.gaps else table))
         filling = _Filling(taught, table.is_partitioned, bool(self.by))
         return Outcome(filled, filling, (self._note(table.gaps or 0), fit.note))
 
@@ -153,7 +153,7 @@ class RestoreGaps(Step):
     is_plumbing = True
 
     def run(self, table: Table, seed: int) -> Outcome:
-        fit = _Restoring() if table.total(_fractions) else Fit()
+        fit = _Restoring() if table.map_reduce(_fractions) else Fit()
         return Outcome(fit.apply(table), fit)
 
 
@@ -172,7 +172,7 @@ def _packed(table: Table) -> Table:
     if not isinstance(table.features, Unpacked):
         return table
     packed = table.replaced(features=table.features.packed)
-    return table if packed.total(lambda x: int((values_per_row(x) == 0).sum())) else packed
+    return table if packed.map_reduce(lambda x: int((values_per_row(x) == 0).sum())) else packed
 
 
 def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
@@ -184,7 +184,7 @@ def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
 
 @dataclass(frozen=True)
 class _Filling(Fit):
-    fit: Later[FeatureFit]
+    fit: Lazy[FeatureFit]
     is_remote: bool
     is_grouped: bool
 
@@ -223,7 +223,7 @@ def _with_shares(filled: Table, before: Table) -> Table:
     """Add the by-product `imputed`: the share of each row that was filled in."""
     had = Mapped(("had",), before.features, _values_per_row)
     has = Mapped(("has",), filled.features, _values_per_row)
-    shares = Mapped(("imputed",), Picked(("had", "has"), (had, has)), _share_gained)
+    shares = Mapped(("imputed",), SelectedFeatures(("had", "has"), (had, has)), _share_gained)
     earlier = (*(filled.earlier or (before.features,)), shares)
     is_whole = before.gaps == 0 or before.features.sparse or filled.features.sparse
     unfilled = before.unfilled or (None if is_whole else before.features)

@@ -24,7 +24,7 @@ class Shift(TimeStep):
     verb = "shift"
     moves_rows = True
     n: int | Mapping[Any, int] = option(
-        Either(Whole(), kinds.Table(Scalar(), Whole())), compares=True
+        Either(Whole(), kinds.Dict(Scalar(), Whole())), compares=True
     )
 
     def along(self, parts: Parts[Timed]) -> Callable[[Timed], Table]:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import Held, Picked
+from hdgram.data.features import InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW
 from hdgram.data.table import Picker, Table
 from hdgram.records.columns import NAMES
@@ -15,7 +15,7 @@ from hdgram.steps.step import Fit, Outcome, Step
 
 #: A large lazy table is drawn from a sample of about this many rows, but for its raster.
 DRAWN_ROWS = 100_000
-_MOST_CATEGORIES = 1_000
+_MAX_CATEGORIES = 1_000
 
 
 class Load(Step):
@@ -40,19 +40,21 @@ class Load(Step):
         width = len(current) + 2 * len(named) + 1
         share = min(DRAWN_ROWS, 30_000_000 // width) / max(table.height, 1)
         sample = partial(_sample, pick, pick_first, share, seed)
-        frame, firsts = map(pl.concat, zip(*table.total_of(sample, [*needed, *also]), strict=True))
+        frame, firsts = map(
+            pl.concat, zip(*table.map_reduce_batches(sample, [*needed, *also]), strict=True)
+        )
         (slot,) = table.hidden_names(1)
-        first, is_whole = Held(named, firsts, slot), len(frame) == table.height
+        first, is_whole = InMemoryFeatures(named, firsts, slot), len(frame) == table.height
         corrections = tuple(
-            (Picked(own, (first,)), what)
+            (SelectedFeatures(own, (first,)), what)
             for features, what in table.corrections
             if (own := tuple(name for name in named if name in features.places))
         )
         result = table.holding(frame[[ROW, *labels]].with_row_index(slot)).replaced(
-            metadata=labels, features=Held(current, frame.select(current), slot),
-            earlier=(first, Held(replaced, frame.select(replaced), slot)), corrections=corrections,
-            unscaled=table.unscaled and first, unmixed=None, unfilled=None,
-            whole=None if is_whole else table,
+            metadata=labels, features=InMemoryFeatures(current, frame.select(current), slot),
+            earlier=(first, InMemoryFeatures(replaced, frame.select(replaced), slot)),
+            corrections=corrections, unscaled=table.unscaled and first, unmixed=None,
+            unfilled=None, whole=None if is_whole else table,
         )  # fmt: skip
         note = f"marks come from a random {len(frame):,} rows, with the extremes"
         return Outcome(result, Fit(), () if is_whole else (note,))
@@ -69,6 +71,6 @@ def _sample(
             ends = (column.arg_min(), column.arg_max())
             keep[[place for place in ends if place is not None]] = True
         is_measure = column.dtype.is_float() and column.head(100).n_unique() > 20
-        if not is_measure and len(news := column.arg_unique()) <= _MOST_CATEGORIES:
+        if not is_measure and len(news := column.arg_unique()) <= _MAX_CATEGORIES:
             keep[news.to_numpy()] = True
     return [(rows.filter(keep), firsts.filter(keep) if firsts.width else firsts)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
-from hdgram.data.features import Picked
+from hdgram.data.features import SelectedFeatures
 from hdgram.data.keys import Keys
 from hdgram.data.names import numbered
 from hdgram.data.space import Space
@@ -21,14 +21,14 @@ from hdgram.steps.groupwise import feature_fit, with_datasets
 from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 
 METHODS = {
-    "zscore": entry("z-scored", "scaling:ZScore", traits="simple"),
-    "unit": entry("scaled to 0–1", "scaling:Unit", traits="simple"),
-    "robust": entry("scaled by median and IQR", "scaling:Robust", traits="simple"),
-    "center": entry("centred", "scaling:Center", traits="simple"),
-    "sum": entry("scaled to sum to 1", "scaling:Sum", traits="simple sparse"),
-    "log1p": entry("log(1 + x)", "scaling:Log1p", traits="simple sparse"),
-    "sphere": entry("sphered", "scaling:Sphere"),
-    "auto": entry("each scaled as it suits", "scaling:Auto"),
+    "zscore": entry("z-scored", "stats.scaling:ZScore", traits="simple"),
+    "unit": entry("scaled to 0–1", "stats.scaling:Unit", traits="simple"),
+    "robust": entry("scaled by median and IQR", "stats.scaling:Robust", traits="simple"),
+    "center": entry("centred", "stats.scaling:Center", traits="simple"),
+    "sum": entry("scaled to sum to 1", "stats.scaling:Sum", traits="simple sparse"),
+    "log1p": entry("log(1 + x)", "stats.scaling:Log1p", traits="simple sparse"),
+    "sphere": entry("sphered", "stats.scaling:Sphere"),
+    "auto": entry("each scaled as it suits", "stats.scaling:Auto"),
     "none": entry("", ""),
 }
 _SIMPLE = [name for name, known in METHODS.items() if "simple" in known.traits]
@@ -37,7 +37,7 @@ _SIMPLE = [name for name, known in METHODS.items() if "simple" in known.traits]
 class Normalize(Step):
     verb = "normalize"
     method: str | Mapping[str, str] = option(
-        Either(Choice(*METHODS), kinds.Table(Column(key=False), Choice(*_SIMPLE))),
+        Either(Choice(*METHODS), kinds.Dict(Column(key=False), Choice(*_SIMPLE))),
         default="zscore",
         compares=True,
     )
@@ -65,7 +65,7 @@ class Normalize(Step):
         return self.replaced(by=with_datasets(table, self.by) or None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        from hdgram.methods.scaling import OverRows, PerColumn
+        from hdgram.methods.stats.scaling import OverRows, PerColumn
 
         if self.method == "none":
             return Outcome((kept := _AsGiven()).apply(table), kept)
@@ -142,7 +142,9 @@ class _Correction(Fit):
 
     def recorded(self, table: Table) -> Table:
         features = table.features
-        features = features if self.names == features.names else Picked(self.names, (features,))
+        features = (
+            features if self.names == features.names else SelectedFeatures(self.names, (features,))
+        )
         return table.replaced(corrections=(*table.corrections, (features, self.label)))
 
     def invert(self, x: Array, group: Any) -> Array:

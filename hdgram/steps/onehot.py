@@ -7,7 +7,7 @@ from typing import Any, Self
 import polars as pl
 
 from hdgram.data.categories import levels
-from hdgram.data.features import Picked, Planned
+from hdgram.data.features import ColumnFeatures, SelectedFeatures
 from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, listing
@@ -17,7 +17,7 @@ from hdgram.records.columns import Column, Positional
 from hdgram.records.record import option
 from hdgram.steps.step import Context, Fit, Outcome, Step
 
-MOST_CATEGORIES = 5_000
+MAX_CATEGORIES = 5_000
 
 
 def tells_rows_apart(categories: int, rows: int) -> bool:
@@ -46,10 +46,10 @@ class OneHot(Step):
         skipped = [name for name, known in categories.items() if self._skips(known, table)]
         categories = {name: known for name, known in categories.items() if name not in skipped}
         for name, known in categories.items():
-            if len(known) > MOST_CATEGORIES:
+            if len(known) > MAX_CATEGORIES:
                 raise HdgramError(
                     f"onehot() would make {len(known):,} features of {name!r}, and the limit is "
-                    f"{MOST_CATEGORIES:,}. Leave it out, or use vectorize() if it is free text."
+                    f"{MAX_CATEGORIES:,}. Leave it out, or use vectorize() if it is free text."
                 )
         if not categories and not table.features.names:
             why = f" {listing(skipped)} names rows, not categories." if skipped else ""
@@ -100,7 +100,9 @@ class _Categories(Fit):
         kept = tuple(name for name in table.features.names if name not in self.categories)
         return table.with_plan(
             table.plan.with_columns(**dict(zip(sources, flags, strict=True))),
-            features=Picked((*kept, *names), (table.features, Planned(names, sources))),
+            features=SelectedFeatures(
+                (*kept, *names), (table.features, ColumnFeatures(names, sources))
+            ),
             earlier=table.history,
             space=replace(table.space, encoded=encoded, titles=(), embedded=False, corners=()),
             gaps=None,

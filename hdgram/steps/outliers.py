@@ -6,12 +6,12 @@ from hdgram.data.table import Table
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
 from hdgram.steps.catalog import check_method_options, entry, entry_of
-from hdgram.steps.scoring import ColumnFit, Teaching, require_free
+from hdgram.steps.scoring import ColumnFit, TrainingData, require_free
 from hdgram.steps.step import Need, Outcome, Step, Weighing
 
 METHODS = {
-    "mahalanobis": entry("Mahalanobis distance", "outliers:Mahalanobis"),
-    "lof": entry("local outlier factor", "outliers:LocalOutlierFactor", "seed n_neighbors"),
+    "mahalanobis": entry("Mahalanobis distance", "cluster.outliers:Mahalanobis"),
+    "lof": entry("local outlier factor", "cluster.outliers:LocalOutlierFactor", "seed n_neighbors"),
 }
 
 
@@ -40,8 +40,8 @@ class Outliers(Step):
         return Weighing.SCALABLE if self.method == "lof" else Weighing.NONE
 
     def run(self, table: Table, seed: int) -> Outcome:
-        known = entry_of(self.method, METHODS, entry("", "outliers:Scored", "method seed"))
+        known = entry_of(self.method, METHODS, entry("", "cluster.outliers:Scored", "method seed"))
         fit = ColumnFit(self.into, known.maker(self, seed)())
-        rows = Teaching.of(table, fit.model, self.verb, seed)
+        rows = TrainingData.of(table, fit.model, self.verb, seed)
         notes = (f"{self.into}: {known.label}", rows.note)
         return Outcome(rows.result(fit, fit.model.fit_predict(rows.x)), fit, notes)

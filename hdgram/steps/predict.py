@@ -12,11 +12,11 @@ from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
-from hdgram.methods.accuracy import Accuracy
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.borrowed import guard_for
-from hdgram.methods.folds import UNSEEN, FoldModels, fold_numbers
-from hdgram.methods.models import MODELS, model_name, predictor, require_spread
+from hdgram.methods.sklearn_adapter import guard_for
+from hdgram.methods.supervised.accuracy import Accuracy
+from hdgram.methods.supervised.folds import UNSEEN, FoldModels, fold_numbers
+from hdgram.methods.supervised.models import MODELS, model_name, predictor, require_spread
 from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole

@@ -12,9 +12,9 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, dense
-from hdgram.methods.distance_matrix import as_distances
-from hdgram.methods.metrics import TAKE_GAPS
-from hdgram.methods.scaling import ZScore
+from hdgram.methods.neighbors.distance_matrix import as_distances
+from hdgram.methods.neighbors.metrics import TAKE_GAPS
+from hdgram.methods.stats.scaling import ZScore
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
 from hdgram.records.record import Compared, option
@@ -27,7 +27,7 @@ from hdgram.steps.catalog import (
     require_use,
     without_unused,
 )
-from hdgram.steps.faithfulness import Faithfulness
+from hdgram.steps.embedding_quality import EmbeddingQuality
 from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
 from hdgram.steps.groupwise import feature_fit
 from hdgram.steps.step import Context, Need, Outcome, Step, Weighing
@@ -39,34 +39,42 @@ _GRAPH = "seed metric n_neighbors"
 # quadratic: may hold a value for every two rows. scale-free: no feature's units matter.
 # counts: needs values of zero or more. fades: may leave a dimension empty that the rows would fill.
 METHODS = {
-    "pca": entry("PCA", "pca:PCA", traits="linear units sparse"),
-    "ppca": entry("PPCA", "linear:ProbabilisticPCA", "seed", "linear units gaps sparse"),
-    "ica": entry("ICA", "linear:ICA", "seed max_iter", "linear"),
+    "pca": entry("PCA", "decomposition.pca:PCA", traits="linear units sparse"),
+    "ppca": entry(
+        "PPCA", "decomposition.ppca_ica:ProbabilisticPCA", "seed", "linear units gaps sparse"
+    ),
+    "ica": entry("ICA", "decomposition.ppca_ica:ICA", "seed max_iter", "linear"),
     "fa": entry(
         "factor analysis",
-        "fa:FactorAnalysis",
+        "decomposition.factor_analysis:FactorAnalysis",
         "seed rotation max_iter",
         "linear scale-free fades",
     ),
-    "nmf": entry("NMF", "nmf:NMF", "seed max_iter", "linear sparse counts fades"),
+    "nmf": entry("NMF", "decomposition.nmf:NMF", "seed max_iter", "linear sparse counts fades"),
     "sparse_pca": entry(
-        "sparse PCA", "sparse_pca:SparsePCA", "alpha max_iter", "linear units fades"
+        "sparse PCA", "decomposition.sparse_pca:SparsePCA", "alpha max_iter", "linear units fades"
     ),
-    "kernel_pca": entry("kernel PCA", "kernels:KernelPCA", "kernel gamma", "quadratic fades"),
-    "isomap": entry("Isomap", "manifold:Isomap", _GRAPH, "units quadratic"),
-    "lle": entry("LLE", "manifold:LLE", "seed n_neighbors", "quadratic"),
-    "spectral": entry("spectral embedding", "manifold:Spectral", _GRAPH),
-    "mds": entry("MDS", "mds:StressMDS", "seed metric ordinal max_iter", "units quadratic"),
-    "classical_mds": entry("classical MDS", "classical:ClassicalMDS", "metric", "units quadratic"),
+    "kernel_pca": entry(
+        "kernel PCA", "decomposition.kernel_pca:KernelPCA", "kernel gamma", "quadratic fades"
+    ),
+    "isomap": entry("Isomap", "manifold.graph_embeddings:Isomap", _GRAPH, "units quadratic"),
+    "lle": entry("LLE", "manifold.graph_embeddings:LLE", "seed n_neighbors", "quadratic"),
+    "spectral": entry("spectral embedding", "manifold.graph_embeddings:Spectral", _GRAPH),
+    "mds": entry(
+        "MDS", "manifold.mds:StressMDS", "seed metric ordinal max_iter", "units quadratic"
+    ),
+    "classical_mds": entry(
+        "classical MDS", "manifold.classical_mds:ClassicalMDS", "metric", "units quadratic"
+    ),
     "tsne": entry(
-        "t-SNE", "tsne.estimator:TSNE", "seed metric perplexity max_iter exaggeration init"
+        "t-SNE", "manifold.tsne.estimator:TSNE", "seed metric perplexity max_iter exaggeration init"
     ),
-    "umap": entry("UMAP", "manifold:UMAP", f"{_GRAPH} min_dist max_iter"),
+    "umap": entry("UMAP", "manifold.graph_embeddings:UMAP", f"{_GRAPH} min_dist max_iter"),
     "pursuit": entry(
         "projection pursuit", "tours.search:Pursuit", "seed index target penalty", "linear units"
     ),
 }
-_ESTIMATOR = entry("", "borrowed:UserTransformer", "method seed", "sparse counts")
+_ESTIMATOR = entry("", "sklearn_adapter:UserTransformer", "method seed", "sparse counts")
 INDEX = Either(
     Choice("holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"), Function()
 )
@@ -165,7 +173,7 @@ class Reduce(Step):
     def mixes_rows(self) -> bool:
         return "linear" not in self.entry.traits
 
-    def admit(self, table: Table) -> None:
+    def check_memory(self, table: Table) -> None:
         if self.by and self.metric == "precomputed":
             raise HdgramError(
                 "reduce(by=…) cannot split a table of distances. Take each group with filter()."
@@ -196,7 +204,7 @@ class Reduce(Step):
             make = partial(make, classes=classes, subjects=subject_codes(table, self.target, seen))
         keeps_sparse = "sparse" in known.traits
         if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
-            from hdgram.methods.pca import AfterPCA
+            from hdgram.methods.decomposition.pca import AfterPCA
 
             make, keeps_sparse = partial(AfterPCA, _SPARSE_DIMS, make), True
             notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
@@ -209,7 +217,7 @@ class Reduce(Step):
             self._require_filled(before, table)
         fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
         table = fit.apply(before) if sampling else table.replaced(**fit.changes)
-        judge = Faithfulness(
+        judge = EmbeddingQuality(
             before, table, self.by or (), self.metric or "euclidean", seed, bool(self.ordinal)
         )
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))

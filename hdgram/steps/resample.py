@@ -12,8 +12,8 @@ from hdgram.data.table import Table
 from hdgram.data.timed import Timed
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods import smoothing
 from hdgram.methods.arrays import Array
+from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Flag, Whole
 from hdgram.records.record import option
 from hdgram.steps.time import TimeStep, with_unmixed_rows

@@ -30,7 +30,7 @@ def runs(chain: Chain, *, whole: bool = False) -> Iterator[tuple[Variant, Run]]:
         run = run if is_empty else run.with_features()
         yield (
             variant,
-            run.meeting(Need.FEATURES) if run.table.features.names and not is_empty else run,
+            run.ensure(Need.FEATURES) if run.table.features.names and not is_empty else run,
         )
 
 
@@ -63,7 +63,7 @@ def _as_scan(table: Table) -> pl.LazyFrame:
 
 
 def as_array(chain: Chain) -> Array:
-    arrays = [dense(run.meeting(Need.FEATURES).table.values()) for _, run in runs(chain)]
+    arrays = [dense(run.ensure(Need.FEATURES).table.values()) for _, run in runs(chain)]
     if len({x.shape[1] for x in arrays}) > 1:
         raise HdgramError("The compared panels have different numbers of features. Use collect().")
     return copied(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)

@@ -9,7 +9,7 @@ import polars as pl
 
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.failures import polars_errors
-from hdgram.data.features import Picked, Planned
+from hdgram.data.features import ColumnFeatures, SelectedFeatures
 from hdgram.data.inputs import schema_of
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.table import Table
@@ -66,8 +66,10 @@ class WithColumns(Step):
                     "Give the new column another name, or put the old one in exclude=."
                 )
         if changed:
-            parts = (table.features, Planned(changed, tuple(sources.values())))
-            result = result.replaced(features=Picked(table.features.names, parts), gaps=None)
+            parts = (table.features, ColumnFeatures(changed, tuple(sources.values())))
+            result = result.replaced(
+                features=SelectedFeatures(table.features.names, parts), gaps=None
+            )
         return Outcome(result, Rerun(self, reversible=not changed))
 
 

@@ -7,18 +7,18 @@ from typing import Any
 
 from hdgram.data.evidence import evidence
 from hdgram.data.first_table import first_table
-from hdgram.data.keys import Habits
+from hdgram.data.keys import KeyDefaults
 from hdgram.data.names import DATASET
-from hdgram.data.survey import Survey
+from hdgram.data.profile import InputProfile
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted, listing
 from hdgram.records.record import Record, fingerprint
 from hdgram.steps.cache import cache
 from hdgram.steps.impute import Impute, RestoreGaps
 from hdgram.steps.onehot import OneHot
-from hdgram.steps.screen import Screen
 from hdgram.steps.standardize import Standardize, Unscale, dominance, may_scale
 from hdgram.steps.step import Context, Fit, Need, Outcome, Step, Weighing
+from hdgram.steps.validate import ValidateFeatures
 
 #: The most left-out columns that a subtitle names. `explain()` names all.
 _MAX_NAMED = 24
@@ -41,7 +41,7 @@ class Stage:
 class Run:
     """The steps done so far for one panel."""
 
-    survey: Survey
+    profile: InputProfile
     seed: int
     context: Context
     input: Table
@@ -50,13 +50,13 @@ class Run:
     stages: tuple[Stage, ...] = ()
 
     @classmethod
-    def start(cls, survey: Survey, seed: int, context: Context) -> "Run":
+    def start(cls, profile: InputProfile, seed: int, context: Context) -> "Run":
         key = context.roles.features
-        outcome = cache.get(survey, key)
+        outcome = cache.get(profile, key)
         if outcome is None:
-            outcome = Outcome(first_table(survey, context.roles), Fit())
-            cache.put(survey, key, outcome)
-        return cls(survey, seed, context, outcome.table, key)
+            outcome = Outcome(first_table(profile, context.roles), Fit())
+            cache.put(profile, key, outcome)
+        return cls(profile, seed, context, outcome.table, key)
 
     @property
     def table(self) -> Table:
@@ -66,7 +66,7 @@ class Run:
         step = step.suited(self.table)
         if not step.takes_ragged():
             self.require_shared_columns(f"{step.verb}()")
-        step.admit(self.table)
+        step.check_memory(self.table)
         run = self.ready_for(step)
         done = run._after(step.resolved(run.table, run.context), implied)
         if self.table.unscaled or done.table.unscaled is None:
@@ -75,17 +75,17 @@ class Run:
 
     def ready_for(self, step: Step) -> "Run":
         """This run, with its features as the step is to see them."""
-        run = self.meeting(step.need())
+        run = self.ensure(step.need())
         if step.counts_matches() and run.table.unfilled:
             run = run._after(RestoreGaps(), True)
         return run.scaled() if step.weighing() == Weighing.SCALABLE else run
 
     def _after(self, step: Step, implied: bool) -> "Run":
         key = (self.key, self.seed, fingerprint(step))
-        outcome = cache.get(self.survey, key)
+        outcome = cache.get(self.profile, key)
         if outcome is None:
             outcome = _compute(step, self.table, self.seed)
-            cache.put(self.survey, key, outcome)
+            cache.put(self.profile, key, outcome)
         stage = Stage(step, self.table, outcome, implied)
         return replace(self, key=key, stages=(*self.stages, stage))
 
@@ -99,7 +99,7 @@ class Run:
         run = replace(self, key=self.key[0], stages=self.stages[:-1])
         return run.undone() if run.stages and run.table.unscaled else run
 
-    def meeting(self, need: Need) -> "Run":
+    def ensure(self, need: Need) -> "Run":
         """This run, with whatever steps it takes to meet `need`."""
         run = self
         if need >= Need.FEATURES:
@@ -107,7 +107,7 @@ class Run:
             if not run.table.features.names:
                 raise self._no_features()
             if run.table.gaps is None:
-                run = run.then(Screen(), implied=True)
+                run = run.then(ValidateFeatures(), implied=True)
         if need >= Need.COMPLETE_ROWS and run.table.gaps:
             run = run.then(Impute(), implied=True)
         return run
@@ -129,10 +129,12 @@ class Run:
 
     def remembering(self, record: Record) -> "Run":
         """This run, with the record's `by` and `on` as the defaults from here on."""
-        habits, given = self.context.habits, vars(record)
+        key_defaults, given = self.context.key_defaults, vars(record)
         by, on = given.get("by"), given.get("on")
-        habits = Habits(habits.by + ((by,) if by else ()), habits.on + ((on,) if on else ()))
-        return replace(self, context=replace(self.context, habits=habits))
+        key_defaults = KeyDefaults(
+            key_defaults.by + ((by,) if by else ()), key_defaults.on + ((on,) if on else ())
+        )
+        return replace(self, context=replace(self.context, key_defaults=key_defaults))
 
     def extra(self, name: str) -> Any:
         """The latest by-product of this name, or None."""
@@ -153,7 +155,7 @@ class Run:
     def notes(self, *, features: bool = True) -> list[str]:
         """What was done, phrase by phrase."""
         return [
-            *self.survey.data.notes,
+            *self.profile.data.notes,
             *(self._role_notes() if features else ()),
             *(note for stage in self.stages for note in stage.notes()),
         ]
@@ -161,13 +163,13 @@ class Run:
     def unused_text(self) -> list[str]:
         """The text columns that are neither encoded, nor claimed, nor excluded."""
         roles = self.context.roles
-        used = {*roles.excluded, *self.context.claimed.names, *self.survey.data.labels, DATASET}
+        used = {*roles.excluded, *self.context.claimed.names, *self.profile.data.labels, DATASET}
         used.update(*(stage.outcome.table.space.encoded for stage in self.stages))
         used.update(name for name, _ in roles.nearly_numeric)
-        return [name for name in self.survey.categorical if name not in used]
+        return [name for name in self.profile.categorical if name not in used]
 
     def _role_notes(self) -> Iterator[str]:
-        roles, data = self.context.roles, self.survey.data
+        roles, data = self.context.roles, self.profile.data
         named = listing(roles.features, quote=False)
         if roles.rule == "distances":
             yield "a table of distances"
@@ -184,7 +186,7 @@ class Run:
             yield f"left out for stray text: {listing(names, _MAX_NAMED, quote=False)}"
 
     def _no_features(self) -> HdgramError:
-        if not self.survey.rows():
+        if not self.profile.rows():
             return HdgramError("The table has no rows.")
         taken = {*self.context.roles.left_out, *self.context.claimed.names}
         taken &= set(self.table.metadata)

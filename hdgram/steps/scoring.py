@@ -63,7 +63,7 @@ class ColumnFit(Fit):
 
 
 @dataclass(frozen=True)
-class Teaching:
+class TrainingData:
     """The rows that a model is fitted to: all of a table's, or on a cluster a sample."""
 
     table: Table
@@ -73,7 +73,7 @@ class Teaching:
     note: str
 
     @classmethod
-    def of(cls, table: Table, model: Any, verb: str, seed: int) -> "Teaching":
+    def of(cls, table: Table, model: Any, verb: str, seed: int) -> "TrainingData":
         rows, note = fitted_rows(table, verb, seed)
         return cls(
             table if note else rows,

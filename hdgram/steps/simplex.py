@@ -12,7 +12,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, helmert
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
-MOST_PARTS = 1_000
+MAX_PARTS = 1_000
 
 
 class Simplex(Step):
@@ -25,9 +25,9 @@ class Simplex(Step):
         return False
 
     def run(self, table: Table, seed: int) -> Outcome:
-        if not 3 <= len(parts := table.features.names) <= MOST_PARTS:
+        if not 3 <= len(parts := table.features.names) <= MAX_PARTS:
             raise HdgramError(
-                f"simplex() takes 3 to {MOST_PARTS:,} parts, and there are {len(parts):,}. "
+                f"simplex() takes 3 to {MAX_PARTS:,} parts, and there are {len(parts):,}. "
                 f"Use {'xy()' if len(parts) < 3 else 'reduce()'}."
             )
         fit = _Corners(parts)

@@ -6,7 +6,7 @@ from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
 from hdgram.errors import counted
-from hdgram.methods import smoothing
+from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
 from hdgram.steps.time import TimeStep

@@ -9,7 +9,7 @@ from hdgram.data.failures import polars_errors
 from hdgram.data.table import Table
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import InMemory
-from hdgram.methods.summaries import Moments
+from hdgram.methods.stats.summaries import Moments
 from hdgram.steps.featurewise import ObservedBatches
 from hdgram.steps.step import Fit, Need, Outcome, Step
 
@@ -37,9 +37,9 @@ class Standardize(Step):
         return Need.FEATURES
 
     def run(self, table: Table, seed: int) -> Outcome:
-        from hdgram.methods.scaling import ZScore
+        from hdgram.methods.stats.scaling import ZScore
 
-        moments = ObservedBatches(table).total(Moments.of)
+        moments = ObservedBatches(table).map_reduce(Moments.of)
         flags = {name for names in table.space.encoded.values() for name in names}
         scaled = np.array([name not in flags for name in table.features.names])
         if not (is_lopsided(variances := np.square(moments.sd)) and variances[scaled].any()):
@@ -96,7 +96,9 @@ def dominance(table: Table) -> str:
     count = max(200, _JUDGED_CELLS // width)
     with polars_errors():
         rows = table.holding(table.plan.head(count).collect()) if table.streamed else table
-    variances = np.square(InMemory(rows.values()[:: rows.height // count + 1]).total(Moments.of).sd)
+    variances = np.square(
+        InMemory(rows.values()[:: rows.height // count + 1]).map_reduce(Moments.of).sd
+    )
     largest = _largest(variances)
     share = variances[largest].sum() / (variances.sum() or 1)
     is_few = share > 0.8 and 3 * len(largest) <= np.count_nonzero(variances)

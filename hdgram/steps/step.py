@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, ClassVar, Self
 
-from hdgram.data.keys import Habits
+from hdgram.data.keys import KeyDefaults
 from hdgram.data.roles import Roles
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
@@ -43,7 +43,7 @@ class Context:
 
     roles: Roles
     claimed: Claims
-    habits: Habits
+    key_defaults: KeyDefaults
     #: The column that colours the chart, if one does.
     color: Any = None
     feature_info: Any = None
@@ -144,7 +144,7 @@ class Step(Record):
         """Whether it bends rows towards each other, which can make unrelated groups look alike."""
         return False
 
-    def admit(self, table: Table) -> None:
+    def check_memory(self, table: Table) -> None:
         """Refuse a table that is too large, before any work is spent on getting it ready."""
 
     def resolved(self, table: Table, context: Context) -> "Step":

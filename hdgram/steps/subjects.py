@@ -10,7 +10,7 @@ from hdgram.data.table import Table
 from hdgram.methods.arrays import Array
 
 #: A key recurs if it has fewer values than this share of the rows.
-MOST_DISTINCT = 0.9
+MAX_DISTINCT = 0.9
 
 
 def labelled_subjects(table: Table, target: Any, folds: int = 5) -> Keys:
@@ -27,7 +27,7 @@ def labelled_subjects(table: Table, target: Any, folds: int = 5) -> Keys:
         pairs = pl.DataFrame([table.column(name).alias("key"), labels]).drop_nulls()
         count = pairs["key"].n_unique()
         is_recoding = count == pairs["label"].n_unique() and not labels.dtype.is_float()
-        if folds <= count == pairs.n_unique() < MOST_DISTINCT * len(pairs) and not is_recoding:
+        if folds <= count == pairs.n_unique() < MAX_DISTINCT * len(pairs) and not is_recoding:
             counts[name] = count
     return (min(counts, key=counts.__getitem__),) if counts else ()
 

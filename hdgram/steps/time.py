@@ -32,7 +32,7 @@ class TimeStep(Step):
         return not self.moves_rows
 
     def resolved(self, table: Table, context: Context) -> Self:
-        by, on = context.habits.settle(table, self.by, self.on, self.verb)
+        by, on = context.key_defaults.settle(table, self.by, self.on, self.verb)
         return self.replaced(by=by, on=on)
 
     def run(self, table: Table, seed: int) -> Outcome:

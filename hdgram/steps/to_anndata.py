@@ -26,7 +26,7 @@ def to_anndata(run: Run, into: Any) -> Any:
         _new(run, table, embeddings[0][0].before if embeddings else table) if into is None else into
     )
     places = np.arange(table.height) if into is None else _places(run, table, into)
-    added = [name for name in table.metadata if name not in run.survey.schema]
+    added = [name for name in table.metadata if name not in run.profile.schema]
     if into is not None and not (added or embeddings):
         raise HdgramError(
             "to_anndata(into=…) writes embeddings and new columns, and this chain makes neither. "
@@ -122,10 +122,10 @@ def _new(run: Run, table: Table, before: Table) -> Any:
 
 def _row_names(run: Run) -> pl.Series | None:
     """What the input calls its rows."""
-    data = run.survey.data
+    data = run.profile.data
     index = [] if data.index is None else [data.index.name]
     name = next((n for n in (*index, *_ROW_NAMES) if n in data.labels), None)
-    return None if name is None else run.survey.column(name).cast(pl.String)
+    return None if name is None else run.profile.column(name).cast(pl.String)
 
 
 def _places(run: Run, table: Table, into: Any) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.dtypes import is_categorical
-from hdgram.data.features import Picked
+from hdgram.data.features import SelectedFeatures
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
@@ -44,7 +44,7 @@ class Vectorize(Step):
         return False
 
     def run(self, table: Table, seed: int) -> Outcome:
-        from hdgram.methods.borrowed import borrowing
+        from hdgram.methods.sklearn_adapter import library_errors
 
         table = table.kept_if_small()
         vocabulary, label = self._vocabulary(table), METHODS[self.method].label
@@ -56,7 +56,7 @@ class Vectorize(Step):
         rows, sampling = fitted_rows(table, self.verb, seed)
         counts = counting.apply(rows)
         x = counts.values()
-        with borrowing(f"vectorize({self.column!r})"):
+        with library_errors(f"vectorize({self.column!r})"):
             model.fit(x)
         tops = [
             words[np.argsort(-weights, kind="stable")[:10]].tolist()
@@ -73,7 +73,7 @@ class Vectorize(Step):
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
         _require_text(table, name := self.column)
-        tally = table.total_of(lambda batch: WordTally.of(batch[name]), [name])
+        tally = table.map_reduce_batches(lambda batch: WordTally.of(batch[name]), [name])
         stop_words = ENGLISH_STOP_WORDS if self.stop_words is True else self.stop_words or ()
         vocabulary = tally.vocabulary(
             self.max_words, stop_words, weighted=self.method in ("tfidf", "nmf")
@@ -107,7 +107,7 @@ class _Words(Fit):
 
     def apply(self, table: Table) -> Table:
         _require_text(table, self.column)
-        return table.replaced(features=Picked((), ())).derived(
+        return table.replaced(features=SelectedFeatures((), ())).derived(
             [pl.col(self.column)], self._counts, self.vocabulary.words.to_list(), sparse=True,
             earlier=table.history, space=Space(scaled=True, commensurate=True), gaps=None,
             members=None, unmixed=None, unfilled=None,

@@ -4,6 +4,10 @@ Each cell is our seconds, and the peer's time as a multiple of ours. Our call is
 SWEEP_SECONDS, and the peer's once it has clearly lost; neither is then tried on larger tables.
 SWEEP_SIZES picks the sizes, as in 200x10,10000x500, and SWEEP_JOBS is a pattern for job names.
 A second table profiles each job where the peer wins most, if that is by over 10 ms.
+
+The whole sweep takes hours. Its largest table would take 16 GB, so is sparse. Its subjects share no
+path, so `align` rotates none. Each side is warmed up on 200 rows, which leaves umap-learn's search
+for large tables to compile within its time.
 """
 
 import os

@@ -22,7 +22,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from hdgram import HdgramError, Spec
-from hdgram.methods.models import MODELS, predictor
+from hdgram.methods.supervised.models import MODELS, predictor
 from tests.benchmarks.sweep_tables import features, keys
 from tests.benchmarks.tools import SCRATCH
 

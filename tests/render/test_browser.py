@@ -2,10 +2,10 @@ import datetime as dt
 
 import numpy as np
 import pytest
+from hdgram.render.paint.canvas import Canvas
 from scipy.ndimage import gaussian_filter
 
 from hdgram import datasets, hd, read
-from hdgram.render.paint.easel import Easel
 from tests.drawn import Drawn
 from tests.planted import disparity, spread_out
 
@@ -143,7 +143,7 @@ MOVING = {
 
 def assert_video_matches_browser(page, chart, at=0.4):
     scene = chart._scene()
-    easel = Easel(scene, 1, playing=True)
+    canvas = Canvas(scene, 1, playing=True)
     page.pause()
     page.scrub(at)
     seen = np.asarray(page.picture(), float)
@@ -162,7 +162,7 @@ def assert_video_matches_browser(page, chart, at=0.4):
             for dy, dx in shifts
         )
 
-    assert mismatch(easel.frame(share)) < 0.25 * mismatch(easel.frame(share + 0.2))
+    assert mismatch(canvas.frame(share)) < 0.25 * mismatch(canvas.frame(share + 0.2))
 
 
 @pytest.mark.parametrize("name", MOVING)

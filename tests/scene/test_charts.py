@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.spatial.distance import pdist
 
 from hdgram import HdgramError, datasets, hd, shapes
-from hdgram.methods.smoothing import lowess
+from hdgram.methods.stats.smoothing import lowess
 from hdgram.scene import scatter
 from tests.drawn import Drawn
 from tests.planted import blobs, spread_out

@@ -13,8 +13,8 @@ from polars.testing import assert_frame_equal
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from hdgram import HdgramError, Spec, datasets, hd
-from hdgram.recipes.verbs import record_of
 from hdgram.records.record import REQUIRED
+from hdgram.serialize.verbs import record_of
 from hdgram.steps import cache
 from tests.drawn import Drawn
 from tests.planted import spread_out
@@ -129,7 +129,7 @@ def test_the_cache_ends_with_its_data():
 
 
 def test_the_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(cache, "MOST_BYTES", 3_000_000)
+    monkeypatch.setattr(cache, "MAX_BYTES", 3_000_000)
     spec = hd(np.random.default_rng(0).normal(size=(5_000, 20)))
     for window in range(2, 20):
         spec.smooth(window).to_numpy()

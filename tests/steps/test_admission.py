@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from hdgram import HdgramError, hd
-from hdgram.steps.screen import Screen
+from hdgram.steps.validate import ValidateFeatures
 
 X = np.random.default_rng(0).normal(size=(3_000, 4))
 GAPPY = np.where(X > 2, np.nan, X)
@@ -28,7 +28,7 @@ def little_memory(monkeypatch):
 @pytest.mark.parametrize("chain", CHAINS)
 @pytest.mark.parametrize("data", [GAPPY, sparse.csr_array(X), pl.LazyFrame(GAPPY)])
 def test_not_even_the_first_pass_is_made(chain, data, monkeypatch):
-    monkeypatch.setattr(Screen, "run", lambda *_: pytest.fail("the table was read"))
+    monkeypatch.setattr(ValidateFeatures, "run", lambda *_: pytest.fail("the table was read"))
     with pytest.raises(HdgramError, match="of 3,000 rows needs about"):
         chain(hd(data)).collect()
 

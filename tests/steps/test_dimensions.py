@@ -6,7 +6,7 @@ import scipy.sparse
 from scipy import stats
 
 from hdgram import HdgramError, datasets, hd
-from hdgram.methods.correlation import correlations
+from hdgram.methods.stats.correlation import correlations
 from tests.drawn import Drawn
 from tests.planted import spread_out, with_gaps
 from tests.render.test_browser import brush_left

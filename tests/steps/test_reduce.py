@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from hdgram import HdgramError, datasets, hd
-from hdgram.methods import quality
-from hdgram.methods.geodesics import squared_geodesics
+from hdgram.methods.manifold import quality
+from hdgram.methods.manifold.geodesics import squared_geodesics
 from hdgram.methods.workers import Workers
 from hdgram.steps.reduce import METHODS
 from tests.drawn import Drawn

@@ -7,7 +7,7 @@ import numpy as np
 from hdgram.cached import cached_property
 from hdgram.methods.align.series import Series, attendance, mean_series
 from hdgram.methods.arrays import Array, polar, squared_norms
-from hdgram.methods.pca import PCA
+from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.workers import Workers
 
 _TOLERANCE = 1e-4

@@ -7,7 +7,7 @@ ridge regression in each cluster that takes out each batch's offset there.
 import numpy as np
 
 from hdgram.methods.arrays import Array, squared_norms
-from hdgram.methods.kmeans import KMeans
+from hdgram.methods.cluster.kmeans import KMeans
 from hdgram.progress import progress
 
 #: The paper's softness of the clusters, strength of the penalty, and ridge.

@@ -6,10 +6,10 @@ from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.batches import Batches
 from hdgram.methods.impute.model import ModelImputer
-from hdgram.methods.summaries import Sums
+from hdgram.methods.stats.summaries import Sums
 from hdgram.progress import progress
 
-_MOST_PASSES = 30
+_MAX_PASSES = 30
 _TOLERANCE = 2e-3
 _BLOCK_CELLS = 1 << 20
 
@@ -22,8 +22,8 @@ class GaussianImputer(ModelImputer):
         covariance = np.eye(p)
         # The weight, in rows, of the belief that the features are independent.
         prior = 2 + 4 * p / self._moments.count.max()
-        for _ in progress(range(_MOST_PASSES), "impute"):
-            n, total, products = batches.total(self._summarise).parts
+        for _ in progress(range(_MAX_PASSES), "impute"):
+            n, total, products = batches.map_reduce(self._summarise).parts
             self._mean = total / n
             scatter = products - n * np.outer(self._mean, self._mean)
             previous, covariance = covariance, (scatter + prior * np.eye(p)) / (n + prior)

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdgram.methods.arrays import Array, spans, zeroed
 from hdgram.methods.method import ScoringMethod
-from hdgram.methods.scaling import ZScore
+from hdgram.methods.stats.scaling import ZScore
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 

@@ -9,7 +9,7 @@ import numpy as np
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.batches import Batches, copied
 from hdgram.methods.method import StreamingMethod
-from hdgram.methods.summaries import Moments
+from hdgram.methods.stats.summaries import Moments
 from hdgram.methods.workers import Workers
 
 
@@ -32,7 +32,7 @@ class ModelImputer(StreamingMethod):
     """Fills from a model of the z-scores. A column with no negative value gains none."""
 
     def fit_batches(self, batches: Batches) -> Self:
-        self._moments = moments = batches.total(Moments.of)
+        self._moments = moments = batches.map_reduce(Moments.of)
         self._centre, self._spread = moments.centre, np.where(moments.sd > 0, moments.sd, 1.0)
         self._learn(batches)
         return self

@@ -8,7 +8,7 @@ from hdgram.methods.arrays import Array, spans, zeroed
 from hdgram.methods.impute.model import with_gaps_filled
 from hdgram.methods.jit import kernel
 from hdgram.methods.method import Method
-from hdgram.methods.scaling import ZScore
+from hdgram.methods.stats.scaling import ZScore
 
 _BLOCK_CELLS = 1_000_000
 

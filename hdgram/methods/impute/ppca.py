@@ -5,10 +5,10 @@ import numpy as np
 from hdgram.methods.arrays import Array, distinct_rows, zeroed
 from hdgram.methods.batches import Batches
 from hdgram.methods.impute.model import ModelImputer
-from hdgram.methods.summaries import Sums
+from hdgram.methods.stats.summaries import Sums
 from hdgram.progress import progress
 
-_MOST_PASSES = 40
+_MAX_PASSES = 40
 _TOLERANCE = 5e-3
 _LEAST_NOISE = 1e-8
 
@@ -29,8 +29,8 @@ class PPCAImputer(ModelImputer):
         self._loadings[:, k] = 0
         self._doubt = np.zeros((p, k + 1, k + 1))
         self._noise, relevance = 0.1, np.full(k + 1, 1e-3)
-        for step in progress(range(_MOST_PASSES), "impute"):
-            n, overall, seconds, crosses, squares = batches.total(self._summarise).parts
+        for step in progress(range(_MAX_PASSES), "impute"):
+            n, overall, seconds, crosses, squares = batches.map_reduce(self._summarise).parts
             inverse = np.linalg.inv(seconds + np.diag(self._noise * relevance))
             loadings = np.einsum("jab,jb->ja", inverse, crosses)
             self._loadings, self._doubt = loadings, self._noise * inverse

@@ -8,8 +8,8 @@ import numpy as np
 from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.batches import Batches, cellwise
 from hdgram.methods.method import Method, StreamingMethod
-from hdgram.methods.sorted_columns import by_sorted_columns, quantiles
-from hdgram.methods.summaries import Moments
+from hdgram.methods.stats.sorted_columns import by_sorted_columns, quantiles
+from hdgram.methods.stats.summaries import Moments
 
 
 class _Constant(Method):
@@ -33,7 +33,7 @@ class Mean(_Constant, StreamingMethod):
     """The mean, or for a column of just two values the commoner value."""
 
     def fit_batches(self, batches: Batches) -> Self:
-        moments = batches.total(Moments.of)
+        moments = batches.map_reduce(Moments.of)
         low, high = np.where(moments.count, [moments.low, moments.high], 0)
         # Only two-valued columns reach the largest variance that their range and mean allow.
         most = moments.count * (high - moments.mean) * (moments.mean - low)

@@ -12,7 +12,7 @@ from hdgram.methods.tours.frames import orthonormal
 
 #: For every two features or rows: the scatters, their eigenvectors and LAPACK's workspace.
 _BYTES_PER_PAIR = 88
-_MOST_PLAIN = 256
+_MAX_PLAIN = 256
 
 
 class Index:
@@ -80,7 +80,7 @@ class Discriminant(SolvedIndex):
             "Add reduce(dims=50) before this",
         )
         # No direction outside the rows' span separates them, so a wide table is solved within it.
-        self._span = np.linalg.qr(x.T).Q if p > max(n, _MOST_PLAIN) else None
+        self._span = np.linalg.qr(x.T).Q if p > max(n, _MAX_PLAIN) else None
         x = x if self._span is None else x @ self._span
         means = np.column_stack([np.bincount(classes, column) for column in x.T]) / sizes[:, None]
         self._parts = [(1 - penalty) * part.T @ part for part in (x - means[classes], x)]

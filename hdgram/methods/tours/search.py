@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.accuracy import Accuracy
 from hdgram.methods.arrays import Array, peak_signs, polar
 from hdgram.methods.method import Method
+from hdgram.methods.supervised.accuracy import Accuracy
 from hdgram.methods.tours import indices
 from hdgram.methods.tours.frames import Geodesic, random_frames
 from hdgram.methods.tours.indices import Index, SmoothIndex, SolvedIndex
@@ -17,7 +17,7 @@ from hdgram.progress import progress
 _CLIMBERS = 16
 _FOLDS, _JUDGED_ROWS = 5, 10_000
 #: Indices are judged on a seeded sample of at most this many rows, by how their cost grows.
-_MOST_ROWS = {
+_MAX_ROWS = {
     "dcor": 300,
     "stringy": 150,
     "splines": 2_000,
@@ -50,7 +50,7 @@ def make_index(
         return indices.Discriminant(x[known], classes[known], penalty)
     if index in ("dcor", "splines") and d != 2:
         raise HdgramError(f"index={index!r} compares two axes, so it needs dims=2.")
-    x = x[np.sort(np.random.default_rng(seed).permutation(len(x))[: _MOST_ROWS[index]])]
+    x = x[np.sort(np.random.default_rng(seed).permutation(len(x))[: _MAX_ROWS[index]])]
     smooth: dict[str, Any] = {
         "holes": indices.Holes,
         "cmass": partial(indices.Holes, sign=-1),

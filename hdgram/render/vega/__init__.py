@@ -17,7 +17,7 @@ from hdgram.scene.text import clean
 
 Spec = dict[str, Any]
 
-MOST_MARKS = 300_000
+MAX_MARKS = 300_000
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 
@@ -26,10 +26,10 @@ def to_vega_lite(scene: Scene, *, as_csv: bool = True) -> Spec:
     layers = _layers(scene.figure)
     # Of a layer that changes frame by frame, few rows are marks at any one time.
     marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
-    if marks > MOST_MARKS:
+    if marks > MAX_MARKS:
         raise HdgramError(
             f"This chart would have {marks:,} marks, and Vega runs out of memory not far past "
-            f"{MOST_MARKS:,}. Lower style(max_points=…), allow a raster, or draw fewer panels."
+            f"{MAX_MARKS:,}. Lower style(max_points=…), allow a raster, or draw fewer panels."
         )
     return _Writer(scene, Store(as_csv=as_csv)).spec()
 

@@ -5,13 +5,13 @@ import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.methods.pca import PCA
+from hdgram.methods.decomposition.pca import PCA
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Cube, Touring
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.sheet import MarkContext, Panel
 from hdgram.scene.spacing import around, spaced, text_boxes
 from hdgram.scene.text import clean
 from hdgram.steps.fitted import last_projection, loadings
@@ -21,7 +21,7 @@ class Axes(Mark):
     verb = "axes"
     n: int = option(Whole(1, 200), default=8)
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         coordinates, panel = sheet.frame.coordinates, sheet.panel
         if isinstance(coordinates, Touring):
             return _in_tour(sheet, self.n)
@@ -53,7 +53,7 @@ class Axes(Mark):
         ]
 
 
-def _in_tour(sheet: Sheet, count: int) -> list[Layer]:
+def _in_tour(sheet: MarkContext, count: int) -> list[Layer]:
     """The original features if the tour is of their components, and else the principal axes."""
     panel, x = sheet.panel, sheet.at
     if hasattr((fit := last_projection(panel.run)) and fit.method, "components_"):
@@ -84,7 +84,7 @@ def _stretch(arrows: Array, around_origin: Array) -> float:
     return 0.85 * float((room / np.maximum(np.abs(arrows), 1e-12)).min())
 
 
-def _heads(sheet: Sheet, shafts: Layer) -> Layer:
+def _heads(sheet: MarkContext, shafts: Layer) -> Layer:
     assert shafts.rows.to is not None
     tips = sheet.pixels(shafts.rows.to) @ [1, 1j]
     back = np.exp(1j * np.angle(sheet.pixels(shafts.rows.at) @ [1, 1j] - tips))
@@ -93,7 +93,7 @@ def _heads(sheet: Sheet, shafts: Layer) -> Layer:
     return shafts.replaced(rows=Rows(np.tile(shafts.rows.to, (2, 1)), ends))
 
 
-def _beside(sheet: Sheet, origin: Array, tips: Array, texts: pl.Series) -> Rows:
+def _beside(sheet: MarkContext, origin: Array, tips: Array, texts: pl.Series) -> Rows:
     """Names near their tips, as far outwards as there is room."""
     pixels, boxes = sheet.pixels(tips), text_boxes(texts.to_list(), 11)
     choices = np.concatenate([around(pixels, boxes, gap) for gap in (3, 14)], axis=1)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.accuracy import Accuracy
 from hdgram.methods.arrays import Array
-from hdgram.methods.borrowed import guard_for
-from hdgram.methods.folds import FoldModels, Guard, fold_numbers
-from hdgram.methods.models import model_name, predictor
+from hdgram.methods.sklearn_adapter import guard_for
+from hdgram.methods.supervised.accuracy import Accuracy
+from hdgram.methods.supervised.folds import FoldModels, Guard, fold_numbers
+from hdgram.methods.supervised.models import model_name, predictor
 from hdgram.methods.workers import Workers
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
@@ -18,7 +18,7 @@ from hdgram.scene.marks.mark import PageMark, framewise, stacked
 from hdgram.scene.model import Layer
 from hdgram.scene.outlines import regions
 from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import Paint, Sheet
+from hdgram.scene.sheet import MarkContext, Paint
 from hdgram.steps.predict import MODEL
 from hdgram.steps.subjects import subject_codes
 
@@ -31,7 +31,7 @@ class Boundary(PageMark):
     classifier: Any = option(MODEL, compares=True)
     target: Any = option(ColumnOrVector(key=True), default=None)
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         coordinates, color = sheet.frame.coordinates, self._classes(sheet)
         is_tour = isinstance(coordinates, Touring)
         is_unsliced = isinstance(coordinates, Touring) and (
@@ -82,10 +82,10 @@ class Boundary(PageMark):
         planes = (anchor + (page - anchor @ frame) @ frame.T for frame in coordinates.bases)
         return [framewise(list(map(layer, planes)))]
 
-    def _target(self, sheet: Sheet) -> Any:
+    def _target(self, sheet: MarkContext) -> Any:
         return sheet.panel.run.context.color if self.target is None else self.target
 
-    def _classes(self, sheet: Sheet) -> Encoded:
+    def _classes(self, sheet: MarkContext) -> Encoded:
         panel, color = sheet.panel, sheet.panel.channels.get("color")
         target, shown = self._target(sheet), panel.run.context.color
         differs = target is None or (
@@ -100,7 +100,7 @@ class Boundary(PageMark):
 
 
 def _held_out(
-    sheet: Sheet, model: Any, x: Array, y: Array, subjects: Array | None, guard: Guard
+    sheet: MarkContext, model: Any, x: Array, y: Array, subjects: Array | None, guard: Guard
 ) -> list[str]:
     """A flexible model fences off any classes, so say how it does on rows that it has not seen."""
     rows = sheet.panel.rng().permutation(len(y))[:_JUDGED_ROWS]

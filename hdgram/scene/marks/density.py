@@ -11,7 +11,7 @@ from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 from hdgram.scene.outlines import simplified
 from hdgram.scene.scales import span
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.scene.text import percent
 from hdgram.steps.catalog import require_use
 
@@ -27,7 +27,7 @@ class Density(PageMark):
         require_use(self, "bins", "kind", ("histogram",))
         require_use(self, "bandwidth", "kind", ("smooth",))
 
-    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
+    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
         coordinates, panel = sheet.frame.coordinates, sheet.panel
         groups = [(own, paint) for own, paint in sheet.color_groups() if len(own) > 1]
         if lone := len(page) - sum(len(own) for own, _ in groups):
@@ -56,7 +56,7 @@ class Density(PageMark):
         ]
         return [Layer("path", stacked(parts), panel.ink(), 0.9, 1.3, reaches=True)]
 
-    def _profile_axis(self, sheet: Sheet) -> Axis:
+    def _profile_axis(self, sheet: MarkContext) -> Axis:
         """The span to estimate over. The plot's own widens to hold the curve, so would not do."""
         axis = sheet.frame.coordinates.x
         if axis.fixed or sheet.frame.coordinates.frames:

@@ -11,9 +11,9 @@ from hdgram.records.record import option
 from hdgram.scene.channels import ColorText
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
-MOST_EDGES = 100_000
+MAX_EDGES = 100_000
 
 
 class _Pairs(Kind):
@@ -24,7 +24,7 @@ class _Pairs(Kind):
             pairs = np.asarray(value)
         except ValueError:
             return False
-        return pairs.shape[1:] == (2,) and pairs.dtype.kind in "iu" and len(pairs) <= MOST_EDGES
+        return pairs.shape[1:] == (2,) and pairs.dtype.kind in "iu" and len(pairs) <= MAX_EDGES
 
     def freeze(self, value: Any, where: str) -> tuple[tuple[int, int], ...]:
         return tuple(map(tuple, np.asarray(value).tolist()))
@@ -43,7 +43,7 @@ class Edges(Mark):
     def reads_features(self) -> bool | None:
         return None if self.pairs else True
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         panel = sheet.panel
         a, b = (self._given(sheet) if self.pairs else _closest(sheet)).T
         at = sheet.everything.at
@@ -51,7 +51,7 @@ class Edges(Mark):
         opacity = float(np.interp(np.log10(len(a) + 1), [1.5, 3.5], [0.8, 0.25]).round(2))
         return [Layer("segment", Rows(at[a], at[b]), ink, opacity, self.width)]
 
-    def _given(self, sheet: Sheet) -> Array:
+    def _given(self, sheet: MarkContext) -> Array:
         """Input row numbers as rows of the table, without pairs that have an end not drawn."""
         panel, pairs = sheet.panel, np.array(self.pairs)
         count = panel.table.input_rows() if panel.table.input_rows else int(panel.ids.max()) + 1
@@ -65,12 +65,12 @@ class Edges(Mark):
         return places[pairs][(places[pairs] >= 0).all(axis=1)]
 
 
-def _closest(sheet: Sheet) -> Array:
+def _closest(sheet: MarkContext) -> Array:
     """Every pair at the least distance in the first features, which is a polytope's edges."""
-    from hdgram.methods.closest import closest_pairs
+    from hdgram.methods.neighbors.closest_pairs import closest_pairs
 
     table = sheet.panel.table
     x = dense(sheet.panel.input_features().read(table.in_memory().frame))
-    pairs = closest_pairs(x if len(sheet.members) == len(x) else x[sheet.members], MOST_EDGES)
+    pairs = closest_pairs(x if len(sheet.members) == len(x) else x[sheet.members], MAX_EDGES)
     sheet.panel.note("edges join the closest pairs in the original features")
     return sheet.members[pairs]

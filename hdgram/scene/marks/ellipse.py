@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.gaussian import Gaussian
+from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Touring
@@ -13,7 +13,7 @@ from hdgram.scene.marks.mark import Mark, stacked
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.reference import Reference, reference_gaussian
 from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import Paint, Sheet
+from hdgram.scene.sheet import MarkContext, Paint
 from hdgram.scene.text import percent
 
 
@@ -23,7 +23,7 @@ class Ellipse(Mark):
     level: float = option(Number(0.01, 0.9999), default=0.95, compares=True)
     reference: Any = option(Reference(), default=None)
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         coordinates, dims = sheet.frame.coordinates, sheet.at.shape[1]
         if "log" in (coordinates.x.kind, coordinates.y.kind):
             raise HdgramError(
@@ -62,7 +62,7 @@ def ellipsoid(gaussian: Gaussian, paint: Paint, level: float) -> Rows:
     )
 
 
-def _mixture(sheet: Sheet) -> list[tuple[Gaussian, Paint]] | None:
+def _mixture(sheet: MarkContext) -> list[tuple[Gaussian, Paint]] | None:
     """The fitted components, if the colours are a mixture's clusters in the space being drawn."""
     panel = sheet.panel
     color = panel.channels.get("color")
@@ -84,7 +84,7 @@ def _mixture(sheet: Sheet) -> list[tuple[Gaussian, Paint]] | None:
     ]
 
 
-def framed(sheet: Sheet, gaussian: Gaussian) -> Gaussian:
+def framed(sheet: MarkContext, gaussian: Gaussian) -> Gaussian:
     """A Gaussian in the features' units, in the coordinate system's own."""
     scale = np.broadcast_to(sheet.frame.radius, len(gaussian.mean))
     mean = sheet.frame.inside(gaussian.mean[None])[0]

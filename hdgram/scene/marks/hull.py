@@ -9,7 +9,7 @@ from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
 
 class Hull(PageMark):
@@ -17,7 +17,7 @@ class Hull(PageMark):
     is_ground = True
     opacity: float = option(Number(0, 1), default=0.12)
 
-    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
+    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
         pixels = sheet.frame.coordinates.pixels(page, 1, 1)
         outlines = [
             paint.path(page[own[hull.vertices]])
@@ -26,7 +26,7 @@ class Hull(PageMark):
         ]
         return [Layer("polygon", stacked(outlines), sheet.panel.ink(), self.opacity, 1.2)]
 
-    def cube_layers(self, sheet: Sheet) -> list[Layer]:
+    def cube_layers(self, sheet: MarkContext) -> list[Layer]:
         parts = []
         for own, paint in sheet.color_groups():
             if (hull := _hull(at := sheet.at[own])) is not None:

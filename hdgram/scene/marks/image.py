@@ -11,7 +11,7 @@ from hdgram.scene import palettes
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer
 from hdgram.scene.pictures import data_url
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.scene.spacing import spaced
 
 
@@ -23,7 +23,7 @@ class Image(Mark):
     def reads_features(self) -> bool:
         return True
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         panel, table = sheet.panel, sheet.panel.table.in_memory()
         # Datasets of different widths have the same pixels only once they are aligned.
         versions = [panel.input_features(), *table.history[1:]]

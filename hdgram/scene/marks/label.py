@@ -14,11 +14,11 @@ from hdgram.scene.coordinates import Flat
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.scales import Categories
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.scene.spacing import around, spaced, text_boxes
 from hdgram.scene.text import as_text
 
-_MOST_TRIED = 3_000
+_MAX_TRIED = 3_000
 _LONGEST = 40
 
 
@@ -29,7 +29,7 @@ class Label(Mark):
     centers: bool | None = option(Flag(), default=None)
     size: float | None = option(Number(4, 72), default=None)
 
-    def texts(self, sheet: Sheet) -> pl.Series:
+    def texts(self, sheet: MarkContext) -> pl.Series:
         """A label, or null, for every row of the table."""
         text = as_text(sheet.panel.table.column(self.column, original=True))
         short = pl.when(pl.first().str.len_chars() > _LONGEST).then(
@@ -37,7 +37,7 @@ class Label(Mark):
         )
         return text.to_frame().select(short.otherwise(pl.first()).replace("", None)).to_series()
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         texts, at = self.texts(sheet)[sheet.members], sheet.at
         named = np.flatnonzero(texts.is_not_null().to_numpy())
         texts, at = texts[named], at[named]
@@ -52,7 +52,7 @@ class Label(Mark):
         order = np.argsort(
             -np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1), kind="stable"
         )
-        order = order[:: len(order) // _MOST_TRIED + 1]
+        order = order[:: len(order) // _MAX_TRIED + 1]
         gap = np.sqrt(sheet.point_size()) / 2 + 1.5
         boxes = text_boxes(texts[order].to_list(), size)
         choices = around(pixels[order], boxes, 0 if centers else gap)

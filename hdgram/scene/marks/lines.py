@@ -13,7 +13,7 @@ from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.paths import joined, timeline_of
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
 _DOTTED_ROWS = 40
 
@@ -28,13 +28,13 @@ class Lines(Mark):
     color: str | None = option(ColorText(), default=None)
     opacity: float | None = option(Number(0, 1), default=None)
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         timeline = timeline_of(sheet.panel, self.by, self.on, self.verb)
         timeline.require_no_repeat(self.verb)
         rows = joined(sheet, timeline)
         return [self.layer(sheet, rows), *lone_points(sheet, rows)]
 
-    def layer(self, sheet: Sheet, rows: Rows) -> Layer:
+    def layer(self, sheet: MarkContext, rows: Rows) -> Layer:
         if self.color:
             rows = rows.replaced(channels={k: v for k, v in rows.channels.items() if k != "color"})
         weight = np.log10(max(sheet.crowd, 1))
@@ -50,7 +50,7 @@ class Lines(Mark):
         )
 
 
-def lone_points(sheet: Sheet, rows: Rows) -> list[Layer]:
+def lone_points(sheet: MarkContext, rows: Rows) -> list[Layer]:
     """Points for what segments cannot show: a path of one row, or the colour of a last row."""
     assert rows.path is not None
     color = rows.channels.get("color")

@@ -9,7 +9,7 @@ from hdgram.methods.arrays import Array
 from hdgram.records.record import Record
 from hdgram.scene.coordinates import Cube, Touring
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
 
 class Mark(Record):
@@ -18,10 +18,10 @@ class Mark(Record):
     #: Whether it goes beneath the default points.
     is_ground: ClassVar[bool] = False
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         raise NotImplementedError
 
-    def drawn(self, sheet: Sheet) -> list[Layer]:
+    def drawn(self, sheet: MarkContext) -> list[Layer]:
         """The layers, once the panel has noted whether they show anything."""
         layers, panel = self.layers(sheet), sheet.panel
         (panel.applied if any(len(layer.rows) for layer in layers) else panel.empty).add(self.verb)
@@ -31,14 +31,14 @@ class Mark(Record):
 class PageMark(Mark):
     """A mark worked out from where rows fall on the page. In a tour, that is frame by frame."""
 
-    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
+    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
         """The layers for `sheet.members` at these (n, 2) positions: always equally many."""
         raise NotImplementedError
 
-    def cube_layers(self, sheet: Sheet) -> list[Layer]:
+    def cube_layers(self, sheet: MarkContext) -> list[Layer]:
         raise HdgramError(f"{self.verb}() draws in two dimensions. Use reduce(dims=2), or tour().")
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         coordinates, at = sheet.frame.coordinates, sheet.at
         if isinstance(coordinates, Cube):
             return self.cube_layers(sheet)

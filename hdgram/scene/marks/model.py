@@ -9,7 +9,7 @@ from hdgram.records.kinds import Choice, Either, Whole
 from hdgram.records.record import option
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.steps.chain import Chain, OtherSpec
 from hdgram.steps.reduce import METHODS, Reduce
 from hdgram.steps.runner import Run
@@ -23,7 +23,7 @@ class Model(Mark):
     def reads_features(self) -> bool:
         return True
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         from hdgram.methods.tours.hexmesh import HexMesh
 
         panel, run = sheet.panel, self._run(sheet)
@@ -53,7 +53,7 @@ class Model(Mark):
         sheet.notes.append(f"wireframe: {name}, RMS error {error:.3g}")
         return [Layer("segment", Rows(start, end), panel.theme.ink, 0.75, 1)]
 
-    def _run(self, sheet: Sheet) -> Run:
+    def _run(self, sheet: MarkContext) -> Run:
         run, given = sheet.panel.run, self.embedding
         if isinstance(given, str):
             return run.then(Reduce(method=given))
@@ -65,7 +65,7 @@ class Model(Mark):
             or (
                 run.table.input_rows
                 and other.table.input_rows
-                and run.survey.data.has_rows_of(origins[1])
+                and run.profile.data.has_rows_of(origins[1])
             )
         ):
             raise HdgramError(

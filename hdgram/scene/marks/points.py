@@ -6,7 +6,7 @@ from hdgram.scene.channels import ColorText
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.raster import raster
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
 
 class Points(Mark):
@@ -16,7 +16,7 @@ class Points(Mark):
     color: str | None = option(ColorText(), default=None)
     opacity: float | None = option(Number(0, 1), default=None)
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         if not sheet.rastered:
             return [self.layer(sheet, sheet.rows)]
         # The sample stays, unseen, to answer the pointer and to carry the legend.
@@ -28,7 +28,7 @@ class Points(Mark):
             hidden.replaced(rows=hidden.rows.replaced(channels=shown)),
         ]
 
-    def layer(self, sheet: Sheet, rows: Rows) -> Layer:
+    def layer(self, sheet: MarkContext, rows: Rows) -> Layer:
         own = {name for name in self.options if getattr(self, name) is not None}
         if own & rows.channels.keys():
             rows = rows.replaced(channels={k: v for k, v in rows.channels.items() if k not in own})

@@ -9,13 +9,13 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 
 
 class Swarm(Points):
     verb = "swarm"
 
-    def layers(self, sheet: Sheet) -> list[Layer]:
+    def layers(self, sheet: MarkContext) -> list[Layer]:
         frame = sheet.frame
         kinds = [axis.kind == "category" for axis in (frame.coordinates.x, frame.coordinates.y)]
         if sum(kinds) != 1:

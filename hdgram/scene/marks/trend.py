@@ -8,7 +8,7 @@ from hdgram.records.kinds import Choice, Number
 from hdgram.records.record import option
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.steps.catalog import require_use
 
 
@@ -20,8 +20,8 @@ class Trend(PageMark):
     def check_comparison(self) -> None:
         require_use(self, "span", "method", ("lowess",))
 
-    def page_layers(self, sheet: Sheet, page: Array) -> list[Layer]:
-        from hdgram.methods.smoothing import lowess
+    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
+        from hdgram.methods.stats.smoothing import lowess
 
         coordinates = sheet.frame.coordinates
         if "category" in (coordinates.x.kind, coordinates.y.kind):

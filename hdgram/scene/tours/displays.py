@@ -21,9 +21,9 @@ from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
 from hdgram.scene.placement import XY, categorical, place_features
 from hdgram.scene.scales import Encoded, Scale
 from hdgram.scene.scatter import Scatter
-from hdgram.scene.sheet import Paint, Panel, Sheet
+from hdgram.scene.sheet import MarkContext, Paint, Panel
 from hdgram.scene.tours.guides import loadings_plot, trace_plot, with_passengers
-from hdgram.scene.tours.record import Tour
+from hdgram.scene.tours.options import TourOptions
 from hdgram.scene.tours.route import ANOMALY_LEVEL, route
 from hdgram.scene.views import parallel
 from hdgram.scene.views.animate import Animate, Spin
@@ -33,14 +33,14 @@ from hdgram.steps.standardize import dominance
 _EYE_DISTANCE = 4.0
 
 
-def tour_figure(tour: Tour, panel: Panel) -> Figure:
-    return Stage(tour, panel).figure()
+def tour_figure(tour: TourOptions, panel: Panel) -> Figure:
+    return TourStage(tour, panel).figure()
 
 
-class Stage:
+class TourStage:
     """A tour's route, and its rows centred and scaled into the unit ball, which no view leaves."""
 
-    def __init__(self, tour: Tour, panel: Panel) -> None:
+    def __init__(self, tour: TourOptions, panel: Panel) -> None:
         self.tour, self.route = tour, route(tour, panel.run, panel.variant)
         self.panel = self._with_anomalies(panel)
         self.placement = place_features(panel.table)
@@ -241,7 +241,7 @@ class Stage:
 class _Plane(Scatter):
     """Any marks, on two axes of the tour's view."""
 
-    def __init__(self, stage: Stage, panel: Panel, **display: object) -> None:
+    def __init__(self, stage: TourStage, panel: Panel, **display: object) -> None:
         super().__init__(panel, stage.placement)
         self.stage, self.display, self.dims = stage, display, 2
 
@@ -254,7 +254,7 @@ class _Plane(Scatter):
         coordinates = stage.base.replaced(x=x, y=y, **self.display)
         return Frame(coordinates, width, height, stage.centre, stage.radius, stage.placement.axes)
 
-    def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+    def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
         layers, stage = super().layers(sheet)[0], self.stage
         if stage.route.reference is None:
             return layers, None
@@ -268,7 +268,7 @@ class _Plane(Scatter):
 class _Line(_Plane):
     """A 1-D tour: densities, or dots in a band for each colour."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: TourStage) -> None:
         super().__init__(stage, stage.panel)
         self.dims, self.bases = 1, with_passengers(stage.bases, 1)
         self.marks = [
@@ -303,7 +303,7 @@ class _Line(_Plane):
         is_rug = any(isinstance(mark, Density) for mark in self.marks)
         return np.column_stack([self.stage.at, luck * (0.08 if is_rug else 1)])
 
-    def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+    def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
         def fitted(layer: Layer) -> Layer:
             if layer.shape != "polygon" or not len(layer.rows):
                 return layer

@@ -1,91 +1,12 @@
-"""`tour`: the record, and the kinds of its options."""
+"""The `tour` verb."""
 
-from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
-import polars as pl
-
-from hdgram.errors import HdgramError
-from hdgram.records.columns import Column, ColumnOrVector
-from hdgram.records.kinds import Choice, Either, Flag, Number, Numbers, Whole
-from hdgram.records.record import option
 from hdgram.scene.model import Figure
-from hdgram.scene.reference import Reference
 from hdgram.scene.sheet import Panel
-from hdgram.scene.views.animate import SECONDS
-from hdgram.scene.views.view import View
-from hdgram.steps.catalog import check_method_options, entry, require_use
-from hdgram.steps.reduce import INDEX
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Need
-
-KINDS = {
-    "grand": entry("grand tour", "", "start"),
-    "little": entry("little tour", ""),
-    "local": entry("local tour", "", "start"),
-    "radial": entry("radial tour", "", "start variable"),
-    "planned": entry("planned tour", "", "path"),
-    "guided": entry("guided tour", "", "start index target penalty"),
-    "anomaly": entry("anomaly tour", "", "start reference"),
-}
-MOST_FEATURES = 256
-MOST_FRAMES = 5_000
+from hdgram.scene.tours.options import TourOptions
 
 
-class Tour(View):
+class Tour(TourOptions):
     verb = "tour"
-    kind: str = option(Choice(*KINDS), default="grand", compares=True)
-    dims: int = option(Whole(1, 8), default=2)
-    start: Any = option(Numbers(1, 2), default=None)
-    variable: str | None = option(Column(key=False), default=None, compares=True)
-    path: Any = option(Numbers(3), default=None)
-    index: Any = option(INDEX, default=None, compares=True)
-    target: Any = option(ColumnOrVector(key=True), default=None)
-    penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
-    reference: pl.DataFrame | Mapping[str, Any] | None = option(Reference(), default=None)
-    interpolate: str | None = option(Choice("geodesic", "givens"), default=None, compares=True)
-    frames: int | None = option(Whole(2, MOST_FRAMES), default=None)
-    duration: float | None = option(SECONDS, default=None)
-    slice: bool | float = option(Either(Flag(), Number(0.001, 1)), default=False, compares=True)
-    anchor: Any = option(Numbers(1), default=None)
-    sage: bool | float = option(Either(Flag(), Number(0.01, 100)), default=False, compares=True)
-
-    def check_comparison(self) -> None:
-        check_method_options(self, KINDS, key="kind")
-        require_use(self, "target", "index", ("lda", "pda"))
-        require_use(self, "penalty", "index", ("pda",))
-
-    def check(self) -> None:
-        needed = {"radial": "variable", "planned": "path", "anomaly": "reference"}.get(self.kind)
-        if needed and getattr(self, needed) is None:
-            raise HdgramError(f"tour({self.kind!r}) needs {needed}=.")
-        if (self.slice or self.sage) and self.width != 2:
-            raise HdgramError("slice= and sage= are for tours in two dimensions. Set dims=2.")
-
-    @property
-    def width(self) -> int:
-        """The view's dimensions, which a planned path has of its own."""
-        return (
-            np.shape(self.path)[2]
-            if self.kind == "planned" and self.path is not None
-            else self.dims
-        )
-
-    def completed(self, run: Run) -> Run:
-        run.require_shared_columns("tour()")
-        run = run.meeting(Need.COMPLETE_ROWS)
-        if not self.width < (count := len(run.table.features.names)) <= MOST_FEATURES:
-            fix = (
-                "Add reduce(dims=20) before it"
-                if count > self.width
-                else "Lower dims, or draw them as they are"
-            )
-            raise HdgramError(
-                f"A tour in {self.width}-D takes {self.width + 1} to {MOST_FEATURES} features, "
-                f"and there are {count:,}. {fix}."
-            )
-        return run.scaled()
 
     def figure(self, panel: Panel) -> Figure:
         from hdgram.scene.tours.displays import tour_figure

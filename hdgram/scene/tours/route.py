@@ -9,8 +9,8 @@ import numpy as np
 
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.methods.arrays import Array, dense
-from hdgram.methods.gaussian import Gaussian
-from hdgram.methods.pca import PCA
+from hdgram.methods.decomposition.pca import PCA
+from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.methods.tours.frames import (
     Geodesic,
     Leg,
@@ -22,23 +22,20 @@ from hdgram.methods.tours.frames import (
 )
 from hdgram.methods.tours.indices import Anomaly, Index
 from hdgram.methods.tours.search import held_out_accuracy, index_name, make_index, search
-from hdgram.records.record import fingerprint
 from hdgram.scene.marks.mark import Mark, PageMark
 from hdgram.scene.model import FRAME_RATE
-from hdgram.scene.panels import with_implied_tour
 from hdgram.scene.reference import reference_gaussian
-from hdgram.scene.tours.record import KINDS, MOST_FRAMES, Tour
-from hdgram.steps.chain import Chain, Variant
+from hdgram.scene.tours.options import KINDS, MAX_FRAMES, TourOptions
+from hdgram.steps.chain import Variant
 from hdgram.steps.featurewise import observed
 from hdgram.steps.reduce import class_codes
 from hdgram.steps.runner import Run
-from hdgram.steps.step import Step
 from hdgram.steps.subjects import subject_codes
 
 #: Radians a second.
 SPEED = 0.8
 _USUAL_SECONDS = 15
-_MOST_STOPS = 300
+_MAX_STOPS = 300
 ANOMALY_LEVEL = 0.95
 
 
@@ -67,24 +64,12 @@ class Route:
         return order, int(forward[-1]), self.seconds * len(order) / len(forward)
 
 
-def route(tour: Tour, run: Run, variant: Variant) -> Route:
+def route(tour: TourOptions, run: Run, variant: Variant) -> Route:
     return _Router(tour, run, variant).route()
 
 
-def frames_of(chain: Chain) -> Array:
-    variants = chain.variants()
-    tours = {
-        fingerprint(tuple(r for r in v.records if isinstance(r, Step | Tour))) for v in variants
-    }
-    run = chain.run(variants[0], chain.claims())
-    variant = with_implied_tour(variants[0], run)
-    if (tour := variant.last(Tour)) is None or len(tours) > 1:
-        raise HdgramError("path() needs a chain with one tour(), and no lists among its steps.")
-    return route(tour, tour.completed(run), variant).frames
-
-
 class _Router:
-    def __init__(self, tour: Tour, run: Run, variant: Variant) -> None:
+    def __init__(self, tour: TourOptions, run: Run, variant: Variant) -> None:
         self.tour, self.run, self.rng = tour, run, np.random.default_rng(run.seed)
         x = dense(run.table.matrix())
         self.seen = observed(x)
@@ -117,7 +102,7 @@ class _Router:
     ) -> Route:
         walk = Walk(legs)
         seconds = max(walk.length / speed, 1)
-        count = self.tour.frames or min(MOST_FRAMES, round(seconds * self.rate))
+        count = self.tour.frames or min(MAX_FRAMES, round(seconds * self.rate))
         note = KINDS[self.tour.kind].label + (f" ({detail})" if detail else "")
         return Route(walk.frames(count, closed=closed), seconds, closed, note, **more)
 
@@ -147,16 +132,16 @@ class _Router:
         )
         stops = [self._home()]
         length = 0.0
-        while len(stops) < 3 or (length < wanted - 2 and len(stops) < _MOST_STOPS):
+        while len(stops) < 3 or (length < wanted - 2 and len(stops) < _MAX_STOPS):
             stops.append(random_frames(self.rng, 1, self.p, self.d)[0])
             length += float(np.linalg.norm(Geodesic(*stops[-2:]).angles))
         return self._walked(legs_through(stops, self.interpolate, closed=True))
 
     def _little(self) -> Route:
-        if (count := math.comb(self.p, self.d)) > _MOST_STOPS:
+        if (count := math.comb(self.p, self.d)) > _MAX_STOPS:
             raise HdgramError(
                 f"A little tour of {self.p} features has {count:,} stops, "
-                f"and the limit is {_MOST_STOPS}. Choose fewer features."
+                f"and the limit is {_MAX_STOPS}. Choose fewer features."
             )
         stops = [np.eye(self.p)[:, axes] for axes in itertools.combinations(range(self.p), self.d)]
         return self._walked(legs_through(stops, self.interpolate, closed=True))
@@ -185,13 +170,13 @@ class _Router:
     def _planned(self) -> Route:
         stops = self._checked(np.array(self.tour.path), "path")
         steps = np.linalg.norm(np.roll(stops, -1, axis=0) - stops, axis=(1, 2))
-        if len(stops) > _MOST_STOPS or (
+        if len(stops) > _MAX_STOPS or (
             len(stops) > 2 and steps[:-1].max() < 0.3 and not self.tour.frames
         ):
             # These are a tour's own frames, to be replayed as they are.
             closed = bool(steps[-1] <= 1.5 * steps[:-1].max())
             return Route(
-                stops[:MOST_FRAMES],
+                stops[:MAX_FRAMES],
                 max(1, steps[:-1].sum() / SPEED),
                 closed,
                 KINDS["planned"].label,

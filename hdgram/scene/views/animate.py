@@ -14,11 +14,11 @@ from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer, Motion, Rows
 from hdgram.scene.paths import joined, timeline_of, unbroken
-from hdgram.scene.sheet import Sheet
+from hdgram.scene.sheet import MarkContext
 from hdgram.scene.text import MISSING, as_text, clean
 
 SECONDS = Number(0.1, 3_600)
-MOST_TICKS = 200_000
+MAX_TICKS = 200_000
 #: With more paths than this, tails would bury the heads.
 _TAILED_PATHS = 80
 
@@ -43,14 +43,14 @@ class Animate(Record):
         usual = 3 * (motion.ticks - 1) if motion.eased else np.clip(motion.ticks / 3, 4, 10)
         return self.duration or round(float(usual), 1)
 
-    def played(self, sheet: Sheet, marks: list[Mark]) -> tuple[list[Layer], Motion]:
+    def played(self, sheet: MarkContext, marks: list[Mark]) -> tuple[list[Layer], Motion]:
         """The marks' layers. Points, lines and labels move; the others describe all times."""
         lines = next((mark for mark in marks if isinstance(mark, Lines)), Lines())
         timeline = timeline_of(sheet.panel, self.by or lines.by, self.on or lines.on, self.verb)
         times = readouts(timeline, sheet.panel.table.seconds)
-        if not 1 < len(times) <= MOST_TICKS:
+        if not 1 < len(times) <= MAX_TICKS:
             raise HdgramError(
-                f"animate() takes 2 to {MOST_TICKS:,} distinct times, "
+                f"animate() takes 2 to {MAX_TICKS:,} distinct times, "
                 f"and there are {len(times):,}. "
                 "Choose another on=, or change their number with resample() or aggregate()."
             )
@@ -87,7 +87,7 @@ class Animate(Record):
 
     def _trajectories(
         self,
-        sheet: Sheet,
+        sheet: MarkContext,
         timeline: Timeline,
         rows: Rows,
         points: Points,
@@ -109,7 +109,7 @@ class Animate(Record):
         ]
 
 
-def _following(sheet: Sheet, heads: Layer, label: Label) -> Layer:
+def _following(sheet: MarkContext, heads: Layer, label: Label) -> Layer:
     assert heads.rows.ids is not None
     places = np.searchsorted(sheet.panel.ids, heads.rows.ids)
     rows = heads.rows.replaced(
@@ -143,7 +143,7 @@ def readouts(timeline: Timeline, seconds: frozenset[str]) -> pl.Series:
     ).to_series()
 
 
-def readout(sheet: Sheet, times: pl.Series) -> Layer:
+def readout(sheet: MarkContext, times: pl.Series) -> Layer:
     """The current time, in the plot's top right corner."""
     corner = sheet.from_pixels(np.array([[sheet.frame.width - 8, sheet.frame.height - 14]]))
     rows = Rows(corner.repeat(len(times), 0), tick=np.arange(len(times)), text=times)

@@ -23,7 +23,7 @@ from hdgram.scene.views.view import View
 from hdgram.steps.chain import Chain
 from hdgram.steps.factors import FEATURES
 
-MOST_FEATURES = 2_000
+MAX_FEATURES = 2_000
 #: With more cells than this, the map is one picture.
 _VECTOR_CELLS = 5_000
 _LONGEST_SIDE = 900
@@ -64,14 +64,14 @@ class Correlations(View):
     def _ordered(self, panel: Panel) -> tuple[pl.Series, pl.Series, Array]:
         from scipy.cluster.hierarchy import leaves_list
 
-        from hdgram.methods.correlation import correlations, similar_together
+        from hdgram.methods.stats.correlation import correlations, similar_together
 
         table, against = panel.table, self.against
         across = against.feature_names() if isinstance(against, Chain) else against or ()
         down = [name for name in table.features.names if name not in set(across)]
-        if not 0 < len(down) <= MOST_FEATURES or len(across) > MOST_FEATURES:
+        if not 0 < len(down) <= MAX_FEATURES or len(across) > MAX_FEATURES:
             raise HdgramError(
-                f"correlations() draws 1 to {MOST_FEATURES:,} features, "
+                f"correlations() draws 1 to {MAX_FEATURES:,} features, "
                 f"and there are {len(down):,}. Use factors(), or choose fewer."
             )
 

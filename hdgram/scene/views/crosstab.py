@@ -20,7 +20,7 @@ from hdgram.scene.text import clean, distinct_labels
 from hdgram.scene.views.view import View
 from hdgram.steps.runner import Run
 
-MOST_CATEGORIES = 100
+MAX_CATEGORIES = 100
 
 
 class Crosstab(View):
@@ -38,9 +38,9 @@ class Crosstab(View):
     def figure(self, panel: Panel) -> Figure:
         columns = [panel.table.column(column, original=True) for column in (self.a, self.b)]
         for column in columns:
-            if not 0 < (count := column.n_unique()) <= MOST_CATEGORIES:
+            if not 0 < (count := column.n_unique()) <= MAX_CATEGORIES:
                 raise HdgramError(
-                    f"crosstab() takes 1 to {MOST_CATEGORIES} categories, "
+                    f"crosstab() takes 1 to {MAX_CATEGORIES} categories, "
                     f"and {column.name!r} has {count:,}."
                 )
         down, across = map(Categories.of, columns)

@@ -9,8 +9,8 @@ import polars as pl
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import dense
-from hdgram.methods.scaling import Unit
-from hdgram.methods.summaries import Moments
+from hdgram.methods.stats.scaling import Unit
+from hdgram.methods.stats.summaries import Moments
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
 from hdgram.scene import palettes
@@ -25,9 +25,9 @@ from hdgram.steps.runner import Run
 from hdgram.steps.step import Fit, Outcome, Step
 
 #: The chart holds every cell, to work out the features' statistics for any brush.
-MOST_CELLS = 200_000
-MOST_MOVING = 1_000
-MOST_FEATURES = 20_000
+MAX_CELLS = 200_000
+MAX_MOVING = 1_000
+MAX_FEATURES = 20_000
 _GROUNDS = {False: ("#eef5fc", "#fdf9e3"), True: ("#19232f", "#29261a")}
 
 
@@ -75,9 +75,9 @@ class Dual(View):
         first = first or next((s for s in reversed(stages) if isinstance(s.step, Reduce)), None)
         table = first.before if first else panel.table
         names = table.features.names
-        if len(names) > MOST_FEATURES or table.height != panel.table.height:
+        if len(names) > MAX_FEATURES or table.height != panel.table.height:
             raise HdgramError(
-                f"dual() takes up to {MOST_FEATURES:,} features, "
+                f"dual() takes up to {MAX_FEATURES:,} features, "
                 "and no step that drops rows after reduce()."
             )
         x = Unit().fit_transform(dense(table.matrix()))
@@ -98,7 +98,7 @@ class Dual(View):
             if own.any()
         ]
         assert items.brushable is not None and items.brushable.ids is not None
-        if x.size <= MOST_CELLS and len(x) <= RASTER_ROWS and len(names) <= MOST_MOVING:
+        if x.size <= MAX_CELLS and len(x) <= RASTER_ROWS and len(names) <= MAX_MOVING:
             drawn = np.searchsorted(panel.ids, items.brushable.ids)
             summary = Rows(x[drawn], ids=items.brushable.ids, origin=panel.origin)
             layers.insert(
@@ -107,8 +107,8 @@ class Dual(View):
             note = "brush items: lines lead to the selection's mean and sd"
         else:
             note = (
-                f"a brush moves the features only up to {MOST_CELLS:,} cells, "
-                f"{RASTER_ROWS:,} rows and {MOST_MOVING:,} features"
+                f"a brush moves the features only up to {MAX_CELLS:,} cells, "
+                f"{RASTER_ROWS:,} rows and {MAX_MOVING:,} features"
             )
         panel.note(note)
         axes = (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.limits import MOST_PANELS
+from hdgram.limits import MAX_PANELS
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Many, Scalar, Whole
@@ -25,10 +25,10 @@ class Facet(Record):
     def split(self, panel: Panel, rows: Array) -> dict[str, Array]:
         """Each facet's title and rows."""
         values = panel.table.column(self.column, original=True).gather(rows)
-        if (count := values.n_unique()) > MOST_PANELS:
+        if (count := values.n_unique()) > MAX_PANELS:
             raise HdgramError(
                 f"facet({values.name!r}) would draw {count:,} panels, and the limit is "
-                f"{MOST_PANELS}. Use color(), or group the values with with_columns()."
+                f"{MAX_PANELS}. Use color(), or group the values with with_columns()."
             )
         categories = Categories.of(values, self.order)
         codes = categories.encode(values)

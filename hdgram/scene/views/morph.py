@@ -13,7 +13,7 @@ from hdgram.scene.model import Figure, Layer, Motion
 from hdgram.scene.placement import Placement
 from hdgram.scene.scales import span
 from hdgram.scene.scatter import Scatter, placement_of
-from hdgram.scene.sheet import Panel, Sheet
+from hdgram.scene.sheet import MarkContext, Panel
 from hdgram.scene.text import clean
 from hdgram.scene.views.animate import Animate, readout
 
@@ -34,7 +34,7 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
     first.note("embeddings turned and scaled to match; positions between them mean nothing")
 
     class Morph(Scatter):
-        def layers(self, sheet: Sheet) -> tuple[list[Layer], Motion | None]:
+        def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
             count, drawn = len(stops), sheet.drawn
             rows = sheet.everything.take(drawn.repeat(count)).replaced(
                 at=sheet.frame.inside(stops[:, drawn].swapaxes(0, 1).reshape(-1, len(axes))),

@@ -19,9 +19,9 @@ from hdgram.scene.sheet import Panel
 from hdgram.scene.views.facet import Facet
 from hdgram.scene.views.view import View
 
-MOST_AXES = 500
-MOST_SPLOM_AXES = 12
-_MOST_VERTICES = 60_000
+MAX_AXES = 500
+MAX_SPLOM_AXES = 12
+_MAX_VERTICES = 60_000
 
 
 class Parallel(View):
@@ -29,7 +29,7 @@ class Parallel(View):
     scale: str | None = option(Choice("each", "shared"), default=None, compares=True)
 
     def figure(self, panel: Panel) -> Figure:
-        _require_width(panel, self.verb, MOST_AXES)
+        _require_width(panel, self.verb, MAX_AXES)
         placement, space = place_features(panel.table), panel.table.space
         x, count = placement.at, len(placement.axes)
         is_shared = self.scale == "shared" or (
@@ -62,9 +62,7 @@ class Parallel(View):
 
 def sampled_lines(panel: Panel, members: Array, axes: int) -> Array:
     panel.applied.update(("parallel", "max_points"))
-    drawn = fair_sample(
-        panel, members, panel.style.max_points or min(3_000, _MOST_VERTICES // axes)
-    )
+    drawn = fair_sample(panel, members, panel.style.max_points or min(3_000, _MAX_VERTICES // axes))
     note_sample(panel, len(drawn), len(members))
     return drawing_order(panel, drawn)
 
@@ -114,7 +112,7 @@ class Splom(View):
     verb = "splom"
 
     def figure(self, panel: Panel) -> Figure:
-        _require_width(panel, self.verb, MOST_SPLOM_AXES)
+        _require_width(panel, self.verb, MAX_SPLOM_AXES)
         if panel.variant.last(Facet):
             raise HdgramError("splom() cannot be faceted. Use color(), or filter() and `|`.")
         whole = place_features(panel.table)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.errors import HdgramError, unknown
-from hdgram.limits import MOST_PANELS
+from hdgram.limits import MAX_PANELS
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
 from hdgram.scene.coordinates import Axis, Flat
@@ -33,16 +33,16 @@ class Profile(View):
     def completed(self, run: Run) -> Run:
         while any(isinstance(stage.step, Dimensions) for stage in run.stages):
             run = run.undone()
-        return run.meeting(Need.FEATURES)
+        return run.ensure(Need.FEATURES)
 
     def figure(self, panel: Panel) -> Figure:
         table = panel.table
         names = self.factors or [
             name for name in table.features.names if name in table.space.factors
         ]
-        if not 0 < len(names) <= MOST_PANELS:
+        if not 0 < len(names) <= MAX_PANELS:
             raise HdgramError(
-                f"profile() draws 1 to {MOST_PANELS} factors, and there are {len(names)}. "
+                f"profile() draws 1 to {MAX_PANELS} factors, and there are {len(names)}. "
                 "Add factors(), or name some."
             )
         for name in set(names) - table.space.factors.keys():
@@ -55,7 +55,7 @@ class Profile(View):
 
 
 def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
-    from hdgram.methods.statistics import describe
+    from hdgram.methods.stats.distributions import describe
 
     members, count = panel.table.space.factors[factor], len(_SHOWN)
     statistics = describe(panel.table.viewing([*members, factor]).matrix())

@@ -6,7 +6,7 @@ import polars as pl
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import by_rows
-from hdgram.methods.quality import MEASURES, quality
+from hdgram.methods.manifold.quality import MEASURES, quality
 from hdgram.records.kinds import Choice, Many, Whole
 from hdgram.records.record import option
 from hdgram.scene import palettes
@@ -38,7 +38,7 @@ class Scree(View):
         if run.stages and isinstance(run.stages[-1].step, Reduce):
             return run.undone()
         run.require_shared_columns("scree()")
-        return run.meeting(Reduce().suited(run.table).need())
+        return run.ensure(Reduce().suited(run.table).need())
 
     def figure(self, panel: Panel) -> Figure:
         steps = panel.variant.all(Step)
@@ -65,7 +65,7 @@ class Scree(View):
 
     def _curves(self, panel: Panel, reduce: Reduce) -> dict[str, Array]:
         # Judging needs complete rows, even where the method does not.
-        run = panel.run if reduce.takes_pairs else panel.run.meeting(Need.COMPLETE_ROWS)
+        run = panel.run if reduce.takes_pairs else panel.run.ensure(Need.COMPLETE_ROWS)
         run = run.ready_for(reduce)
         reduce, x = reduce.resolved(run.table, run.context), run.table.values()
         seen = observed(x)

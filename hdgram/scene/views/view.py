@@ -23,7 +23,7 @@ class View(Record):
     def completed(self, run: Run) -> Run:
         """The run with the steps that this view needs."""
         run.require_shared_columns(f"{self.verb}()")
-        return run.meeting(Need.FEATURES)
+        return run.ensure(Need.FEATURES)
 
     def figure(self, panel: Panel) -> Figure:
         raise NotImplementedError
@@ -39,7 +39,7 @@ class Brush(Record):
 def in_view(run: Run) -> Run:
     """The run with a PCA added, if it has more features than a scatter can show."""
     run.require_shared_columns("Drawing")
-    run = run.meeting(Need.FEATURES)
+    run = run.ensure(Need.FEATURES)
     if len(run.table.features.names) <= 3 and not run.table.space.distances:
         return run
     return run.then(Reduce(dims=min(2, run.table.height)), implied=True)

@@ -1,0 +1,40 @@
+"""A private copy of a matrix of numbers, dense or sparse."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.limits import require_memory
+from hdgram.methods.arrays import Matrix, is_sparse
+from hdgram.methods.batches import copied
+
+
+def private_matrix(values: Any) -> Matrix:
+    if is_sparse(values):
+        from scipy.sparse import csr_array
+
+        matrix = csr_array(_checked_copy(values))
+        matrix.sum_duplicates()
+        return matrix
+    if isinstance(values, np.ma.MaskedArray):
+        values = np.ma.filled(values.astype(np.result_type(values.dtype, 0.0)), np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind not in "iubf":
+        raise HdgramError(f"hd() takes matrices of real numbers, not {array.dtype}.")
+    return copied(array, array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float)
+
+
+def _checked_copy(sparse: Any) -> Any:
+    """SciPy trusts a matrix's indices, and would read or write beyond its memory."""
+    job = f"Numbering the rows and columns of a matrix of shape {sparse.shape}"
+    require_memory(16 * sparse.shape[0] + 200 * sparse.shape[-1], job, "Check its shape")
+    try:
+        copy = sparse.copy()
+        if hasattr(copy, "check_format"):
+            copy.check_format(full_check=True)
+    except ValueError as error:
+        raise HdgramError(f"The sparse matrix is damaged: {error}.") from None
+    if copy.dtype.kind not in "iubf" or copy.ndim != 2:
+        raise HdgramError(f"hd() takes 2-D sparse matrices of real numbers, not {copy.dtype}.")
+    return copy

@@ -1,0 +1,160 @@
+"""A mixture of Gaussians by EM, from a k-means start, for features of about unit spread."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from hdgram.limits import require_memory
+from hdgram.methods.arrays import Array, spans
+from hdgram.methods.cluster.kmeans import KMeans
+from hdgram.methods.workers import Workers
+
+_MAX_PASSES = 100
+#: The passes end when the mean log-likelihood gains less than this.
+_TOLERANCE = 1e-3
+_LEAST_VARIANCE = 1e-6
+_PIECE_CELLS = 60_000
+
+
+class _Components(NamedTuple):
+    weights: Array
+    means: Array
+    #: Matrices, or their diagonals.
+    covariances: Array
+
+
+class Mixture:
+    """`covariance` is full, tied, diag or spherical. Up to 1,000 rows, the best of three starts."""
+
+    def __init__(self, k: int, covariance: str, seed: int, units: Array) -> None:
+        """`units` are those that the features were divided by."""
+        self.k, self.covariance, self.seed, self.units = k, covariance, seed, units
+        self.covariance_type = "full" if covariance in ("full", "tied") else "diag"
+
+    def fit_predict(self, x: Array) -> Array:
+        n, p = x.shape
+        if self.covariance_type == "full":
+            job = f"A mixture of {self.k} Gaussians in {p:,} features"
+            require_memory(48 * self.k * p**2, job, "Use covariance='diag', add reduce('pca')")
+        # Scaling hides clusters that set a feature's spread, and units hide those of a small one.
+        views = [x] if self.units.max() < 1.5 * self.units.min() else [x * self.units, x]
+        count = 3 if n <= 1_000 else 1
+        starts = [
+            KMeans(self.k, self.seed + s, 1).fit_predict(v) for v in views for s in range(count)
+        ]
+        pieces = _pieces(x)
+        with Workers(most=max(len(pieces), 1 + (p > 50))) as workers:
+            if len(starts) > count:
+                starts.sort(key=lambda labels: -self._run_em(pieces, labels, workers, 2)[0])
+            runs = [self._run_em(pieces, labels, workers) for labels in starts[:count]]
+        self._fitted = max(runs, key=lambda run: run[0])[1]
+        _, self.means_, self.covariances_ = self._fitted
+        self._likelihood, labels = self._judge(pieces)
+        return labels
+
+    def predict(self, x: Array) -> Array:
+        return self._judge(_pieces(x))[1]
+
+    def bic(self, x: Array) -> float:
+        """Of the rows that `fit_predict` was given."""
+        k, p = self.means_.shape
+        each = p * (p + 1) // 2
+        spreads = {"full": k * each, "tied": each, "diag": k * p, "spherical": k}[self.covariance]
+        return float((spreads + k * p + k - 1) * np.log(len(x)) - 2 * self._likelihood)
+
+    def _judge(self, pieces: list[Array]) -> tuple[float, Array]:
+        """The log-likelihood, and each row's likeliest component."""
+        with Workers(most=len(pieces)) as workers:
+            found = workers.map(_Density(self._fitted).shares, pieces)
+        return sum(own for own, _ in found), np.concatenate([s.argmax(axis=0) for _, s in found])
+
+    def _run_em(
+        self, pieces: list[Array], labels: Array, workers: Workers, passes: int = _MAX_PASSES
+    ) -> tuple[float, _Components]:
+        members = labels == np.arange(self.k)[:, None]
+        shares = np.split(
+            members.astype(float), np.cumsum([piece.shape[1] for piece in pieces])[:-1], axis=1
+        )
+        means = sum(own @ piece.T for own, piece in zip(shares, pieces, strict=True))
+        means = means / np.maximum(members.sum(axis=1), 1)[:, None]
+        fitted, likelihood = self._best(means, pieces, shares, workers), -np.inf
+        for _ in range(passes):
+            found = workers.map(_Density(fitted).shares, pieces)
+            fitted = self._best(fitted.means, pieces, [own for _, own in found], workers)
+            previous, likelihood = likelihood, sum(own for own, _ in found) / len(labels)
+            if abs(likelihood - previous) < _TOLERANCE:
+                break
+        return likelihood, fitted
+
+    def _best(
+        self, means: Array, pieces: list[Array], shares: list[Array], workers: Workers
+    ) -> _Components:
+        """The components that are likeliest, given each row's share in each."""
+        is_full, p = self.covariance_type == "full", means.shape[1]
+
+        def moments(k: int) -> tuple[float, Array, Array]:
+            size, sums, products = 1e-15, np.zeros(p), np.zeros((p, p) if is_full else p)
+            for piece, own in zip(pieces, shares, strict=True):
+                if 2 * len(near := np.flatnonzero(own[k] > 1e-14)) < piece.shape[1]:
+                    piece, roots = piece.take(near, axis=1), np.sqrt(own[k, near])
+                else:
+                    roots = np.sqrt(own[k])
+                away = piece - means[k, :, None]
+                away *= roots
+                size, sums = size + roots @ roots, sums + away @ roots
+                products += away @ away.T if is_full else np.vecdot(away, away)
+            shift = sums / size
+            # Rounding must not leave a feature's variance below what the others imply of it.
+            products *= 1 + 1e-12 * (np.eye(p) if is_full else 1)
+            return (
+                size,
+                means[k] + shift,
+                products / size - (np.outer(shift, shift) if is_full else shift**2),
+            )
+
+        sizes, centres, spreads = map(
+            np.array, zip(*workers.map(moments, range(self.k)), strict=True)
+        )
+        weights = sizes / sizes.sum()
+        if self.covariance == "tied":
+            spreads[:] = np.tensordot(weights, spreads, 1)
+        if self.covariance == "spherical":
+            spreads[:] = spreads.mean(axis=1, keepdims=True)
+        return _Components(
+            weights, centres, spreads + _LEAST_VARIANCE * (np.eye(p) if is_full else 1)
+        )
+
+
+def _pieces(x: Array) -> list[Array]:
+    """Some rows at a time, as (features, rows), which keeps NumPy's inner loops long."""
+    cuts = spans(len(x), max(1_000, _PIECE_CELLS // x.shape[1]))
+    return [np.array(x[span].T, float, order="C") for span in cuts]
+
+
+class _Density:
+    def __init__(self, components: _Components) -> None:
+        weights, self._means, covariances = components
+        if covariances.ndim == 3:
+            from scipy.linalg.lapack import dtrtri
+
+            roots = np.linalg.cholesky(covariances)
+            self._whiten = [partial(np.matmul, dtrtri(root, lower=1)[0]) for root in roots]
+            widths = np.diagonal(roots, axis1=1, axis2=2)
+        else:
+            widths = np.sqrt(covariances)
+            self._whiten = [partial(np.multiply, 1 / own[:, None]) for own in widths]
+        self._heights = np.log(weights) - np.log(np.sqrt(2 * np.pi) * widths).sum(axis=1)
+
+    def shares(self, piece: Array) -> tuple[float, Array]:
+        """The rows' log-likelihood, and as (components, rows) each one's share of each."""
+        logs = np.empty((len(self._means), piece.shape[1]))
+        for out, whiten, mean in zip(logs, self._whiten, self._means, strict=True):
+            white = whiten(piece - mean[:, None])
+            np.einsum("ij,ij->j", white, white, out=out)
+        logs *= -0.5
+        logs += self._heights[:, None]
+        logs -= (tops := logs.max(axis=0))
+        # Far smaller shares would be subnormal, which is slow.
+        totals = np.exp(np.maximum(logs, -100, out=logs), out=logs).sum(axis=0)
+        return float(tops.sum() + np.log(totals).sum()), np.divide(logs, totals, out=logs)

@@ -1,0 +1,1 @@
+"""Linear reductions: components, factors and parts."""

@@ -1,0 +1,99 @@
+"""Principal axes by Lanczos iteration (ARPACK), for a sparse matrix or a very large one.
+
+A block method takes fewer passes, but OpenBLAS gains too little from a block of vectors.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    as_lines,
+    is_by_columns,
+    is_sparse,
+    spans,
+    sum_of_squares,
+)
+from hdgram.methods.stats.summaries import rough_centre
+from hdgram.methods.workers import Workers
+
+_PIECE_BYTES = 1 << 20
+_PIECE_NONZEROS = 1 << 19
+
+
+class Leading(NamedTuple):
+    mean: Array
+    #: Each axis's sum of squares, and that of all.
+    squares: Array
+    axes: Array
+    total: float
+
+
+class _Piece(NamedTuple):
+    lines: Matrix
+    #: Of each feature, and of all squares.
+    sums: Array
+    squares: float
+
+
+def lanczos_axes(x: Matrix, dims: int, tolerance: float) -> Leading:
+    """Each product takes a piece there and back while it is in cache, and so reads `x` once."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    centre = np.zeros(x.shape[1]) if is_sparse(x) else rough_centre(x).astype(float)
+    (n, p), kept = x.shape, max(20, min(4 * dims, 2 * dims + 20))
+    # Turned over, the iteration finds the scores, and they give the axes.
+    turned = is_by_columns(x) or (is_sparse(x) and (p - n) * kept > x.nnz)
+    with Workers() as workers:
+        pieces = _pieces(x, centre, turned, workers)
+        lines, sums, squares = zip(*pieces, strict=True)
+        offset = (np.concatenate(sums) if turned else sum(sums)) / n
+        total = sum(squares) - n * (offset @ offset)
+        if total <= 1e-15 * sum(squares):  # no variance
+            return Leading(centre + offset, np.zeros(dims), np.eye(dims, p), 0)
+        pairs = [(piece, piece.T) for piece in lines]
+        shares = [pairs[part :: workers.count] for part in range(workers.count)]
+
+        def times(vector: Array) -> Array:
+            v = vector.ravel() - (vector.mean() if turned else 0)
+            image: Array = np.sum(workers.map(lambda share: _through(share, v), shares), axis=0)
+            # Dividing by the total, since ARPACK's tolerance has an absolute floor.
+            return (image - (image.mean() if turned else n * (offset @ v) * offset)) / total
+
+        side = n if turned else p
+        values, vectors = eigsh(
+            LinearOperator((side, side), times, dtype=float), dims, which="LA", tol=tolerance,
+            ncv=min(kept, side), v0=np.random.default_rng(0).normal(size=side), rng=0,
+        )  # fmt: skip
+        values, axes = np.maximum(values[::-1], 0) * total, vectors.T[::-1]
+        if turned:
+            scores = np.ascontiguousarray((axes - axes.mean(axis=1, keepdims=True)).T)
+            loadings = np.vstack(workers.map(lambda piece: piece @ scores, lines))
+            axes = np.linalg.qr(loadings).Q.T
+    return Leading(centre + offset, values, axes, total)
+
+
+def _pieces(x: Matrix, centre: Array, turned: bool, workers: Workers) -> list[_Piece]:
+    lines, is_moved = as_lines(x) if turned else x, centre.any()
+    count, side = lines.shape
+
+    def piece(span: slice) -> _Piece:
+        own = lines[span]
+        own = own - (centre[span, None] if turned else centre) if is_moved else own
+        own = own.astype(float, copy=False)
+        sums = own @ np.ones(side) if turned else np.ones(own.shape[0]) @ own
+        squares = own.data @ own.data if is_sparse(own) else sum_of_squares(own)
+        return _Piece(own, sums, squares)
+
+    size = max(_PIECE_BYTES // 8 // side, 4)
+    size = _PIECE_NONZEROS * count // (x.nnz + 1) if is_sparse(x) else size
+    return workers.map(piece, spans(count, size))
+
+
+def _through(pairs: list[tuple[Matrix, Matrix]], vector: Array) -> Array:
+    image = np.zeros(len(vector))
+    for piece, back in pairs:
+        image += back.dot(piece.dot(vector))
+    return image

@@ -1,0 +1,169 @@
+"""Principal components, by whichever route suits the shape of the data."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hdgram.limits import memory_limit
+from hdgram.methods.arrays import (
+    Array,
+    Matrix,
+    dense,
+    is_sparse,
+    peak_signs,
+)
+from hdgram.methods.batches import Batches, InMemory, by_pieces
+from hdgram.methods.decomposition.lanczos import lanczos_axes
+from hdgram.methods.method import Method, ScoringMethod, StreamingMethod, require_components
+from hdgram.methods.stats.summaries import CrossProducts
+from hdgram.methods.workers import Workers
+
+#: With more rows and features than this, Lanczos iteration beats a full cross-product.
+DIRECT_SIDE = 1_500
+
+
+class PCA(StreamingMethod):
+    """Projects onto the `dims` directions of greatest variance, or onto all for `dims=None`.
+
+    Each component's largest loading is positive. If `rough`, iteration may mix components whose
+    variances differ by a few percent. Telling those apart takes long, and seldom matters.
+    """
+
+    crosses_features = any_layout = True
+
+    def __init__(self, dims: int | None = 2, *, rough: bool = False) -> None:
+        self.dims, self.tolerance = dims, 1e-2 if rough else 1e-10
+
+    def fit(self, x: Matrix) -> Self:
+        dims, side = self._checked_dims(*x.shape), min(x.shape)
+        if (is_sparse(x) or side > _longest_direct_side(dims)) and dims < side // 4:
+            return self._keep(x.shape[0], *lanczos_axes(x, dims, self.tolerance))
+        x = dense(x)
+        return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
+
+    def fit_batches(self, batches: Batches) -> Self:
+        scatter = batches.map_reduce(CrossProducts.of)
+        dims = self._checked_dims(scatter.count, len(scatter.mean))
+        squares, axes = leading_eigenpairs(scatter.products, dims)
+        if _lost_in_rounding(squares):
+            root = batches.map_reduce(lambda x: _Root.of(x - scatter.mean)).triangle
+            squares, axes = _leading_singular_pairs(root, dims)
+        return self._keep(scatter.count, scatter.mean, squares, axes, np.trace(scatter.products))
+
+    def transform(self, x: Array) -> Array:
+        # Centring first costs a copy, and matters only when the offset dwarfs the spread.
+        precision = np.finfo(x.dtype).eps * np.abs(self.mean_).max()
+        axes = self.components_.T.astype(x.dtype)
+        enough = 1e-5 if x.dtype == np.float32 else 1e-11
+        if is_sparse(x):
+            return x @ axes - self.mean_ @ axes
+        if precision < enough * np.sqrt(self.explained_variance_[-1]):
+            return by_pieces(lambda rows: rows @ axes, x, self.dims_) - self.mean_ @ axes
+        return by_pieces(lambda rows: (rows - self.mean_) @ self.components_.T, x, self.dims_)
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return scores @ self.components_ + self.mean_
+
+    def _checked_dims(self, rows: int, features: int) -> int:
+        require_components("PCA", self.dims or 0, rows, features)
+        return self.dims or min(rows, features)
+
+    def _fit_wide(self, x: Array, dims: int) -> Self:
+        mean = x.mean(axis=0, dtype=np.float64)
+        centred = x - mean
+        gram = centred @ centred.T
+        squares, left = leading_eigenpairs(gram, dims)
+        # Centred, n rows span n − 1 axes. An nth holds nothing, and need only stand square to them.
+        real = max(1, min(dims, len(x) - 1))
+        if _lost_in_rounding(squares[:real]):
+            squares, axes = _leading_singular_pairs(centred, dims)
+        else:
+            axes, squares[real:] = left[:real] @ centred / np.sqrt(squares[:real])[:, None], 0
+            axes = np.vstack([axes, _square_to(axes)]) if real < dims else axes
+        return self._keep(len(x), mean, squares, axes, np.trace(gram))
+
+    def _keep(self, rows: int, mean: Array, squares: Array, axes: Array, total: float) -> Self:
+        self.mean_, self.dims_ = mean, len(axes)
+        self.components_ = axes * peak_signs(axes)[:, None]
+        self.explained_variance_ = squares / max(rows - 1, 1)
+        self.explained_variance_ratio_ = squares / total if total > 0 else squares * 0
+        return self
+
+
+class AfterPCA(ScoringMethod):
+    """A method that needs a dense matrix, given the leading components of a sparse one."""
+
+    def __init__(self, dims: int, make: Callable[[], Method]) -> None:
+        self._pca, self._method = PCA(dims, rough=True), make()
+
+    def fit_transform(self, x: Matrix) -> Array:
+        return self._method.fit_transform(self._pca.fit_transform(x))
+
+    def transform(self, x: Matrix) -> Array:
+        return self._method.transform(self._pca.transform(x))
+
+
+def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """The largest eigenvalues of a symmetric matrix, none below zero, and their vectors as rows."""
+    if len(matrix) > 300 and count < len(matrix) // 20 and (size := np.abs(np.diag(matrix)).max()):
+        from scipy.sparse.linalg import eigsh
+
+        start = np.random.default_rng(0).normal(size=len(matrix))
+        # Woken for so little, BLAS's threads would spin on, and slow the pass that follows.
+        with Workers() if len(matrix) <= DIRECT_SIDE else nullcontext():
+            values, vectors = eigsh(matrix / size, count, which="LA", v0=start, rng=0)
+        values *= size
+    else:
+        values, vectors = np.linalg.eigh(matrix)
+    return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
+
+
+def _longest_direct_side(dims: int) -> float:
+    """Past the first ten axes, each costs the iteration three more passes over the rows."""
+    return min(DIRECT_SIDE * max(dims / 10, 1), (memory_limit() / 100) ** 0.5)
+
+
+def covariance_sketch(x: Array) -> Array:
+    """Rows with the mean and the cross-products of `x`: twice its width of them, if that is few."""
+    if len(x) <= 3 * x.shape[1]:
+        return x
+    scatter = InMemory(x.astype(float, copy=False)).map_reduce(CrossProducts.of)
+    lengths = np.sqrt(np.maximum(np.diag(scatter.products), 0))
+    units = np.where(lengths > 0, lengths, 1)
+    squares, axes = np.linalg.eigh(scatter.products / units / units[:, None])
+    root = np.sqrt(np.maximum(squares, 0) / 2)[:, None] * axes.T * lengths
+    return np.vstack([root, -root]) + scatter.mean
+
+
+def _square_to(axes: Array) -> Array:
+    other: Array = np.random.default_rng(0).normal(size=len(axes[0]))
+    for _ in range(2):  # the second pass takes out the first one's rounding
+        other -= (axes @ other) @ axes
+    return other / np.linalg.norm(other)
+
+
+def _leading_singular_pairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    _, singular, axes = np.linalg.svd(matrix, full_matrices=False)
+    return singular[:count] ** 2, axes[:count]
+
+
+def _lost_in_rounding(squares: Array) -> bool:
+    """Cross-products square the condition number, which blurs very small components."""
+    return bool(squares[-1] <= 1e-6 * squares[0])
+
+
+@dataclass(frozen=True)
+class _Root:
+    """The R of a QR factorisation, which has the singular values of the rows that it sums up."""
+
+    triangle: Array
+
+    @classmethod
+    def of(cls, x: Array) -> "_Root":
+        return cls(np.asarray(np.linalg.qr(x, mode="r")))
+
+    def __add__(self, other: "_Root") -> "_Root":
+        return _Root.of(np.vstack([self.triangle, other.triangle]))

@@ -1,0 +1,67 @@
+"""Sparse PCA: the rows as scores of unit length times loadings, with a lasso on the loadings."""
+
+from typing import Self
+
+import numpy as np
+
+from hdgram.methods.arrays import Array, peak_signs, sum_of_squares
+from hdgram.methods.batches import by_pieces
+from hdgram.methods.decomposition.pca import PCA, covariance_sketch
+from hdgram.methods.method import Method, require_components
+from hdgram.methods.workers import Workers
+
+_TOLERANCE = 1e-8
+#: Steadies the scores where loadings overlap or vanish.
+_RIDGE = 0.01
+
+
+class SparsePCA(Method):
+    label, any_layout = "sparse PCA", True
+
+    def __init__(self, dims: int = 2, alpha: float = 1, max_iter: int = 1000) -> None:
+        self.dims, self.alpha, self.max_iter = dims, alpha, max_iter
+        self.details_: list[str] = []
+
+    def fit(self, x: Array) -> Self:
+        require_components(self.label, self.dims, *x.shape)
+        rows = covariance_sketch(x)
+        start = PCA(self.dims).fit(rows)
+        self.mean_ = start.mean_
+        with Workers(most=2 if rows.size > 10_000 else 1):  # too small for BLAS's threads
+            loadings = self._loadings(rows - self.mean_, start.components_)
+        loadings = loadings[np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")]
+        lengths = np.linalg.norm(loadings, axis=1)
+        self.components_ = (
+            loadings * (peak_signs(loadings) / np.where(lengths, lengths, 1))[:, None]
+        )
+        overlaps = self.components_ @ self.components_.T + _RIDGE * np.eye(self.dims)
+        self._weights = np.linalg.solve(overlaps, self.components_).T
+        return self
+
+    def transform(self, x: Array) -> Array:
+        return by_pieces(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
+
+    def inverse_transform(self, scores: Array) -> Array:
+        return scores @ self.components_ + self.mean_
+
+    def _loadings(self, x: Array, axes: Array) -> Array:
+        """Each component's loadings and then its scores are made best, given all else."""
+        scores = axes @ x.T
+        lengths = np.linalg.norm(scores, axis=1, keepdims=True)
+        scores, loadings = scores / np.where(lengths, lengths, 1), axes * lengths
+        total, cost = sum_of_squares(x), np.inf
+        for _ in range(self.max_iter):
+            overlaps, pulls = scores @ scores.T, scores @ x
+            for k in np.flatnonzero(np.diag(overlaps)):
+                free = pulls[k] - overlaps[k] @ loadings + overlaps[k, k] * loadings[k]
+                loadings[k] = (free - np.clip(free, -self.alpha, self.alpha)) / overlaps[k, k]
+            misfit = total + np.vdot(overlaps @ loadings - 2 * pulls, loadings)
+            previous, cost = cost, misfit / 2 + self.alpha * np.abs(loadings).sum()
+            if previous - cost <= _TOLERANCE * abs(cost):
+                return loadings
+            overlaps, pulls = loadings @ loadings.T, loadings @ x.T
+            for k in np.flatnonzero(np.diag(overlaps)):
+                scores[k] += (pulls[k] - overlaps[k] @ scores) / overlaps[k, k]
+                scores[k] /= max(np.linalg.norm(scores[k]), 1)
+        self.details_.append("not converged")
+        return loadings

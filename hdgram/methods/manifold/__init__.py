@@ -1,0 +1,1 @@
+"""Nonlinear embeddings, from distances or from the graph of neighbours."""

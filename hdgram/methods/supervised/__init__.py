@@ -1,0 +1,1 @@
+"""Predictors, and their accuracy on held-out rows."""
