@@ -35,6 +35,15 @@ class Chart(Verbs):
             return NotImplemented
         return Layout(Composition.of(self._plan, "&", other._plan))
 
+    def pipe(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+        """Call `function(spec, …)`, so that verbs which you often use together read as one.
+
+        >>> def mapped(spec, column):
+        ...     return spec.normalize().reduce().color(column)
+        >>> chart = hd(datasets.wine()).pipe(mapped, "cultivar").ellipse()
+        """
+        return function(self, *arguments, **options)
+
     @verb
     def brush(self) -> Self:
         """Let the reader drag a rectangle in any panel, and mark the same rows in all of them.

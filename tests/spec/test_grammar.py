@@ -239,3 +239,9 @@ def test_filter_sees_current_values_and_replaced_ones():
 def test_a_failing_expression_names_its_step():
     with pytest.raises(HdgramError, match=r"filter\("):
         hd(datasets.iris()).filter(pl.col("petal_length").str.len_chars() > 1).collect()
+
+
+def test_pipe_puts_a_function_in_the_chain():
+    spec = hd(datasets.iris())
+    piped = spec.pipe(lambda own, method, dims: own.reduce(method, dims), "pca", dims=3)
+    assert piped.collect().equals(spec.reduce("pca", 3).collect())

@@ -1,4 +1,7 @@
-"""Procrustes maps, and the template that hyperalignment and SRM iterate them towards."""
+"""Orthogonal Procrustes (Schönemann, 1966), hyperalignment (Haxby and others, 2011) and SRM.
+
+SRM is the deterministic one of Chen and others (2015). Both iterate the maps towards a template.
+"""
 
 from dataclasses import dataclass, replace
 

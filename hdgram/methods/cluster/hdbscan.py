@@ -1,4 +1,4 @@
-"""HDBSCAN. The spanning tree, which takes nearly all the time, is found here."""
+"""HDBSCAN (Campello, Moulavi and Sander, 2013). Its costly spanning tree is found here."""
 
 import numpy as np
 from scipy.sparse import csr_array

@@ -1,4 +1,4 @@
-"""Scores that are high for unusual rows."""
+"""Outlier scores: Mahalanobis distance, and the local outlier factor (Breunig and others, 2000)."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Ward's agglomerative clustering, by chains of nearest neighbours."""
+"""Ward's agglomerative clustering (1963), by the nearest-neighbour chain algorithm."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""Principal components from the inner products between rows, and kernel PCA."""
+"""Principal components from inner products: kernel PCA (Schölkopf, Smola and Müller, 1998)."""
 
 from collections.abc import Callable
 from typing import Any, Self

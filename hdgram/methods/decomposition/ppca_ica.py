@@ -1,4 +1,4 @@
-"""Probabilistic PCA and ICA, which both go by way of the principal components."""
+"""Probabilistic PCA (Tipping and Bishop, 1999) and FastICA (Hyvärinen, 1999), both from PCA."""
 
 import numpy as np
 

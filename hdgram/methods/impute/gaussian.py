@@ -1,4 +1,4 @@
-"""EM for one multivariate Gaussian, with a ridge prior on its covariance."""
+"""EM for one Gaussian (Dempster, Laird and Rubin, 1977), with a ridge prior on its covariance."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Chained regressions: each feature's gaps are predicted from the others, round after round."""
+"""Chained regressions, as in MICE (van Buuren and Groothuis-Oudshoorn, 2011), without draws."""
 
 from typing import NamedTuple
 

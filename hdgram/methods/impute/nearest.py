@@ -1,4 +1,4 @@
-"""Fill each gap from the nearest rows that have that feature."""
+"""Gaps filled from the nearest rows that have the feature (Troyanskaya and others, 2001)."""
 
 from typing import Self
 

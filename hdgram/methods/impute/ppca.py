@@ -1,4 +1,4 @@
-"""Probabilistic PCA by variational EM, which needs no features-by-features matrix."""
+"""Probabilistic PCA (Tipping and Bishop, 1999) by variational EM, with no p × p matrix."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Classical MDS: coordinates whose inner products best match those that the distances imply."""
+"""Classical MDS (Torgerson, 1952): the best match to the inner products that distances imply."""
 
 from typing import Any, Self
 

@@ -1,4 +1,8 @@
-"""Reductions that work on the graph of nearest neighbours, besides t-SNE."""
+"""Embeddings of the graph of nearest neighbours.
+
+Isomap (Tenenbaum, de Silva and Langford, 2000), locally linear embedding (Roweis and Saul, 2000),
+Laplacian eigenmaps (Belkin and Niyogi, 2003) and UMAP (McInnes, Healy and Melville, 2018).
+"""
 
 from collections.abc import Callable
 from functools import partial

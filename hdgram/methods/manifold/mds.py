@@ -1,4 +1,4 @@
-"""Stress MDS by majorisation, with Nesterov's momentum and half a distance matrix in float32."""
+"""Stress MDS by SMACOF (de Leeuw, 1977), with Nesterov's momentum, on half a float32 matrix."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""t-SNE from rows to a map: neighbours, affinities, a start, and the schedule of the descent."""
+"""Barnes-Hut t-SNE (van der Maaten, 2014): neighbours, affinities, a start and a schedule."""
 
 from collections.abc import Iterator
 from typing import Any
