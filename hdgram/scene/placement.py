@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.inputs import in_seconds
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
@@ -80,8 +81,9 @@ class Placement:
 def titled(table: Table, column: Any, *, original: bool = False) -> pl.Series:
     """A column or vector, under the name that a reader should see."""
     values = table.column(column, original=original)
-    if values.dtype == pl.Duration:
-        return values.dt.total_seconds(fractional=True).alias(f"{values.name} (s)".strip())
+    if isinstance(values.dtype, pl.Duration):
+        seconds = pl.select(in_seconds(pl.lit(values), values.dtype)).to_series()
+        return seconds.alias(f"{values.name} (s)".strip())
     return (
         values.alias(table.title(column, original=original)) if isinstance(column, str) else values
     )

@@ -10,7 +10,7 @@ import polars as pl
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import ColumnFeatures, SelectedFeatures
-from hdgram.data.inputs import schema_of
+from hdgram.data.inputs import in_seconds, schema_of
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError, counted
@@ -75,8 +75,8 @@ class WithColumns(Step):
 
 def _plain(name: str, dtype: pl.DataType) -> pl.Expr:
     """A new column as it would have come in."""
-    if dtype == pl.Duration:
-        return pl.col(name).dt.total_seconds(fractional=True)
+    if isinstance(dtype, pl.Duration):
+        return in_seconds(pl.col(name), dtype)
     return pl.col(name).cast(pl.Int64) if dtype == pl.Int128 else pl.col(name)
 
 

@@ -78,6 +78,12 @@ def test_a_raster_draws_highlighted_rows_on_top(tmp_path):
     assert (red - green > 100).sum() > 100
 
 
+def test_a_minute_is_sixty_seconds_exactly():
+    minutes = pl.duration(minutes="n", time_unit="ns")
+    frame = pl.DataFrame({"n": [1, 2], "v": [1.0, 2]})
+    assert hd(frame).with_columns(wait=minutes).collect()["wait"].to_list() == [60, 120]
+
+
 def test_a_duration_says_its_unit():
     frame = pl.DataFrame({"wait": [dt.timedelta(hours=1), dt.timedelta(hours=2)], "v": [1.0, 2]})
     assert "wait (s)" in Drawn(hd(frame).xy("wait", "v")).texts("axis-title")
