@@ -56,17 +56,18 @@ def _read(file: File, options: ReadOptions, exclude: Exclusion) -> Input:
     if count * frame.width < MIN_CELLS or dialect.separator not in ",\t" or is_empty:
         raise _NotPlain
     split = split_columns(table, exclude)
+    if not (names := split.frame.collect_schema().names()):
+        raise _NotPlain
     require_room(8 * count * frame.width)
     values = np.empty((count, len(split.matrix_names)))
     is_number = np.isin(frame.columns, split.matrix_names)
     with file.open() as stream:
         deque(itertools.islice(stream, first_line - 1), 0)
         cells, closing = _parse(stream, dialect.separator, is_number, values)
-    names = split.frame.collect_schema().names()
     text = pl.DataFrame({name: cells[j :: len(names)] for j, name in enumerate(names)})
     about = typed(text, options, dialect.separator).frame
     ends = read_text(head + closing, options).table if closing else table
-    if not names or may_end_in_totals(about) or not ends.as_frame().equals(frame):
+    if may_end_in_totals(about) or not ends.as_frame().equals(frame):
         raise _NotPlain
     return replace(split, frame=about, matrix=values[: len(about)], feature_info=ends.feature_info)
 

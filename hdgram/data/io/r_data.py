@@ -13,6 +13,7 @@ from hdgram.data.io.containers import chosen, damage
 from hdgram.data.io.file import File, require_room
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.value_labels import Variable, from_variables
+from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, listing
@@ -248,7 +249,7 @@ def _from_s4(matrix: _Object) -> Matrix:
     parts = (
         (values, (places, matrix.of("j"))) if kind[2] == "T" else (values, places, matrix.of("p"))
     )
-    half: Any = snapshot(build(parts, shape=shape)).matrix
+    half = private_matrix(build(parts, shape=shape))
     if kind[1] == "s":
         return half + half.T - sparse.diags_array(half.diagonal())
     return half + sparse.eye_array(shape[0]) if matrix.of("diag") == ["U"] else half

@@ -16,8 +16,8 @@ from hdgram.data.io.file import File
 from hdgram.data.io.folders import ten_x_samples
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.text import decode
+from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names
-from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError, counted, listing, unknown
 from hdgram.extras import require
 from hdgram.quiet import silenced
@@ -75,7 +75,7 @@ def _from_ten_x_groups(genomes: list[Any], layer: str | None) -> Input:
     matrices, features = [], []
     for group in genomes:
         parts = tuple(group[name][:] for name in ("data", "indices", "indptr"))
-        matrices.append(snapshot(csr_array(parts, shape=tuple(group["shape"][:][::-1]))).matrix)
+        matrices.append(private_matrix(csr_array(parts, shape=tuple(group["shape"][:][::-1]))))
         is_new = "features" in group
         columns = ("features/id", "features/name", "features/feature_type")
         own = [text(group[name]) for name in (columns if is_new else ("genes", "gene_names"))]
@@ -96,7 +96,7 @@ def read_ten_x_folder(folder: Path, options: ReadOptions) -> Input:
 
     about = columns(features)
     named = dict(zip(("id", "name", "type"), about * 2 if len(about) == 1 else about, strict=False))
-    counts = snapshot(matrix_market(matrix).T).matrix
+    counts = private_matrix(matrix_market(matrix).T)
     return _cells(counts, columns(barcodes)[0], pl.DataFrame(named), options.layer)
 
 
