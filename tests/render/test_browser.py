@@ -2,10 +2,10 @@ import datetime as dt
 
 import numpy as np
 import pytest
-from hdgram.render.paint.canvas import Canvas
 from scipy.ndimage import gaussian_filter
 
 from hdgram import datasets, hd, read
+from hdgram.render.paint.canvas import Canvas
 from tests.drawn import Drawn
 from tests.planted import disparity, spread_out
 
