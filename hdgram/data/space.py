@@ -32,5 +32,7 @@ class Space:
     factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: The scaling that `normalize("auto")` chose for each feature.
     scaling: Mapping[str, str] = field(default_factory=dict)
+    #: A column of sentences that was passed over, though only a few labels stand in for it.
+    unread_text: str = ""
     #: For each one-hot encoded column, the features that stand for its categories.
     encoded: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -18,10 +18,17 @@ from hdgram.records.record import option
 from hdgram.steps.step import Context, Fit, Outcome, Step
 
 MAX_CATEGORIES = 5_000
+#: Beside sentences, so few columns are labels of them, and not what the table measures.
+_MAX_LABELS = 3
 
 
 def tells_rows_apart(categories: int, rows: int) -> bool:
     return categories > max(20, rows / 2)
+
+
+def _is_prose(values: pl.Series) -> bool:
+    words = values.head(1_000).cast(pl.String).str.count_matches(r"\w+")
+    return bool((words >= 5).sum() > words.count() / 2)
 
 
 class OneHot(Step):
@@ -61,7 +68,11 @@ class OneHot(Step):
         fit = _Categories(categories)
         note = f"{counted(len(categories), 'column')} one-hot encoded"
         details = tuple(f"left out {name}: it tells most rows apart" for name in skipped)
-        return Outcome(fit.apply(table), fit, (note,), details=details)
+        result = fit.apply(table)
+        if not table.features.names and len(categories) <= _MAX_LABELS:
+            unread = next((name for name in skipped if _is_prose(table.distinct(name))), "")
+            result = result.replaced(space=replace(result.space, unread_text=unread))
+        return Outcome(result, fit, (note,), details=details)
 
     def _skips(self, known: pl.Series, table: Table) -> bool:
         return False

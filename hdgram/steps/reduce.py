@@ -304,6 +304,12 @@ def require_unseen(table: Table, target: Any, who: str) -> None:
 
 
 def _require_unlike_distances(table: Table, dims: int) -> None:
+    if text := table.space.unread_text:
+        labels = ", ".join(map(repr, table.space.encoded))
+        raise HdgramError(
+            f"The table has no numbers, and a map of {labels} would say nothing of the texts in "
+            f"{text!r}. Add vectorize({text!r}), or onehot({labels}) to map those categories."
+        )
     for column, names in table.space.encoded.items():
         if names == table.features.names and len(names) > dims + 1:
             raise HdgramError(

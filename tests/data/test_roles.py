@@ -154,3 +154,17 @@ def test_a_date_that_is_named_as_a_group_is_one_candidate_for_time():
     for name in ("dataset", "session"):
         with pytest.raises(HdgramError, match="Choose with on="):
             hd(table(**{name: days}, time=np.arange(ROWS) // 3)).lines().to_json()
+
+
+def test_the_labels_of_sentences_do_not_stand_in_for_them():
+    texts = {
+        "question": [f"why is my card number {n} not here yet" for n in range(60)],
+        "topic": ["card", "fee", "cash"] * 20,
+        "part": ["train", "test"] * 30,
+    }
+    for spec in (hd(texts), hd(texts).color("topic")):
+        with pytest.raises(HdgramError, match=r"vectorize\('question'\)"):
+            spec.reduce().collect()
+    assert hd(texts).onehot("topic", "part").reduce().to_numpy().shape == (60, 2)
+    names = texts | {"question": [f"person {n}" for n in range(60)]}
+    assert hd(names).reduce().to_numpy().shape == (60, 2)

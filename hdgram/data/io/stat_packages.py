@@ -10,6 +10,7 @@ from hdgram.data.io.file import File, require_room
 from hdgram.data.io.folders import sas_catalogs
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.value_labels import Variable, from_variables
+from hdgram.errors import HdgramError
 from hdgram.extras import require
 from hdgram.records.vectors import as_series
 
@@ -23,9 +24,10 @@ def read_stata(file: File, options: ReadOptions) -> Input:
 
 
 def read_sas(file: File, options: ReadOptions) -> Input:
-    return _read(
-        "SAS", "read_xport" if file.head.startswith(b"HEADER") else "read_sas7bdat", file, options
-    )
+    is_transport = file.head.startswith(b"HEADER")
+    if is_transport and sum(map(len, file.blocks())) % 80:
+        raise HdgramError("it is cut short: a SAS transport file ends with a whole 80-byte record.")
+    return _read("SAS", "read_xport" if is_transport else "read_sas7bdat", file, options)
 
 
 def _read(package: str, function: str, file: File, options: ReadOptions) -> Input:

@@ -184,6 +184,9 @@ def test_sas(tmp_path):
     assert read(FROM_R / "table.sas7bdat").rows() == [(1.5, "x"), (None, "y")]
     pyreadstat.write_xport(SURVEY, tmp_path / "t.xpt")
     np.testing.assert_array_equal(read(tmp_path / "t.xpt").to_numpy(), SURVEY)
+    (tmp_path / "cut.xpt").write_bytes((tmp_path / "t.xpt").read_bytes()[:-30])
+    with pytest.raises(HdgramError, match="cut short"):
+        read(tmp_path / "cut.xpt")
 
 
 @pytest.mark.parametrize("name", ["frame.rds", "tibble.rds"])
