@@ -6,7 +6,7 @@ from pathlib import Path
 import hdgram
 from hdgram.gallery import examples
 from hdgram.gallery.site import thumbnail
-from hdgram.render.png import as_png
+from hdgram.render.raster.png import as_png
 from hdgram.serialize.schema import schema
 from scripts.notebook import notebook
 from scripts.reference import reference

@@ -5,7 +5,7 @@ from typing import Any
 
 from hdgram.render.files import replacing
 from hdgram.render.page import as_page
-from hdgram.render.png import as_png
+from hdgram.render.raster.png import as_png
 from hdgram.render.stills import as_json, convert
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
@@ -16,7 +16,7 @@ def save(scene: Scene, path: Path, scale: float | None, fps: float) -> None:
     suffix = path.suffix.lower()
     with replacing(path) as draft:
         if suffix in (".gif", ".mp4"):
-            from hdgram.render.video import write_video
+            from hdgram.render.raster.video import write_video
 
             write_video(scene, draft, scale, fps)
         else:

@@ -4,7 +4,7 @@ import base64
 import struct
 from typing import Any
 
-from hdgram.render.png import as_png
+from hdgram.render.raster.png import as_png
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
 

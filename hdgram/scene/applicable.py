@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from hdgram.engine.step import Step
 from hdgram.errors import HdgramError, warn
 from hdgram.records.record import Record
 from hdgram.scene.composition import Plan, chains, nodes
+from hdgram.scene.context import Panel
 from hdgram.scene.model import Figure
-from hdgram.scene.sheet import Panel
 from hdgram.scene.style import Style
 from hdgram.scene.views.view import Brush
-from hdgram.steps.step import Step
 
 #: A colour or tooltip may go unshown where no rows are drawn. The rest have errors of their own.
 _ALWAYS = frozenset({"color", "tooltip", "style", "brush", "xy", "animate"})

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from hdgram.data.inputs import Input
+from hdgram.engine.chain import Chain, reads_features
 from hdgram.errors import HdgramError, counted
-from hdgram.scene.alt_text import alt_text
 from hdgram.scene.applicable import Applied, Owners, owners_in
 from hdgram.scene.composition import Composition, Plan, chains, nodes
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.placement import XY
+from hdgram.scene.guides.alt_text import alt_text
 from hdgram.scene.model import Figure, Grid, Plot, Scene
 from hdgram.scene.panels import Computed, Scales, claims_within, view_of
-from hdgram.scene.placement import XY
-from hdgram.scene.scatter import Scatter, placement_of
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales.themes import THEMES
 from hdgram.scene.style import Style
-from hdgram.scene.themes import THEMES
 from hdgram.scene.views.animate import Animate
 from hdgram.scene.views.facet import panel_side, wrapped_columns
+from hdgram.scene.views.scatter import Scatter, placement_of
 from hdgram.scene.views.view import Brush, View
-from hdgram.steps.chain import Chain, reads_features
 
 
 def build(plan: Plan) -> Scene:

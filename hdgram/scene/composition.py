@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from hdgram.engine.chain import Chain
 from hdgram.records.record import Record
-from hdgram.steps.chain import Chain
 
 
 @dataclass(frozen=True)

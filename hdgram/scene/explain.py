@@ -7,11 +7,11 @@ import polars as pl
 from hdgram.data.names import HIDDEN
 from hdgram.data.roles import IS_KEY, IS_LABEL, IS_SHOWN
 from hdgram.data.table import Table
+from hdgram.engine.chain import Chain, Variant
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Step
 from hdgram.errors import counted, listing
 from hdgram.scene.panels import completed, with_implied_tour
-from hdgram.steps.chain import Chain, Variant
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Step
 
 
 def explain(chain: Chain) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from hdgram.methods.arrays import Array
-from hdgram.scene.coordinates import Flat
-from hdgram.scene.scales import Encoded, Scale
-from hdgram.scene.themes import Theme
+from hdgram.scene.coords.systems import Flat
+from hdgram.scene.scales.scale import Encoded, Scale
+from hdgram.scene.scales.themes import Theme
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,25 +12,25 @@ import polars as pl
 from hdgram.data.key_names import PERHAPS_TIMES, is_row_key, spelling
 from hdgram.data.names import DATASET, POSITION
 from hdgram.data.table import Table
+from hdgram.engine.chain import Chain, Variant
+from hdgram.engine.featurewise import observed
+from hdgram.engine.load import Load
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Step
 from hdgram.errors import HdgramError, counted
 from hdgram.records.claims import Claims
 from hdgram.records.record import Record, fingerprint
-from hdgram.scene.channels import Channel, Color, Dash, Encoder
 from hdgram.scene.composition import Plan, chains
+from hdgram.scene.coords.placement import XY, titled
 from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
-from hdgram.scene.palettes import as_hex
-from hdgram.scene.placement import XY, titled
-from hdgram.scene.scales import Encoded
-from hdgram.scene.themes import Theme
+from hdgram.scene.scales.channels import Channel, Color, Dash, Encoder
+from hdgram.scene.scales.palettes import as_hex
+from hdgram.scene.scales.scale import Encoded
+from hdgram.scene.scales.themes import Theme
 from hdgram.scene.tours.record import Tour
 from hdgram.scene.views.view import View, in_view
-from hdgram.steps.chain import Chain, Variant
-from hdgram.steps.featurewise import observed
-from hdgram.steps.load import Load
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Step
 
 
 def claims_within(plan: Plan, chain: Chain) -> Claims:

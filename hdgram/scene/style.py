@@ -5,7 +5,7 @@ from typing import Any
 
 from hdgram.records.kinds import Choice, Flag, Many, Number, Scalar, Text, Whole
 from hdgram.records.record import Record, option
-from hdgram.scene.themes import THEMES
+from hdgram.scene.scales.themes import THEMES
 
 
 class Style(Record):

@@ -8,9 +8,9 @@ import polars as pl
 
 from hdgram.data.examples import Example
 from hdgram.data.source import Source
+from hdgram.engine.chain import Chain
 from hdgram.records.kinds import code
 from hdgram.scene.composition import Composition, Plan
-from hdgram.steps.chain import Chain
 
 _LINE = 88
 _LISTED_VALUES = 200

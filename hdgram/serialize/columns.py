@@ -13,13 +13,13 @@ from hdgram.data.keys import time_candidates
 from hdgram.data.names import DATASET, POSITION
 from hdgram.data.roles import Roles, choose_roles
 from hdgram.data.source import Source
+from hdgram.engine.chain import Chain, reads_features
+from hdgram.engine.step import Step
+from hdgram.engine.subjects import MAX_DISTINCT
 from hdgram.records.expressions import Expression, NamedExpressions, query_of
 from hdgram.records.record import Record
 from hdgram.scene.composition import Plan, chains
-from hdgram.steps.chain import Chain, reads_features
 from hdgram.steps.onehot import tells_rows_apart
-from hdgram.steps.step import Step
-from hdgram.steps.subjects import MAX_DISTINCT
 
 
 def every_chain(plan: Plan) -> Iterator[Chain]:

@@ -15,6 +15,8 @@ from hdgram.data.io import stamp
 from hdgram.data.io.folders import files_of
 from hdgram.data.io.options import IN_MEMORY
 from hdgram.data.source import SEED, Source
+from hdgram.engine.chain import Chain
+from hdgram.engine.step import Step
 from hdgram.errors import HdgramError, UnusedOptionError, unknown, warn
 from hdgram.limits import MAX_PANELS
 from hdgram.records.expressions import Expression, NamedExpressions, SavedSQL
@@ -24,8 +26,6 @@ from hdgram.serialize import FORMAT, LAYOUTS
 from hdgram.serialize.tables import column_from_json, frame_from_json, input_from_json
 from hdgram.serialize.verbs import verbs
 from hdgram.serialize.write import digest
-from hdgram.steps.chain import Chain
-from hdgram.steps.step import Step
 
 MAX_DEPTH = 20
 MAX_VERBS = 1_000

@@ -6,7 +6,7 @@ from importlib import import_module
 from hdgram.records.record import Record
 
 _MODULES = {
-    "scene.channels": "color opacity shape size tooltip",
+    "scene.scales.channels": "color opacity shape size tooltip",
     "scene.marks.axes": "axes",
     "scene.marks.boundary": "boundary",
     "scene.marks.density": "density",
@@ -20,7 +20,7 @@ _MODULES = {
     "scene.marks.points": "points",
     "scene.marks.swarm": "swarm",
     "scene.marks.trend": "trend",
-    "scene.placement": "xy",
+    "scene.coords.placement": "xy",
     "scene.style": "style",
     "scene.tours.record": "tour",
     "scene.views.animate": "animate spin",

@@ -16,6 +16,7 @@ from hdgram.data.io import stamp
 from hdgram.data.io.folders import files_of
 from hdgram.data.roles import named
 from hdgram.data.source import Source
+from hdgram.engine.chain import Chain
 from hdgram.errors import HdgramError
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan
@@ -23,7 +24,6 @@ from hdgram.serialize import FORMAT, LAYOUTS
 from hdgram.serialize.columns import Reading, every_chain
 from hdgram.serialize.tables import column_to_json, frame_to_json, input_to_json
 from hdgram.serialize.verbs import verbs
-from hdgram.steps.chain import Chain
 
 _LINE = 100
 

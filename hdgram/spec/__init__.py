@@ -8,6 +8,7 @@ import polars as pl
 
 from hdgram.data.roles import named
 from hdgram.data.source import SEED, Source
+from hdgram.engine.chain import Chain
 from hdgram.spec.charts import Chart
 from hdgram.spec.charts import Layout as Layout
 from hdgram.spec.dimensions import DimensionVerbs
@@ -18,7 +19,6 @@ from hdgram.spec.steps import StepVerbs
 from hdgram.spec.tables import TableOutputs
 from hdgram.spec.time import TimeVerbs
 from hdgram.spec.views import ViewVerbs
-from hdgram.steps.chain import Chain
 
 
 class Spec(

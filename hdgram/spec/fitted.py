@@ -10,11 +10,11 @@ from hdgram.data.anndata import is_anndata
 from hdgram.data.io.options import IN_MEMORY, ReadOptions
 from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
+from hdgram.engine.chain import Chain
+from hdgram.engine.fitted import Transform, last_projection, loadings
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Learned
 from hdgram.errors import HdgramError
-from hdgram.steps.chain import Chain
-from hdgram.steps.fitted import Transform, last_projection, loadings
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Learned
 
 
 class Fitted:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from hdgram.data.gaps import gaps_in
+from hdgram.engine import results
+from hdgram.engine.chain import Chain
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Whole
 from hdgram.render.files import checked_path, replacing
 from hdgram.spec.base import Verbs, verb
-from hdgram.steps import results
-from hdgram.steps.chain import Chain
 
 if TYPE_CHECKING:
     from hdgram.spec.fitted import Fitted
@@ -59,7 +59,7 @@ class TableOutputs(Verbs):
         >>> list(cells.obsm), list(cells.obs)
         (['X_pca'], ['species', 'cluster'])
         """
-        from hdgram.steps.to_anndata import to_anndata
+        from hdgram.engine.to_anndata import to_anndata
 
         return self._result(
             lambda chain: to_anndata(results.single_run(chain, "to_anndata()"), into)

@@ -1,7 +1,6 @@
 """A live chart. The browser reports what the user does, and everything is worked out here."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anywidget
@@ -10,20 +9,20 @@ import polars as pl
 import traitlets
 
 from hdgram.data.names import ROW
+from hdgram.engine import results
+from hdgram.engine.chain import Chain
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.tours.frames import steered
 from hdgram.records.record import Record
-from hdgram.render.page import CONTROLS_CSS, bundle, for_bundle
+from hdgram.render.page import CONTROLS_CSS, WIDGET_SCRIPT, bundle, for_bundle
 from hdgram.render.vega import to_vega_lite
-from hdgram.scene import palettes
-from hdgram.scene.channels import Color
 from hdgram.scene.composition import Composition, Plan, chains
-from hdgram.scene.coordinates import Touring
+from hdgram.scene.coords.systems import Touring
 from hdgram.scene.model import Plot
+from hdgram.scene.scales import palettes
+from hdgram.scene.scales.channels import Color
 from hdgram.scene.views.dual import Dual, FeatureRows
-from hdgram.steps import results
-from hdgram.steps.chain import Chain
 
 if TYPE_CHECKING:
     from hdgram.spec.charts import Chart
@@ -32,7 +31,7 @@ _GROUPS = tuple("ABCDEF")
 
 
 class ChartWidget(anywidget.AnyWidget):
-    _esm = f"{{{bundle()}}}\n" + Path(__file__).with_name("widget.js").read_text(encoding="utf-8")
+    _esm = f"{{{bundle()}}}\n" + WIDGET_SCRIPT.read_text(encoding="utf-8")
     _css = CONTROLS_CSS
     _spec = traitlets.Dict().tag(sync=True)
     _signals = traitlets.Dict().tag(sync=True)

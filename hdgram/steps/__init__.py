@@ -1,1 +1,1 @@
-"""One file per step, which turns a table into a table, and the runner that chains them."""
+"""One file, or folder, for each verb that changes the table."""

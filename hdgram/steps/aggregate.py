@@ -15,6 +15,7 @@ from hdgram.data.keys import Groups, Keys
 from hdgram.data.names import DATASET, POSITION, ROW, distinct_names, numbered
 from hdgram.data.parts import by_group
 from hdgram.data.table import Picker, Table
+from hdgram.engine.step import Context, Need, Outcome, Rerun, Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import (
     Array,
@@ -27,7 +28,6 @@ from hdgram.methods.arrays import (
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
-from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
 _SUMMARIES = {"median": pl.Expr.median, "min": pl.Expr.min, "max": pl.Expr.max, "sd": pl.Expr.std}
 

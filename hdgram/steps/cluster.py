@@ -6,13 +6,13 @@ import polars as pl
 
 from hdgram.data.names import NOISE, numbered
 from hdgram.data.table import Table
+from hdgram.engine.admission import require_room
+from hdgram.engine.catalog import check_method_options, entry, entry_of, without_unused
+from hdgram.engine.scoring import ColumnFit, TrainingData, require_free
+from hdgram.engine.step import Need, Outcome, Step, Weighing
 from hdgram.errors import counted
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.admission import require_room
-from hdgram.steps.catalog import check_method_options, entry, entry_of, without_unused
-from hdgram.steps.scoring import ColumnFit, TrainingData, require_free
-from hdgram.steps.step import Need, Outcome, Step, Weighing
 
 _PATH = "cluster.clustering:Clustering"
 METHODS = {

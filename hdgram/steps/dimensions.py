@@ -11,9 +11,9 @@ from hdgram.data.features import Deferred, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW, distinct_names
 from hdgram.data.parts import by_columns
 from hdgram.data.table import Table
+from hdgram.engine.featurewise import ObservedBatches
+from hdgram.engine.step import Context, Need, Outcome, Rerun, Step
 from hdgram.methods.arrays import Array, dense, gaps_per_column
-from hdgram.steps.featurewise import ObservedBatches
-from hdgram.steps.step import Context, Need, Outcome, Rerun, Step
 
 STRONGEST = "max_correlation"
 STATISTICS = (

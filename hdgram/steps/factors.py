@@ -12,6 +12,10 @@ from hdgram.data.categories import levels
 from hdgram.data.features import SelectedFeatures
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.table import Table
+from hdgram.engine.chain import Chain, OtherSpec
+from hdgram.engine.featurewise import ObservedBatches, fitted_rows, on_observed, streams
+from hdgram.engine.scoring import observed_rows
+from hdgram.engine.step import Context, Fit, Need, Outcome, Step, Weighing
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, columns_of, dense
@@ -23,10 +27,6 @@ from hdgram.records import kinds
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Choice, Either, Flag, Scalar, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.chain import Chain, OtherSpec
-from hdgram.steps.featurewise import ObservedBatches, fitted_rows, on_observed, streams
-from hdgram.steps.scoring import observed_rows
-from hdgram.steps.step import Context, Fit, Need, Outcome, Step, Weighing
 
 FEATURES = Either(NAMES, OtherSpec())
 Groups = Mapping[str, tuple[str, ...]]

@@ -11,6 +11,11 @@ from hdgram.data.features import Mapped, SelectedFeatures, Unpacked
 from hdgram.data.keys import Keys
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
+from hdgram.engine.catalog import check_method_options, entry
+from hdgram.engine.featurewise import FeatureFit
+from hdgram.engine.groupwise import feature_fit, with_datasets
+from hdgram.engine.step import Context, Fit, Learned, Need, Outcome, Step
+from hdgram.engine.validate import count_gaps
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, values_per_row
 from hdgram.methods.lazy import Lazy
@@ -19,11 +24,6 @@ from hdgram.methods.neighbors.distance_matrix import completed, with_estimates
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
-from hdgram.steps.catalog import check_method_options, entry
-from hdgram.steps.featurewise import FeatureFit
-from hdgram.steps.groupwise import feature_fit, with_datasets
-from hdgram.steps.step import Context, Fit, Learned, Need, Outcome, Step
-from hdgram.steps.validate import count_gaps
 
 METHODS = {
     "gaussian": entry("Gaussian EM", "impute.gaussian:GaussianImputer"),

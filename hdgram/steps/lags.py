@@ -10,6 +10,7 @@ from hdgram.data.keys import Timeline
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
+from hdgram.engine.time_step import TimeStep, with_unmixed_rows
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
@@ -17,7 +18,6 @@ from hdgram.methods.batches import rows_of
 from hdgram.records import kinds
 from hdgram.records.kinds import Either, Many, Scalar, Whole
 from hdgram.records.record import option
-from hdgram.steps.time import TimeStep, with_unmixed_rows
 
 
 class Shift(TimeStep):

@@ -10,15 +10,15 @@ from hdgram.data.keys import Keys
 from hdgram.data.names import numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
+from hdgram.engine.catalog import entry
+from hdgram.engine.groupwise import feature_fit, with_datasets
+from hdgram.engine.step import Context, Fit, Need, Outcome, Step
 from hdgram.errors import HdgramError, unknown
 from hdgram.methods.arrays import Array
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either
 from hdgram.records.record import option
-from hdgram.steps.catalog import entry
-from hdgram.steps.groupwise import feature_fit, with_datasets
-from hdgram.steps.step import Context, Fit, Need, Outcome, Step
 
 METHODS = {
     "zscore": entry("z-scored", "stats.scaling:ZScore", traits="simple"),

@@ -10,12 +10,12 @@ from hdgram.data.categories import levels
 from hdgram.data.features import ColumnFeatures, SelectedFeatures
 from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
+from hdgram.engine.step import Context, Fit, Outcome, Step
 from hdgram.errors import HdgramError, counted, listing
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, Positional
 from hdgram.records.record import option
-from hdgram.steps.step import Context, Fit, Outcome, Step
 
 MAX_CATEGORIES = 5_000
 #: Beside sentences, so few columns are labels of them, and not what the table measures.

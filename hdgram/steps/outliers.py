@@ -3,11 +3,11 @@
 from typing import Any, Self
 
 from hdgram.data.table import Table
+from hdgram.engine.catalog import check_method_options, entry, entry_of
+from hdgram.engine.scoring import ColumnFit, TrainingData, require_free
+from hdgram.engine.step import Need, Outcome, Step, Weighing
 from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.catalog import check_method_options, entry, entry_of
-from hdgram.steps.scoring import ColumnFit, TrainingData, require_free
-from hdgram.steps.step import Need, Outcome, Step, Weighing
 
 METHODS = {
     "mahalanobis": entry("Mahalanobis distance", "cluster.outliers:Mahalanobis"),

@@ -11,6 +11,10 @@ from hdgram.data.keys import Groups, Keys, key_expressions
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
+from hdgram.engine.featurewise import among_blanks, fitted_rows
+from hdgram.engine.scoring import observed_rows, require_free
+from hdgram.engine.step import Fit, Need, Outcome, Step
+from hdgram.engine.subjects import labelled_subjects
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.sklearn_adapter import guard_for
@@ -21,11 +25,7 @@ from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.featurewise import among_blanks, fitted_rows
 from hdgram.steps.reduce import require_unseen
-from hdgram.steps.scoring import observed_rows, require_free
-from hdgram.steps.step import Fit, Need, Outcome, Step
-from hdgram.steps.subjects import labelled_subjects
 
 MODEL = Either(Choice(*MODELS), Estimator())
 _FOLD = f"{HIDDEN}fold"

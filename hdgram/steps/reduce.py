@@ -10,6 +10,20 @@ from hdgram.data.keys import Keys
 from hdgram.data.names import DATASET, numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
+from hdgram.engine.admission import require_room
+from hdgram.engine.catalog import (
+    Entry,
+    check_method_options,
+    entry,
+    entry_of,
+    require_use,
+    without_unused,
+)
+from hdgram.engine.embedding_quality import EmbeddingQuality
+from hdgram.engine.featurewise import FeatureFit, fitted_rows, observed
+from hdgram.engine.groupwise import feature_fit
+from hdgram.engine.step import Context, Need, Outcome, Step, Weighing
+from hdgram.engine.subjects import subject_codes
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.neighbors.distance_matrix import as_distances
@@ -18,20 +32,6 @@ from hdgram.methods.stats.scaling import ZScore
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
 from hdgram.records.record import Compared, option
-from hdgram.steps.admission import require_room
-from hdgram.steps.catalog import (
-    Entry,
-    check_method_options,
-    entry,
-    entry_of,
-    require_use,
-    without_unused,
-)
-from hdgram.steps.embedding_quality import EmbeddingQuality
-from hdgram.steps.featurewise import FeatureFit, fitted_rows, observed
-from hdgram.steps.groupwise import feature_fit
-from hdgram.steps.step import Context, Need, Outcome, Step, Weighing
-from hdgram.steps.subjects import subject_codes
 
 _GRAPH = "seed metric n_neighbors"
 # Traits. linear: a projection. units: coordinates are in the features' own units.

@@ -10,13 +10,13 @@ from hdgram.data.names import DATASET, POSITION
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
+from hdgram.engine.time_step import TimeStep, with_unmixed_rows
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Flag, Whole
 from hdgram.records.record import option
-from hdgram.steps.time import TimeStep, with_unmixed_rows
 
 
 class Resample(TimeStep):

@@ -13,12 +13,12 @@ from hdgram.data.features import ColumnFeatures, SelectedFeatures
 from hdgram.data.inputs import in_seconds, schema_of
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.table import Table
+from hdgram.engine.step import Fit, Outcome, Rerun, Step
 from hdgram.errors import HdgramError, counted
 from hdgram.limits import KEEP_BYTES, require_memory
 from hdgram.records.expressions import Expression, NamedExpressions, as_expression, query_of
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
-from hdgram.steps.step import Fit, Outcome, Rerun, Step
 
 _NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)
 _MEASURED_ROWS = 100_000

@@ -8,9 +8,9 @@ import numpy as np
 from hdgram.data.names import numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
+from hdgram.engine.step import Fit, Need, Outcome, Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, helmert
-from hdgram.steps.step import Fit, Need, Outcome, Step
 
 MAX_PARTS = 1_000
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
+from hdgram.engine.time_step import TimeStep
 from hdgram.errors import counted
 from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
-from hdgram.steps.time import TimeStep
 
 
 class Smooth(TimeStep):

@@ -7,9 +7,9 @@ from hdgram.data.names import distinct_names
 from hdgram.data.parts import by_partition
 from hdgram.data.space import Space
 from hdgram.data.table import Table
+from hdgram.engine.step import Need, Outcome, Rerun, Step
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import dense
-from hdgram.steps.step import Need, Outcome, Rerun, Step
 
 
 class Unpivot(Step):

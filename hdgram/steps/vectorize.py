@@ -10,15 +10,15 @@ from hdgram.data.dtypes import is_categorical
 from hdgram.data.features import SelectedFeatures
 from hdgram.data.space import Space
 from hdgram.data.table import Table
+from hdgram.engine.catalog import check_method_options, entry
+from hdgram.engine.featurewise import fitted_rows
+from hdgram.engine.step import Fit, Outcome, Step
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.words import Vocabulary, WordTally
 from hdgram.records.columns import Column
 from hdgram.records.kinds import Choice, Either, Flag, Many, Text, Whole
 from hdgram.records.record import option
-from hdgram.steps.catalog import check_method_options, entry
-from hdgram.steps.featurewise import fitted_rows
-from hdgram.steps.step import Fit, Outcome, Step
 
 METHODS = {
     "count": entry("word counts", ""),

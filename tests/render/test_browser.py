@@ -5,7 +5,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from hdgram import datasets, hd, read
-from hdgram.render.paint.canvas import Canvas
+from hdgram.render.raster.canvas import Canvas
 from tests.drawn import Drawn
 from tests.planted import disparity, spread_out
 

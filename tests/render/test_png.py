@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 from hdgram import datasets, hd
 from hdgram.render import page
-from hdgram.render.png import as_png
+from hdgram.render.raster.png import as_png
 from tests.planted import spread_out
 
 IRIS = hd(datasets.iris()).color("species")

@@ -8,8 +8,8 @@ import seaborn
 from scipy.spatial.distance import pdist
 
 from hdgram import HdgramError, datasets, hd
-from hdgram.scene import palettes
-from hdgram.scene.distinct import as_seen
+from hdgram.scene.scales import palettes
+from hdgram.scene.scales.distinct import as_seen
 from tests.drawn import GREY, Drawn
 from tests.planted import spread_out
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from hdgram import HdgramError, datasets, hd, shapes
 from hdgram.methods.stats.smoothing import lowess
-from hdgram.scene import scatter
+from hdgram.scene.views import scatter
 from tests.drawn import Drawn
 from tests.planted import blobs, spread_out
 

@@ -13,9 +13,9 @@ from polars.testing import assert_frame_equal
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from hdgram import HdgramError, Spec, datasets, hd
+from hdgram.engine import cache
 from hdgram.records.record import REQUIRED
 from hdgram.serialize.verbs import record_of
-from hdgram.steps import cache
 from tests.drawn import Drawn
 from tests.planted import spread_out
 

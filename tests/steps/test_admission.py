@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from hdgram import HdgramError, hd
-from hdgram.steps.validate import ValidateFeatures
+from hdgram.engine.validate import ValidateFeatures
 
 X = np.random.default_rng(0).normal(size=(3_000, 4))
 GAPPY = np.where(X > 2, np.nan, X)

@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import FunctionTransformer
 
 from hdgram import HdgramError, hd
-from hdgram.steps import featurewise, load
+from hdgram.engine import featurewise, load
 from tests.drawn import Drawn
 from tests.large import CHAINS, FRAME, LABELS, raster_of
 from tests.planted import purity

@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 
 from hdgram import HdgramError, hd
 from hdgram.data import table
-from hdgram.steps import load
-from hdgram.steps.results import first_run
+from hdgram.engine import load
+from hdgram.engine.results import first_run
 from tests.drawn import Drawn
 from tests.large import CHAINS, FRAME, raster_of
 

@@ -12,7 +12,7 @@ from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene
-from hdgram.scene.scales import Scale
+from hdgram.scene.scales.scale import Scale
 from hdgram.scene.text import clean
 
 Spec = dict[str, Any]

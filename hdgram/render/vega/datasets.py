@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.methods.arrays import Array
-from hdgram.scene.scales import Encoded
+from hdgram.scene.scales.scale import Encoded
 
 
 class Dataset:

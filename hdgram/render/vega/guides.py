@@ -5,10 +5,10 @@ import textwrap
 from typing import Any
 
 from hdgram.render.stills import FONT
-from hdgram.scene.coordinates import Axis
+from hdgram.scene.coords.systems import Axis
 from hdgram.scene.model import Plot
-from hdgram.scene.scales import Scale
-from hdgram.scene.themes import Theme
+from hdgram.scene.scales.scale import Scale
+from hdgram.scene.scales.themes import Theme
 
 Spec = dict[str, Any]
 

@@ -8,7 +8,7 @@ import polars as pl
 from hdgram.render.vega.brush import position_fields
 from hdgram.render.vega.datasets import Fields
 from hdgram.render.vega.projection import Projection
-from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Layer
 from hdgram.scene.text import MISSING, UNSEEN, as_text, clean
 

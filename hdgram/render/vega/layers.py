@@ -10,11 +10,11 @@ from hdgram.render.vega.guides import channel
 from hdgram.render.vega.hover import hover
 from hdgram.render.vega.projection import Projection
 from hdgram.render.vega.summary import summary_spec
-from hdgram.scene.coordinates import DEPTH_FADE, DEPTH_SIZE
+from hdgram.scene.coords.systems import DEPTH_FADE, DEPTH_SIZE
 from hdgram.scene.model import CELLS, ELLIPSE_VERTICES, MEMBERS, UNPICKED, Layer
-from hdgram.scene.scales import Scale
+from hdgram.scene.scales.scale import Scale
+from hdgram.scene.scales.themes import Theme
 from hdgram.scene.text import UNSEEN
-from hdgram.scene.themes import Theme
 
 Spec = dict[str, Any]
 

@@ -6,7 +6,7 @@ Vega-Lite has no timers, so vega-embed patches one into the compiled Vega. The s
 
 from typing import Any
 
-from hdgram.scene.coordinates import Cube
+from hdgram.scene.coords.systems import Cube
 from hdgram.scene.model import Scene
 
 Spec = dict[str, Any]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hdgram.render.vega.playback import Playback
-from hdgram.scene.coordinates import NEAREST, OUTSIDE_SLICE, Cube, Touring
+from hdgram.scene.coords.systems import NEAREST, OUTSIDE_SLICE, Cube, Touring
 from hdgram.scene.model import Plot
 
 

@@ -1,1 +1,1 @@
-"""One file per mark: its record, and the layers that it draws."""
+"""One file for each mark, and what several of them share."""

@@ -3,34 +3,34 @@
 import numpy as np
 import polars as pl
 
+from hdgram.engine.fitted import last_projection, loadings
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Cube, Touring
+from hdgram.scene.context import MarkContext, Panel
+from hdgram.scene.coords.systems import Cube, Touring
+from hdgram.scene.guides.spacing import around, spaced, text_boxes
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import MarkContext, Panel
-from hdgram.scene.spacing import around, spaced, text_boxes
 from hdgram.scene.text import clean
-from hdgram.steps.fitted import last_projection, loadings
 
 
 class Axes(Mark):
     verb = "axes"
     n: int = option(Whole(1, 200), default=8)
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        coordinates, panel = sheet.frame.coordinates, sheet.panel
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        coordinates, panel = ctx.frame.coordinates, ctx.panel
         if isinstance(coordinates, Touring):
-            return _in_tour(sheet, self.n)
-        if not sheet.shows_features:
+            return _in_tour(ctx, self.n)
+        if not ctx.shows_features:
             raise HdgramError("axes() draws loadings on a 2-D or 3-D projection. Drop xy().")
         names, weights = _strongest(panel, self.n)
-        origin = sheet.at.mean(axis=0, keepdims=True)
-        arrows = weights / sheet.frame.radius
-        tips = origin + arrows * _stretch(arrows, sheet.at - origin)
+        origin = ctx.at.mean(axis=0, keepdims=True)
+        arrows = weights / ctx.frame.radius
+        tips = origin + arrows * _stretch(arrows, ctx.at - origin)
         texts = pl.Series(names)
         ink = panel.theme.ink
         shafts = Layer(
@@ -48,14 +48,14 @@ class Axes(Mark):
             return [shafts, words]
         return [
             shafts,
-            _heads(sheet, shafts),
-            words.replaced(rows=_beside(sheet, origin, tips, texts)),
+            _heads(ctx, shafts),
+            words.replaced(rows=_beside(ctx, origin, tips, texts)),
         ]
 
 
-def _in_tour(sheet: MarkContext, count: int) -> list[Layer]:
+def _in_tour(ctx: MarkContext, count: int) -> list[Layer]:
     """The original features if the tour is of their components, and else the principal axes."""
-    panel, x = sheet.panel, sheet.at
+    panel, x = ctx.panel, ctx.at
     if hasattr((fit := last_projection(panel.run)) and fit.method, "components_"):
         names, tips = _strongest(panel, count)
     else:
@@ -84,23 +84,23 @@ def _stretch(arrows: Array, around_origin: Array) -> float:
     return 0.85 * float((room / np.maximum(np.abs(arrows), 1e-12)).min())
 
 
-def _heads(sheet: MarkContext, shafts: Layer) -> Layer:
+def _heads(ctx: MarkContext, shafts: Layer) -> Layer:
     assert shafts.rows.to is not None
-    tips = sheet.pixels(shafts.rows.to) @ [1, 1j]
-    back = np.exp(1j * np.angle(sheet.pixels(shafts.rows.at) @ [1, 1j] - tips))
+    tips = ctx.pixels(shafts.rows.to) @ [1, 1j]
+    back = np.exp(1j * np.angle(ctx.pixels(shafts.rows.at) @ [1, 1j] - tips))
     barbs = np.concatenate([tips + 7 * back * np.exp(turn) for turn in (0.4j, -0.4j)])
-    ends = sheet.from_pixels(np.column_stack([barbs.real, barbs.imag]))
+    ends = ctx.from_pixels(np.column_stack([barbs.real, barbs.imag]))
     return shafts.replaced(rows=Rows(np.tile(shafts.rows.to, (2, 1)), ends))
 
 
-def _beside(sheet: MarkContext, origin: Array, tips: Array, texts: pl.Series) -> Rows:
+def _beside(ctx: MarkContext, origin: Array, tips: Array, texts: pl.Series) -> Rows:
     """Names near their tips, as far outwards as there is room."""
-    pixels, boxes = sheet.pixels(tips), text_boxes(texts.to_list(), 11)
+    pixels, boxes = ctx.pixels(tips), text_boxes(texts.to_list(), 11)
     choices = np.concatenate([around(pixels, boxes, gap) for gap in (3, 14)], axis=1)
-    outwards = pixels - sheet.pixels(origin)
+    outwards = pixels - ctx.pixels(origin)
     steps = (choices - pixels[:, None]) / boxes[:, None]
     score = np.einsum("ntd,nd->nt", steps / np.linalg.norm(steps, axis=2, keepdims=True), outwards)
     score[:, 8:] -= np.linalg.norm(outwards, axis=1, keepdims=True)
     choices = np.take_along_axis(choices, np.argsort(-score, kind="stable")[:, :, None], axis=1)
-    chosen = np.maximum(spaced(choices, boxes, sheet.frame.width, sheet.frame.height), 0)
-    return Rows(sheet.from_pixels(choices[np.arange(len(tips)), chosen]), text=texts)
+    chosen = np.maximum(spaced(choices, boxes, ctx.frame.width, ctx.frame.height), 0)
+    return Rows(ctx.from_pixels(choices[np.arange(len(tips)), chosen]), text=texts)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hdgram.engine.subjects import subject_codes
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.sklearn_adapter import guard_for
@@ -13,14 +14,13 @@ from hdgram.methods.supervised.models import model_name, predictor
 from hdgram.methods.workers import Workers
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Cube, Touring
+from hdgram.scene.context import MarkContext, Paint
+from hdgram.scene.coords.systems import Cube, Touring
 from hdgram.scene.marks.mark import PageMark, framewise, stacked
+from hdgram.scene.marks.regions import regions
 from hdgram.scene.model import Layer
-from hdgram.scene.outlines import regions
-from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import MarkContext, Paint
+from hdgram.scene.scales.scale import Encoded
 from hdgram.steps.predict import MODEL
-from hdgram.steps.subjects import subject_codes
 
 _FOLDS, _JUDGED_ROWS = 3, 2_000
 
@@ -31,13 +31,13 @@ class Boundary(PageMark):
     classifier: Any = option(MODEL, compares=True)
     target: Any = option(ColumnOrVector(key=True), default=None)
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        coordinates, color = sheet.frame.coordinates, self._classes(sheet)
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        coordinates, color = ctx.frame.coordinates, self._classes(ctx)
         is_tour = isinstance(coordinates, Touring)
         is_unsliced = isinstance(coordinates, Touring) and (
             coordinates.sage or not coordinates.slice
         )
-        if isinstance(coordinates, Cube) or sheet.dims != 2 or is_unsliced:
+        if isinstance(coordinates, Cube) or ctx.dims != 2 or is_unsliced:
             raise HdgramError(
                 "boundary() draws on two features, or in a plain 2-D tour. Use xy(a, b), or tour()."
             )
@@ -45,12 +45,12 @@ class Boundary(PageMark):
         shares = np.stack(np.meshgrid(*[np.linspace(0, 1, cells)] * 2), axis=-1).reshape(-1, 2)
         page = coordinates.from_pixels(shares, 1, 1)
         # The model learns in the features' own units, from every facet's rows.
-        x = sheet.everything.at * sheet.frame.radius + sheet.frame.centre
+        x = ctx.everything.at * ctx.frame.radius + ctx.frame.centre
         known = (
             np.isfinite(x).all(axis=1)
-            & sheet.panel.table.column(self._target(sheet), original=True).is_not_null().to_numpy()
+            & ctx.panel.table.column(self._target(ctx), original=True).is_not_null().to_numpy()
         )
-        model = predictor(self.classifier, sheet.panel.run.seed, classes=True)
+        model = predictor(self.classifier, ctx.panel.run.seed, classes=True)
 
         guard, name = guard_for(model, self.classifier, self.verb), model_name(self.classifier)
         x, y = x[known], color.values[known]
@@ -60,7 +60,7 @@ class Boundary(PageMark):
             raise HdgramError(f"boundary() needs a classifier, and {name} is none.")
 
         def layer(at: Array) -> Layer:
-            scores = _scores(model, at * sheet.frame.radius + sheet.frame.centre, guard)
+            scores = _scores(model, at * ctx.frame.radius + ctx.frame.centre, guard)
             parts = [
                 Paint(Encoded(color.scale, np.array([code]))).path(
                     coordinates.from_pixels(outline, 1, 1)
@@ -73,21 +73,21 @@ class Boundary(PageMark):
             return Layer("polygon", stacked(parts), opacity=0.2, size=0)
 
         where = "in the slice's plane" if is_tour else "from the two axes shown"
-        sheet.panel.note(f"shading: the class predicted {where}")
-        subjects = subject_codes(sheet.panel.table, self._target(sheet), known)
-        sheet.notes.extend([name, *_held_out(sheet, model, x, y, subjects, guard)])
+        ctx.panel.note(f"shading: the class predicted {where}")
+        subjects = subject_codes(ctx.panel.table, self._target(ctx), known)
+        ctx.notes.extend([name, *_held_out(ctx, model, x, y, subjects, guard)])
         if not isinstance(coordinates, Touring) or coordinates.slice is None:
             return [layer(page)]
         anchor = coordinates.slice.anchor
         planes = (anchor + (page - anchor @ frame) @ frame.T for frame in coordinates.bases)
         return [framewise(list(map(layer, planes)))]
 
-    def _target(self, sheet: MarkContext) -> Any:
-        return sheet.panel.run.context.color if self.target is None else self.target
+    def _target(self, ctx: MarkContext) -> Any:
+        return ctx.panel.run.context.color if self.target is None else self.target
 
-    def _classes(self, sheet: MarkContext) -> Encoded:
-        panel, color = sheet.panel, sheet.panel.channels.get("color")
-        target, shown = self._target(sheet), panel.run.context.color
+    def _classes(self, ctx: MarkContext) -> Encoded:
+        panel, color = ctx.panel, ctx.panel.channels.get("color")
+        target, shown = self._target(ctx), panel.run.context.color
         differs = target is None or (
             shown is not None and not panel.table.column(target).equals(panel.table.column(shown))
         )
@@ -100,17 +100,17 @@ class Boundary(PageMark):
 
 
 def _held_out(
-    sheet: MarkContext, model: Any, x: Array, y: Array, subjects: Array | None, guard: Guard
+    ctx: MarkContext, model: Any, x: Array, y: Array, subjects: Array | None, guard: Guard
 ) -> list[str]:
     """A flexible model fences off any classes, so say how it does on rows that it has not seen."""
-    rows = sheet.panel.rng().permutation(len(y))[:_JUDGED_ROWS]
+    rows = ctx.panel.rng().permutation(len(y))[:_JUDGED_ROWS]
     x, y, sizes = x[rows], y[rows], np.bincount(y[rows])
-    if sheet.panel.table.space.supervised:
+    if ctx.panel.table.space.supervised:
         return []
     groups = None if subjects is None else subjects[rows]
     if (sizes >= 2 * _FOLDS).sum() < 2 or (groups is not None and len(set(groups)) < _FOLDS):
         return ["too few rows to test it"]
-    folds = fold_numbers(y, groups, _FOLDS, sheet.panel.run.seed, classes=True)
+    folds = fold_numbers(y, groups, _FOLDS, ctx.panel.run.seed, classes=True)
     with Workers(1) as workers:
         models = FoldModels.fitted(model, x, y, folds, None, workers, guard)
     return [str(Accuracy.of(y, models.predict(x, folds)[:, 0]))]

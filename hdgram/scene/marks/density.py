@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from hdgram.engine.catalog import require_use
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Many, Number, Whole
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Axis
+from hdgram.scene.context import MarkContext
+from hdgram.scene.coords.systems import Axis
 from hdgram.scene.marks.mark import PageMark, stacked
+from hdgram.scene.marks.regions import simplified
 from hdgram.scene.model import Layer
-from hdgram.scene.outlines import simplified
-from hdgram.scene.scales import span
-from hdgram.scene.sheet import MarkContext
+from hdgram.scene.scales.scale import span
 from hdgram.scene.text import percent
-from hdgram.steps.catalog import require_use
 
 
 class Density(PageMark):
@@ -27,16 +27,16 @@ class Density(PageMark):
         require_use(self, "bins", "kind", ("histogram",))
         require_use(self, "bandwidth", "kind", ("smooth",))
 
-    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
-        coordinates, panel = sheet.frame.coordinates, sheet.panel
-        groups = [(own, paint) for own, paint in sheet.color_groups() if len(own) > 1]
+    def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
+        coordinates, panel = ctx.frame.coordinates, ctx.panel
+        groups = [(own, paint) for own, paint in ctx.color_groups() if len(own) > 1]
         if lone := len(page) - sum(len(own) for own, _ in groups):
             panel.note(f"no density for {counted(lone, 'group')} of one row")
         cells = 48 if coordinates.frames else 128
-        if sheet.dims == 1:
+        if ctx.dims == 1:
             if "levels" in self.chosen():
                 raise HdgramError("density(levels=…) sets contours, and one dimension has none.")
-            axis = self._profile_axis(sheet)
+            axis = self._profile_axis(ctx)
             shares = axis.share(page[:, 0])
             rows = stacked(
                 [paint.path(self._profile(shares[own], len(page), cells)) for own, paint in groups]
@@ -56,12 +56,12 @@ class Density(PageMark):
         ]
         return [Layer("path", stacked(parts), panel.ink(), 0.9, 1.3, reaches=True)]
 
-    def _profile_axis(self, sheet: MarkContext) -> Axis:
+    def _profile_axis(self, ctx: MarkContext) -> Axis:
         """The span to estimate over. The plot's own widens to hold the curve, so would not do."""
-        axis = sheet.frame.coordinates.x
-        if axis.fixed or sheet.frame.coordinates.frames:
+        axis = ctx.frame.coordinates.x
+        if axis.fixed or ctx.frame.coordinates.frames:
             return axis
-        axis = axis.replaced(domain=span(sheet.everything.at[:, 0], axis.title))
+        axis = axis.replaced(domain=span(ctx.everything.at[:, 0], axis.title))
         room = 1e-9 if self.kind == "histogram" else 0.15
         return axis.replaced(domain=tuple(axis.value([-room, 1 + room])))
 

@@ -8,10 +8,10 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Kind, Number, Schema
 from hdgram.records.record import option
-from hdgram.scene.channels import ColorText
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import MarkContext
+from hdgram.scene.scales.channels import ColorText
 
 MAX_EDGES = 100_000
 
@@ -43,17 +43,17 @@ class Edges(Mark):
     def reads_features(self) -> bool | None:
         return None if self.pairs else True
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        panel = sheet.panel
-        a, b = (self._given(sheet) if self.pairs else _closest(sheet)).T
-        at = sheet.everything.at
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        panel = ctx.panel
+        a, b = (self._given(ctx) if self.pairs else _closest(ctx)).T
+        at = ctx.everything.at
         ink = panel.ink(self.color) if self.color else panel.theme.quiet
         opacity = float(np.interp(np.log10(len(a) + 1), [1.5, 3.5], [0.8, 0.25]).round(2))
         return [Layer("segment", Rows(at[a], at[b]), ink, opacity, self.width)]
 
-    def _given(self, sheet: MarkContext) -> Array:
+    def _given(self, ctx: MarkContext) -> Array:
         """Input row numbers as rows of the table, without pairs that have an end not drawn."""
-        panel, pairs = sheet.panel, np.array(self.pairs)
+        panel, pairs = ctx.panel, np.array(self.pairs)
         count = panel.table.input_rows() if panel.table.input_rows else int(panel.ids.max()) + 1
         if pairs.min() < 0 or pairs.max() >= count:
             raise HdgramError(
@@ -61,16 +61,16 @@ class Edges(Mark):
                 f"and these run from {pairs.min()} to {pairs.max()}."
             )
         places = np.full(count, -1)
-        places[panel.ids[sheet.members]] = sheet.members
+        places[panel.ids[ctx.members]] = ctx.members
         return places[pairs][(places[pairs] >= 0).all(axis=1)]
 
 
-def _closest(sheet: MarkContext) -> Array:
+def _closest(ctx: MarkContext) -> Array:
     """Every pair at the least distance in the first features, which is a polytope's edges."""
     from hdgram.methods.neighbors.closest_pairs import closest_pairs
 
-    table = sheet.panel.table
-    x = dense(sheet.panel.input_features().read(table.in_memory().frame))
-    pairs = closest_pairs(x if len(sheet.members) == len(x) else x[sheet.members], MAX_EDGES)
-    sheet.panel.note("edges join the closest pairs in the original features")
-    return sheet.members[pairs]
+    table = ctx.panel.table
+    x = dense(ctx.panel.input_features().read(table.in_memory().frame))
+    pairs = closest_pairs(x if len(ctx.members) == len(x) else x[ctx.members], MAX_EDGES)
+    ctx.panel.note("edges join the closest pairs in the original features")
+    return ctx.members[pairs]

@@ -8,12 +8,12 @@ from hdgram.errors import HdgramError
 from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Touring
+from hdgram.scene.context import MarkContext, Paint
+from hdgram.scene.coords.systems import Touring
 from hdgram.scene.marks.mark import Mark, stacked
+from hdgram.scene.marks.reference import Reference, reference_gaussian
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.reference import Reference, reference_gaussian
-from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import MarkContext, Paint
+from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import percent
 
 
@@ -23,8 +23,8 @@ class Ellipse(Mark):
     level: float = option(Number(0.01, 0.9999), default=0.95, compares=True)
     reference: Any = option(Reference(), default=None)
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        coordinates, dims = sheet.frame.coordinates, sheet.at.shape[1]
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        coordinates, dims = ctx.frame.coordinates, ctx.at.shape[1]
         if "log" in (coordinates.x.kind, coordinates.y.kind):
             raise HdgramError(
                 "ellipse() needs linear axes. Take logarithms with normalize('log1p')."
@@ -33,24 +33,24 @@ class Ellipse(Mark):
             raise HdgramError(
                 "ellipse() needs a linear view, which sage and stereo are not. Use hull()."
             )
-        gaussians, what = _mixture(sheet), "each mixture component"
+        gaussians, what = _mixture(ctx), "each mixture component"
         if self.reference is not None:
-            if not sheet.shows_features:
+            if not ctx.shows_features:
                 raise HdgramError(
                     "ellipse(reference=…) is drawn among all the features. Drop xy()."
                 )
-            usual = reference_gaussian(self.reference, sheet.panel.run)
-            gaussians, what = [(framed(sheet, usual), Paint(None))], "the reference"
+            usual = reference_gaussian(self.reference, ctx.panel.run)
+            gaussians, what = [(framed(ctx, usual), Paint(None))], "the reference"
         elif gaussians is None:
-            groups = [(sheet.at[own], paint) for own, paint in sheet.color_groups()]
+            groups = [(ctx.at[own], paint) for own, paint in ctx.color_groups()]
             gaussians = [(Gaussian.of(x), paint) for x, paint in groups if len(x) > dims + 1]
             what = "new rows, if Gaussian"
             if len(gaussians) < len(groups):
-                sheet.panel.note(f"no ellipse for groups of under {dims + 2} rows")
+                ctx.panel.note(f"no ellipse for groups of under {dims + 2} rows")
         parts = [ellipsoid(*each, self.level) for each in gaussians]
         where = "" if dims == 2 else f" in {dims}-D"
-        sheet.panel.note(f"ellipses hold {percent(self.level)} of {what}{where}")
-        return [Layer("ellipsoid", stacked(parts, dims), sheet.panel.ink(), 0.1, 1.4, reaches=True)]
+        ctx.panel.note(f"ellipses hold {percent(self.level)} of {what}{where}")
+        return [Layer("ellipsoid", stacked(parts, dims), ctx.panel.ink(), 0.1, 1.4, reaches=True)]
 
 
 def ellipsoid(gaussian: Gaussian, paint: Paint, level: float) -> Rows:
@@ -62,20 +62,20 @@ def ellipsoid(gaussian: Gaussian, paint: Paint, level: float) -> Rows:
     )
 
 
-def _mixture(sheet: MarkContext) -> list[tuple[Gaussian, Paint]] | None:
+def _mixture(ctx: MarkContext) -> list[tuple[Gaussian, Paint]] | None:
     """The fitted components, if the colours are a mixture's clusters in the space being drawn."""
-    panel = sheet.panel
+    panel = ctx.panel
     color = panel.channels.get("color")
     column = panel.run.context.color
     mixture = panel.run.extra(f"mixture {column}") if isinstance(column, str) else None
     if color is None or not mixture or not color.scale.labels:
         return None
     features, means, covariances = mixture
-    if features is not panel.table.features or not sheet.shows_features:
+    if features is not panel.table.features or not ctx.shows_features:
         return None
     return [
         (
-            framed(sheet, Gaussian(means[k], covariances[k])),
+            framed(ctx, Gaussian(means[k], covariances[k])),
             Paint(Encoded(color.scale, np.array([code]))),
         )
         for k in range(len(means))
@@ -84,8 +84,8 @@ def _mixture(sheet: MarkContext) -> list[tuple[Gaussian, Paint]] | None:
     ]
 
 
-def framed(sheet: MarkContext, gaussian: Gaussian) -> Gaussian:
+def framed(ctx: MarkContext, gaussian: Gaussian) -> Gaussian:
     """A Gaussian in the features' units, in the coordinate system's own."""
-    scale = np.broadcast_to(sheet.frame.radius, len(gaussian.mean))
-    mean = sheet.frame.inside(gaussian.mean[None])[0]
+    scale = np.broadcast_to(ctx.frame.radius, len(gaussian.mean))
+    mean = ctx.frame.inside(gaussian.mean[None])[0]
     return Gaussian(mean, gaussian.covariance / np.outer(scale, scale), gaussian.rows)

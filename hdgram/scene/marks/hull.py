@@ -7,9 +7,9 @@ import numpy as np
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import MarkContext
 
 
 class Hull(PageMark):
@@ -17,23 +17,23 @@ class Hull(PageMark):
     is_ground = True
     opacity: float = option(Number(0, 1), default=0.12)
 
-    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
-        pixels = sheet.frame.coordinates.pixels(page, 1, 1)
+    def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
+        pixels = ctx.frame.coordinates.pixels(page, 1, 1)
         outlines = [
             paint.path(page[own[hull.vertices]])
-            for own, paint in sheet.color_groups()
+            for own, paint in ctx.color_groups()
             if (hull := _hull(pixels[own])) is not None
         ]
-        return [Layer("polygon", stacked(outlines), sheet.panel.ink(), self.opacity, 1.2)]
+        return [Layer("polygon", stacked(outlines), ctx.panel.ink(), self.opacity, 1.2)]
 
-    def cube_layers(self, sheet: MarkContext) -> list[Layer]:
+    def cube_layers(self, ctx: MarkContext) -> list[Layer]:
         parts = []
-        for own, paint in sheet.color_groups():
-            if (hull := _hull(at := sheet.at[own])) is not None:
+        for own, paint in ctx.color_groups():
+            if (hull := _hull(at := ctx.at[own])) is not None:
                 sides = np.vstack([hull.simplices[:, pair] for pair in ([0, 1], [1, 2], [0, 2])])
                 a, b = np.unique(np.sort(sides, axis=1), axis=0).T
                 parts.append(paint.rows(at[a], to=at[b]))
-        return [Layer("segment", stacked(parts, 3), sheet.panel.ink(), 0.4)]
+        return [Layer("segment", stacked(parts, 3), ctx.panel.ink(), 0.4)]
 
 
 def _hull(at: Array) -> Any:

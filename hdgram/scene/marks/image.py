@@ -7,12 +7,12 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Many, Number, Whole
 from hdgram.records.record import option
-from hdgram.scene import palettes
+from hdgram.scene.context import MarkContext
+from hdgram.scene.guides.spacing import spaced
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer
 from hdgram.scene.pictures import data_url
-from hdgram.scene.sheet import MarkContext
-from hdgram.scene.spacing import spaced
+from hdgram.scene.scales import palettes
 
 
 class Image(Mark):
@@ -23,19 +23,19 @@ class Image(Mark):
     def reads_features(self) -> bool:
         return True
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        panel, table = sheet.panel, sheet.panel.table.in_memory()
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        panel, table = ctx.panel, ctx.panel.table.in_memory()
         # Datasets of different widths have the same pixels only once they are aligned.
         versions = [panel.input_features(), *table.history[1:]]
         features = next((f for f in versions if self._fits(len(f.names))), versions[0])
         shape = self._shape(len(features.names))
-        order = panel.rng().permutation(sheet.members)[:5_000]
+        order = panel.rng().permutation(ctx.members)[:5_000]
         boxes = np.full((len(order), 2), self.size + 1)
         free = spaced(
-            sheet.pixels(sheet.everything.at[order])[:, None],
+            ctx.pixels(ctx.everything.at[order])[:, None],
             boxes,
-            sheet.frame.width,
-            sheet.frame.height,
+            ctx.frame.width,
+            ctx.frame.height,
         )
         shown = order[free >= 0]
         if not len(shown):
@@ -52,9 +52,9 @@ class Image(Mark):
             data_url(self._rgba(p, ink, panel.theme.page))
             for p, ink in zip(pixels, inks, strict=True)
         ]
-        if len(shown) < len(sheet.members):
-            sheet.notes.append(f"pictures of {len(shown):,} rows that do not overlap")
-        rows = sheet.everything.take(shown).replaced(text=pl.Series(urls), channels={}, ids=None)
+        if len(shown) < len(ctx.members):
+            ctx.notes.append(f"pictures of {len(shown):,} rows that do not overlap")
+        rows = ctx.everything.take(shown).replaced(text=pl.Series(urls), channels={}, ids=None)
         return [Layer("image", rows, size=self.size)]
 
     def _fits(self, count: int) -> bool:

@@ -10,12 +10,12 @@ from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Flag, Number
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Flat
+from hdgram.scene.context import MarkContext
+from hdgram.scene.coords.systems import Flat
+from hdgram.scene.guides.spacing import around, spaced, text_boxes
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.scales import Categories
-from hdgram.scene.sheet import MarkContext
-from hdgram.scene.spacing import around, spaced, text_boxes
+from hdgram.scene.scales.scale import Categories
 from hdgram.scene.text import as_text
 
 _MAX_TRIED = 3_000
@@ -29,16 +29,16 @@ class Label(Mark):
     centers: bool | None = option(Flag(), default=None)
     size: float | None = option(Number(4, 72), default=None)
 
-    def texts(self, sheet: MarkContext) -> pl.Series:
+    def texts(self, ctx: MarkContext) -> pl.Series:
         """A label, or null, for every row of the table."""
-        text = as_text(sheet.panel.table.column(self.column, original=True))
+        text = as_text(ctx.panel.table.column(self.column, original=True))
         short = pl.when(pl.first().str.len_chars() > _LONGEST).then(
             pl.first().str.head(_LONGEST - 1) + "…"
         )
         return text.to_frame().select(short.otherwise(pl.first()).replace("", None)).to_series()
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        texts, at = self.texts(sheet)[sheet.members], sheet.at
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        texts, at = self.texts(ctx)[ctx.members], ctx.at
         named = np.flatnonzero(texts.is_not_null().to_numpy())
         texts, at = texts[named], at[named]
         if not len(named):
@@ -48,26 +48,26 @@ class Label(Mark):
             texts, at = _centres(texts, at)
         total, size = len(texts), self.size or (13 if centers else 10)
         # Rows at the rim come first: they are the ones that readers ask about.
-        pixels = sheet.pixels(at)
+        pixels = ctx.pixels(at)
         order = np.argsort(
             -np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1), kind="stable"
         )
         order = order[:: len(order) // _MAX_TRIED + 1]
-        gap = np.sqrt(sheet.point_size()) / 2 + 1.5
+        gap = np.sqrt(ctx.point_size()) / 2 + 1.5
         boxes = text_boxes(texts[order].to_list(), size)
         choices = around(pixels[order], boxes, 0 if centers else gap)
         if centers:
             choices = np.concatenate([pixels[order, None], choices], axis=1)
-        layer = Layer("text", Rows(at), sheet.panel.theme.ink, size=size, halo=True)
-        is_flat = type(sheet.frame.coordinates) is Flat
+        layer = Layer("text", Rows(at), ctx.panel.theme.ink, size=size, halo=True)
+        is_flat = type(ctx.frame.coordinates) is Flat
         chosen = spaced(
-            choices if is_flat else choices[:, :1], boxes, sheet.frame.width, sheet.frame.height
+            choices if is_flat else choices[:, :1], boxes, ctx.frame.width, ctx.frame.height
         )
         shown = np.flatnonzero(chosen >= 0)
         if len(shown) < total:
-            sheet.notes.append(f"{counted(total - len(shown), 'label')} left out for want of room")
+            ctx.notes.append(f"{counted(total - len(shown), 'label')} left out for want of room")
         if is_flat:
-            at = sheet.from_pixels(choices[shown, chosen[shown]])
+            at = ctx.from_pixels(choices[shown, chosen[shown]])
             return [layer.replaced(rows=Rows(at, text=texts[order[shown]]))]
         layer = layer if centers else layer.replaced(align="left", nudge=(round(gap, 1), 0))
         return [layer.replaced(rows=Rows(at[order[shown]], text=texts[order[shown]]))]

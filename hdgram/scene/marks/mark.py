@@ -7,9 +7,9 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.record import Record
-from hdgram.scene.coordinates import Cube, Touring
+from hdgram.scene.context import MarkContext
+from hdgram.scene.coords.systems import Cube, Touring
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import MarkContext
 
 
 class Mark(Record):
@@ -18,12 +18,12 @@ class Mark(Record):
     #: Whether it goes beneath the default points.
     is_ground: ClassVar[bool] = False
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
+    def layers(self, ctx: MarkContext) -> list[Layer]:
         raise NotImplementedError
 
-    def drawn(self, sheet: MarkContext) -> list[Layer]:
+    def drawn(self, ctx: MarkContext) -> list[Layer]:
         """The layers, once the panel has noted whether they show anything."""
-        layers, panel = self.layers(sheet), sheet.panel
+        layers, panel = self.layers(ctx), ctx.panel
         (panel.applied if any(len(layer.rows) for layer in layers) else panel.empty).add(self.verb)
         return layers
 
@@ -31,21 +31,21 @@ class Mark(Record):
 class PageMark(Mark):
     """A mark worked out from where rows fall on the page. In a tour, that is frame by frame."""
 
-    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
-        """The layers for `sheet.members` at these (n, 2) positions: always equally many."""
+    def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
+        """The layers for `ctx.members` at these (n, 2) positions: always equally many."""
         raise NotImplementedError
 
-    def cube_layers(self, sheet: MarkContext) -> list[Layer]:
+    def cube_layers(self, ctx: MarkContext) -> list[Layer]:
         raise HdgramError(f"{self.verb}() draws in two dimensions. Use reduce(dims=2), or tour().")
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        coordinates, at = sheet.frame.coordinates, sheet.at
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        coordinates, at = ctx.frame.coordinates, ctx.at
         if isinstance(coordinates, Cube):
-            return self.cube_layers(sheet)
+            return self.cube_layers(ctx)
         if not isinstance(coordinates, Touring):
-            return self.page_layers(sheet, at)
+            return self.page_layers(ctx, at)
         progress = np.linspace(0, 1, coordinates.frames)
-        frames = [self.page_layers(sheet, coordinates.project(at, share)) for share in progress]
+        frames = [self.page_layers(ctx, coordinates.project(at, share)) for share in progress]
         return [framewise(list(layers)) for layers in zip(*frames, strict=True)]
 
 

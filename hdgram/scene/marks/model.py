@@ -3,16 +3,16 @@
 import numpy as np
 
 from hdgram.data.names import ROW
+from hdgram.engine.chain import Chain, OtherSpec
+from hdgram.engine.runner import Run
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Choice, Either, Whole
 from hdgram.records.record import option
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.sheet import MarkContext
-from hdgram.steps.chain import Chain, OtherSpec
 from hdgram.steps.reduce import METHODS, Reduce
-from hdgram.steps.runner import Run
 
 
 class Model(Mark):
@@ -23,16 +23,16 @@ class Model(Mark):
     def reads_features(self) -> bool:
         return True
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
+    def layers(self, ctx: MarkContext) -> list[Layer]:
         from hdgram.methods.tours.hexmesh import HexMesh
 
-        panel, run = sheet.panel, self._run(sheet)
+        panel, run = ctx.panel, self._run(ctx)
         theirs, y = run.table.select([ROW]).to_series().to_numpy(), dense(run.table.matrix())
         x = dense(panel.table.matrix())
-        _, rows, matches = np.intersect1d(panel.ids[sheet.members], theirs, return_indices=True)
-        rows, y = sheet.members[rows], y[matches]
+        _, rows, matches = np.intersect1d(panel.ids[ctx.members], theirs, return_indices=True)
+        rows, y = ctx.members[rows], y[matches]
         usable = np.isfinite(y).all(axis=1) & np.isfinite(x[rows]).all(axis=1)
-        x, at, y = x[rows[usable]], sheet.everything.at[rows[usable]], y[usable]
+        x, at, y = x[rows[usable]], ctx.everything.at[rows[usable]], y[usable]
         if y.shape[1] != 2 or len(y) < 3:
             raise HdgramError(
                 "model() takes a 2-D embedding of this chart's rows, such as spec.reduce('tsne')."
@@ -50,11 +50,11 @@ class Model(Mark):
                 mesh.error(x),
                 f"{name} mesh of {len(mesh.centres)} bins",
             )
-        sheet.notes.append(f"wireframe: {name}, RMS error {error:.3g}")
+        ctx.notes.append(f"wireframe: {name}, RMS error {error:.3g}")
         return [Layer("segment", Rows(start, end), panel.theme.ink, 0.75, 1)]
 
-    def _run(self, sheet: MarkContext) -> Run:
-        run, given = sheet.panel.run, self.embedding
+    def _run(self, ctx: MarkContext) -> Run:
+        run, given = ctx.panel.run, self.embedding
         if isinstance(given, str):
             return run.then(Reduce(method=given))
         variants = given.variants(steps_only=True)

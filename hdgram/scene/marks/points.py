@@ -2,11 +2,11 @@
 
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
-from hdgram.scene.channels import ColorText
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
+from hdgram.scene.marks.raster import raster
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.raster import raster
-from hdgram.scene.sheet import MarkContext
+from hdgram.scene.scales.channels import ColorText
 
 
 class Points(Mark):
@@ -16,29 +16,29 @@ class Points(Mark):
     color: str | None = option(ColorText(), default=None)
     opacity: float | None = option(Number(0, 1), default=None)
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        if not sheet.rastered:
-            return [self.layer(sheet, sheet.rows)]
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        if not ctx.rastered:
+            return [self.layer(ctx, ctx.rows)]
         # The sample stays, unseen, to answer the pointer and to carry the legend.
-        hidden = self.layer(sheet, sheet.rows).replaced(opacity=0, size=30, halo=False)
+        hidden = self.layer(ctx, ctx.rows).replaced(opacity=0, size=30, halo=False)
         shown = {k: v for k, v in hidden.rows.channels.items() if k == "color"}
-        everything = self.layer(sheet, sheet.everything.replaced(hover={}).take(sheet.members))
+        everything = self.layer(ctx, ctx.everything.replaced(hover={}).take(ctx.members))
         return [
-            raster(sheet, everything),
+            raster(ctx, everything),
             hidden.replaced(rows=hidden.rows.replaced(channels=shown)),
         ]
 
-    def layer(self, sheet: MarkContext, rows: Rows) -> Layer:
+    def layer(self, ctx: MarkContext, rows: Rows) -> Layer:
         own = {name for name in self.options if getattr(self, name) is not None}
         if own & rows.channels.keys():
             rows = rows.replaced(channels={k: v for k, v in rows.channels.items() if k not in own})
-        size = sheet.point_size() if self.size is None else self.size
+        size = ctx.point_size() if self.size is None else self.size
         return Layer(
             "point",
             rows,
-            sheet.panel.ink(self.color),
-            sheet.point_opacity() if self.opacity is None else self.opacity,
+            ctx.panel.ink(self.color),
+            ctx.point_opacity() if self.opacity is None else self.opacity,
             size,
-            sheet.panel.constants.get("shape", "circle"),
-            halo=sheet.crowd <= 600 and size > 20,
+            ctx.panel.constants.get("shape", "circle"),
+            halo=ctx.crowd <= 600 and size > 20,
         )

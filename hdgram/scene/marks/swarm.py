@@ -7,16 +7,16 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import MarkContext
 
 
 class Swarm(Points):
     verb = "swarm"
 
-    def layers(self, sheet: MarkContext) -> list[Layer]:
-        frame = sheet.frame
+    def layers(self, ctx: MarkContext) -> list[Layer]:
+        frame = ctx.frame
         kinds = [axis.kind == "category" for axis in (frame.coordinates.x, frame.coordinates.y)]
         if sum(kinds) != 1:
             raise HdgramError(
@@ -28,17 +28,17 @@ class Swarm(Points):
             across
         ]
         band = length / abs(axis.domain[1] - axis.domain[0])
-        diameter = np.sqrt(sheet.point_size() if self.size is None else self.size) + 0.5
-        at = sheet.everything.at.astype(float)
-        along, places = sheet.pixels(sheet.at)[:, 1 - across], sheet.at[:, across]
+        diameter = np.sqrt(ctx.point_size() if self.size is None else self.size) + 0.5
+        at = ctx.everything.at.astype(float)
+        along, places = ctx.pixels(ctx.at)[:, 1 - across], ctx.at[:, across]
         offsets = np.zeros(len(places))
         for place in np.unique(places):
             offsets[places == place] = _lanes(along[places == place], diameter) * diameter / band
         # A crowd too wide for its band is squeezed, all bands alike, so that widths compare.
-        at[sheet.members, across] += offsets * min(
+        at[ctx.members, across] += offsets * min(
             1, 0.46 / max(np.abs(offsets).max(initial=0), 1e-9)
         )
-        return super().layers(sheet.moved(at))
+        return super().layers(ctx.moved(at))
 
 
 def _lanes(along: Array, diameter: float) -> Array:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from hdgram.engine.catalog import require_use
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Number
 from hdgram.records.record import option
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
-from hdgram.scene.sheet import MarkContext
-from hdgram.steps.catalog import require_use
 
 
 class Trend(PageMark):
@@ -20,14 +20,14 @@ class Trend(PageMark):
     def check_comparison(self) -> None:
         require_use(self, "span", "method", ("lowess",))
 
-    def page_layers(self, sheet: MarkContext, page: Array) -> list[Layer]:
+    def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
         from hdgram.methods.stats.smoothing import lowess
 
-        coordinates = sheet.frame.coordinates
+        coordinates = ctx.frame.coordinates
         if "category" in (coordinates.x.kind, coordinates.y.kind):
             raise HdgramError("trend() needs two numeric axes. Choose them with xy().")
         shares, parts, strengths = coordinates.pixels(page, 1, 1), [], []
-        for own, paint in sheet.color_groups():
+        for own, paint in ctx.color_groups():
             x, y = shares[own].T
             if len(own) < 2 or not np.ptp(x):
                 continue
@@ -44,7 +44,7 @@ class Trend(PageMark):
                 line = lowess(x, y, grid, self.span)
             parts.append(paint.path(coordinates.from_pixels(np.column_stack([grid, line]), 1, 1)))
         if self.method == "lowess":
-            sheet.panel.note(f"LOWESS line (span {self.span:g})")
+            ctx.panel.note(f"LOWESS line (span {self.span:g})")
         elif strengths and not coordinates.frames:
-            sheet.notes.append(f"linear trend, r = {', '.join(strengths[:8])}")
-        return [Layer("path", stacked(parts), sheet.panel.theme.ink, 1, 2.2)]
+            ctx.notes.append(f"linear trend, r = {', '.join(strengths[:8])}")
+        return [Layer("path", stacked(parts), ctx.panel.theme.ink, 1, 2.2)]

@@ -5,30 +5,30 @@ from dataclasses import replace
 import numpy as np
 
 from hdgram.cached import cached_property
+from hdgram.engine.standardize import dominance
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, helmert
 from hdgram.methods.tours.displays import plane_distances, usual_thickness
 from hdgram.methods.tours.indices import Anomaly
-from hdgram.scene import palettes
-from hdgram.scene.coordinates import Axis, Slice, Touring
-from hdgram.scene.framing import FLAT_OPTIONS, Frame, flat_frame, page_axes
+from hdgram.scene.context import MarkContext, Paint, Panel
+from hdgram.scene.coords.framing import FLAT_OPTIONS, Frame, flat_frame, page_axes
+from hdgram.scene.coords.placement import XY, categorical, place_features
+from hdgram.scene.coords.systems import Axis, Slice, Touring
 from hdgram.scene.marks.boundary import Boundary
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.ellipse import Ellipse, ellipsoid, framed
 from hdgram.scene.marks.points import Points
 from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
-from hdgram.scene.placement import XY, categorical, place_features
-from hdgram.scene.scales import Encoded, Scale
-from hdgram.scene.scatter import Scatter
-from hdgram.scene.sheet import MarkContext, Paint, Panel
+from hdgram.scene.scales import palettes
+from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.tours.guides import loadings_plot, trace_plot, with_passengers
 from hdgram.scene.tours.options import TourOptions
 from hdgram.scene.tours.route import ANOMALY_LEVEL, route
 from hdgram.scene.views import parallel
 from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.facet import Facet
-from hdgram.steps.standardize import dominance
+from hdgram.scene.views.scatter import Scatter
 
 _EYE_DISTANCE = 4.0
 
@@ -254,11 +254,11 @@ class _Plane(Scatter):
         coordinates = stage.base.replaced(x=x, y=y, **self.display)
         return Frame(coordinates, width, height, stage.centre, stage.radius, stage.placement.axes)
 
-    def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
-        layers, stage = super().layers(sheet)[0], self.stage
+    def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
+        layers, stage = super().layers(ctx)[0], self.stage
         if stage.route.reference is None:
             return layers, None
-        outline = ellipsoid(framed(sheet, stage.route.reference), Paint(None), ANOMALY_LEVEL)
+        outline = ellipsoid(framed(ctx, stage.route.reference), Paint(None), ANOMALY_LEVEL)
         return [Layer("ellipsoid", outline, self.panel.theme.quiet, 0.08, 1.4), *layers], None
 
     def duration(self, motion: Motion | None) -> float | None:
@@ -303,7 +303,7 @@ class _Line(_Plane):
         is_rug = any(isinstance(mark, Density) for mark in self.marks)
         return np.column_stack([self.stage.at, luck * (0.08 if is_rug else 1)])
 
-    def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
+    def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
         def fitted(layer: Layer) -> Layer:
             if layer.shape != "polygon" or not len(layer.rows):
                 return layer
@@ -312,4 +312,4 @@ class _Line(_Plane):
                 rows=layer.rows.replaced(at=layer.rows.at / [1, layer.rows.at[:, 1].max() or 1])
             )
 
-        return [fitted(layer) for mark in self.marks for layer in mark.drawn(sheet)], None
+        return [fitted(layer) for mark in self.marks for layer in mark.drawn(ctx)], None

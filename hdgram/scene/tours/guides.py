@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 
 from hdgram.methods.arrays import Array
-from hdgram.scene.coordinates import Axis, Flat, Touring
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.systems import Axis, Flat, Touring
 from hdgram.scene.model import Layer, Motion, Plot, Rows
-from hdgram.scene.scales import span
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales.scale import span
 from hdgram.scene.text import clean
 
 _NAMED = 10

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.engine.catalog import check_method_options, entry, require_use
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Need
 from hdgram.errors import HdgramError
 from hdgram.records.columns import Column, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Flag, Number, Numbers, Whole
 from hdgram.records.record import option
-from hdgram.scene.reference import Reference
+from hdgram.scene.marks.reference import Reference
 from hdgram.scene.views.animate import SECONDS
 from hdgram.scene.views.view import View
-from hdgram.steps.catalog import check_method_options, entry, require_use
 from hdgram.steps.reduce import INDEX
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Need
 
 KINDS = {
     "grand": entry("grand tour", "", "start"),

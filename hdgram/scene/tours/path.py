@@ -1,13 +1,13 @@
 """A chain's tour as an array of frames."""
 
+from hdgram.engine.chain import Chain
+from hdgram.engine.step import Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.record import fingerprint
 from hdgram.scene.panels import with_implied_tour
 from hdgram.scene.tours.record import Tour
 from hdgram.scene.tours.route import route
-from hdgram.steps.chain import Chain
-from hdgram.steps.step import Step
 
 
 def frames_of(chain: Chain) -> Array:

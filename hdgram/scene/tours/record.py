@@ -1,7 +1,7 @@
 """The `tour` verb."""
 
+from hdgram.scene.context import Panel
 from hdgram.scene.model import Figure
-from hdgram.scene.sheet import Panel
 from hdgram.scene.tours.options import TourOptions
 
 

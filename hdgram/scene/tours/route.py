@@ -7,6 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from hdgram.engine.chain import Variant
+from hdgram.engine.featurewise import observed
+from hdgram.engine.runner import Run
+from hdgram.engine.subjects import subject_codes
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.decomposition.pca import PCA
@@ -23,14 +27,10 @@ from hdgram.methods.tours.frames import (
 from hdgram.methods.tours.indices import Anomaly, Index
 from hdgram.methods.tours.search import held_out_accuracy, index_name, make_index, search
 from hdgram.scene.marks.mark import Mark, PageMark
+from hdgram.scene.marks.reference import reference_gaussian
 from hdgram.scene.model import FRAME_RATE
-from hdgram.scene.reference import reference_gaussian
 from hdgram.scene.tours.options import KINDS, MAX_FRAMES, TourOptions
-from hdgram.steps.chain import Variant
-from hdgram.steps.featurewise import observed
 from hdgram.steps.reduce import class_codes
-from hdgram.steps.runner import Run
-from hdgram.steps.subjects import subject_codes
 
 #: Radians a second.
 SPEED = 0.8

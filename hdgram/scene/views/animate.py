@@ -8,13 +8,13 @@ from hdgram.errors import HdgramError
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Flag, Number
 from hdgram.records.record import Record, option
+from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.label import Label
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
+from hdgram.scene.marks.paths import joined, timeline_of, unbroken
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer, Motion, Rows
-from hdgram.scene.paths import joined, timeline_of, unbroken
-from hdgram.scene.sheet import MarkContext
 from hdgram.scene.text import MISSING, as_text, clean
 
 SECONDS = Number(0.1, 3_600)
@@ -43,11 +43,11 @@ class Animate(Record):
         usual = 3 * (motion.ticks - 1) if motion.eased else np.clip(motion.ticks / 3, 4, 10)
         return self.duration or round(float(usual), 1)
 
-    def played(self, sheet: MarkContext, marks: list[Mark]) -> tuple[list[Layer], Motion]:
+    def played(self, ctx: MarkContext, marks: list[Mark]) -> tuple[list[Layer], Motion]:
         """The marks' layers. Points, lines and labels move; the others describe all times."""
         lines = next((mark for mark in marks if isinstance(mark, Lines)), Lines())
-        timeline = timeline_of(sheet.panel, self.by or lines.by, self.on or lines.on, self.verb)
-        times = readouts(timeline, sheet.panel.table.seconds)
+        timeline = timeline_of(ctx.panel, self.by or lines.by, self.on or lines.on, self.verb)
+        times = readouts(timeline, ctx.panel.table.seconds)
         if not 1 < len(times) <= MAX_TICKS:
             raise HdgramError(
                 f"animate() takes 2 to {MAX_TICKS:,} distinct times, "
@@ -63,31 +63,31 @@ class Animate(Record):
                     f"animate() draws tails along paths, and {timeline.repeat()}. "
                     "Name the groups with by=."
                 )
-            rows = sheet.rows.replaced(tick=timeline.ticks.codes[sheet.drawn])
-            moving, tail = [points.layer(sheet, rows).replaced(role="instant")], 0.0
+            rows = ctx.rows.replaced(tick=timeline.ticks.codes[ctx.drawn])
+            moving, tail = [points.layer(ctx, rows).replaced(role="instant")], 0.0
         else:
-            rows, count = joined(sheet, timeline), len(timeline.groups)
+            rows, count = joined(ctx, timeline), len(timeline.groups)
             usual = (
                 max(1, round(len(times) * (0.2 if count < 10 else 0.06)))
                 if count <= _TAILED_PATHS
                 else 0
             )
             tail = usual if self.tail is None else self.tail
-            moving = self._trajectories(sheet, timeline, rows, points, lines, tail)
+            moving = self._trajectories(ctx, timeline, rows, points, lines, tail)
         layers = [
             layer
             for mark in marks
             if not isinstance(mark, Points | Lines | Label)
-            for layer in mark.drawn(sheet)
+            for layer in mark.drawn(ctx)
         ]
-        sheet.panel.applied.update(m.verb for m in marks if isinstance(m, Points | Lines | Label))
+        ctx.panel.applied.update(m.verb for m in marks if isinstance(m, Points | Lines | Label))
         heads = moving[-1]
-        moving += [_following(sheet, heads, mark) for mark in marks if isinstance(mark, Label)]
-        return [*layers, *moving, readout(sheet, times)], Motion(len(times), tail)
+        moving += [_following(ctx, heads, mark) for mark in marks if isinstance(mark, Label)]
+        return [*layers, *moving, readout(ctx, times)], Motion(len(times), tail)
 
     def _trajectories(
         self,
-        sheet: MarkContext,
+        ctx: MarkContext,
         timeline: Timeline,
         rows: Rows,
         points: Points,
@@ -95,8 +95,8 @@ class Animate(Record):
         tail: float,
     ) -> list[Layer]:
         assert rows.tick is not None
-        whole = lines.layer(sheet, rows)
-        at_once = sheet.replaced(crowd=int(np.bincount(rows.tick).max(initial=1)))
+        whole = lines.layer(ctx, rows)
+        at_once = ctx.replaced(crowd=int(np.bincount(rows.tick).max(initial=1)))
         layers = [whole.replaced(role="still")]
         if self.trail:
             layers.append(whole.replaced(role="trail", opacity=0.25, size=min(whole.size, 1)))
@@ -105,18 +105,18 @@ class Animate(Record):
             layers.append(whole.replaced(role="tail", opacity=0.9, size=width))
         return [
             *layers,
-            points.layer(at_once, unbroken(sheet, timeline, rows)).replaced(role="head"),
+            points.layer(at_once, unbroken(ctx, timeline, rows)).replaced(role="head"),
         ]
 
 
-def _following(sheet: MarkContext, heads: Layer, label: Label) -> Layer:
+def _following(ctx: MarkContext, heads: Layer, label: Label) -> Layer:
     assert heads.rows.ids is not None
-    places = np.searchsorted(sheet.panel.ids, heads.rows.ids)
+    places = np.searchsorted(ctx.panel.ids, heads.rows.ids)
     rows = heads.rows.replaced(
-        text=label.texts(sheet)[places].fill_null(""), channels={}, hover={}, ids=None
+        text=label.texts(ctx)[places].fill_null(""), channels={}, hover={}, ids=None
     )
     nudge = (round(float(np.sqrt(heads.size)) / 2 + 3, 1), 0)
-    ink = sheet.panel.theme.ink
+    ink = ctx.panel.theme.ink
     return Layer(
         "text",
         rows,
@@ -143,11 +143,11 @@ def readouts(timeline: Timeline, seconds: frozenset[str]) -> pl.Series:
     ).to_series()
 
 
-def readout(sheet: MarkContext, times: pl.Series) -> Layer:
+def readout(ctx: MarkContext, times: pl.Series) -> Layer:
     """The current time, in the plot's top right corner."""
-    corner = sheet.from_pixels(np.array([[sheet.frame.width - 8, sheet.frame.height - 14]]))
+    corner = ctx.from_pixels(np.array([[ctx.frame.width - 8, ctx.frame.height - 14]]))
     rows = Rows(corner.repeat(len(times), 0), tick=np.arange(len(times)), text=times)
-    quiet = sheet.panel.theme.quiet
+    quiet = ctx.panel.theme.quiet
     return Layer(
         "text",
         rows,

@@ -7,20 +7,20 @@ import polars as pl
 
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.features import as_floats
+from hdgram.engine.chain import Chain
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Flat
-from hdgram.scene.factors import correlation_scale
-from hdgram.scene.heatmap import cell_layers
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.placement import categorical
+from hdgram.scene.coords.systems import Flat
 from hdgram.scene.model import Figure, Layer, Plot, Rows
 from hdgram.scene.pictures import data_url
-from hdgram.scene.placement import categorical
-from hdgram.scene.scales import Encoded, Scale
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.text import clean
+from hdgram.scene.views.cells import cell_layers
+from hdgram.scene.views.members import correlation_scale
 from hdgram.scene.views.view import View
-from hdgram.steps.chain import Chain
 from hdgram.steps.factors import FEATURES
 
 MAX_FEATURES = 2_000

@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.engine.runner import Run
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
-from hdgram.scene import palettes
-from hdgram.scene.coordinates import Flat
-from hdgram.scene.heatmap import cell_layers
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.placement import categorical
+from hdgram.scene.coords.systems import Flat
 from hdgram.scene.model import CELLS, Figure, Plot, Rows
-from hdgram.scene.placement import categorical
-from hdgram.scene.scales import Categories, Scale
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales import palettes
+from hdgram.scene.scales.scale import Categories, Scale
 from hdgram.scene.text import clean, distinct_labels
+from hdgram.scene.views.cells import cell_layers
 from hdgram.scene.views.view import View
-from hdgram.steps.runner import Run
 
 MAX_CATEGORIES = 100
 

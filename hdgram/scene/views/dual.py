@@ -7,22 +7,22 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.table import Table
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Fit, Outcome, Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import dense
 from hdgram.methods.stats.scaling import Unit
 from hdgram.methods.stats.summaries import Moments
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
-from hdgram.scene import palettes
-from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
-from hdgram.scene.scatter import RASTER_ROWS, Scatter, placement_of
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales import palettes
+from hdgram.scene.views.scatter import RASTER_ROWS, Scatter, placement_of
 from hdgram.scene.views.view import View, in_view
 from hdgram.steps.factors import FEATURES, named_features
 from hdgram.steps.reduce import Reduce
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Fit, Outcome, Step
 
 #: The chart holds every cell, to work out the features' statistics for any brush.
 MAX_CELLS = 200_000

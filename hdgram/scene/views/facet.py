@@ -10,9 +10,9 @@ from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Many, Scalar, Whole
 from hdgram.records.record import Record, option
+from hdgram.scene.context import Panel
 from hdgram.scene.model import Grid, Plot
-from hdgram.scene.scales import Categories
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales.scale import Categories
 
 
 class Facet(Record):

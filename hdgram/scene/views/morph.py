@@ -7,15 +7,15 @@ import polars as pl
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, polar
-from hdgram.scene.coordinates import Axis
+from hdgram.scene.context import MarkContext, Panel
+from hdgram.scene.coords.placement import Placement
+from hdgram.scene.coords.systems import Axis
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Figure, Layer, Motion
-from hdgram.scene.placement import Placement
-from hdgram.scene.scales import span
-from hdgram.scene.scatter import Scatter, placement_of
-from hdgram.scene.sheet import MarkContext, Panel
+from hdgram.scene.scales.scale import span
 from hdgram.scene.text import clean
 from hdgram.scene.views.animate import Animate, readout
+from hdgram.scene.views.scatter import Scatter, placement_of
 
 
 def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
@@ -34,16 +34,16 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
     first.note("embeddings turned and scaled to match; positions between them mean nothing")
 
     class Morph(Scatter):
-        def layers(self, sheet: MarkContext) -> tuple[list[Layer], Motion | None]:
-            count, drawn = len(stops), sheet.drawn
-            rows = sheet.everything.take(drawn.repeat(count)).replaced(
-                at=sheet.frame.inside(stops[:, drawn].swapaxes(0, 1).reshape(-1, len(axes))),
+        def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
+            count, drawn = len(stops), ctx.drawn
+            rows = ctx.everything.take(drawn.repeat(count)).replaced(
+                at=ctx.frame.inside(stops[:, drawn].swapaxes(0, 1).reshape(-1, len(axes))),
                 path=np.arange(len(drawn)).repeat(count),
                 tick=np.tile(np.arange(count), len(drawn)),
             )
             points = first.variant.last(Points) or Points()
-            heads = points.layer(sheet, rows).replaced(role="head")
-            return [heads, readout(sheet, times)], Motion(count, eased=True, still=0)
+            heads = points.layer(ctx, rows).replaced(role="head")
+            return [heads, readout(ctx, times)], Motion(count, eased=True, still=0)
 
         def samples(self, layers: list[Layer]) -> bool:
             return True

@@ -9,14 +9,14 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.placement import Placement, categorical, place_features
+from hdgram.scene.coords.systems import Axis, Flat
+from hdgram.scene.marks.sampling import drawing_order, fair_sample, note_sample, placed_rows
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
-from hdgram.scene.placement import Placement, categorical, place_features
-from hdgram.scene.sampling import drawing_order, fair_sample, note_sample, placed_rows
-from hdgram.scene.scales import span
-from hdgram.scene.scatter import Scatter
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales.scale import span
 from hdgram.scene.views.facet import Facet
+from hdgram.scene.views.scatter import Scatter
 from hdgram.scene.views.view import View
 
 MAX_AXES = 500

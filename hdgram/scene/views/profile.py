@@ -3,22 +3,22 @@
 import numpy as np
 import polars as pl
 
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Need
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import MAX_PANELS
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
-from hdgram.scene.coordinates import Axis, Flat
-from hdgram.scene.factors import correlation_scale
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.placement import categorical
+from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
-from hdgram.scene.placement import categorical
-from hdgram.scene.scales import Encoded
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import clean
 from hdgram.scene.views.facet import wrapped_columns
+from hdgram.scene.views.members import correlation_scale
 from hdgram.scene.views.view import View
 from hdgram.steps.dimensions import Dimensions, member_correlations
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Need
 
 _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers")
 

@@ -3,22 +3,22 @@
 import numpy as np
 import polars as pl
 
+from hdgram.engine.featurewise import observed
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Need, Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import by_rows
 from hdgram.methods.manifold.quality import MEASURES, quality
 from hdgram.records.kinds import Choice, Many, Whole
 from hdgram.records.record import option
-from hdgram.scene import palettes
-from hdgram.scene.coordinates import Axis, Flat
+from hdgram.scene.context import Panel
+from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Layer, Plot, Rows
-from hdgram.scene.scales import Encoded, Scale
-from hdgram.scene.sheet import Panel
+from hdgram.scene.scales import palettes
+from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.views.view import View
-from hdgram.steps.featurewise import observed
 from hdgram.steps.reduce import Reduce
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Need, Step
 
 #: The first k dimensions of these methods are their k-dimensional result.
 _NESTED = ("pca", "classical_mds", "kernel_pca", "isomap", "spectral", "lle")

@@ -2,12 +2,12 @@
 
 from typing import ClassVar
 
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Need
 from hdgram.records.record import Record
+from hdgram.scene.context import Panel
 from hdgram.scene.model import Figure
-from hdgram.scene.sheet import Panel
 from hdgram.steps.reduce import Reduce
-from hdgram.steps.runner import Run
-from hdgram.steps.step import Need
 
 
 class View(Record):

@@ -13,8 +13,8 @@ from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.methods.tours import displays, indices
 from hdgram.methods.tours.frames import Geodesic, Givens, Radial, random_frames, steered
 from hdgram.methods.tours.hexmesh import HexMesh
+from hdgram.scene.context import Paint
 from hdgram.scene.marks.ellipse import ellipsoid
-from hdgram.scene.sheet import Paint
 
 
 def as_arrays(value):

@@ -1,0 +1,142 @@
+"""Fit a method to a table's features, in memory or in batches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeGuard, TypeVar
+
+import numpy as np
+
+from hdgram.data.table import Table
+from hdgram.engine.step import Fit
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.batches import by_rows, summarise_pieces
+from hdgram.methods.decomposition.pca import DIRECT_SIDE
+from hdgram.methods.method import Method, StreamingMethod
+from hdgram.steps.rows import sampled
+
+S = TypeVar("S")
+
+#: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
+FITTED_ROWS = 50_000
+
+
+def observed(x: Matrix) -> Array:
+    """For each row, whether it has any value."""
+    seen = np.ones(x.shape[0], bool)
+    if not is_sparse(x):
+        suspects = np.flatnonzero(np.isnan(x[:, :1]).all(axis=1))
+        seen[suspects] = ~np.isnan(x[suspects]).all(axis=1)
+    return seen
+
+
+def on_observed(function: Callable[[Matrix], Matrix], x: Matrix, width: int = 0) -> Matrix:
+    """Apply `function` to the rows that have values, and leave the others blank."""
+    seen = observed(x)
+    if not seen.any():
+        return np.full((len(seen), width), np.nan)
+    if seen.all():
+        return function(x)
+    return among_blanks(function(x[seen]), seen)
+
+
+def among_blanks(values: Array, seen: Array) -> Array:
+    """With a blank row for each that was not `seen`."""
+    result = np.full((len(seen), *values.shape[1:]), np.nan, values.dtype)
+    result[seen] = values
+    return result
+
+
+@dataclass(frozen=True)
+class ObservedBatches:
+    """A table's rows that have values, as a streaming method reads them."""
+
+    table: Table
+
+    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
+        return self.table.map_reduce(partial(summarise_observed, summarise))
+
+
+def summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:
+    seen = observed(x)
+    return summarise_pieces(dense(x if seen.all() else x[seen]), summarise)
+
+
+def streams(method: Method, table: Table) -> TypeGuard[StreamingMethod]:
+    if not isinstance(method, StreamingMethod) or (
+        table.features.sparse and method.crosses_features
+    ):
+        return False
+    # The cross-products of a wide table would take more room than its rows do.
+    width = len(table.features.names)
+    return not (method.crosses_features and width > DIRECT_SIDE and table.height < 3 * width)
+
+
+def fitted_rows(table: Table, verb: str, seed: int) -> tuple[Table, str]:
+    """What a method that cannot stream learns from, in memory, and a note if that is a sample."""
+    if not (table.is_partitioned and table.height > FITTED_ROWS):
+        return table.in_memory(), ""
+    note = f"{verb}() fitted on a random {FITTED_ROWS:,} rows and applied to the rest"
+    return sampled(table, FITTED_ROWS, seed).in_memory(), note
+
+
+@dataclass
+class FeatureFit(Fit):
+    """One method, fitted to all rows."""
+
+    verb: str
+    make: Callable[[], Method]
+    #: The names of `count` new features, or None if the features stay what they are.
+    rename: Callable[[int], tuple[str, ...]] | None = None
+    #: Changes to the table besides its features.
+    changes: dict[str, Any] = field(default_factory=dict)
+    keeps_sparse: bool = False
+    #: Whether the method can be given a feature that a group lacks altogether.
+    allows_empty: bool = True
+    seed: int = 0
+    #: For the subtitle, if the fit saw only a sample.
+    note: str = ""
+    #: The one fitted method, or None if groups have their own.
+    method: Any = None
+    repeated_rows: int = 0
+    inputs: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+
+    def fit(self, table: Table) -> Table:
+        """Learn from `table`, and return it transformed."""
+        self.inputs, self.method = table.features.names, self.make()
+        if table.streamed and streams(self.method, table):
+            self.names = self._names_from(self.method.fit_batches(ObservedBatches(table)))
+            return self.apply(table)
+        rows, self.note = fitted_rows(table, self.verb, self.seed)
+        x = on_observed(self.method.fit_transform, self._usable(rows.values()))
+        self.names = self._names(x.shape[1])
+        self.repeated_rows = getattr(self.method, "repeated_rows_", 0)
+        return self.apply(table) if self.note else rows.with_matrix(x, self.names, **self.changes)
+
+    def apply(self, table: Table) -> Table:
+        return table.mapped(self._transform, self.names, **self.changes)
+
+    def invert(self, x: Array, group: Any) -> Array:
+        method = self._method_for(group)
+        if not hasattr(method, "inverse_transform"):
+            name = getattr(method, "label", type(method).__name__)
+            raise HdgramError(f"{self.verb}() has no inverse here: {name} cannot map points back.")
+        return method.inverse_transform(x)
+
+    def _method_for(self, group: Any) -> Any:
+        return self.method
+
+    def _transform(self, x: Matrix) -> Matrix:
+        return on_observed(self.method.transform, self._usable(x), len(self.names))
+
+    def _usable(self, x: Matrix) -> Matrix:
+        x = x if self.keeps_sparse else dense(x)
+        return x if getattr(self.method, "any_layout", False) else by_rows(x)
+
+    def _names(self, count: int) -> tuple[str, ...]:
+        return self.inputs if self.rename is None else self.rename(count)
+
+    def _names_from(self, method: Method) -> tuple[str, ...]:
+        return self._names(method.transform(np.ones((1, len(self.inputs)))).shape[1])

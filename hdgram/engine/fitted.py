@@ -1,0 +1,57 @@
+"""What a run learned, kept apart from its rows."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.data.table import Table
+from hdgram.engine.featurewise import FeatureFit
+from hdgram.engine.runner import Run
+from hdgram.engine.step import Learned, Outcome, Step
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.records.kinds import Kind, Speller
+from hdgram.records.record import option
+
+
+def last_projection(run: Run) -> FeatureFit | None:
+    """The fit that made the current features, if one method made them for all rows."""
+    for stage in reversed(run.stages):
+        fit = stage.outcome.fit
+        if stage.before.features is not stage.outcome.table.features and not stage.step.is_plumbing:
+            return fit if isinstance(fit, FeatureFit) and fit.rename and fit.method else None
+    return None
+
+
+def loadings(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
+    """The features that went into the last projection, and their (features, dims) weights in it."""
+    fit = last_projection(run)
+    weights = getattr(fit and fit.method, "components_", None)
+    if fit is None or weights is None or np.shape(weights) != (len(fit.names), len(fit.inputs)):
+        raise HdgramError(
+            f"{who} needs the last step that changes the features to be one linear projection of "
+            "all rows, such as reduce('pca'). Other embeddings have no loadings."
+        )
+    return fit.inputs, np.asarray(weights).T
+
+
+class _Anything(Kind):
+    def accepts(self, value: Any) -> bool:
+        return True
+
+    def schema(self) -> dict[str, Any]:
+        return {}
+
+    def as_code(self, name: str, value: Any, code: Speller) -> str:
+        return ""
+
+
+class Transform(Step):
+    """Puts new rows through fitted steps. `Fitted.transform` begins its spec with this."""
+
+    verb = "transform"
+    learned: Learned = option(_Anything())
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        notes = ("new rows placed by steps fitted earlier",)
+        return Outcome(self.learned.apply(table), self.learned, notes)

@@ -1,0 +1,136 @@
+"""The check that comes before any step reads the features."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.data.features import Unpacked
+from hdgram.data.keys import Groups
+from hdgram.data.names import DATASET, ROW
+from hdgram.data.table import Table
+from hdgram.engine.featurewise import observed
+from hdgram.engine.groupwise import own_columns
+from hdgram.engine.step import Fit, Outcome, Step
+from hdgram.errors import HdgramError, listing
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, values_per_row
+from hdgram.methods.batches import by_tiles
+from hdgram.methods.stats.summaries import Sums
+
+
+class ValidateFeatures(Step):
+    """Refuses infinite values, leaves out empty columns and counts the gaps."""
+
+    verb = "screen"
+    keeps_distances = is_plumbing = True
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        table = table.kept_if_small()
+        if not table.height:
+            raise HdgramError("The table has no rows. Check the data, and any filter().")
+        if absent := _absent_rows(table):
+            return Outcome(Drop(absent).apply(table), Drop(absent))
+        filled, gaps = _census(table)
+        names = np.array(table.features.names, object)
+        if not filled.any():
+            raise HdgramError(f"Every value of {listing(names)} is missing. Choose other features.")
+        fit = Drop(frozenset(names[filled == 0]))
+        if filled.all():
+            return Outcome(_screened(table, filled, gaps), fit)
+        note = f"left out as empty: {listing(names[filled == 0], 4, quote=False)}"
+        return Outcome(fit.apply(table), fit, (note,))
+
+
+def _absent_rows(table: Table) -> frozenset[str]:
+    """Of distances, the columns whose own rows a filter or sample has dropped."""
+    if not table.space.distances or table.height == len(table.features.names):
+        return frozenset()
+    kept = np.array(table.history[0].names, object)[table.select([ROW]).to_series().to_numpy()]
+    return frozenset(table.features.names) - set(kept)
+
+
+@dataclass(frozen=True)
+class Drop(Fit):
+    names: frozenset[str]
+
+    def apply(self, table: Table) -> Table:
+        if self.names:
+            kept = dict.fromkeys(name for name in table.features.names if name not in self.names)
+            members = {
+                k: tuple(n for n in own if n in kept) for k, own in (table.members or {}).items()
+            }
+            is_ragged = len(set(members.values())) > 1
+            table = table.narrowed(list(kept), members=members if is_ragged else None)
+        return _screened(table, *_census(table))
+
+
+def _screened(table: Table, filled: Array, gaps: int) -> Table:
+    if table.features.sparse and filled.min() < table.height:
+        table = table.replaced(features=Unpacked(table.features.names, table.features))
+    return table.replaced(gaps=gaps)
+
+
+def count_gaps(table: Table) -> int:
+    return _census(table)[1]
+
+
+def _census(table: Table) -> tuple[Array, int]:
+    """Values per column, and the gaps in rows that have any value."""
+    filled, rows, wild = table.map_reduce(_count).parts
+    if wild.any():
+        raise _wild_value(table, table.features.names[wild.argmax()])
+    cells = rows * len(filled)
+    if table.members is not None:
+        groups, seen = Groups.by(table, (DATASET,)), observed(table.matrix())
+        parts = zip(groups.rows(), own_columns(table, groups), strict=True)
+        cells = sum(seen[own].sum() * len(filled[columns]) for own, columns in parts)
+    return filled, int(cells - filled.sum())
+
+
+def _count(x: Matrix) -> Sums:
+    if not is_sparse(x):
+        return _count_dense(x)
+    (n, p), ceiling = x.shape, _ceiling(x)
+    if -ceiling <= x.data.min(initial=0) and x.data.max(initial=0) <= ceiling:
+        return Sums((np.full(p, n), n, np.zeros(p, int)))
+    wild = np.bincount(x.indices[(x.data > ceiling) | (x.data < -ceiling)], minlength=p)
+    return Sums((n - gaps_per_column(x), np.count_nonzero(values_per_row(x)), wild))
+
+
+def _count_dense(x: Array) -> Sums:
+    ceiling = _ceiling(x)
+
+    def faults(rows: slice, columns: slice) -> tuple[slice, Any, Any] | None:
+        # No BLAS here: its threads would spin on, and slow a method that brings its own.
+        tile = x[rows, columns]
+        if -ceiling <= tile.min() and tile.max() <= ceiling:
+            return None
+        is_tame = -ceiling <= np.fmin.reduce(tile, None) <= np.fmax.reduce(tile, None) <= ceiling
+        return columns, gaps_per_column(tile), 0 if is_tame else (np.abs(tile) > ceiling).sum(0)
+
+    filled, wild = np.full(x.shape[1], len(x)), np.zeros(x.shape[1], int)
+    for columns, gaps, own in filter(None, by_tiles(faults, x)):
+        filled[columns] -= gaps
+        wild[columns] += own
+    return Sums((filled, int(observed(x).sum()), wild))
+
+
+def _ceiling(x: Any) -> float:
+    """The largest value whose square can be summed over many cells."""
+    return 1e15 if x.dtype == np.float32 else 1e70
+
+
+def _wild_value(table: Table, name: str) -> HdgramError:
+    pick, needed = table.picker([ROW, name])
+    found = pl.concat(
+        table.map_reduce_batches(
+            lambda b: [pick(b).filter(pl.col(name).cast(float).fill_nan(0).abs() > 1e15)], needed
+        )
+    )
+    place = found[name].cast(float).abs().arg_max()
+    row, value = found.row(place or 0)
+    return HdgramError(
+        f"Column {name!r} holds {value:g} in row {row}, which is too large to compute with. "
+        f"Make it a gap, drop the row with filter(), or leave the column out with exclude=."
+    )

@@ -1,0 +1,89 @@
+"""The picture: what stands still is painted once, and each frame's moving marks go on top."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from hdgram.methods.arrays import Array
+from hdgram.render.raster.guides import Guides
+from hdgram.render.raster.moment import LayerInTime
+from hdgram.render.raster.painter import Painter
+from hdgram.render.stills import convert
+from hdgram.render.vega import to_vega_lite
+from hdgram.scene.model import MEMBERS, Figure, Layer, Plot, Scene
+
+
+class Canvas:
+    """Holds the still or, if the scene is `playing`, all but its moving plots' marks."""
+
+    def __init__(self, scene: Scene, scale: float, *, playing: bool) -> None:
+        plots = list(scene.figure.plots())
+        moving = {plot for plot in plots if playing and plot.duration}
+        # Words that stand still stay with Vega, which has the fonts.
+        layers = {
+            plot: [
+                LayerInTime(layer, plot)
+                for layer in plot.layers
+                if _shows(layer) and (layer.shape != "text" or plot in moving)
+            ]
+            for plot in plots
+        }
+        bare = replace(scene, figure=_only_words(scene.figure, moving), brushed=False)
+        guides = Guides(convert(to_vega_lite(bare), "scenegraph"), scale)
+        with ThreadPoolExecutor(1) as pool:
+            sheet = pool.submit(guides.sheet)
+            shapes = {own.layer.shape for plot in plots for own in layers[plot]}
+            renderer = self._stretch(guides.size, with_agg=not shapes <= Painter.SHAPES)
+            self.picture.paste(scene.theme.page, (0, 0, *guides.size))
+            self._moving: list[tuple[Painter, LayerInTime]] = []
+            for number, plot in enumerate(plots):
+                corner = guides.corner(f"plot{number}_group")
+                painter = Painter(self.picture, renderer, plot, scene.theme, corner, scale)
+                painter.paint_ground()
+                for layer in layers[plot]:
+                    if plot in moving:
+                        self._moving.append((painter, layer))
+                    else:
+                        painter.paint(layer.at(None))
+        guides.paint(self.picture, sheet.result())
+        self.ground = self._pixels.copy() if playing else self._pixels
+
+    def frame(self, progress: float) -> Array:
+        """The picture at this share of the loop, as RGBA. The next call paints over it."""
+        self._pixels[:] = self.ground
+        for painter, layer in self._moving:
+            painter.paint(layer.at(progress))
+        return self._pixels
+
+    def _stretch(self, size: tuple[int, int], *, with_agg: bool) -> object:
+        """Make one block of pixels for Pillow and Agg to share. Agg is slow to import."""
+        renderer, self._pixels = None, np.empty((*size[::-1], 4), np.uint8)
+        if with_agg:
+            from matplotlib.backends.backend_agg import RendererAgg
+
+            renderer = RendererAgg(*size, 72)
+            self._pixels = np.asarray(renderer.buffer_rgba())
+        self.picture = Image.frombuffer("RGBX", size, self._pixels, "raw", "RGBX", 0, 1)
+        self.picture.readonly = False  # or Pillow would paint on a copy
+        return renderer
+
+
+def _shows(layer: Layer) -> bool:
+    """Whether a layer can be seen before the reader does anything."""
+    is_inked = layer.opacity > 0 or layer.shape in ("polygon", "ellipsoid")
+    return bool(len(layer.rows)) and is_inked and layer.summary is None and layer.tag != MEMBERS
+
+
+def _only_words(figure: Figure, moving: set[Plot]) -> Figure:
+    """Every other layer loses its rows, and keeps its legends."""
+    if not isinstance(figure, Plot):
+        return figure.replaced(cells=tuple(_only_words(cell, moving) for cell in figure.cells))
+    layers = (
+        layer.replaced(tag="")
+        if layer.shape == "text" and figure not in moving and _shows(layer)
+        else layer.replaced(rows=layer.rows.take(np.zeros(0, int)), tag="", summary=None)
+        for layer in figure.layers
+    )
+    return figure.replaced(layers=tuple(layers), brushable=None, clickable=None)

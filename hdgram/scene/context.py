@@ -1,0 +1,204 @@
+"""What a mark reads: one panel's rows, with their positions and looks."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hdgram.cached import cached_property
+from hdgram.data.features import Features, SelectedFeatures
+from hdgram.data.names import ROW
+from hdgram.data.table import Table
+from hdgram.engine.chain import Variant
+from hdgram.engine.runner import Run
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
+from hdgram.scene.coords.framing import Frame
+from hdgram.scene.coords.placement import titled
+from hdgram.scene.model import Rows
+from hdgram.scene.scales.channels import Encoder, Tooltip
+from hdgram.scene.scales.palettes import as_hex
+from hdgram.scene.scales.scale import Encoded
+from hdgram.scene.scales.themes import Theme
+from hdgram.scene.style import Style
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One variant of a chain, computed and ready to be placed."""
+
+    run: Run
+    variant: Variant
+    style: Style
+    theme: Theme
+    #: For every row of the table.
+    channels: Mapping[str, Encoded]
+    #: The looks that `color("red")` and its like give to every row.
+    constants: Mapping[str, Any]
+    #: The length of a plot's side, unless the style says otherwise.
+    side: float
+    #: Whether other panels stand beside this one.
+    crowded: bool
+    brushed: bool
+    origin: object
+    #: For colouring rows beyond the table's, if that is a sample: the column, and its encoder.
+    coloring: tuple[Any, Encoder] | None
+    #: Phrases for the subtitle, which marks and views add to as they draw.
+    notes: list[str] = field(default_factory=list)
+    #: The verbs and options of `style` that have been acted on, and marks that drew nothing.
+    applied: set[str] = field(default_factory=set)
+    empty: set[str] = field(default_factory=set)
+
+    @property
+    def table(self) -> Table:
+        return self.run.table
+
+    def replaced(self, **changes: Any) -> "Panel":
+        return replace(self, **changes)
+
+    def note(self, phrase: str) -> None:
+        if phrase not in self.notes:
+            self.notes.append(phrase)
+
+    def input_features(self) -> Features:
+        """The chain's first features, or the first that these rows have had."""
+        first = next((own for own in self.table.history if own.names), self.table.features)
+        names = self.run.input.features.names
+        is_within = names and first.names != names and set(names) <= first.places.keys()
+        return SelectedFeatures(names, (first,)) if is_within else first
+
+    def rng(self) -> "np.random.Generator":
+        return np.random.default_rng(self.run.seed)
+
+    @cached_property
+    def ids(self) -> Array:
+        return self.table.select([ROW]).to_series().to_numpy()
+
+    @cached_property
+    def hover(self) -> dict[str, pl.Series]:
+
+        columns = [c for tooltip in self.variant.all(Tooltip) for c in tooltip.columns]
+        values = (titled(self.table, column, original=True) for column in columns)
+        named = {v.name or f"value {n}": v for n, v in enumerate(values, 1)}
+        is_turned = self.table.noun == "feature" and "dimension" in self.table.metadata
+        return {"dimension": self.table.column("dimension"), **named} if is_turned else named
+
+    @cached_property
+    def links(self) -> pl.Series | None:
+        name = next((t.link for t in reversed(self.variant.all(Tooltip)) if t.link), None)
+        if name is None:
+            return None
+        links = self.table.column(name).cast(pl.String)
+        if len(unsafe := links.filter(~links.str.contains("(?i)^(https?://|mailto:)"))):
+            raise HdgramError(
+                f"tooltip(link={name!r}) takes addresses that begin with http://, https:// or "
+                f"mailto:, and one is {unsafe[0]!r}."
+            )
+        return links
+
+    def rows(self, at: Array) -> Rows:
+        """Every row of the table, at these positions."""
+        hover, links = self.hover, self.links
+        return Rows(at, None, self.channels, hover, link=links, ids=self.ids, origin=self.origin)
+
+    def ink(self, own: str | None = None) -> str:
+        """The colour of marks that no channel colours."""
+
+        return (own and as_hex(own)) or self.constants.get("color") or self.theme.mark
+
+
+@dataclass(frozen=True, eq=False)
+class MarkContext:
+    """One plot's share of a panel."""
+
+    panel: Panel
+    frame: Frame
+    #: Every row of the table, in the coordinate system's own space.
+    everything: Rows
+    #: The table rows that belong in this plot, and those of them that get a mark each.
+    members: Array
+    drawn: Array
+    #: How many rows the fullest plot of the panel draws, which sets the size of marks.
+    crowd: int
+    #: How many dimensions of data the plot shows.
+    dims: int
+    #: Whether points are drawn as pixels, with `drawn` kept only for hovering.
+    rastered: bool = False
+    #: Phrases that hold for this plot alone.
+    notes: list[str] = field(default_factory=list)
+
+    def replaced(self, **changes: Any) -> "MarkContext":
+        return replace(self, **changes)
+
+    def moved(self, at: Array) -> "MarkContext":
+        return replace(self, everything=self.everything.replaced(at=at))
+
+    @property
+    def at(self) -> Array:
+        return self.everything.at[self.members]
+
+    @property
+    def shows_features(self) -> bool:
+        """Whether positions are the table's features, all and in order."""
+        named = any(record.verb == "xy" for record in self.panel.variant.records)
+        return not named and self.everything.at.shape[1] == len(self.panel.table.features.names)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return self.everything.take(self.drawn)
+
+    def pixels(self, at: Array) -> Array:
+        """Where positions fall in the still."""
+        frame = self.frame
+        return frame.coordinates.pixels(frame.coordinates.project(at), frame.width, frame.height)
+
+    def from_pixels(self, pixels: Array) -> Array:
+        return self.frame.coordinates.from_pixels(pixels, self.frame.width, self.frame.height)
+
+    def point_size(self) -> float:
+        room = np.sqrt(self.frame.width * self.frame.height) / 400
+        fitted = np.clip(460 * room / max(self.crowd, 1) ** 0.43, 3, 70)
+        return self.panel.constants.get("size", round(float(fitted), 1))
+
+    def point_opacity(self) -> float:
+        fitted = np.interp(np.log10(max(self.crowd, 1)), [2, 3.3, 4.3], [0.9, 0.75, 0.5])
+        return self.panel.constants.get("opacity", round(float(fitted), 2))
+
+    def color_groups(self) -> Iterator[tuple[Array, "Paint"]]:
+        """The places among `members` of each colour category, and how to paint in it."""
+        color = self.panel.channels.get("color")
+        if color is None or color.scale.labels is None:
+            yield np.arange(len(self.members)), Paint(None)
+            return
+        own = color.values[self.members]
+        for code in np.unique(own):
+            yield np.flatnonzero(own == code), Paint(Encoded(color.scale, np.array([code])))
+
+
+@dataclass(frozen=True)
+class Paint:
+    """One category's colour, or none."""
+
+    color: Encoded | None
+
+    @property
+    def label(self) -> str:
+        return (
+            self.color.scale.labels[self.color.values[0]]
+            if self.color and self.color.scale.labels
+            else ""
+        )
+
+    def rows(self, at: Array, **fields: Any) -> Rows:
+        if self.color is None:
+            return Rows(at, **fields)
+        return Rows(
+            at,
+            channels={"color": Encoded(self.color.scale, self.color.values.repeat(len(at)))},
+            **fields,
+        )
+
+    def path(self, at: Array) -> Rows:
+        return self.rows(at, path=np.zeros(len(at), int))

@@ -1,0 +1,1 @@
+"""Where rows go: their positions, and the coordinate system that is fitted around them."""

@@ -1,0 +1,1 @@
+"""What helps to read a chart: outlines, room for words, and a description."""

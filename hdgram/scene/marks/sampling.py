@@ -1,0 +1,61 @@
+"""Choose the rows to draw, and the order to draw them in."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import counted
+from hdgram.methods.arrays import Array
+from hdgram.scene.context import Panel
+
+_SMALL_GROUP = 30
+_SHUFFLED_ROWS = 500
+
+
+def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
+    """A seeded sample of `rows`, in order, that leaves no small colour or shape group out."""
+    if len(rows) <= count:
+        return rows
+    luck = panel.rng().random(len(rows))
+    for scale, values in panel.channels.values():
+        if scale.labels is not None and (
+            floor := min(_SMALL_GROUP, count // (2 * len(scale.labels)))
+        ):
+            sizes = np.bincount(values[rows])
+            for code in np.flatnonzero(sizes * count < 2 * floor * len(rows)):
+                own = np.flatnonzero(values[rows] == code)
+                luck[own[np.argsort(luck[own])[:floor]]] = -1
+    if (color := panel.channels.get("color")) and color.scale.raised:
+        raised = np.flatnonzero(color.prominence()[rows])
+        luck[raised if len(raised) <= count // 10 else []] = -1
+    return rows[np.sort(np.argpartition(luck, count)[:count])]
+
+
+def note_sample(panel: Panel, drawn: int, total: int) -> None:
+    if drawn < total:
+        panel.note(f"random sample of {drawn:,} of {total:,} rows drawn, keeping small groups")
+
+
+def placed_rows(panel: Panel, is_placed: Any) -> Array:
+    """The numbers of the rows that have a position, with a note on any others."""
+    if lost := int((~is_placed).sum()):
+        panel.note(f"{counted(lost, 'row')} not drawn for lack of values")
+    return np.flatnonzero(is_placed)
+
+
+def drawing_order(panel: Panel, rows: Array) -> Array:
+    """Shuffled, so that the last group of a sorted table does not bury the others.
+
+    Grey rows go beneath the rest, large marks beneath small ones, and what stands out on top.
+    """
+    color, size = panel.channels.get("color"), panel.channels.get("size")
+    if color and len(rows) > _SHUFFLED_ROWS:
+        rows = panel.rng().permutation(rows)
+    if size:
+        rows = rows[np.argsort(-size.visual()[rows].astype(float), kind="stable")]
+    if color and color.scale.labels is not None and panel.theme.grey in color.scale.range:
+        is_colored = np.array(color.scale.range) != panel.theme.grey
+        rows = rows[np.argsort(is_colored[color.values[rows]], kind="stable")]
+    if color and color.scale.raised:
+        rows = rows[np.argsort(color.prominence()[rows], kind="stable")]
+    return rows

@@ -1,0 +1,1 @@
+"""How rows look: channels, the scales that they make, and colours."""

@@ -1,0 +1,239 @@
+"""The usual view: marks in a flat plane or a cube, perhaps in facets, perhaps moving."""
+
+import numpy as np
+
+from hdgram.data.keys import Timeline
+from hdgram.errors import HdgramError, counted
+from hdgram.methods.arrays import Array
+from hdgram.scene.context import MarkContext, Panel
+from hdgram.scene.coords.framing import (
+    CUBE_OPTIONS,
+    FLAT_OPTIONS,
+    Frame,
+    cube_frame,
+    flat_frame,
+    ternary_frame,
+)
+from hdgram.scene.coords.limits import within_limits
+from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis, place_features
+from hdgram.scene.coords.systems import Axis, Cube, Flat
+from hdgram.scene.guides.simplex import simplex_layers
+from hdgram.scene.marks.density import Density
+from hdgram.scene.marks.lines import Lines
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.marks.paths import timeline_of
+from hdgram.scene.marks.points import Points
+from hdgram.scene.marks.raster import streams
+from hdgram.scene.marks.sampling import drawing_order, fair_sample, note_sample, placed_rows
+from hdgram.scene.marks.swarm import Swarm
+from hdgram.scene.model import Figure, Layer, Motion, Plot, Rows
+from hdgram.scene.views.animate import Animate, Spin
+from hdgram.scene.views.facet import Facet, panel_side
+from hdgram.scene.views.members import factor_layers
+
+#: Past this many rows, a still chart draws its points as a raster.
+RASTER_ROWS = 20_000
+#: Past this many, a chart that moves draws a sample.
+MOVING_ROWS = 5_000
+_HOVER_ROWS = 1_000
+
+
+def placement_of(panel: Panel) -> Placement:
+    xy = panel.variant.last(XY)
+    return xy.place(panel.table) if xy else place_features(panel.table)
+
+
+class Scatter:
+    def __init__(self, panel: Panel, placement: Placement) -> None:
+        self.panel, variant = panel, panel.variant
+        self.animate, self.spin, self.facet = (
+            variant.last(Animate),
+            variant.last(Spin),
+            variant.last(Facet),
+        )
+        self.marks = variant.all(Mark)
+        self.dims = placement.at.shape[1]
+        self.placement = self._with_second_axis(placement) if self.dims == 1 else placement
+
+    def figure(self) -> Figure:
+        panel, at = self.panel, self.placement.at
+        members = placed_rows(panel, np.isfinite(at).all(axis=1))
+        if not len(members):
+            raise HdgramError("No row has a position to draw. Check the columns, and any filter().")
+        parts = self.facet.split(panel, members) if self.facet else {"": members}
+        side = min(panel.side, panel_side(len(parts)))
+        frame = self.frame(side, None)
+        plots = self._plots(frame, parts, members)
+        if (reach := _reach(plots)) is not None:
+            plots = self._plots(self.frame(side, reach), parts, members)
+        panel.applied.update(("facet", "raster", "max_points", *["columns"] * bool(self.facet)))
+        return self.facet.arranged(plots, panel.style.columns) if self.facet else plots[0]
+
+    def frame(self, side: float, reach: Array | None) -> Frame:
+        panel = self.panel
+        if self.dims == 3:
+            panel.applied.update((*CUBE_OPTIONS, "spin"))
+            return cube_frame(
+                self.placement, panel.style, side, panel.theme, self.spin.turns if self.spin else 0
+            )
+        if self.spin:
+            raise HdgramError(
+                "spin() turns a cube. Draw three dimensions, with reduce(dims=3) or xy(x, y, z)."
+            )
+        if len(panel.table.space.corners) == 3 and not panel.variant.last(XY):
+            return ternary_frame(panel.style, side)
+        panel.applied.update(FLAT_OPTIONS)
+        return flat_frame(self.placement, panel.style, side, uniform=panel.crowded, reach=reach)
+
+    def positions(self, frame: Frame) -> Array:
+        return frame.inside(self.placement.at)
+
+    def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
+        if self.animate:
+            return self.animate.played(ctx, self.marks)
+        marks = list(self.marks)
+        is_profile = self.dims == 1 and any(isinstance(mark, Density) for mark in marks)
+        if not is_profile and not any(mark.draws_rows for mark in marks):
+            strips = sum(
+                axis.kind == "category"
+                for axis in (ctx.frame.coordinates.x, ctx.frame.coordinates.y)
+            )
+            ground = [mark for mark in marks if mark.is_ground]
+            marks = [
+                *ground,
+                Swarm() if strips == 1 else Points(),
+                *(m for m in marks if not m.is_ground),
+            ]
+        return [layer for mark in marks for layer in mark.drawn(ctx)], None
+
+    def samples(self, layers: list[Layer]) -> bool:
+        """Whether these layers draw `ctx.drawn`. Paths choose their own rows."""
+        return any(
+            layer.shape == "point" and layer.rows.path is None and layer.role != "head"
+            for layer in layers
+        )
+
+    def duration(self, motion: Motion | None) -> float | None:
+        if self.animate and motion:
+            return (
+                self.animate.duration
+                or (self.spin and self.spin.duration)
+                or self.animate.seconds(motion)
+            )
+        return (self.spin.duration or 10) if self.spin else None
+
+    def _plots(self, frame: Frame, parts: dict[str, Array], members: Array) -> list[Plot]:
+        panel, style = self.panel, self.panel.style
+        everything = panel.rows(self.positions(frame))
+        moves = bool(self.animate) or type(frame.coordinates) is not Flat
+        can_raster = not (moves or panel.brushed) and panel.channels.keys() <= {"color"}
+        if style.raster and not can_raster:
+            raise HdgramError(
+                "style(raster=True) is for flat, still charts with no brush and no channel but "
+                "colour. Use style(max_points=…)."
+            )
+        most = style.max_points or (MOVING_ROWS if moves else RASTER_ROWS)
+        rastered = can_raster and (len(members) > most if style.raster is None else style.raster)
+        count = (
+            _HOVER_ROWS
+            if rastered
+            else len(members)
+            if style.raster is False and not moves
+            else most
+        )
+        chosen = np.zeros(len(everything), bool)
+        chosen[fair_sample(panel, members, count)] = True
+        crowd = max(len(own) if rastered else int(chosen[own].sum()) for own in parts.values())
+        plots = []
+        for title, own in parts.items():
+            drawn = drawing_order(panel, own[chosen[own]])
+            ctx = MarkContext(panel, frame, everything, own, drawn, crowd, self.dims, rastered)
+            layers, motion = self.layers(ctx)
+            layers += factor_layers(ctx) if panel.table.noun == "feature" and not motion else []
+            self._note_what_is_hidden(ctx, layers, int(chosen.sum()), len(members))
+            if style.x_limits or style.y_limits:
+                layers = [within_limits(layer, ctx) for layer in layers]
+            scaffold = (*frame.scaffold, *simplex_layers(ctx))
+            below = [layer for layer in scaffold if layer.shape != "text"]
+            above = [layer for layer in scaffold if layer.shape == "text"]
+            can_brush = panel.brushed and not isinstance(frame.coordinates, Cube) and not motion
+            plots.append(
+                Plot(
+                    frame.coordinates, (*below, *layers, *above), frame.width, frame.height, title,
+                    tuple(ctx.notes), motion, self.duration(motion),
+                    brushable=_brushable(ctx, layers) if can_brush else None,
+                )
+            )  # fmt: skip
+        return plots
+
+    def _note_what_is_hidden(
+        self, ctx: MarkContext, layers: list[Layer], drawn: int, total: int
+    ) -> None:
+        panel, frame = self.panel, ctx.frame
+        if ctx.rastered and self.samples(layers):
+            rows = (
+                "every row drawn," if not panel.table.whole or streams(ctx) else "the sample drawn"
+            )
+            panel.note(f"{rows} as pixels shaded by their count")
+        elif self.samples(layers):
+            note_sample(panel, drawn, total)
+        if panel.style.x_limits or panel.style.y_limits:
+            pixels = ctx.pixels(ctx.at)
+            if outside := int(
+                ((pixels < 0) | (pixels > [frame.width, frame.height])).any(axis=1).sum()
+            ):
+                ctx.notes.append(f"{counted(outside, 'row')} beyond the axis limits")
+
+    def _with_second_axis(self, placement: Placement) -> Placement:
+        """One dimension is drawn against time, under its density, or as a strip per colour."""
+        panel, values, (axis,) = self.panel, placement.at[:, 0], placement.axes
+        timed = self.animate or next((mark for mark in self.marks if isinstance(mark, Lines)), None)
+        if timed:
+            times, clock = _time_axis(panel, timeline_of(panel, timed.by, timed.on, timed.verb))
+            self.dims = 2
+            return Placement(np.column_stack([times, values]), (clock, axis), False)
+        color = panel.channels.get("color")
+        if any(isinstance(mark, Density) for mark in self.marks):
+            places, second = np.zeros(len(values)), Axis("density", (0, 1e-3), ticks=False)
+        elif color and color.scale.labels is not None and len(color.scale.labels) <= 20:
+            places, second = color.values, categorical(color.scale.title, color.scale.labels)
+        else:
+            places, second = np.zeros(len(values)), categorical("", ("",)).replaced(ticks=False)
+        return Placement(np.column_stack([values, places]), (axis, second), False)
+
+
+def _time_axis(panel: Panel, timeline: Timeline) -> tuple[Array, Axis]:
+    names = timeline.ticks.keys.columns
+    if len(names) == 1 and panel.table.has(names[0]):
+        return column_axis(panel.table, names[0])
+    return timeline.ticks.codes, Axis(
+        f"order of {', '.join(names)}", (0, len(timeline.ticks)), digits=7
+    )
+
+
+def _brushable(ctx: MarkContext, layers: list[Layer]) -> Rows:
+    """The plot's rows where the reader sees them, which a swarm has changed."""
+    rows = ctx.everything.replaced(hover={}, channels={}, link=None).take(ctx.members)
+    at = rows.at.astype(float)
+    for layer in layers:
+        if layer.shape == "point" and layer.rows.ids is not None and rows.ids is not None:
+            at[np.searchsorted(rows.ids, layer.rows.ids)] = layer.rows.at
+    return rows.replaced(at=at)
+
+
+def _reach(plots: list[Plot]) -> Array | None:
+    """The corners of the layers that the axes should hold, if any sticks out."""
+    coordinates = plots[0].coordinates
+    corners = []
+    for layer in (
+        layer for plot in plots for layer in plot.layers if layer.reaches and len(layer.rows)
+    ):
+        at, to, path = layer.rows.at, layer.rows.to, layer.rows.path
+        if layer.shape == "ellipsoid" and to is not None and path is not None:
+            radii = np.sqrt(np.column_stack([np.bincount(path, d) for d in np.square(to - at).T]))
+            at = np.vstack([at - radii[path], at + radii[path]])
+        corners += [at.min(axis=0), at.max(axis=0)]
+    if not corners or type(coordinates) is not Flat:
+        return None
+    shares = coordinates.pixels(np.array(corners), 1, 1)
+    return np.array(corners) if ((shares < 0.01) | (shares > 0.99)).any() else None
