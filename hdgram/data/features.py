@@ -1,4 +1,4 @@
-"""A table's features, as a recipe for reading them beside any batch of its plan's rows.
+"""A table's features, as a recipe for reading them beside any batch of its rows.
 
 The plan decides which rows exist and in what order; features follow. Thus a filter never touches
 a matrix, and 50,000 features cost the plan one column.
@@ -52,11 +52,6 @@ class Features(ABC):
         """Whether `read` gives a sparse matrix."""
         return False
 
-    @property
-    def is_matrix(self) -> bool:
-        """Whether `read` gives the features in their own type."""
-        return False
-
     @cached_property
     def places(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self.names)}
@@ -91,12 +86,12 @@ class InMemoryFeatures(Features):
     def sparse(self) -> bool:
         return is_sparse(self.values)
 
-    @property
-    def is_matrix(self) -> bool:
-        return not isinstance(self.values, pl.DataFrame) and self.values.dtype in _FLOATS
-
     def read(self, batch: pl.DataFrame) -> Matrix:
-        return as_floats(self._rows(self.values, batch))
+        return self._rows(self._floats, batch)
+
+    @cached_property
+    def _floats(self) -> Matrix:
+        return as_floats(self.values)
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         if isinstance(self.values, pl.DataFrame):
@@ -109,7 +104,7 @@ class InMemoryFeatures(Features):
         return pl.lit(column).gather(pl.col(self.slot))
 
     def kept(self) -> Iterator[Any]:
-        yield self.values
+        yield from (self.values, vars(self).get("_floats", self.values))
 
     def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
         slots = batch[self.slot].to_numpy()

@@ -2,13 +2,13 @@
 
 import polars as pl
 
+from hdgram.data.backends.local import Memory
 from hdgram.data.features import ColumnFeatures, Features, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.profile import InputProfile
 from hdgram.data.roles import Roles, is_one_family
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.limits import memory_limit
 
 
 def first_table(profile: InputProfile, roles: Roles) -> Table:
@@ -20,33 +20,31 @@ def first_table(profile: InputProfile, roles: Roles) -> Table:
     if not isinstance(frame, pl.DataFrame):
         hidden = {name: f"{HIDDEN}{name} " for name in own}
         parts.append(ColumnFeatures(tuple(own), tuple(hidden.values())))
-        plan = frame.with_row_index(ROW).rename(hidden)
+        rows = data.rows.numbered(ROW).then(lambda plan: plan.rename(hidden))
+        rows.known_height = data.rows.known_height
     else:
-        rows = pl.int_range(profile.rows(), dtype=pl.UInt32, eager=True).alias(ROW)
-        frame = frame.clone().insert_column(0, rows) if frame.width else rows.to_frame()
         if own:
             parts.append(InMemoryFeatures(tuple(own), frame[own], ROW))
-        frame = frame[[name for name in frame.columns if name not in chosen]]
-        plan = frame.lazy()
+        numbers = pl.int_range(profile.rows(), dtype=pl.UInt32, eager=True).alias(ROW)
+        rest = (frame[name] for name in frame.columns if name not in chosen)
+        rows = Memory(pl.DataFrame([numbers, *rest]))
     aside = [name for name in data.matrix_names if name not in chosen]
     earlier: tuple[Features, ...] = ()
     if data.matrix is not None:
         parts.append(whole := InMemoryFeatures(data.matrix_names, data.matrix, ROW))
         if data.bare:  # thousands of unused genes must not become thousands of columns
             aside, earlier = [], (whole,) if aside else ()
-        plan = plan.with_columns(whole.expression(name).alias(name) for name in aside)
+        rows = rows.with_columns(**{name: whole.expression(name) for name in aside})
     if roles.rule == "distances":
         parts = [InMemoryFeatures(names, profile.distances(names), ROW)]
     alone = len(parts) == 1 and parts[0].names == names
     members = {k: tuple(n for n in names if n in has) for k, has in (data.members or {}).items()}
-    table = Table(
-        plan,
+    return Table(
+        rows,
         metadata=tuple(
             n for n in profile.schema if n not in chosen and (n not in in_matrix or n in aside)
         ),
         features=parts[0] if alone else SelectedFeatures(names, tuple(parts)),
-        streamed=not isinstance(data.frame, pl.DataFrame),
-        fits_memory=0 < 5 * data.provisional_bytes < memory_limit(),
         space=_space(profile, roles),
         earlier=earlier,
         members=members if len(set(members.values())) > 1 else None,
@@ -56,7 +54,6 @@ def first_table(profile: InputProfile, roles: Roles) -> Table:
         seconds=frozenset(data.seconds),
         lookups=data.lookups,
     )
-    return table.holding(frame) if isinstance(frame, pl.DataFrame) and not aside else table
 
 
 def _space(profile: InputProfile, roles: Roles) -> Space:

@@ -1,31 +1,26 @@
 """Where an input has its gaps."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
-from hdgram.data.failures import polars_errors
-from hdgram.data.inputs import Input, schema_of
+from hdgram.data.inputs import Input
 from hdgram.data.names import DATASET, ROW
-from hdgram.data.partitions import Partitioned
 from hdgram.methods.arrays import Array, is_sparse
 
 
 def gaps_in(data: Input) -> pl.DataFrame:
     """The `row` and `column` of each."""
-    columns = schema_of(data.frame).names()
+    columns = data.rows.schema.names()
     rows, places = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-    with polars_errors():
-        for batch in _gaps_in_batches(data.frame) if columns else ():
-            rows.append(batch[0])
-            places.append(batch[1])
+    for own_rows, own_places in data.rows.numbered(ROW).map_reduce(_gaps) if columns else ():
+        rows.append(own_rows)
+        places.append(own_places)
     if data.matrix is not None:
         if is_sparse(data.matrix):
             cells = data.matrix.tocoo()
             row, column = (index[np.isnan(cells.data)] for index in (cells.row, cells.col))
         else:
-            row, column = _true_cells(np.isnan(data.matrix))
+            row, column = np.nonzero(np.isnan(data.matrix))
         rows, places = [*rows, row], [*places, column + len(columns)]
     names = pl.Series([*columns, *data.matrix_names], dtype=pl.String)
     row, place = np.concatenate(rows), np.concatenate(places)
@@ -34,18 +29,10 @@ def gaps_in(data: Input) -> pl.DataFrame:
     if data.members is None or gaps.is_empty():
         return gaps
     # A column that a dataset never had is no gap in it.
-    members = data.frame.lazy().select(DATASET).collect().to_series().gather(gaps["row"])
+    members = data.rows.select([DATASET]).collect().to_series().gather(gaps["row"])
     return gaps.filter(
         [name in data.members[key] for key, name in zip(members, gaps["column"], strict=True)]
     )
-
-
-def _gaps_in_batches(frame: Any) -> list[tuple[Array, Array]]:
-    if isinstance(frame, pl.DataFrame):
-        return _gaps(frame.with_row_index(ROW))
-    if isinstance(frame, Partitioned):
-        return frame.with_row_index(ROW).map_reduce(_gaps)
-    return [own for batch in frame.with_row_index(ROW).collect_batches() for own in _gaps(batch)]
 
 
 def _gaps(numbered: pl.DataFrame) -> list[tuple[Array, Array]]:
@@ -58,7 +45,3 @@ def _gaps(numbered: pl.DataFrame) -> list[tuple[Array, Array]]:
             own = rows[column.is_null().to_numpy()] if column.has_nulls() else rows[:0]
         found.append((own, np.full(len(own), place)))
     return found
-
-
-def _true_cells(flags: Array) -> tuple[Array, ...]:
-    return np.nonzero(flags if flags.any() else flags[:0])

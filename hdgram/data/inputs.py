@@ -1,16 +1,20 @@
 """What any data becomes before its columns are given roles."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from hdgram.cached import cached_property
+from hdgram.data.backends.base import Backend, schema_of
+from hdgram.data.backends.local import Memory, Scan
 from hdgram.data.failures import polars_errors
 from hdgram.data.features import frame_of
 from hdgram.data.lookups import Lookups
 from hdgram.data.names import DATASET, POSITION, distinct_names, numbered
+from hdgram.limits import memory_limit
 from hdgram.methods.arrays import Matrix, dense
 
 
@@ -48,30 +52,39 @@ class Input:
     #: Whether the matrix is a stored embedding, whose coordinates have no units.
     embedded: bool = False
     lookups: Lookups = field(default_factory=Lookups)
+    #: A Dask frame's rows, of which `frame` is then a scan.
+    remote: Backend | None = None
 
-    def only(self, names: Sequence[str]) -> pl.DataFrame | pl.LazyFrame:
+    @cached_property
+    def rows(self) -> Backend:
+        if isinstance(self.frame, pl.DataFrame):
+            return Memory(self.frame)
+        fits_memory = 0 < 5 * self.provisional_bytes < memory_limit()
+        return self.remote or Scan(self.frame, fits_memory=fits_memory)
+
+    def with_rows(self, rows: Backend) -> "Input":
+        if rows.is_remote:
+            return replace(self, frame=rows.as_scan(pl.DataFrame.clone, rows.schema), remote=rows)
+        return replace(self, frame=rows.collect() if rows.in_memory else rows.plan)
+
+    def only(self, names: Sequence[str]) -> Backend:
         """Some columns, be they the frame's or the matrix's."""
         places = {name: place for place, name in enumerate(self.matrix_names)}
         own = [name for name in dict.fromkeys(names) if name not in places]
         if not (rest := [name for name in dict.fromkeys(names) if name in places]):
-            return self.frame.select(own)
+            return self.rows.select(own)
         assert self.matrix is not None and isinstance(self.frame, pl.DataFrame)
         columns = frame_of(dense(self.matrix[:, [places[name] for name in rest]]), rest)
-        return columns.hstack(self.frame[own])[list(dict.fromkeys(names))]
+        return Memory(columns.hstack(self.frame[own])).select(names)
 
     def count_rows(self) -> int:
-        if self.matrix is not None:
-            return self.matrix.shape[0]
-        if isinstance(self.frame, pl.DataFrame):
-            return len(self.frame)
-        with polars_errors():
-            return int(self.frame.select(pl.len()).collect().to_series().sum())
+        return self.rows.height if self.matrix is None else self.matrix.shape[0]
 
     def has_rows_of(self, other: object) -> bool:
         """Whether `other` is the same data, taken by another call of `hd`."""
         if not isinstance(other, Input) or self.count_rows() != other.count_rows():
             return False
-        mine, theirs = (data.frame.lazy().head(100_000).collect() for data in (self, other))
+        mine, theirs = (data.rows.head(100_000) for data in (self, other))
         if self.matrix is None or other.matrix is None:
             shared = [name for name in mine.columns if name in theirs]
             return bool(shared) and mine[shared].equals(theirs[shared])
@@ -79,17 +92,11 @@ class Input:
         return mine.equals(theirs) and np.array_equal(a, b, equal_nan=True)
 
     def as_frame(self) -> pl.DataFrame:
-        with polars_errors():
-            frame = self.frame if isinstance(self.frame, pl.DataFrame) else self.frame.collect()
+        frame = self.rows.collect()
         if self.matrix is None:
             return frame
         columns = frame_of(dense(self.matrix), self.matrix_names)
         return pl.concat([frame, columns], how="horizontal") if frame.width else columns
-
-
-def schema_of(frame: pl.DataFrame | pl.LazyFrame) -> pl.Schema:
-    """Asked of a copy: once a scan knows its schema, filters no longer pass a row index."""
-    return (frame.clone() if isinstance(frame, pl.LazyFrame) else frame).collect_schema()
 
 
 def from_frame(frame: pl.DataFrame | pl.LazyFrame, labels: Sequence[str] = ()) -> Input:

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 
 from hdgram.cached import cached_property
+from hdgram.data.backends.base import Backend
 from hdgram.data.dtypes import is_categorical, is_numeric
-from hdgram.data.failures import polars_errors
 from hdgram.data.features import as_floats
-from hdgram.data.inputs import Input, schema_of
+from hdgram.data.inputs import Input
 from hdgram.data.key_values import COUNTER_ROWS, restarting_counters
 from hdgram.data.names import DATASET, POSITION
 from hdgram.errors import listing
@@ -29,7 +29,7 @@ _MIN_RUN = 10
 class InputProfile:
     def __init__(self, data: Input) -> None:
         self.data = data
-        self.schema = dict(schema_of(data.frame))
+        self.schema = dict(data.rows.schema)
         #: The columns that could be features, in order.
         self.numeric = [n for n, dtype in self.schema.items() if is_numeric(dtype)]
         self.numeric += data.matrix_names
@@ -38,16 +38,14 @@ class InputProfile:
         self.listed = {DATASET, POSITION} <= self.schema.keys()
         # Tables keep this function, and must not keep the profile, whose end empties the cache.
         self.rows = cache(data.count_rows)
-        self.faults = cache(partial(find_faults, data.frame))
+        self.faults = cache(partial(find_faults, data.rows))
         self.distinct = cache(partial(_distinct_rows, data))
         self._distances: dict[tuple[str, ...], Array | None] = {}
         self._glimpsed = int(np.clip(_GLIMPSED_CELLS // (len(self.schema) + 1), 200, _SAMPLED_ROWS))
 
     @cached_property
     def _head(self) -> pl.DataFrame:
-        head = self.data.frame.head(self._glimpsed)
-        with polars_errors():
-            return head.collect() if isinstance(head, pl.LazyFrame) else head
+        return self.data.rows.head(self._glimpsed)
 
     @cached_property
     def _first_numbers(self) -> Array:
@@ -71,8 +69,7 @@ class InputProfile:
         return pl.Series(name, dense(column)[:, 0].astype(float), nan_to_null=True)
 
     def column(self, name: str) -> pl.Series:
-        with polars_errors():
-            return self.data.only([name]).lazy().collect()[name]
+        return self.data.only([name]).collect()[name]
 
     @cached_property
     def counters(self) -> frozenset[str]:
@@ -104,9 +101,8 @@ class InputProfile:
         """Beside distinct first rows, the right range and sum leave no doubt. Partitions merge."""
         value = pl.col(name).cast(pl.Float64)
         facts = {"low": value.min(), "high": value.max(), "sum": value.sum()}
-        with polars_errors():
-            rows = self.data.only([name]).lazy()
-            parts = rows.select(**facts, whole=(value % 1 == 0).sum(), rows=pl.len()).collect()
+        facts |= {"whole": (value % 1 == 0).sum(), "rows": pl.len()}
+        parts = self.data.only([name]).query(lambda plan: plan.select(**facts))
         low, high, count, whole, total = parts.select(
             pl.min("low"), pl.max("high"), pl.sum("rows", "whole", "sum")
         ).row(0)
@@ -132,8 +128,8 @@ class InputProfile:
             return pl.DataFrame()
         if isinstance(by, tuple):
             rows, names = self.distinct((*by, *suspects)), by
-        elif isinstance(frame := self.data.only(suspects), pl.DataFrame) and len(frame) == len(by):
-            rows, names = frame.hstack([by.alias("")]).unique(), ("",)
+        elif self.data.rows.in_memory and self.rows() == len(by):
+            rows, names = self.data.only(suspects).collect().hstack([by.alias("")]).unique(), ("",)
         else:
             return pl.DataFrame()
         grouped = rows.drop_nulls(names).group_by(names)
@@ -173,36 +169,24 @@ class InputProfile:
 
     def _find_distances(self, names: tuple[str, ...]) -> Array | None:
         data = self.data
-        is_lazy = data.matrix is None and not isinstance(data.frame, pl.DataFrame)
+        is_lazy = not data.rows.in_memory
         if len(names) < 3 or is_sparse(data.matrix) or (not is_lazy and self.rows() != len(names)):
             return None
         corner = as_floats(self.head(names[:20]).head(20))
         if np.nan_to_num(np.diagonal(corner)).any() or self.rows() != len(names):
             return None
-        if names == data.matrix_names:
-            x = as_floats(data.matrix)
-        else:
-            with polars_errors():
-                x = as_floats(data.only(names).lazy().collect())
+        x = as_floats(data.matrix if names == data.matrix_names else data.only(names).collect())
         return mirrored(x) if looks_like_distances(x) else None
 
 
 def _distinct_rows(data: Input, names: tuple[str, ...]) -> pl.DataFrame:
-    with polars_errors():
-        rows = data.only(names).lazy().select(pl.struct(pl.all()).unique()).collect()
+    rows = data.only(names).query(lambda plan: plan.select(pl.struct(pl.all()).unique()))
     return rows.to_series().struct.unnest().fill_nan(None).unique()
 
 
-def find_faults(data: pl.DataFrame | pl.LazyFrame, name: str) -> str:
-    """The cells that keep a column of numbers as text, or nothing if it is true text."""
-    if isinstance(data, pl.DataFrame):
-        return _faulty_cells(data[name].head(_SAMPLED_ROWS))
-    with polars_errors():
-        return _faulty_cells(data.select(name).head(_SAMPLED_ROWS).collect().to_series())
-
-
-def _faulty_cells(cells: pl.Series) -> str:
-    """Name the few cells that are not numbers, in a text column that is mostly numbers."""
+def find_faults(table: Backend, name: str) -> str:
+    """The few cells that keep a column of numbers as text, or nothing if it is true text."""
+    cells = table.select([name]).head(_SAMPLED_ROWS).to_series()
     glimpse = [cell for cell in cells.head(200).to_list() if cell is not None]
     if sum(1 for _ in filter(_DIGIT.search, glimpse)) < 0.5 * len(glimpse):
         return ""

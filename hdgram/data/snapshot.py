@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.anndata import from_anndata, is_anndata
+from hdgram.data.backends.dask import Dask
 from hdgram.data.features import without_nan
 from hdgram.data.inputs import Input, from_frame, from_matrix
 from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.pandas_frames import from_pandas
-from hdgram.data.partitions import Partitioned
 from hdgram.data.stacking import stacked_members
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import is_sparse
@@ -93,10 +93,10 @@ def _from_dask(data: Any) -> Input:
     for name, dtype in data.dtypes.items():
         if UNKNOWN_CATEGORIES in getattr(dtype, "categories", ()):
             schema[str(name)] = pl.String
-    parts: Any = Partitioned(
-        data.to_delayed(), pl.LazyFrame(schema=schema), partial(_as_partition, schema)
-    )
-    return Input(parts, labels=known.labels, spread=known.spread, seconds=known.seconds)
+    convert = partial(_as_partition, schema)
+    parts = [Dask.submit(convert, part) for part in data.to_delayed()]
+    about = Input(labels=known.labels, spread=known.spread, seconds=known.seconds)
+    return about.with_rows(Dask(parts, pl.LazyFrame(schema=schema)))
 
 
 def _as_partition(schema: pl.Schema, partition: Any) -> pl.DataFrame:

@@ -1,54 +1,45 @@
-"""One table: a lazy Polars plan of rows and metadata, with features that follow it."""
+"""One table: rows of metadata on some backend, with features that follow them."""
 
 import itertools
-import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
-from hdgram.data.failures import polars_errors
+from hdgram.data.backends.base import Backend
+from hdgram.data.backends.local import Memory
 from hdgram.data.features import (
+    Deferred,
     Features,
     InMemoryFeatures,
     Mapped,
     SelectedFeatures,
-    frame_of,
     side_by_side,
     without_nan,
 )
+from hdgram.data.groups import Groups, Keys
 from hdgram.data.lookups import Lookups
 from hdgram.data.names import HIDDEN, ROW, distinct_names
-from hdgram.data.partitions import Partitioned
 from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
-from hdgram.limits import KEEP_BYTES, memory_limit, require_memory
-from hdgram.methods.arrays import Matrix, dense, is_sparse, stacked
+from hdgram.limits import KEEP_BYTES
+from hdgram.methods.arrays import Array, Matrix, is_sparse, stacked
 from hdgram.methods.batches import by_rows
 
 S = TypeVar("S")
 Picker = Callable[[pl.DataFrame], pl.DataFrame]
 
-_BATCH_CELLS = 4_000_000
-
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    plan: pl.LazyFrame
+    rows: Backend
     metadata: tuple[str, ...]
     features: Features
-    #: Whether the plan reads from outside memory, so that it must be taken in batches.
-    streamed: bool = False
-    #: Whether it has been found too large to keep, which spares trying again.
-    is_large: bool = False
     #: If these rows are a sample for drawing, the table that they are from.
     whole: "Table | None" = None
-    #: Whether the source is text that is small enough to hold, which spares counting its rows.
-    fits_memory: bool = False
     space: Space = field(default_factory=Space)
     #: Features that steps have replaced, oldest first, and by-products such as `imputed`.
     earlier: tuple[Features, ...] = ()
@@ -62,6 +53,8 @@ class Table:
     input_rows: Callable[[], int] | None = None
     #: What a row is, for a subtitle to count.
     noun: str = "row"
+    #: Whether each row is a feature of another table, and is named in `dimension`.
+    of_features: bool = False
     #: What the row numbers count. Tables with the same origin have the same rows by number.
     origin: object = field(default_factory=object)
     #: If the runner has scaled the features for one step's sake, what they were.
@@ -84,43 +77,20 @@ class Table:
         return (*self.earlier, self.unscaled or self.features)
 
     def replaced(self, **changes: Any) -> "Table":
-        table = replace(self, **changes)
-        if "plan" not in changes:
-            known = ("schema", "frame", "height", *(() if "features" in changes else ("_matrix",)))
-            vars(table).update({name: vars(self)[name] for name in known if name in vars(self)})
-        return table
-
-    @cached_property
-    def schema(self) -> pl.Schema:
-        with polars_errors():
-            return self.frame.schema if "frame" in vars(self) else self.plan.collect_schema()
-
-    @cached_property
-    def frame(self) -> pl.DataFrame:
-        """The whole plan in memory, hidden columns too."""
-        with polars_errors():
-            return self.plan.collect()
-
-    @cached_property
-    def height(self) -> int:
-        if not self.streamed:
-            return len(self.frame)
-        with polars_errors():
-            return int(self.plan.select(pl.len()).collect().to_series().sum())
-
-    def batches(self, columns: Iterable[str]) -> Iterator[pl.DataFrame]:
-        """The plan's rows with at least these columns. In memory, that is one batch."""
-        if not self.streamed or not self.height:
-            yield self.frame
-            return
-        wanted = list(dict.fromkeys([ROW, *columns]))
-        with polars_errors():
-            size = max(1024, _BATCH_CELLS // len(wanted))
-            yield from self.plan.select(wanted).collect_batches(chunk_size=size)
+        return replace(self, **changes)
 
     @property
-    def is_partitioned(self) -> bool:
-        return isinstance(self.plan, Partitioned)
+    def schema(self) -> pl.Schema:
+        return self.rows.schema
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """All rows in memory, hidden columns too."""
+        return self.rows.collect()
+
+    @property
+    def height(self) -> int:
+        return self.rows.height
 
     def map_reduce(self, summarise: Callable[[Matrix], S]) -> S:
         """The sum of a summary of each batch's features."""
@@ -130,8 +100,6 @@ class Table:
         self, summarise: Callable[[pl.DataFrame, Matrix], S], columns: Iterable[str]
     ) -> S:
         """The same, of each batch with at least these columns, and its features."""
-        if not self.streamed:
-            return summarise(self.frame, self._matrix)
         features = self.features
         return self.map_reduce_batches(
             lambda batch: summarise(batch, features.read(batch)), [*columns, *features.inputs]
@@ -141,11 +109,7 @@ class Table:
         self, summarise: Callable[[pl.DataFrame], S], columns: Iterable[str]
     ) -> S:
         """The sum of a summary of each batch. On a cluster, `summarise` goes to the workers."""
-        if not self.is_partitioned:
-            return reduce(operator.add, map(summarise, self.batches(columns)))
-        parts: Any = self.plan.select(list(dict.fromkeys([ROW, *columns])))
-        with polars_errors():
-            return parts.map_reduce(summarise)
+        return self.rows.select([ROW, *columns]).map_reduce(summarise)
 
     def matrix(self) -> Matrix:
         """All the features, laid out by rows. The result may be shared: do not write to it."""
@@ -153,74 +117,61 @@ class Table:
 
     def values(self) -> Matrix:
         """The same, in whichever layout they are."""
-        if not self.streamed:
-            return self._matrix
+        if self.rows.in_memory:
+            return self.features.read(self.frame)
         self._require_room()
-        return stacked(
-            [x for x in self.map_reduce(lambda x: [x]) if x.shape[0]], len(self.features.names)
-        )
+        blocks = [x for x in self.map_reduce(lambda x: [x]) if x.shape[0]]
+        return stacked(blocks, len(self.features.names))
 
-    @cached_property
-    def _matrix(self) -> Matrix:
-        return self.features.read(self.frame)
+    def groups(self, by: Keys) -> Groups:
+        return Groups.of([self.column(name, original=True) for name in by], self.height)
 
     def kept(self) -> Iterator[Any]:
         """The arrays and frames that stay in memory for this table."""
         for part in filter(None, (self.features, self.unmixed, *self.history)):
             yield from part.kept()
-        yield from (vars(self)[name] for name in ("frame", "_matrix") if name in vars(self))
+        yield from [self.frame] if self.rows.in_memory else ()
 
     def in_memory(self) -> "Table":
-        if not self.streamed:
-            return self
         self._require_room()
-        return self.holding(self.frame)
+        return self if self.rows.in_memory else self.holding(self.frame)
+
+    def require_room(self, width: int, job: str, instead: str) -> None:
+        """For so many more columns. Rows that come in batches need none."""
+        if self.rows.in_memory:
+            self.rows.require_room(8 * width, job, instead)
 
     def kept_if_small(self) -> "Table":
         """A lazy table is read once if it is small, instead of once per pass."""
-        return (
-            self._if_small if self.streamed and not (self.is_large or self.is_partitioned) else self
-        )
+        is_costly = 2 * len(self.features.names) > len(self.schema)
+        return self.replaced(rows=self.rows.kept_if_small(is_costly=is_costly))
 
-    @cached_property
-    def _if_small(self) -> "Table":
-        # Text is slow to parse, so more of it is kept, unless a pass could skip most columns.
-        is_costly = self.fits_memory and 2 * len(self.features.names) > len(self.schema)
-        room = int(memory_limit() / 4) if is_costly else KEEP_BYTES
-        most = room // (8 * len(self.schema))
-        with polars_errors():
-            head = self.plan.head(most + 1).collect()
-        return self.holding(head) if len(head) <= most else self.replaced(is_large=True)
+    def head(self, count: int) -> "Table":
+        """In memory: all the rows if they are there already, and else the first."""
+        return self if self.rows.in_memory else self.holding(self.rows.head(count))
+
+    def sample(self, count: int, seed: int) -> "Table":
+        """So many rows at random, in their order. Few enough are brought into memory."""
+        chosen = np.random.default_rng(seed).choice(self.height, count, replace=False)
+        (place,) = self.hidden_names(1)
+        is_wanted = pl.col(place).is_in(pl.Series(chosen).cast(pl.get_index_type()).implode())
+        rows = self.rows.numbered(place).then(lambda plan: plan.filter(is_wanted).drop(place))
+        rows.known_height = count
+        table = self.replaced(rows=rows, gaps=None)  # fewer rows can leave a column empty
+        return table.in_memory() if count * len(self.schema) * 8 < KEEP_BYTES else table
 
     def holding(self, frame: pl.DataFrame) -> "Table":
-        """This table with these rows of its plan, in memory."""
-        table = self.replaced(plan=frame.lazy(), streamed=False)
-        vars(table)["frame"] = frame
-        return table
+        """This table with these of its rows, in memory."""
+        return self.replaced(rows=Memory(frame))
 
     def detached(self) -> "Table":
         """Without its rows or any link to them, to go to a worker that brings its own."""
-        return replace(self, plan=pl.LazyFrame(), input_rows=None, origin=None, whole=None)
+        return self.holding(pl.DataFrame()).replaced(input_rows=None, origin=None, whole=None)
 
     def hidden_names(self, count: int) -> tuple[str, ...]:
         """Names that no column of the plan has."""
         names = (f"{HIDDEN}{number}" for number in itertools.count())
         return tuple(itertools.islice((name for name in names if name not in self.schema), count))
-
-    def with_plan(self, plan: pl.LazyFrame, **changes: Any) -> "Table":
-        """This table under a longer plan. In memory it runs now, so that errors name their step."""
-        table = self.replaced(plan=plan, **changes)
-        if self.streamed:
-            vars(table)["schema"] = plan.collect_schema()
-        else:
-            vars(table)["frame"] = plan.collect()
-        return table
-
-    def as_long_as(self, other: "Table") -> "Table":
-        """This table, which has the rows of the other, and so need not count them again."""
-        if "height" in vars(other):
-            vars(self)["height"] = other.height
-        return self
 
     def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> "Table":
         """This table, which is in memory, with new features: one row of `x` for each of its own."""
@@ -232,8 +183,8 @@ class Table:
         self, function: Callable[[Matrix], Matrix], names: Sequence[str], **changes: Any
     ) -> "Table":
         """This table with a row-wise function applied to its features: now, or as it streams."""
-        if not self.streamed and self.height:
-            return self.with_matrix(function(self._matrix), names, **changes)
+        if self.rows.in_memory and self.height:
+            return self.with_matrix(function(self.values()), names, **changes)
         sparse = self.features.sparse and is_sparse(function(_sparse_row(len(self.features.names))))
         features = Mapped(self._feature_names(names), self.features, function, (), sparse)
         return self._with_features(features, **changes)
@@ -244,11 +195,17 @@ class Table:
     ) -> "Table":  # fmt: skip
         """As `mapped`, for a function that takes some columns, and then the features."""
         sources = self.hidden_names(len(columns))
-        table = self.with_plan(self.plan.with_columns(**dict(zip(sources, columns, strict=True))))
+        rows = self.rows.with_columns(**dict(zip(sources, columns, strict=True)))
         features = Mapped(self._feature_names(names), self.features, function, sources, sparse)
-        if not self.streamed:
-            return self.with_matrix(features.read(table.frame), names, **changes)
-        return table._with_features(features, **changes).as_long_as(self)
+        if rows.in_memory:
+            return self.with_matrix(features.read(rows.collect()), names, **changes)
+        return self._with_features(features, rows=rows, **changes)
+
+    def deferred(self, name: str, compute: Callable[[], Array]) -> Features:
+        """A by-product that takes all the rows to work out, and so waits until it is wanted."""
+        if self.rows.in_memory:
+            return Deferred((name,), compute, self.features.inputs[0])
+        return Mapped((name,), self.features, partial(_too_large, name))
 
     def with_new_rows(
         self, metadata: pl.DataFrame, x: Matrix, names: Sequence[str], **changes: Any
@@ -258,15 +215,9 @@ class Table:
             [pl.int_range(x.shape[0], dtype=pl.UInt32, eager=True).alias(ROW), *metadata]
         )
         features = InMemoryFeatures(tuple(distinct_names(names, metadata.columns)), x, ROW)
-        kept = {
-            "space": self.space,
-            "members": self.members,
-            "listed": self.listed,
-            "noun": self.noun,
-            "seconds": self.seconds,
-        }
-        table = Table(frame.lazy(), tuple(metadata.columns), features, **{**kept, **changes})
-        return table.holding(frame)
+        names = ("space", "members", "listed", "noun", "seconds")
+        kept = {name: getattr(self, name) for name in names} | changes
+        return Table(Memory(frame), tuple(metadata.columns), features, **kept)
 
     def expression(self, name: str) -> pl.Expr:
         """A column of labels or keys, as it first was, with null for NaN."""
@@ -278,18 +229,15 @@ class Table:
         """This table with columns added or replaced. One that streams takes only expressions."""
         names = [c.name if isinstance(c, pl.Series) else c.meta.output_name() for c in columns]
         metadata = tuple(dict.fromkeys([*self.metadata, *names]))
-        changes = {"metadata": metadata, "modelled": self.modelled.union(names)}
-        if self.streamed:
-            return self.with_plan(self.plan.with_columns(columns), **changes).as_long_as(self)
-        return self.holding(self.frame.with_columns(columns)).replaced(**changes)
+        rows = self.rows.with_columns(*columns)
+        return self.replaced(rows=rows, metadata=metadata, modelled=self.modelled.union(names))
 
     def with_computed(
         self, name: str, features: Features, compute: Callable[[Matrix], pl.Series]
     ) -> "Table":
         """This table with a column that is a row-wise function of some features."""
-        if not self.streamed:
-            x = self._matrix if features is self.features else features.read(self.frame)
-            return self.with_metadata(compute(x).alias(name))
+        if self.rows.in_memory:
+            return self.with_metadata(compute(features.read(self.frame)).alias(name))
         column = pl.struct(features.inputs).map_batches(
             lambda rows: compute(features.read(rows.struct.unnest())),
             compute(np.empty((0, len(features.names)))).dtype,
@@ -353,14 +301,10 @@ class Table:
     def picker(self, names: Sequence[str], *, original: bool = False) -> tuple[Picker, list[str]]:
         """A function that takes the named columns from a batch, and the columns it needs."""
         asked: dict[Features | None, list[str]] = {}
-        names, plain = list(dict.fromkeys(names)), {ROW, *self.metadata}
-        current = () if original else self.features.places
-        if usual := [name for name in names if name in current and name not in plain]:
-            asked[self.features] = usual
-        for name in (name for name in names if name not in current or name in plain):
-            holder = None if name in plain else self._holder(name, original=original)
+        names = list(dict.fromkeys(names))
+        for name in names:
+            holder = None if name == ROW else self.holder(name, original=original)
             asked.setdefault(holder, []).append(name)
-        asked = dict(reversed(asked.items()))  # as collect() orders them, which spares a shuffle
         needed = [
             name for part, own in asked.items() for name in (part.inputs_for(own) if part else own)
         ]
@@ -376,10 +320,8 @@ class Table:
 
     def distinct(self, name: str) -> pl.Series:
         """A label's values, perhaps with repeats, without bringing in every row."""
-        with polars_errors():
-            return (
-                self.plan.select(self.expression(name).unique().alias(name)).collect().to_series()
-            )
+        values = self.expression(name).unique().alias(name)
+        return self.rows.query(lambda plan: plan.select(values)).to_series()
 
     def column(self, column: str | pl.Series, *, original: bool = False) -> pl.Series:
         """A column by name, or the rows that remain of a vector with one value per input row."""
@@ -401,32 +343,15 @@ class Table:
 
     def collect(self) -> pl.DataFrame:
         self._require_room()
-        if "_matrix" in vars(self) and self.features.is_matrix:  # its rows are taken already
-            values = frame_of(dense(self._matrix), self.features.names)
-            parts = (
-                [without_nan(self.frame[list(self.metadata)]), values]
-                if self.metadata
-                else [values]
-            )
-            return pl.concat(parts, how="horizontal")
         return self.select([*self.metadata, *self.features.names])
 
-    def lowered(self) -> pl.LazyFrame:
-        """Metadata and features as one lazy plan, with one expression however many features."""
-        features, metadata = self.features, [self.expression(n).alias(n) for n in self.metadata]
-        if not features.names:
-            return self.plan.select(metadata)
-        sample = self.plan.head(1).collect()
-        schema = features.columns(sample, features.names).schema
-
-        def read(rows: pl.Series) -> pl.Series:
-            return features.columns(rows.struct.unnest(), features.names).cast(schema).to_struct()
-
-        packed = pl.struct(features.inputs).map_batches(
-            read, pl.Struct(schema), is_elementwise=True
-        )
-        plan: Any = self.plan.select(*metadata, packed.alias(HIDDEN)).unnest(HIDDEN)
-        return plan
+    def as_scan(self) -> pl.LazyFrame:
+        """What `collect` gives, a batch at a time."""
+        if self.rows.in_memory:
+            return self.collect().lazy()
+        pick, needed = self.picker([*self.metadata, *self.features.names])
+        rows = self.rows.select([ROW, *needed])
+        return rows.as_scan(pick, pick(rows.head(1)).schema)
 
     def _feature_names(self, names: Sequence[str]) -> tuple[str, ...]:
         is_known = names is self.features.names
@@ -438,12 +363,17 @@ class Table:
         )
 
     def _require_room(self) -> None:
-        if self.streamed and not self.fits_memory:
-            require_memory(
-                self.height * len(self.features.names) * 8,
-                f"Holding {self.height:,} × {len(self.features.names):,} values",
-                "Add sample() or reduce('pca') before this, write the result with sink()",
-            )
+        if not self.rows.in_memory:
+            width = len(self.features.names)
+            instead = "Add sample() or reduce('pca') before this, write the result with sink()"
+            self.rows.require_room(8 * width, f"Holding {width:,} features", instead)
+
+
+def _too_large(name: str, x: Array) -> Array:
+    raise HdgramError(
+        f"{name} compares each row with all the others, and this table is too large to hold. "
+        "Add sample() before the step that makes it."
+    )
 
 
 def _sparse_row(width: int) -> Matrix:

@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from hdgram.cached import cached_property
-from hdgram.data.keys import Groups, Keys, Timeline
+from hdgram.data.groups import Groups, Keys
+from hdgram.data.keys import Timeline
 from hdgram.data.parts import Parts, by_group
 from hdgram.data.table import Table
 from hdgram.methods.arrays import Array, dense, spans

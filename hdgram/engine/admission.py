@@ -2,7 +2,6 @@
 
 from typing import Protocol
 
-from hdgram.data.failures import polars_errors
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import fewest_distinct
@@ -17,7 +16,7 @@ class Bounded(Protocol):
 
 def require_room(table: Table, method: Bounded) -> None:
     """Blank and repeated rows may not count, so the method's own check has the last word."""
-    if table.is_partitioned or not table.features.names:
+    if table.rows.is_remote or not table.features.names:
         return
     try:
         method.require_room(table.height)
@@ -29,8 +28,5 @@ def require_room(table: Table, method: Bounded) -> None:
 
 
 def _fewest_rows(table: Table) -> int:
-    if table.streamed:
-        count = min(_GLIMPSED_ROWS, _GLIMPSED_CELLS // len(table.features.names))
-        with polars_errors():
-            table = table.holding(table.plan.head(count).collect())
+    table = table.head(min(_GLIMPSED_ROWS, _GLIMPSED_CELLS // len(table.features.names)))
     return fewest_distinct(table.values()) - 1  # one may be blank

@@ -9,7 +9,8 @@ from typing import Any, TypeVar, cast
 
 import polars as pl
 
-from hdgram.data.keys import KeyDefaults, Keys
+from hdgram.data.groups import Keys
+from hdgram.data.keys import KeyDefaults
 from hdgram.data.names import distinct_names
 from hdgram.data.profile import InputProfile
 from hdgram.data.roles import choose_roles

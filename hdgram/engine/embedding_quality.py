@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.features import Deferred, Features, Mapped
-from hdgram.data.keys import Groups, Keys
+from hdgram.data.features import Features
+from hdgram.data.groups import Keys
 from hdgram.data.table import Table
-from hdgram.engine.featurewise import fitted_rows, observed
+from hdgram.engine.featurewise import observed, same_rows
 from hdgram.engine.groupwise import own_columns
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
@@ -40,9 +40,7 @@ class EmbeddingQuality:
 
     def distortion(self) -> Features:
         """For each row, the share of its nearest neighbours that it lost."""
-        if self.after.streamed:
-            return Mapped(("distortion",), self.after.features, _too_large)
-        return Deferred(("distortion",), self._lost, self.after.features.inputs[0])
+        return self.after.deferred("distortion", self._lost)
 
     def _lost(self) -> Array:
         from hdgram.methods.manifold.quality import lost_neighbors
@@ -53,25 +51,15 @@ class EmbeddingQuality:
         return lost
 
     def _parts(self) -> list[tuple[Array, Any, Array]]:
-        before, after = self.before, self.after
-        if after.is_partitioned:  # the plan after a step has every column that it had before
-            after = fitted_rows(after, "quality", self.seed)[0]
-            before = before.holding(after.frame)
+        before, after = same_rows(self.before, self.after, self.seed)
         x, y = before.matrix(), after.matrix()
         if before.gaps and self.metric not in TAKE_GAPS:
             raise HdgramError(
                 "Judging a reduction needs complete rows. Add impute() before reduce()."
             )
-        groups, seen = Groups.by(before, self.by), observed(y)
+        groups, seen = before.groups(self.by), observed(y)
         parts = zip(groups.rows(), own_columns(before, groups), strict=True)
         rows = [(own[seen[own]], columns) for own, columns in parts if seen[own].any()]
         if len(rows) == 1 and seen.all():
             return [(rows[0][0], x, y)]
         return [(own, x[own][:, columns], y[own]) for own, columns in rows]
-
-
-def _too_large(x: Array) -> Array:
-    raise HdgramError(
-        "distortion compares each row with all the others, and this table is too large to hold. "
-        "Add sample() before reduce()."
-    )

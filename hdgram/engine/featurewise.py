@@ -14,7 +14,6 @@ from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import by_rows, summarise_pieces
 from hdgram.methods.decomposition.pca import DIRECT_SIDE
 from hdgram.methods.method import Method, StreamingMethod
-from hdgram.steps.rows import sampled
 
 S = TypeVar("S")
 
@@ -73,12 +72,22 @@ def streams(method: Method, table: Table) -> TypeGuard[StreamingMethod]:
     return not (method.crosses_features and width > DIRECT_SIDE and table.height < 3 * width)
 
 
+def is_sampled(table: Table) -> bool:
+    return table.rows.is_remote and table.height > FITTED_ROWS
+
+
 def fitted_rows(table: Table, verb: str, seed: int) -> tuple[Table, str]:
     """What a method that cannot stream learns from, in memory, and a note if that is a sample."""
-    if not (table.is_partitioned and table.height > FITTED_ROWS):
+    if not is_sampled(table):
         return table.in_memory(), ""
     note = f"{verb}() fitted on a random {FITTED_ROWS:,} rows and applied to the rest"
-    return sampled(table, FITTED_ROWS, seed).in_memory(), note
+    return table.sample(FITTED_ROWS, seed).in_memory(), note
+
+
+def same_rows(before: Table, after: Table, seed: int) -> tuple[Table, Table]:
+    """In memory, to judge a step by. The rows after it have every column that they had before."""
+    after = fitted_rows(after, "quality", seed)[0]
+    return before.holding(after.frame), after
 
 
 @dataclass
@@ -106,7 +115,7 @@ class FeatureFit(Fit):
     def fit(self, table: Table) -> Table:
         """Learn from `table`, and return it transformed."""
         self.inputs, self.method = table.features.names, self.make()
-        if table.streamed and streams(self.method, table):
+        if not table.rows.in_memory and streams(self.method, table):
             self.names = self._names_from(self.method.fit_batches(ObservedBatches(table)))
             return self.apply(table)
         rows, self.note = fitted_rows(table, self.verb, self.seed)

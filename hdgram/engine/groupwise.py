@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import Groups, Keys, Label, key_expressions, named
+from hdgram.data.groups import Groups, Keys, Label, named
+from hdgram.data.keys import key_expressions
 from hdgram.data.names import DATASET
 from hdgram.data.parts import Parts, by_group
 from hdgram.data.table import Table
@@ -102,7 +103,7 @@ class GroupFit(FeatureFit):
         return by_group(table, self.by, self.verb).map(replace(self, _methods=self.methods)._part)
 
     def _part(self, table: Table) -> tuple[Table, dict[Label, Any]]:
-        groups, methods = Groups.by(table, self.by), dict(self._methods)
+        groups, methods = table.groups(self.by), dict(self._methods)
         x = self._each(groups, own_columns(table, groups), table.matrix(), methods)
         return table.with_matrix(x, self._names(x.shape[1]), **self.changes), methods
 
@@ -137,7 +138,7 @@ class GroupFit(FeatureFit):
 
     def _streamed_methods(self, table: Table, known: dict[Label, Any]) -> dict[Label, Any]:
         """A method for each group from summaries of batches, or nothing if that will not do."""
-        if not table.streamed or not streams(method := self.make(), table):
+        if table.rows.in_memory or not streams(method := self.make(), table):
             return {}
         totals = partial(_totals, table, self.by)
         counts = totals(None)
@@ -187,7 +188,7 @@ def _totals(table: Table, by: Keys, asked: Mapping[Label, Summariser] | None) ->
             if asked is None or label in asked
         )
 
-    keyed = table.replaced(plan=table.plan.with_columns(keys)).as_long_as(table)
+    keyed = table.replaced(rows=table.rows.with_columns(keys))
     return keyed.map_reduce_with_columns(summarise, names)
 
 

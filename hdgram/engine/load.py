@@ -28,7 +28,7 @@ class Load(Step):
 
     def run(self, table: Table, seed: int) -> Outcome:
         table = table.in_memory() if self.only is None else table.kept_if_small()
-        if not table.streamed:
+        if table.rows.in_memory:
             return Outcome(table, Fit())
         current = table.features.names if self.features else ()
         labels = tuple(name for name in self.only or () if name in table.metadata)

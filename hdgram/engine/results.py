@@ -10,7 +10,6 @@ import polars as pl
 from hdgram.data.failures import polars_errors
 from hdgram.data.names import distinct_names
 from hdgram.data.stacking import pooled_categories
-from hdgram.data.table import Table
 from hdgram.engine.chain import Chain, Variant
 from hdgram.engine.load import Load
 from hdgram.engine.runner import Run
@@ -25,8 +24,8 @@ def runs(chain: Chain, *, whole: bool = False) -> Iterator[tuple[Variant, Run]]:
     claimed = chain.claims()
     for variant in chain.variants(steps_only=True):
         run = chain.run(variant, claimed)
-        run = run.then(Load(), implied=True) if whole and run.table.streamed else run
-        is_empty = not run.table.streamed and not run.table.height
+        run = run.then(Load(), implied=True) if whole and not run.table.rows.in_memory else run
+        is_empty = run.table.rows.known_height == 0
         run = run if is_empty else run.with_features()
         yield (
             variant,
@@ -52,14 +51,9 @@ def collected(chain: Chain) -> pl.DataFrame:
 
 
 def sink(chain: Chain, path: Path) -> None:
-    tables = [(v, _as_scan(r.table)) for v, r in runs(chain)]
+    tables = [(v, r.table.as_scan()) for v, r in runs(chain)]
     with polars_errors():
         _stacked(tables).sink_parquet(path)
-
-
-def _as_scan(table: Table) -> pl.LazyFrame:
-    plan: Any = table.lowered() if table.streamed else table.collect().lazy()
-    return plan.as_scan() if table.is_partitioned else plan
 
 
 def as_array(chain: Chain) -> Array:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.failures import polars_errors
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import ObservedBatches
 from hdgram.engine.step import Fit, Need, Outcome, Step
@@ -94,8 +93,7 @@ def dominance(table: Table) -> str:
     if space.embedded or space.distances or table.members or width < 2:
         return ""
     count = max(200, _JUDGED_CELLS // width)
-    with polars_errors():
-        rows = table.holding(table.plan.head(count).collect()) if table.streamed else table
+    rows = table.head(count)
     variances = np.square(
         InMemory(rows.values()[:: rows.height // count + 1]).map_reduce(Moments.of).sd
     )

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
+from hdgram.data.groups import Keys
 from hdgram.data.key_values import identities
-from hdgram.data.keys import Groups, Keys
 from hdgram.data.table import Table
 from hdgram.methods.arrays import Array
 
@@ -34,4 +34,4 @@ def labelled_subjects(table: Table, target: Any, folds: int = 5) -> Keys:
 
 def subject_codes(table: Table, target: Any, rows: Array) -> Array | None:
     by = labelled_subjects(table, target)
-    return Groups.by(table, by).codes[rows] if by else None
+    return table.groups(by).codes[rows] if by else None

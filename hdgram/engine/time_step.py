@@ -7,7 +7,7 @@ import numpy as np
 
 from hdgram.data.evidence import evidence
 from hdgram.data.features import Deferred
-from hdgram.data.keys import Keys
+from hdgram.data.groups import Keys
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.features import Unpacked
-from hdgram.data.keys import Groups
 from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import observed
@@ -82,7 +81,7 @@ def _census(table: Table) -> tuple[Array, int]:
         raise _wild_value(table, table.features.names[wild.argmax()])
     cells = rows * len(filled)
     if table.members is not None:
-        groups, seen = Groups.by(table, (DATASET,)), observed(table.matrix())
+        groups, seen = table.groups((DATASET,)), observed(table.matrix())
         parts = zip(groups.rows(), own_columns(table, groups), strict=True)
         cells = sum(seen[own].sum() * len(filled[columns]) for own, columns in parts)
     return filled, int(cells - filled.sum())

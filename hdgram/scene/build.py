@@ -168,5 +168,5 @@ def _morphed(panel: Computed) -> str | None:
 
 def _steps_taken(panel: Panel) -> Iterator[str]:
     yield counted((panel.table.whole or panel.table).height, panel.table.noun)
-    is_of_features = reads_features(panel.variant.records) and panel.table.noun != "feature"
+    is_of_features = reads_features(panel.variant.records) and not panel.table.of_features
     yield from panel.run.notes(features=is_of_features)

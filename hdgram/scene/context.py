@@ -82,7 +82,7 @@ class Panel:
         columns = [c for tooltip in self.variant.all(Tooltip) for c in tooltip.columns]
         values = (titled(self.table, column, original=True) for column in columns)
         named = {v.name or f"value {n}": v for n, v in enumerate(values, 1)}
-        is_turned = self.table.noun == "feature" and "dimension" in self.table.metadata
+        is_turned = self.table.of_features and "dimension" in self.table.metadata
         return {"dimension": self.table.column("dimension"), **named} if is_turned else named
 
     @cached_property

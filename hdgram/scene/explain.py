@@ -6,7 +6,6 @@ import polars as pl
 
 from hdgram.data.names import HIDDEN
 from hdgram.data.roles import IS_KEY, IS_LABEL, IS_SHOWN
-from hdgram.data.table import Table
 from hdgram.engine.chain import Chain, Variant
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Step
@@ -33,7 +32,7 @@ def explain(chain: Chain) -> str:
 
 def _steps(variant: Variant, run: Run, written: int) -> list[str]:
     roles, table = run.context.roles, run.input
-    size = "a lazy table" if table.streamed else counted(table.height, "row")
+    size = "a lazy table" if not table.rows.in_memory else counted(table.height, "row")
     lines = [f"Input: {size}, {counted(len(roles.features), 'feature')}"]
     named = {"features": roles.features, "metadata": table.metadata}
     lines += [
@@ -82,13 +81,8 @@ def _kind(dtype: pl.DataType) -> str:
 def _polars_plan(run: Run) -> str:
     """The plan as far as it stays lazy. In memory, that is as far as the first fitted step."""
     tables = [run.input, *(stage.outcome.table for stage in run.stages)]
-    if run.input.streamed:
-        last = [table for table in tables if table.streamed][-1]
+    if not run.input.rows.in_memory:
+        last = [table for table in tables if not table.rows.in_memory][-1]
     else:
         last = [table for table in tables if table.features is run.input.features][-1]
-    return _described(last)
-
-
-def _described(table: Table) -> str:
-    plan = table.lowered() if table.streamed and len(table.features.names) <= 200 else table.plan
-    return plan.explain().replace(HIDDEN, "_")
+    return last.rows.plan.explain().replace(HIDDEN, "_")

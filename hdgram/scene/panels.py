@@ -136,7 +136,7 @@ class Computed:
         run = chain.run(variant, claimed)
         variant = with_implied_tour(_with_stored(variant, run.table), run)
         run = completed(run, variant)
-        run = _loaded(run, variant) if run.table.streamed else run
+        run = _loaded(run, variant) if not run.table.rows.in_memory else run
         table = run.table
         records: list[Channel] = (
             [Color(column=DATASET)] if table.listed and DATASET in table.metadata else []
@@ -146,7 +146,7 @@ class Computed:
             for b in variant.all(Boundary)
             if b.target is not None
         ]
-        if table.noun == "feature" and "cohesion" in table.metadata:
+        if table.of_features and "cohesion" in table.metadata:
             records.append(
                 Color(
                     column="cohesion",

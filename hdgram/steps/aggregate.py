@@ -11,7 +11,7 @@ import polars as pl
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.evidence import evidence
 from hdgram.data.features import ColumnFeatures, Deferred, Features, frame_of
-from hdgram.data.keys import Groups, Keys
+from hdgram.data.groups import Groups, Keys
 from hdgram.data.names import DATASET, POSITION, ROW, distinct_names, numbered
 from hdgram.data.parts import by_group
 from hdgram.data.table import Picker, Table

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from hdgram.data.backends.local import Memory
 from hdgram.data.features import Deferred, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW, distinct_names
 from hdgram.data.parts import by_columns
@@ -42,7 +43,7 @@ class Dimensions(Step):
         )
 
     def run(self, table: Table, seed: int) -> Outcome:
-        table = table if table.is_partitioned else table.in_memory()
+        table = table if table.rows.is_remote else table.in_memory()
         turned = self.turned(table)
         extras = {"members": cache(partial(self.members, table))} if table.space.factors else {}
         return Outcome(
@@ -79,7 +80,9 @@ class Dimensions(Step):
         features = SelectedFeatures(
             tuple(name for name in STATISTICS if name not in self.claimed), every.parts
         )
-        return Table(frame.lazy(), tuple(frame.columns[1:]), features, noun="feature")
+        return Table(
+            Memory(frame), tuple(frame.columns[1:]), features, noun="feature", of_features=True
+        )
 
     def members(self, table: Table) -> Table:
         """A row for each member of each factor, with its `factor` and their `correlation`."""
@@ -97,7 +100,7 @@ def member_correlations(table: Table, factor: str) -> Array:
     from hdgram.methods.stats.correlation import correlations, streamed_correlations
 
     both = table.viewing([*table.space.factors[factor], factor])
-    if table.streamed:
+    if not table.rows.in_memory:
         return streamed_correlations(ObservedBatches(both))[:-1, -1]
     x = dense(both.matrix())
     return correlations(x[:, :-1], x[:, -1:])[:, 0]
@@ -106,7 +109,7 @@ def member_correlations(table: Table, factor: str) -> Array:
 def _strongest_correlations(table: Table) -> Array:
     from hdgram.methods.stats.correlation import streamed_correlations, strongest_correlations
 
-    if not table.streamed:
+    if table.rows.in_memory:
         return strongest_correlations(table.values())
     sizes = np.abs(streamed_correlations(ObservedBatches(table)))
     np.fill_diagonal(sizes, np.nan)

@@ -87,7 +87,7 @@ class Factors(Step):
         return self.replaced(groups=groups, only=None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        if self.method != "pca" and not table.is_partitioned:
+        if self.method != "pca" and not table.rows.is_remote:
             table = table.in_memory()
         is_found = isinstance(self.groups, int)
         groups = _found(table, self.only, self.groups) if is_found else self.groups
@@ -97,7 +97,7 @@ class Factors(Step):
             )
         fit = _FactorFit(self.replaced(groups=groups), seed)
         views = map(table.viewing, groups.values())
-        if table.streamed and all(streams(self.made(seed), view) for view in views):
+        if not table.rows.in_memory and all(streams(self.made(seed), view) for view in views):
             fit.learn_in_batches(table)
             rows, sampling = table, ""
         else:
@@ -216,7 +216,7 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
     )
     table, labels = table.viewing(names), np.arange(len(names)) % count
     if 1 < count < len(names):
-        if table.streamed:
+        if not table.rows.in_memory:
             r = streamed_correlations(ObservedBatches(table))
         else:
             r = correlations(x := observed_rows(table.values())[0], x)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hdgram.data.evidence import as_measured
 from hdgram.data.features import Mapped, SelectedFeatures, Unpacked
-from hdgram.data.keys import Keys
+from hdgram.data.groups import Keys
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
 from hdgram.engine.catalog import check_method_options, entry
@@ -96,7 +96,7 @@ class Impute(Step):
         # Nothing is learned until there is a gap, so that complete data costs nothing.
         filled = _with_shares(fit.fit(table) if table.gaps else table, table)
         taught = Lazy(partial(_taught, fit, None if table.gaps else table))
-        filling = _Filling(taught, table.is_partitioned, bool(self.by))
+        filling = _Filling(taught, table.rows.is_remote, bool(self.by))
         return Outcome(filled, filling, (self._note(table.gaps or 0), fit.note))
 
     def _maker(self, table: Table, seed: int) -> Callable[[], Method]:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Self
 
 from hdgram.data.features import SelectedFeatures
-from hdgram.data.keys import Keys
+from hdgram.data.groups import Keys
 from hdgram.data.names import numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table

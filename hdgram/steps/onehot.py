@@ -12,7 +12,6 @@ from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Fit, Outcome, Step
 from hdgram.errors import HdgramError, counted, listing
-from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, Positional
 from hdgram.records.record import option
@@ -62,9 +61,7 @@ class OneHot(Step):
             why = f" {listing(skipped)} names rows, not categories." if skipped else ""
             raise HdgramError(f"onehot() found no categories to encode.{why} Name the columns.")
         width = sum(map(len, categories.values()))
-        if not table.streamed:
-            job = f"Encoding {width:,} categories for {table.height:,} rows"
-            require_memory(table.height * width * 8, job, "Encode fewer columns")
+        table.require_room(width, f"Encoding {width:,} categories", "Encode fewer columns")
         fit = _Categories(categories)
         note = f"{counted(len(categories), 'column')} one-hot encoded"
         details = tuple(f"left out {name}: it tells most rows apart" for name in skipped)
@@ -109,8 +106,8 @@ class _Categories(Fit):
         names = tuple(name for column in self.categories for name in encoded[column])
         sources = table.hidden_names(len(names))
         kept = tuple(name for name in table.features.names if name not in self.categories)
-        return table.with_plan(
-            table.plan.with_columns(**dict(zip(sources, flags, strict=True))),
+        return table.replaced(
+            rows=table.rows.with_columns(**dict(zip(sources, flags, strict=True))),
             features=SelectedFeatures(
                 (*kept, *names), (table.features, ColumnFeatures(names, sources))
             ),

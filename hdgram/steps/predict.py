@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from hdgram.data.categories import codes, is_label, levels
-from hdgram.data.keys import Groups, Keys, key_expressions
+from hdgram.data.groups import Keys
+from hdgram.data.keys import key_expressions
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
@@ -63,7 +64,7 @@ class Predict(Step):
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
         known, folds = target.is_not_null().to_numpy(), np.full(len(y), UNSEEN)
         by = self.by or labelled_subjects(rows, self.target, self.folds)
-        groups = Groups.by(rows, by).codes[seen][known] if by else None
+        groups = rows.groups(by).codes[seen][known] if by else None
         width = len(classes) if self.probabilities and classes is not None else None
         threads = self._threads(x)
         if self.model == "lda" and not is_sparse(x):

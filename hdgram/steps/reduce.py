@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.data.categories import codes, is_label, levels
-from hdgram.data.keys import Keys
+from hdgram.data.groups import Keys
 from hdgram.data.names import DATASET, numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
@@ -213,7 +213,7 @@ class Reduce(Step):
         rename = partial(numbered, "dim")
         fit = feature_fit(self.by, self.verb, make, rename, keeps_sparse=keeps_sparse, seed=seed)
         table = fit.fit(table)
-        if "fades" in known.traits and not (self.rough or table.streamed):
+        if "fades" in known.traits and not (self.rough or not table.rows.in_memory):
             self._require_filled(before, table)
         fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
         table = fit.apply(before) if sampling else table.replaced(**fit.changes)

@@ -8,7 +8,6 @@ from hdgram.data.parts import by_partition
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.step import Need, Outcome, Rerun, Step
-from hdgram.limits import require_memory
 from hdgram.methods.arrays import dense
 
 
@@ -19,19 +18,13 @@ class Unpivot(Step):
         return Need.FEATURES
 
     def run(self, table: Table, seed: int) -> Outcome:
-        if not table.is_partitioned:
-            _require_room(table)
         return Outcome(by_partition(table).map(_long).joined(), Rerun(self, reversible=False))
-
-
-def _require_room(table: Table) -> None:
-    height, width = table.height, len(table.features.names)
-    size = height * width * 8 * (2 + len(table.metadata))
-    require_memory(size, f"Unpivoting {height:,} × {width:,} values", "Choose fewer features")
 
 
 def _long(table: Table) -> Table:
     names, own = table.features.names, distinct_names(table.metadata, ("dimension", "value"))
+    cells = len(names) * (2 + len(own))
+    table.require_room(cells, f"Unpivoting {len(names):,} features", "Choose fewer features")
     rows = pl.Series(np.arange(table.height, dtype=np.uint32).repeat(len(names)))
     metadata = table.frame[list(table.metadata)].rename(dict(zip(table.metadata, own, strict=True)))
     dimension = pl.Series("dimension", names, pl.Enum(names)).reshape((1, -1))

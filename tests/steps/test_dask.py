@@ -14,7 +14,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.preprocessing import FunctionTransformer
 
 from hdgram import HdgramError, hd
-from hdgram.engine import featurewise, load
+from hdgram.data import profile
+from hdgram.data.backends.dask import Dask
+from hdgram.engine import featurewise, load, standardize
 from tests.drawn import Drawn
 from tests.large import CHAINS, FRAME, LABELS, raster_of
 from tests.planted import purity
@@ -69,6 +71,8 @@ def spread(frame):
 def only_summaries(cluster, monkeypatch):
     """Fails any computation that brings the client as much as a tenth of the table."""
     compute = dask.compute
+    # Apart from `sink`, whose job is to pass each partition in turn to the client's file.
+    monkeypatch.setattr(Dask, "batches", lambda rows: (compute(t)[0] for t in rows.partitions()))
 
     def measured(*tasks):
         results = compute(*tasks)
@@ -76,7 +80,10 @@ def only_summaries(cluster, monkeypatch):
         return results
 
     monkeypatch.setattr(dask, "compute", measured)
+    # Samples and glimpses have fixed sizes, which must be small beside this small table.
     monkeypatch.setattr(featurewise, "FITTED_ROWS", 1_200)
+    monkeypatch.setattr(profile, "_GLIMPSED_CELLS", 13_000)
+    monkeypatch.setattr(standardize, "_JUDGED_CELLS", 10_000)
 
 
 def sunk(spec, folder):

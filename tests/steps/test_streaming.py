@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 
 from hdgram import HdgramError, hd
 from hdgram.data import table
+from hdgram.data.backends import local
 from hdgram.engine import load
 from hdgram.engine.results import first_run
 from tests.drawn import Drawn
@@ -19,7 +20,8 @@ from tests.large import CHAINS, FRAME, raster_of
 @pytest.fixture
 def scan(tmp_path, monkeypatch):
     monkeypatch.setattr(table, "KEEP_BYTES", 10_000)
-    monkeypatch.setattr(table, "_BATCH_CELLS", 40_000)
+    monkeypatch.setattr(local, "KEEP_BYTES", 10_000)
+    monkeypatch.setattr(local, "_BATCH_CELLS", 40_000)
     monkeypatch.setattr(load, "DRAWN_ROWS", 25_000)
     FRAME.write_parquet(tmp_path / "t.parquet")
     return tmp_path / "t.parquet"
@@ -51,7 +53,7 @@ def test_a_csv_is_parsed_once_if_memory_allows(scan, tmp_path, monkeypatch, limi
     expected = hd(FRAME).reduce().to_numpy()
     monkeypatch.setenv("HDGRAM_MEMORY_GB", limit)
     spec = hd(path).reduce()
-    assert first_run(spec._plan).table.streamed != is_kept
+    assert first_run(spec._plan).table.rows.in_memory == is_kept
     np.testing.assert_allclose(spec.to_numpy(), expected, atol=1e-8)
 
 
@@ -62,7 +64,7 @@ def test_filters_and_columns_push_down(scan):
     run = pruned.run(pruned.variants()[0], pruned.claims())
     assert (
         "PROJECT 2/10 COLUMNS"
-        in run.table.plan.select(run.table.picker(["column_0", "column_1"])[1]).explain()
+        in run.table.rows.plan.select(run.table.picker(["column_0", "column_1"])[1]).explain()
     )
 
 

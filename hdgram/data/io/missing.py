@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.backends.base import Backend
 from hdgram.data.dtypes import is_categorical
-from hdgram.data.failures import polars_errors
 from hdgram.data.features import as_floats
-from hdgram.data.inputs import Input, schema_of
+from hdgram.data.inputs import Input
 from hdgram.data.key_names import names_identity
 from hdgram.errors import listing
 from hdgram.methods.arrays import Matrix, dense, is_sparse
@@ -69,31 +69,29 @@ def with_gaps(data: Input, missing: Sequence[Any]) -> Input:
         return data
     texts = pl.Series(list(map(str, missing)), dtype=pl.String)
     codes = texts.cast(pl.Float64, strict=False).drop_nulls()
-    frame = _without_texts(data.frame, texts, data.labels)
+    rows = _without_texts(data.rows, texts, data.labels)
     columns = [
         pl.when(~pl.col(name).is_in(codes.cast(dtype, strict=False).implode())).then(name)
         if dtype.is_float()
         else pl.when(~pl.col(name).cast(pl.Float64).is_in(codes.implode())).then(name)
-        for name, dtype in schema_of(frame).items()
+        for name, dtype in rows.schema.items()
         if dtype.is_numeric()
         and len(codes)
         and name not in data.labels
         and not names_identity(name)
     ]
     matrix = _without_codes(data.matrix, codes) if data.matrix is not None else None
-    return replace(data, frame=frame.with_columns(columns), matrix=matrix)
+    return replace(data.with_rows(rows.with_columns(columns)), matrix=matrix)
 
 
-def _without_texts(frame: Any, texts: pl.Series, labels: tuple[str, ...]) -> Any:
+def _without_texts(rows: Backend, texts: pl.Series, labels: tuple[str, ...]) -> Backend:
     """A column that those texts alone kept from being numbers becomes numbers."""
-    schema = schema_of(frame)
+    schema = rows.schema
     names = [name for name, dtype in schema.items() if is_categorical(dtype)]
     if not names:
-        return frame
+        return rows
     words = as_text_codes(texts.to_list())
-    with polars_errors():
-        is_whole = isinstance(frame, pl.DataFrame)
-        head = frame if is_whole else frame.select(names).head(_GLIMPSED_ROWS).collect()
+    head = rows.collect() if rows.in_memory else rows.select(names).head(_GLIMPSED_ROWS)
     columns = []
     for name in names:
         # A number is no code for a cluster or an id that happens to be spelt so.
@@ -112,7 +110,7 @@ def _without_texts(frame: Any, texts: pl.Series, labels: tuple[str, ...]) -> Any
             if has_codes and are_numbers and not rest.str.contains("^0[0-9]").any():
                 column = column.str.strip_chars().cast(pl.Float64)
         columns.append(column)
-    return frame.with_columns(columns)
+    return rows.with_columns(columns)
 
 
 def _without_codes(matrix: Matrix, codes: pl.Series) -> Matrix:

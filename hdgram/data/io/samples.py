@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
+from hdgram.data.backends.local import Memory
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.features import as_floats
 from hdgram.data.key_names import family_name, gene_positions, is_row_key, names_feature, names_time
@@ -51,7 +52,7 @@ def _require_numbers(frame: pl.DataFrame, known: set[str]) -> None:
     """A slip in one cell must not turn a sample into annotation."""
     texts = [c.name for c in frame[:, 1:] if c.dtype == pl.String and c.name not in known]
     suspects = (name for name in texts if not (names_feature(name) or is_row_key(name)))
-    if faulty := {name: cells for name in suspects if (cells := find_faults(frame, name))}:
+    if faulty := {name: cells for name in suspects if (cells := find_faults(Memory(frame), name))}:
         (first, cells), *others = faulty.items()
         also = f", and {counted(len(others), 'other')} too" if others else ""
         raise HdgramError(

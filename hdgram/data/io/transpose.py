@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from hdgram.data.backends.base import schema_of
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.features import as_floats, frame_of
-from hdgram.data.inputs import Input, schema_of
+from hdgram.data.inputs import Input
 from hdgram.data.io.samples import find_samples
 from hdgram.data.key_names import (
     spelling,

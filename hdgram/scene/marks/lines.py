@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.keys import Keys
+from hdgram.data.groups import Keys
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Number
 from hdgram.records.record import option

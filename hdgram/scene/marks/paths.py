@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hdgram.data.groups import Keys
 from hdgram.data.key_values import identities
-from hdgram.data.keys import Keys, Timeline
+from hdgram.data.keys import Timeline
 from hdgram.errors import counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import MarkContext, Panel

@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from hdgram.data.keys import Keys, Timeline
+from hdgram.data.groups import Keys
+from hdgram.data.keys import Timeline
 from hdgram.errors import HdgramError
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Flag, Number

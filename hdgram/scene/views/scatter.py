@@ -149,7 +149,7 @@ class Scatter:
             drawn = drawing_order(panel, own[chosen[own]])
             ctx = MarkContext(panel, frame, everything, own, drawn, crowd, self.dims, rastered)
             layers, motion = self.layers(ctx)
-            layers += factor_layers(ctx) if panel.table.noun == "feature" and not motion else []
+            layers += factor_layers(ctx) if panel.table.of_features and not motion else []
             self._note_what_is_hidden(ctx, layers, int(chosen.sum()), len(members))
             if style.x_limits or style.y_limits:
                 layers = [within_limits(layer, ctx) for layer in layers]

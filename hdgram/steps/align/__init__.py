@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from hdgram.data.keys import Keys
+from hdgram.data.groups import Keys
 from hdgram.data.names import DATASET
 from hdgram.data.table import Table
 from hdgram.engine.catalog import check_method_options, entry, require_use

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.data.keys import Groups, Keys, Label
+from hdgram.data.groups import Keys, Label
 from hdgram.data.parts import by_group
 from hdgram.data.space import Space
 from hdgram.data.table import Table
@@ -25,7 +25,7 @@ def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
             "align(method='harmony') needs columns that mean the same in every batch."
         )
     rows, sampling = fitted_rows(table, "align", seed)
-    groups, (x, seen) = Groups.by(rows, by), observed_rows(rows.matrix())
+    groups, (x, seen) = rows.groups(by), observed_rows(rows.matrix())
     if lost := int(groups.is_null().sum()):
         raise HdgramError(
             f"align() cannot place {lost:,} rows with no {listing(by)}. Drop them with filter()."
@@ -70,7 +70,7 @@ class _BatchFit(Fit):
         return by_group(table, self.by, "align").map(self._moved).joined()
 
     def _moved(self, table: Table) -> Table:
-        groups, x = Groups.by(table, self.by), np.array(dense(table.matrix()), float)
+        groups, x = table.groups(self.by), np.array(dense(table.matrix()), float)
         seen = observed(x)
         for label, rows in zip(groups.labels, groups.rows(), strict=True):
             x[rows[seen[rows]]] = self.model.transform(x[rows[seen[rows]]], self.batches.get(label))

@@ -9,7 +9,8 @@ import polars as pl
 
 from hdgram.cached import cached_property
 from hdgram.data.evidence import evidence
-from hdgram.data.keys import Groups, Keys, Label, Timeline, pairing_candidates
+from hdgram.data.groups import Groups, Keys, Label
+from hdgram.data.keys import Timeline, pairing_candidates
 from hdgram.data.names import HIDDEN
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
@@ -118,7 +119,7 @@ def fitted_pairs(
 ) -> tuple[Paired, str]:
     """With a note, if they are a sample. That holds the first group, and the group `onto`."""
     most = featurewise.FITTED_ROWS
-    if not (table.is_partitioned and table.height > most):
+    if not featurewise.is_sampled(table):
         return Paired.of(table.in_memory(), by, on), ""
     parts = in_time(table, by, on, "align")
     sizes = {label: size for part in parts.map(_sizes).fetched() for label, size in part.items()}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.cached import cached_property
-from hdgram.data.keys import Keys, Label
+from hdgram.data.groups import Keys, Label
 from hdgram.data.names import numbered
 from hdgram.data.parts import by_group
 from hdgram.data.space import Space

@@ -1,0 +1,36 @@
+"""`filter`: keep the rows that pass a condition."""
+
+from operator import methodcaller
+
+import polars as pl
+
+from hdgram.data.failures import polars_errors
+from hdgram.data.table import Table
+from hdgram.engine.expressions import Scope, prefiltered, require_text_room
+from hdgram.engine.step import Outcome, Rerun, Step
+from hdgram.errors import counted
+from hdgram.records.expressions import Expression, as_expression
+from hdgram.records.record import option
+
+
+class Filter(Step):
+    verb = "filter"
+    expr: str | pl.Expr = option(Expression())
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        with polars_errors(repr(self)):
+            require_text_room(table, [self.expr])
+            condition = as_expression(self.expr)
+            scope = Scope.of(prefiltered(table, condition), [condition])
+            rows = scope.rows.then(methodcaller("filter", scope.expressions))
+            # Fewer rows can leave a column empty.
+            kept = table.replaced(rows=scope.restored(rows), gaps=None)
+        # The condition itself stays off the chart: it may name people.
+        return Outcome(kept, Rerun(self), (lambda: _kept(kept, table),))
+
+
+def _kept(after: Table, before: Table) -> str:
+    kept, every = after.rows.known_height, before.rows.known_height
+    if kept is None or every is None:  # counting would cost the scan that the filter saved
+        return "filtered"
+    return f"filtered from {counted(every, 'row')}" if kept < every else ""

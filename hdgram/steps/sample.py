@@ -1,0 +1,17 @@
+"""`sample`: keep some rows at random."""
+
+from hdgram.data.table import Table
+from hdgram.engine.step import Fit, Outcome, Step
+from hdgram.records.kinds import Whole
+from hdgram.records.record import option
+
+
+class Sample(Step):
+    verb = "sample"
+    n: int = option(Whole(1), compares=True)
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        if self.n >= table.height:
+            return Outcome(table, Fit())
+        note = f"random sample of {self.n:,} of {table.height:,} rows"
+        return Outcome(table.sample(self.n, seed), Fit(), (note,))
