@@ -7,7 +7,6 @@ a matrix, and 50,000 features cost the plan one column.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,16 +16,13 @@ from hdgram.cached import cached_property
 from hdgram.methods.arrays import (
     Array,
     Matrix,
-    columns_of,
     dense,
-    is_by_columns,
     is_sparse,
 )
-from hdgram.methods.batches import copied, rows_of
+from hdgram.methods.batches import map_chunks
 
 #: Shorter columns spread out faster from one array column than they are cut one by one.
 _SHORT_COLUMN = 500
-_BATCH = 200
 _FLOATS = (np.float32, np.float64)
 
 
@@ -109,9 +105,7 @@ class InMemoryFeatures(Features):
     def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
         slots = batch[self.slot].to_numpy()
         untouched = len(slots) == values.shape[0] and (slots[1:] > slots[:-1]).all()
-        if untouched:
-            return values
-        return values[slots] if isinstance(values, pl.DataFrame) else rows_of(values, slots)
+        return values if untouched else values[slots]
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,15 +233,11 @@ class SelectedFeatures(Features):
 
             whole = hstack(list(map(csr_array, blocks)), format="csr")
         else:
-            whole = (
-                np.vstack([block.T for block in blocks]).T
-                if is_by_columns(blocks[0])
-                else np.hstack(blocks)
-            )
+            whole = np.hstack(blocks)
         if tuple(offered) == self.names:
             return whole
         places = {name: place for place, name in enumerate(offered)}
-        return columns_of(whole, [places[name] for name in self.names])
+        return whole[:, [places[name] for name in self.names]]
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         asked: dict[Features, list[str]] = {}
@@ -300,9 +290,8 @@ def frame_of(x: Array, names: Sequence[str]) -> pl.DataFrame:
     if (n := len(x)) < _SHORT_COLUMN:
         cells = pl.Series(x.ravel(), nan_to_null=True)
         return cells.reshape(x.shape).arr.to_struct(names).struct.unnest()
-    flat = (x if x.flags.f_contiguous else copied(x, order="F")).ravel("F")
+    flat = (
+        x if x.flags.f_contiguous else map_chunks(np.asarray, x, len(names), x.dtype, "F")
+    ).ravel("F")
     cells = pl.Series(flat, nan_to_null=x.dtype.kind == "f" and bool(np.isnan(flat.min())))
-    columns = (cells.slice(j * n, n).alias(name) for j, name in enumerate(names))
-    # A few at a time, so that they are gone before the cycle collector would scan them.
-    parts = [pl.DataFrame(list(islice(columns, _BATCH))) for _ in range(0, len(names), _BATCH)]
-    return pl.concat(parts, how="horizontal")
+    return pl.DataFrame([cells.slice(j * n, n).alias(name) for j, name in enumerate(names)])

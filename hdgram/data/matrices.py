@@ -7,7 +7,6 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Matrix, is_sparse
-from hdgram.methods.batches import copied
 
 
 def private_matrix(values: Any) -> Matrix:
@@ -22,7 +21,7 @@ def private_matrix(values: Any) -> Matrix:
     array = np.asarray(values)
     if array.dtype.kind not in "iubf":
         raise HdgramError(f"hd() takes matrices of real numbers, not {array.dtype}.")
-    return copied(array, array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float)
+    return np.array(array, array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float)
 
 
 def _checked_copy(sparse: Any) -> Any:

@@ -10,7 +10,6 @@ import polars as pl
 from hdgram.data.inputs import Input, from_frame
 from hdgram.data.key_names import is_row_key
 from hdgram.data.names import distinct_names
-from hdgram.methods.batches import copied
 from hdgram.records.vectors import as_series
 
 #: Past this many float columns, a pandas frame's floats are kept as one matrix.
@@ -50,5 +49,5 @@ def from_pandas(frame: Any) -> Input:
     table = replace(from_frame(pl.DataFrame(columns), labels), index=index)
     if not floats.any():
         return table
-    matrix = copied(frame.iloc[:, floats].to_numpy())
+    matrix = frame.iloc[:, floats].to_numpy(copy=True)
     return replace(table, matrix=matrix, matrix_names=tuple(compress(names, floats)))

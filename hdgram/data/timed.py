@@ -12,11 +12,10 @@ from hdgram.data.groups import Groups, Keys
 from hdgram.data.keys import Timeline
 from hdgram.data.parts import Parts, by_group
 from hdgram.data.table import Table
-from hdgram.methods.arrays import Array, dense, spans
-from hdgram.methods.batches import rows_of
+from hdgram.methods.arrays import Array, dense
 from hdgram.methods.workers import Workers
 
-_PIECE_CELLS = 200_000
+_THREADED_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Timed:
 
     @cached_property
     def values(self) -> Array:
-        return dense(self.table.values())
+        return dense(self.table.matrix())
 
     def times(self) -> Array:
         """Each row's time as a number."""
@@ -38,28 +37,16 @@ class Timed:
         both = pl.concat([ticks.keys, self.clock])
         return Groups.of(both.get_columns(), len(both)).codes[ticks.codes].astype(float)
 
-    def each_piece(self, work: Callable[[int, slice, Array], None], made: int = 0) -> None:
-        """`work` is given a group, a few columns, and their values in time order.
-
-        A piece stays in cache, along with the `made` values that `work` makes of each column.
-        """
+    def each_path(self, work: Callable[[int, Array, Array], None]) -> None:
+        """`work` is given each group's number, and its rows and their values in time order."""
         x, paths = self.values, self.timeline.paths
-        pieces = [
-            (group, columns)
-            for group, rows in enumerate(paths)
-            for columns in spans(x.shape[1], max(8, _PIECE_CELLS // max(len(rows), made)))
-        ]
-        with Workers(most=x.size // _PIECE_CELLS + 1) as workers:
-            workers.map(lambda own: work(*own, rows_of(x[:, own[1]], paths[own[0]])), pieces)
+        with Workers(most=x.size // _THREADED_CELLS + 1) as workers:
+            workers.map(lambda group: work(group, paths[group], x[paths[group]]), range(len(paths)))
 
     def along_paths(self, change: Callable[[Array, Array], Array]) -> Array:
-        """The features, once `change` has had each piece and the numbers of its rows."""
-        changed, paths = np.empty_like(self.values), self.timeline.paths
-
-        def fill(group: int, columns: slice, values: Array) -> None:
-            changed[paths[group], columns] = change(values, paths[group])
-
-        self.each_piece(fill)
+        """The features, once `change` has had each group's and the numbers of its rows."""
+        changed = np.empty_like(self.values)
+        self.each_path(lambda _, rows, values: changed.__setitem__(rows, change(values, rows)))
         return changed
 
 

@@ -11,7 +11,7 @@ from hdgram.data.table import Table
 from hdgram.engine.step import Fit
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.batches import by_rows, summarise_pieces
+from hdgram.methods.batches import InMemory, by_rows
 from hdgram.methods.decomposition.pca import DIRECT_SIDE
 from hdgram.methods.method import Method, StreamingMethod
 
@@ -59,7 +59,7 @@ class ObservedBatches:
 
 def summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:
     seen = observed(x)
-    return summarise_pieces(dense(x if seen.all() else x[seen]), summarise)
+    return InMemory(dense(x if seen.all() else x[seen])).map_reduce(summarise)
 
 
 def streams(method: Method, table: Table) -> TypeGuard[StreamingMethod]:

@@ -16,7 +16,6 @@ from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, dense
-from hdgram.methods.batches import copied
 
 
 def runs(chain: Chain, *, whole: bool = False) -> Iterator[tuple[Variant, Run]]:
@@ -60,7 +59,7 @@ def as_array(chain: Chain) -> Array:
     arrays = [dense(run.ensure(Need.FEATURES).table.values()) for _, run in runs(chain)]
     if len({x.shape[1] for x in arrays}) > 1:
         raise HdgramError("The compared panels have different numbers of features. Use collect().")
-    return copied(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
+    return np.concatenate(arrays)
 
 
 def quality(chain: Chain, k: int) -> pl.DataFrame:

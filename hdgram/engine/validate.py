@@ -14,7 +14,7 @@ from hdgram.engine.groupwise import own_columns
 from hdgram.engine.step import Fit, Outcome, Step
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, values_per_row
-from hdgram.methods.batches import by_tiles
+from hdgram.methods.batches import InMemory
 from hdgram.methods.stats.summaries import Sums
 
 
@@ -76,7 +76,7 @@ def count_gaps(table: Table) -> int:
 
 def _census(table: Table) -> tuple[Array, int]:
     """Values per column, and the gaps in rows that have any value."""
-    filled, rows, wild = table.map_reduce(_count).parts
+    filled, rows, wild = table.map_reduce(lambda x: InMemory(x).map_reduce(_count)).parts
     if wild.any():
         raise _wild_value(table, table.features.names[wild.argmax()])
     cells = rows * len(filled)
@@ -88,31 +88,12 @@ def _census(table: Table) -> tuple[Array, int]:
 
 
 def _count(x: Matrix) -> Sums:
-    if not is_sparse(x):
-        return _count_dense(x)
-    (n, p), ceiling = x.shape, _ceiling(x)
-    if -ceiling <= x.data.min(initial=0) and x.data.max(initial=0) <= ceiling:
+    """Values per column, rows with any value, and values per column that are too large."""
+    (n, p), ceiling, cells = x.shape, _ceiling(x), x.data if is_sparse(x) else x
+    if -ceiling <= cells.min(initial=0) and cells.max(initial=0) <= ceiling:
         return Sums((np.full(p, n), n, np.zeros(p, int)))
-    wild = np.bincount(x.indices[(x.data > ceiling) | (x.data < -ceiling)], minlength=p)
+    wild = (x > ceiling).sum(axis=0) + (x < -ceiling).sum(axis=0)
     return Sums((n - gaps_per_column(x), np.count_nonzero(values_per_row(x)), wild))
-
-
-def _count_dense(x: Array) -> Sums:
-    ceiling = _ceiling(x)
-
-    def faults(rows: slice, columns: slice) -> tuple[slice, Any, Any] | None:
-        # No BLAS here: its threads would spin on, and slow a method that brings its own.
-        tile = x[rows, columns]
-        if -ceiling <= tile.min() and tile.max() <= ceiling:
-            return None
-        is_tame = -ceiling <= np.fmin.reduce(tile, None) <= np.fmax.reduce(tile, None) <= ceiling
-        return columns, gaps_per_column(tile), 0 if is_tame else (np.abs(tile) > ceiling).sum(0)
-
-    filled, wild = np.full(x.shape[1], len(x)), np.zeros(x.shape[1], int)
-    for columns, gaps, own in filter(None, by_tiles(faults, x)):
-        filled[columns] -= gaps
-        wild[columns] += own
-    return Sums((filled, int(observed(x).sum()), wild))
 
 
 def _ceiling(x: Any) -> float:

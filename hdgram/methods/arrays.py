@@ -11,8 +11,6 @@ Array = NDArray[Any]
 #: A 2-D NumPy array, or a SciPy CSR array.
 Matrix = Any
 
-_TILE_CELLS = 1 << 17
-
 
 def spans(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into slices of at most `size`."""
@@ -31,11 +29,6 @@ def as_queries(x: Array) -> Array:
 
 def as_targets(x: Array) -> Array:
     return np.column_stack([-2 * x, np.ones(len(x), x.dtype), squared_norms(x)])
-
-
-def sum_of_squares(x: Array) -> float:
-    lines = x.T if is_by_columns(x) else x
-    return float(np.vecdot(lines, lines).sum())
 
 
 def middle(x: Array) -> Array:
@@ -116,34 +109,10 @@ def as_lines(x: Matrix) -> Matrix:
     return x.T.tocsr() if is_sparse(x) else x.T
 
 
-def tiles(x: Array) -> list[tuple[slice, slice]]:
-    """The rows and columns of pieces that lie together in memory, and stay in a core's cache."""
-    if is_by_columns(x):
-        return [(rows, columns) for columns, rows in tiles(x.T)]
-    width = x.shape[1]
-    lines = spans(len(x), _TILE_CELLS // max(width, 1))
-    return [(rows, columns) for rows in lines for columns in spans(width, _TILE_CELLS)]
-
-
-def columns_of(x: Matrix, places: list[int] | Array) -> Matrix:
-    return x[:, places] if is_sparse(x) or is_by_columns(x) else x.take(places, axis=1)
-
-
-def zeroed(x: Array, seen: Array) -> Array:
-    """Zero where not `seen`. Masking the bits takes no branch, so scattered gaps cost nothing."""
-    bits = x.view(f"i{x.itemsize}")
-    return np.multiply(bits, seen).view(x.dtype)
-
-
 def gaps_per_column(x: Matrix) -> Array:
     if is_sparse(x):
         return np.bincount(x.indices[np.isnan(x.data)], minlength=x.shape[1])
-    if not (gaps := np.isnan(x)).any():
-        return np.zeros(x.shape[1], int)
-    # Quicker than a sum, while gaps are few.
-    places = np.flatnonzero(gaps.ravel("K"))
-    columns = places // len(x) if is_by_columns(gaps) else places % x.shape[1]
-    return np.bincount(columns, minlength=x.shape[1])
+    return np.count_nonzero(np.isnan(x), axis=0)
 
 
 def values_per_row(x: Matrix) -> Array:

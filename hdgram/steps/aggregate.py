@@ -23,7 +23,6 @@ from hdgram.methods.arrays import (
     dense,
     is_sparse,
     stacked,
-    zeroed,
 )
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
@@ -134,7 +133,7 @@ class _Tally:
         if is_sparse(x) or not np.isnan(x.min(initial=0)):
             return cls(by, pick(batch), ones, x, ones[:, None])._pooled()
         seen = ~np.isnan(x)
-        return cls(by, pick(batch), ones, zeroed(x, seen), seen)._pooled()
+        return cls(by, pick(batch), ones, np.where(seen, x, 0), seen)._pooled()
 
     def __add__(self, other: "_Tally") -> "_Tally":
         both = (self, other)

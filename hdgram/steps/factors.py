@@ -18,7 +18,7 @@ from hdgram.engine.scoring import observed_rows
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step, Weighing
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, columns_of, dense
+from hdgram.methods.arrays import Array, Matrix, dense
 from hdgram.methods.batches import by_rows
 from hdgram.methods.lockstep import Summariser, fit_in_lockstep
 from hdgram.methods.method import Method
@@ -131,7 +131,7 @@ class _FactorFit(Fit):
 
         def totals(asked: Mapping[str, Summariser]) -> Keyed:
             return ObservedBatches(table).map_reduce(
-                lambda x: Keyed((k, own(columns_of(x, members[k]))) for k, own in asked.items())
+                lambda x: Keyed((k, own(x[:, members[k]])) for k, own in asked.items())
             )
 
         self.methods.update(
@@ -166,7 +166,7 @@ class _FactorFit(Fit):
 
     def _values(self, places: list[list[int]], x: Matrix) -> Array:
         """Each group's factors, and then the last `places` as they are."""
-        *members, kept = (columns_of(x, own) for own in places)
+        *members, kept = (x[:, own] for own in places)
         return np.hstack([*map(self._scores, self.step.groups, members), dense(kept)])
 
     def invert(self, x: Array, group: Any) -> Array:

@@ -14,7 +14,6 @@ from hdgram.engine.time_step import TimeStep, with_unmixed_rows
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
-from hdgram.methods.batches import rows_of
 from hdgram.records import kinds
 from hdgram.records.kinds import Either, Many, Scalar, Whole
 from hdgram.records.record import option
@@ -113,7 +112,6 @@ def _earlier_rows(timeline: Timeline, lags: Array) -> Array:
 
 def _taken(x: Array, rows: Array) -> Array:
     """Each row's `rows` of `x` side by side, with gaps for −1."""
-    taken, width = rows_of(x, rows), x.shape[1]
-    for place, own in enumerate(rows.T):
-        taken[own < 0, place * width : (place + 1) * width] = np.nan
-    return taken
+    taken = x[rows]
+    taken[rows < 0] = np.nan
+    return taken.reshape(len(x), -1)

@@ -55,10 +55,10 @@ class Resample(TimeStep):
         grids = np.linspace(first, last, self.n, axis=1)
         values = np.empty((len(paths), self.n, x.shape[1]))
 
-        def fill(group: int, columns: slice, own: Array) -> None:
-            values[group, :, columns] = smoothing.resampled(own, times[paths[group]], grids[group])
+        def fill(group: int, rows: Array, own: Array) -> None:
+            values[group] = smoothing.resampled(own, times[rows], grids[group])
 
-        timed.each_piece(fill, made=4 * self.n)
+        timed.each_path(fill)
         nearest = [
             rows[np.interp(grid, times[rows], np.arange(len(rows))).round().astype(int)]
             for rows, grid in zip(paths, grids, strict=True)

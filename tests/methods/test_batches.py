@@ -1,4 +1,4 @@
-"""Work that is cut into tiles gives what NumPy does whole, in either layout."""
+"""Work that is cut into chunks gives what NumPy does whole, in either layout."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdgram import HdgramError, hd
-from hdgram.methods.batches import copied, rows_of
+from hdgram.methods.batches import by_rows, map_chunks
 from hdgram.methods.impute.simple import interpolate
 
 SHAPES = [(300_000, 5), (2_000, 700), (6, 200_000)]
@@ -20,11 +20,9 @@ def x(request):
 
 
 def test_copies(x):
-    for order in (None, "C", "F"):
-        np.testing.assert_array_equal(copied(x, order=order), x)
-    assert copied(x, order="C").flags.c_contiguous and copied(x, order="F").flags.f_contiguous
-    rows = np.random.default_rng(1).integers(len(x), size=len(x))
-    np.testing.assert_array_equal(rows_of(x, rows), x[rows])
+    np.testing.assert_array_equal(by_rows(x), x)
+    np.testing.assert_array_equal(turned := map_chunks(np.negative, x, x.shape[1], order="F"), -x)
+    assert by_rows(x).flags.c_contiguous and turned.flags.f_contiguous
 
 
 def test_scaling_and_filling(x):
@@ -35,7 +33,7 @@ def test_scaling_and_filling(x):
     assert "2 cells filled" in spec.explain()
 
 
-def test_an_infinite_value_in_the_last_tile_is_named(x):
+def test_an_infinite_value_in_the_last_chunk_is_named(x):
     x[-1, -2] = np.inf
     with pytest.raises(HdgramError, match=f"'x{x.shape[1] - 1}' holds inf in row {len(x) - 1}"):
         hd(x).to_numpy()

@@ -18,7 +18,7 @@ from hdgram.methods.arrays import (
     is_sparse,
     middle,
 )
-from hdgram.methods.batches import InMemory, by_pieces, by_rows
+from hdgram.methods.batches import InMemory, by_rows, map_chunks
 from hdgram.methods.sklearn_adapter import library_errors, seeded
 from hdgram.methods.stats.summaries import Moments
 
@@ -172,7 +172,7 @@ class Clustering:
 
     def _scaled(self, x: Array) -> Array:
         if self.method == "gmm":
-            return by_pieces(lambda rows: (rows - self._centre) / self._unit, x, x.shape[1])
+            return map_chunks(lambda rows: (rows - self._centre) / self._unit, x, x.shape[1])
         return x if self.method == "kmeans" else by_rows(x)
 
     def _renumbered(self, found: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, squared_norms, typical
-from hdgram.methods.batches import by_pieces, by_rows
+from hdgram.methods.batches import by_rows, map_chunks
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.sklearn_adapter import library_errors, seeded
 from hdgram.methods.stats.scaling import ZScore
@@ -27,7 +27,7 @@ class Mahalanobis:
         return self.predict(x)
 
     def predict(self, x: Array) -> Array:
-        return by_pieces(self._distances, x, 1)[:, 0]
+        return map_chunks(self._distances, x, 1)[:, 0]
 
     def _distances(self, x: Array) -> Array:
         z, axes = self._scale.transform(x.astype(float)) - self._pca.mean_, self._pca.components_

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, peak_signs, polar
-from hdgram.methods.batches import InMemory, by_pieces, cellwise
+from hdgram.methods.batches import InMemory, map_chunks
 from hdgram.methods.decomposition.pca import covariance_sketch
 from hdgram.methods.method import Method, require_components
 from hdgram.methods.stats.summaries import Moments
@@ -38,7 +38,7 @@ class FactorAnalysis(Method):
         require_components(self.label, self.dims, *x.shape)
         rows = covariance_sketch(x)
         mean = self.mean_ = rows.mean(axis=0, dtype=float)
-        rows = cellwise(lambda tile, out, own: np.subtract(tile, mean[own], out=out), rows, float)
+        rows = rows - mean
         # Fitted in units of each feature's spread, so that neither start nor floor depends on them.
         sd = InMemory(x).map_reduce(Moments.of).sd
         rows /= (units := np.where(sd > 0, sd, np.inf))
@@ -53,7 +53,7 @@ class FactorAnalysis(Method):
         return self
 
     def transform(self, x: Array) -> Array:
-        return by_pieces(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
+        return map_chunks(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
 
     def inverse_transform(self, scores: Array) -> Array:
         return scores @ self.components_ + self.mean_

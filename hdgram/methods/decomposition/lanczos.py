@@ -14,7 +14,7 @@ from hdgram.methods.arrays import (
     is_by_columns,
     is_sparse,
     spans,
-    sum_of_squares,
+    squared_norms,
 )
 from hdgram.methods.stats.summaries import rough_centre
 from hdgram.methods.workers import Workers
@@ -84,7 +84,7 @@ def _pieces(x: Matrix, centre: Array, turned: bool, workers: Workers) -> list[_P
         own = own - (centre[span, None] if turned else centre) if is_moved else own
         own = own.astype(float, copy=False)
         sums = own @ np.ones(side) if turned else np.ones(own.shape[0]) @ own
-        squares = own.data @ own.data if is_sparse(own) else sum_of_squares(own)
+        squares = own.data @ own.data if is_sparse(own) else squared_norms(own).sum()
         return _Piece(own, sums, squares)
 
     size = max(_PIECE_BYTES // 8 // side, 4)

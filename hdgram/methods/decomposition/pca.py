@@ -15,7 +15,7 @@ from hdgram.methods.arrays import (
     is_sparse,
     peak_signs,
 )
-from hdgram.methods.batches import Batches, InMemory, by_pieces
+from hdgram.methods.batches import Batches, InMemory, map_chunks
 from hdgram.methods.decomposition.lanczos import lanczos_axes
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod, require_components
 from hdgram.methods.stats.summaries import CrossProducts
@@ -54,15 +54,10 @@ class PCA(StreamingMethod):
         return self._keep(scatter.count, scatter.mean, squares, axes, np.trace(scatter.products))
 
     def transform(self, x: Array) -> Array:
-        # Centring first costs a copy, and matters only when the offset dwarfs the spread.
-        precision = np.finfo(x.dtype).eps * np.abs(self.mean_).max()
-        axes = self.components_.T.astype(x.dtype)
-        enough = 1e-5 if x.dtype == np.float32 else 1e-11
+        axes = self.components_.T
         if is_sparse(x):
-            return x @ axes - self.mean_ @ axes
-        if precision < enough * np.sqrt(self.explained_variance_[-1]):
-            return by_pieces(lambda rows: rows @ axes, x, self.dims_) - self.mean_ @ axes
-        return by_pieces(lambda rows: (rows - self.mean_) @ self.components_.T, x, self.dims_)
+            return x @ axes.astype(x.dtype) - self.mean_ @ axes
+        return map_chunks(lambda rows: (rows - self.mean_) @ axes, x, axes.shape[1])
 
     def inverse_transform(self, scores: Array) -> Array:
         return scores @ self.components_ + self.mean_
@@ -86,7 +81,7 @@ class PCA(StreamingMethod):
         return self._keep(len(x), mean, squares, axes, np.trace(gram))
 
     def _keep(self, rows: int, mean: Array, squares: Array, axes: Array, total: float) -> Self:
-        self.mean_, self.dims_ = mean, len(axes)
+        self.mean_ = mean
         self.components_ = axes * peak_signs(axes)[:, None]
         self.explained_variance_ = squares / max(rows - 1, 1)
         self.explained_variance_ratio_ = squares / total if total > 0 else squares * 0

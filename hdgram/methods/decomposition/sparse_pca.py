@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, peak_signs, sum_of_squares
-from hdgram.methods.batches import by_pieces
+from hdgram.methods.arrays import Array, peak_signs, squared_norms
+from hdgram.methods.batches import map_chunks
 from hdgram.methods.decomposition.pca import PCA, covariance_sketch
 from hdgram.methods.method import Method, require_components
 from hdgram.methods.workers import Workers
@@ -39,7 +39,7 @@ class SparsePCA(Method):
         return self
 
     def transform(self, x: Array) -> Array:
-        return by_pieces(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
+        return map_chunks(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
 
     def inverse_transform(self, scores: Array) -> Array:
         return scores @ self.components_ + self.mean_
@@ -49,7 +49,7 @@ class SparsePCA(Method):
         scores = axes @ x.T
         lengths = np.linalg.norm(scores, axis=1, keepdims=True)
         scores, loadings = scores / np.where(lengths, lengths, 1), axes * lengths
-        total, cost = sum_of_squares(x), np.inf
+        total, cost = squared_norms(x).sum(), np.inf
         for _ in range(self.max_iter):
             overlaps, pulls = scores @ scores.T, scores @ x
             for k in np.flatnonzero(np.diag(overlaps)):

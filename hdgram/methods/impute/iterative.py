@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, spans, zeroed
+from hdgram.methods.arrays import Array, spans
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.stats.scaling import ZScore
 from hdgram.methods.workers import Workers
@@ -55,7 +55,7 @@ class IterativeImputer(ScoringMethod):
         """(features, rows): the z-scores with zero for gaps, and each feature's rows with a gap."""
         z = np.ascontiguousarray(self._scale.transform(x.astype(float, copy=False)).T)
         gaps = np.isnan(z)
-        return zeroed(z, ~gaps), list(map(np.flatnonzero, gaps))
+        return np.where(~gaps, z, 0), list(map(np.flatnonzero, gaps))
 
     def _finished(self, x: Array, z: Array) -> Array:
         return np.where(np.isnan(x), self._scale.inverse_transform(z.T), x).astype(x.dtype)

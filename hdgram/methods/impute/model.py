@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Batches, copied
+from hdgram.methods.batches import Batches
 from hdgram.methods.method import StreamingMethod
 from hdgram.methods.stats.summaries import Moments
 from hdgram.methods.workers import Workers
@@ -15,7 +15,7 @@ from hdgram.methods.workers import Workers
 
 def with_gaps_filled(x: Array, guessed: Callable[[Array], Array]) -> Array:
     """A copy of `x` whose gaps hold what `guessed` makes of their rows."""
-    filled = copied(x)
+    filled = x.copy()
 
     def fill(rows: Array) -> None:
         given = x[rows]

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, spans, zeroed
+from hdgram.methods.arrays import Array, spans
 from hdgram.methods.impute.model import with_gaps_filled
 from hdgram.methods.jit import kernel
 from hdgram.methods.method import Method
@@ -22,7 +22,7 @@ class NeighborImputer(Method):
     def fit(self, x: Array) -> Self:
         self._scale = ZScore().fit(x)
         self._donors = np.ascontiguousarray(self._scale.transform(x.astype(float)).T)
-        z = zeroed(self._donors, seen := ~np.isnan(self._donors))
+        z = np.where(seen := ~np.isnan(self._donors), self._donors, 0)
         self._terms, self._seen = np.vstack([seen, -2 * z, z * z]), seen.astype(np.float32)
         return self
 
@@ -31,7 +31,7 @@ class NeighborImputer(Method):
 
     def _guessed(self, x: Array) -> Array:
         scores = self._scale.transform(x.astype(float))
-        z = zeroed(scores, seen := ~np.isnan(scores))
+        z = np.where(seen := ~np.isnan(scores), scores, 0)
         terms, k = np.hstack([z * z, z, seen]), min(self.n_neighbors, self._donors.shape[1])
         for span in spans(len(x), max(_BLOCK_CELLS // self._donors.shape[1], min(x.shape[1], 128))):
             shared = seen[span].astype(np.float32) @ self._seen

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, distinct_rows, zeroed
+from hdgram.methods.arrays import Array, distinct_rows
 from hdgram.methods.batches import Batches
 from hdgram.methods.impute.model import ModelImputer
 from hdgram.methods.stats.summaries import Sums
@@ -90,4 +90,4 @@ def _mixed(weights: Array, symmetric: Array) -> Array:
 
 def _split_gaps(z: Array) -> tuple[Array, Array]:
     seen = ~np.isnan(z)
-    return seen.astype(float), zeroed(z, seen)
+    return seen.astype(float), np.where(seen, z, 0)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches, cellwise
+from hdgram.methods.batches import Batches
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.stats.sorted_columns import by_sorted_columns, quantiles
 from hdgram.methods.stats.summaries import Moments
@@ -21,12 +21,7 @@ class _Constant(Method):
             values, gaps = x.data.copy(), np.flatnonzero(np.isnan(x.data))
             values[gaps] = self.fill_[x.indices[gaps]]
             return type(x)((values, x.indices, x.indptr), x.shape)
-
-        def fill(tile: Array, out: Array, columns: slice) -> None:
-            out[:] = tile
-            np.copyto(out, self.fill_[columns], where=np.isnan(tile))
-
-        return cellwise(fill, x)
+        return np.where(np.isnan(x), self.fill_.astype(x.dtype), x)
 
 
 class Mean(_Constant, StreamingMethod):
@@ -110,16 +105,8 @@ class LeavingEmpty(Method):
 
 def interpolate(x: Array, times: Array) -> Array:
     """Join each column's observed values by lines over sorted `times`, flat at the ends."""
-    n, cells = len(x), x.flatten("F")
-    gaps = np.flatnonzero(np.isnan(cells))
-    rows = gaps % n
-    opens = (np.diff(gaps, prepend=-2) > 1) | (rows == 0)
-    # Each run of gaps lies between two cells of its column, or at an end beside just one.
-    first, last, run = gaps[opens], gaps[np.roll(opens, -1)], np.cumsum(opens) - 1
-    is_open_above, is_open_below = first % n == 0, last % n == n - 1
-    before = np.where(is_open_above, np.where(is_open_below, first, last + 1), first - 1)
-    before, after = before[run], np.where(is_open_below, before, last + 1)[run]
-    start = times[before % n]
-    share = (times[rows] - start) / np.where(after > before, times[after % n] - start, np.inf)
-    cells[gaps] = cells[before] + share * (cells[after] - cells[before])
-    return cells.reshape(x.shape, order="F")
+    filled, gaps = x.copy(), np.isnan(x)
+    for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
+        own = gaps[:, j]
+        filled[own, j] = np.interp(times[own], times[~own], x[~own, j])
+    return filled

@@ -12,7 +12,7 @@ from hdgram.methods.arrays import (
     spans,
     squared_norms,
 )
-from hdgram.methods.batches import cellwise
+from hdgram.methods.batches import map_chunks
 from hdgram.methods.neighbors.shortlist import Shortlists
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -93,10 +93,7 @@ class NeighborIndex:
         return len(self._bounds) - 1
 
     def _scaled(self, x: Array, precision: np.typing.DTypeLike) -> Array:
-        def scale(tile: Array, out: Array, columns: slice) -> None:
-            np.divide(tile - self._mean[columns], self._unit, out=out)
-
-        return cellwise(scale, x, precision)
+        return map_chunks(lambda rows: (rows - self._mean) / self._unit, x, x.shape[1], precision)
 
     def _search(self, points: Array, targets: Array, k: int, probes: int) -> tuple[Array, Array]:
         queries = as_queries(points)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, columns_of, is_sparse, spans, zeroed
-from hdgram.methods.batches import Batches, InMemory, cellwise, summarise_pieces
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, spans
+from hdgram.methods.batches import Batches, InMemory
 from hdgram.methods.stats.summaries import CrossProducts, Moments, Sums
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -64,7 +64,7 @@ def strongest_correlations(x: Matrix) -> Array:
     cuts = spans(p, _BLOCK)
 
     def taken(places: Array | slice) -> Array:
-        return source[:, order[places]].toarray() if is_sparse(x) else columns_of(x, order[places])
+        return dense(source[:, order[places]])
 
     def best(pair: tuple[int, int]) -> list[tuple[slice, Array, Array]]:
         i, j = pair
@@ -112,16 +112,12 @@ class _Columns:
     """Centred columns of unit length, with zero for gaps."""
 
     def __init__(self, x: Array, precision: type = float) -> None:
-        moments = summarise_pieces(x, Moments.of)
+        moments = InMemory(x).map_reduce(Moments.of)
         centre, lengths = moments.centre, moments.length
         self.varies, is_whole = moments.sd > 0, (moments.count == len(x)).all()
-
-        def scale(tile: Array, out: Array, columns: slice) -> None:
-            np.divide(tile - centre[columns], lengths[columns], out=out)
-
-        z = cellwise(scale, x, precision if is_whole else float)
+        z = ((x - centre) / lengths).astype(precision if is_whole else float, copy=False)
         self.seen = None if is_whole else (seen := ~np.isnan(z)).astype(float)
-        self.z = z if is_whole else zeroed(z, seen)
+        self.z = z if is_whole else np.where(seen, z, 0)
 
 
 def _between(a: _Columns, b: _Columns, void: float = np.nan) -> Array:

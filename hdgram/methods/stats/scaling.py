@@ -8,7 +8,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches, InMemory, by_pieces, copied, written
+from hdgram.methods.batches import Batches, InMemory, map_chunks
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.method import Method, StreamingMethod
 from hdgram.methods.stats.sorted_columns import (
@@ -151,10 +151,8 @@ class Sphere(StreamingMethod):
         return self
 
     def transform(self, x: Array) -> Array:
-        def sphered(rows: Array, out: Array) -> None:
-            np.matmul(rows - self._mean, self.components_.T, out=out)
-
-        return written(sphered, x, len(self.components_), float, "C")
+        axes = self.components_
+        return map_chunks(lambda rows: (rows - self._mean) @ axes.T, x, len(axes))
 
     def inverse_transform(self, x: Array) -> Array:
         return x @ self._back + self._mean
@@ -184,7 +182,9 @@ class OverRows(StreamingMethod):
     def transform(self, x: Matrix) -> Matrix:
         if is_sparse(x):
             return self.method().fit_transform(x.T).T.tocsr()  # type: ignore[attr-defined]
-        return by_pieces(lambda rows: self.method().fit_transform(rows.T).T, x, x.shape[1], x.dtype)
+        return map_chunks(
+            lambda rows: self.method().fit_transform(rows.T).T, x, x.shape[1], x.dtype
+        )
 
 
 class PerColumn(Method):
@@ -210,9 +210,7 @@ class PerColumn(Method):
         return self._each("inverse_transform", x)
 
     def _each(self, action: str, x: Array) -> Array:
-        if len(self._parts) == 1 and None not in self.methods:
-            return getattr(self._parts[0][1], action)(x)
-        result = copied(x)
+        result = x.copy("K")
         for columns, method in self._parts:
             result[:, columns] = getattr(method, action)(x[:, columns])
         return result

@@ -50,12 +50,10 @@ def moving_average(x: Array, window: int, kernel: str) -> Array:
     else:  # an even window takes half of each end row, which keeps it centred
         weights = np.clip(window / 2 + 0.5 - np.abs(offsets), 0, 1)
     gaps = np.isnan(x)
-    if not gaps.any():
-        offset = x[0].astype(float)
-        return _convolved(x - offset, weights) / _convolved(np.ones((len(x), 1)), weights) + offset
     offset = x[gaps.argmin(axis=0), np.arange(x.shape[1])].astype(float)
     total = _convolved(np.where(gaps, 0, x - offset), weights)
-    return total / np.where(gaps, np.nan, _convolved(1.0 - gaps, weights)) + offset
+    counts = _convolved(1.0 - (gaps if gaps.any() else gaps[:, :1]), weights)
+    return total / np.where(gaps, np.nan, counts) + offset
 
 
 def _convolved(x: Array, weights: Array) -> Array:

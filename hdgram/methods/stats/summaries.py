@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, spans, zeroed
+from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, spans
 from hdgram.methods.workers import Workers
 
 _PIECE_NONZEROS = 1 << 19
@@ -65,7 +65,7 @@ class Moments:
         count, sums = np.full(x.shape[1], len(x)), x.sum(axis=0, dtype=float)
         if np.isnan(sums).any():
             seen = ~np.isnan(x)
-            count, deviations = seen.sum(axis=0), zeroed(x, seen).astype(float, copy=False)
+            count, deviations = seen.sum(axis=0), np.where(seen, x, 0).astype(float, copy=False)
             mean = deviations.sum(axis=0) / np.maximum(count, 1)
             deviations -= mean
             deviations *= seen
@@ -97,11 +97,6 @@ class Moments:
         zeros, nought = n - stored.count - gaps_per_column(x), np.zeros(p)
         edge = np.where(zeros, 0, np.inf)
         return stored + cls(zeros, nought, nought, edge, 0 - edge, stored.grain)
-
-    @classmethod
-    def beside(cls, parts: list["Moments"]) -> "Moments":
-        """From those of a few columns each."""
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __add__(self, other: "Moments") -> "Moments":
         count, gap = self.count + other.count, other.mean - self.mean

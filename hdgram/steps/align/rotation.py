@@ -17,7 +17,7 @@ from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.fit import Aligner, Alignment, Map
 from hdgram.methods.align.series import Series, attendance, isc
 from hdgram.methods.align.validate import are_copies, choose_shrink, held_out_isc, null_isc
-from hdgram.methods.arrays import Array, spans
+from hdgram.methods.arrays import Array
 from hdgram.methods.workers import Workers
 from hdgram.steps.align.pairing import Paired, plain
 from hdgram.steps.align.verdict import Verdict
@@ -25,7 +25,6 @@ from hdgram.steps.align.verdict import Verdict
 #: Square maps cost the cube of this.
 MAX_FEATURES = 3_000
 _SRM_DIMS = 100
-_PIECE_CELLS = 250_000
 
 
 @dataclass(frozen=True)
@@ -85,20 +84,11 @@ class AlignFit(Fit):
         return self.apply_to(Paired.of(table, self.by, self.on))
 
     def apply_to(self, paired: Paired) -> Table:
-        result = np.empty((paired.table.height, self.aligner.dims))
-        result[np.bincount(np.concatenate(paired.rows), minlength=len(result)) == 0] = np.nan
+        result = np.full((paired.table.height, self.aligner.dims), np.nan)
         maps = dict(zip(self.labels, self.alignment.maps, strict=True))
-        pieces = []
         for group, label in enumerate(paired.timeline.groups.labels):
-            map_, x = maps.get(label) or self._new_map(paired, group), paired.series[group].x
-            cuts = spans(len(x), max(_PIECE_CELLS // max(x.shape[1], 1), 512))
-            pieces += [(paired.rows[group][cut], map_, x[cut]) for cut in cuts]
-
-        def move(piece: tuple[Array, Map, Array]) -> None:
-            result[piece[0]] = piece[1].transform(piece[2])
-
-        with Workers(most=result.size // _PIECE_CELLS + 1) as workers:
-            workers.map(move, pieces)
+            map_ = maps.get(label) or self._new_map(paired, group)
+            result[paired.rows[group]] = map_.transform(paired.series[group].x)
         return paired.table.with_matrix(result, self.names, space=self.space, members=None)
 
     def invert(self, x: Array, group: Any) -> Array:
