@@ -7,6 +7,7 @@ from hdgram.errors import HdgramError, HdgramWarning
 
 if TYPE_CHECKING:
     from hdgram import datasets, shapes
+    from hdgram.records.registry import register
     from hdgram.spec import Layout, Spec, hd, load, read
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "hd",
     "load",
     "read",
+    "register",
     "shapes",
 ]
 __version__ = "0.1.0"
@@ -28,7 +30,8 @@ def __getattr__(name: str) -> Any:
     if name in ("datasets", "shapes"):
         return import_module(f"hdgram.{name}")
     if name in __all__:
-        return getattr(import_module("hdgram.spec"), name)
+        spec = import_module("hdgram.spec")
+        return spec.registry.register if name == "register" else getattr(spec, name)
     raise AttributeError(f"module 'hdgram' has no attribute {name!r}")
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
@@ -25,6 +25,7 @@ from hdgram.data.lookups import Lookups
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.errors import HdgramError, unknown
+from hdgram.frozen import Frozen
 from hdgram.limits import KEEP_BYTES
 from hdgram.methods.arrays import Array, Matrix, is_sparse, stacked
 from hdgram.methods.batches import by_rows
@@ -34,7 +35,7 @@ Picker = Callable[[pl.DataFrame], pl.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Table(Frozen):
     rows: Backend
     metadata: tuple[str, ...]
     features: Features
@@ -75,9 +76,6 @@ class Table:
     def history(self) -> tuple[Features, ...]:
         """Every version of the features that the user can name, oldest first."""
         return (*self.earlier, self.unscaled or self.features)
-
-    def replaced(self, **changes: Any) -> "Table":
-        return replace(self, **changes)
 
     @property
     def schema(self) -> pl.Schema:
@@ -135,6 +133,10 @@ class Table:
     def in_memory(self) -> "Table":
         self._require_room()
         return self if self.rows.in_memory else self.holding(self.frame)
+
+    def for_many_passes(self) -> "Table":
+        """In memory, unless a cluster holds the rows."""
+        return self if self.rows.is_remote else self.in_memory()
 
     def require_room(self, width: int, job: str, instead: str) -> None:
         """For so many more columns. Rows that come in batches need none."""

@@ -1,20 +1,15 @@
 """Refuse a table that is too long for a method, before it is read whole, imputed or reduced."""
 
-from typing import Protocol
-
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import fewest_distinct
+from hdgram.methods.method import Method
 
 _GLIMPSED_ROWS = 100_000
 _GLIMPSED_CELLS = 50_000_000
 
 
-class Bounded(Protocol):
-    def require_room(self, rows: int) -> None: ...
-
-
-def require_room(table: Table, method: Bounded) -> None:
+def require_room(table: Table, method: Method) -> None:
     """Blank and repeated rows may not count, so the method's own check has the last word."""
     if table.rows.is_remote or not table.features.names:
         return

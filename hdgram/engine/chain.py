@@ -111,7 +111,7 @@ class Chain:
         roles = choose_roles(profile, self.source.features, self.source.exclude, claimed)
         if roles.nearly_numeric:
             warn(_stray_text(roles.nearly_numeric))
-        colors = [vars(r)["column"] for r in variant.records if r.verb == "color"]
+        colors = [vars(r)["column"] for r in variant.records if r.gives_classes]
         info = (
             self.source.feature_info
             if self.source.feature_info is not None
@@ -148,7 +148,7 @@ class OtherSpec(Kind):
 
 def reads_features(records: Iterable[Record]) -> bool:
     """Of the input's. The first step to have a say decides, or else any drawing verb that does."""
-    said = [(record, own) for record in records if (own := record.reads_features()) is not None]
+    said = [(record, own) for record in records if (own := record.reads_features) is not None]
     steps = [own for record, own in said if isinstance(record, Step)]
     return steps[0] if steps else not said or any(own for _, own in said)
 

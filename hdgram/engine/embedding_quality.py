@@ -12,7 +12,7 @@ from hdgram.engine.featurewise import observed, same_rows
 from hdgram.engine.groupwise import own_columns
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.methods.neighbors.metrics import TAKE_GAPS
+from hdgram.methods.bases import TAKE_GAPS
 
 DISTORTION_NEIGHBORS = 10
 

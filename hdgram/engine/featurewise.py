@@ -9,16 +9,18 @@ import numpy as np
 
 from hdgram.data.table import Table
 from hdgram.engine.step import Fit
-from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.batches import InMemory, by_rows
-from hdgram.methods.decomposition.pca import DIRECT_SIDE
-from hdgram.methods.method import Method, StreamingMethod
+from hdgram.methods.bases import Reducer
+from hdgram.methods.batches import InMemory
+from hdgram.methods.decomposition.pca import DIRECT_SIDE, AfterPCA
+from hdgram.methods.method import Method, StreamingMethod, transformed
 
 S = TypeVar("S")
 
 #: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
 FITTED_ROWS = 50_000
+_DENSE_CELLS = 50_000_000
+_SPARSE_DIMS = 50
 
 
 def observed(x: Matrix) -> Array:
@@ -30,14 +32,19 @@ def observed(x: Matrix) -> Array:
     return seen
 
 
-def on_observed(function: Callable[[Matrix], Matrix], x: Matrix, width: int = 0) -> Matrix:
-    """Apply `function` to the rows that have values, and leave the others blank."""
+def observed_rows(x: Matrix) -> tuple[Matrix, Array]:
+    """The rows that have values, and which those are."""
     seen = observed(x)
+    return x if seen.all() else x[seen], seen
+
+
+def on_observed(method: Method, x: Matrix, width: int = 0, *, fit: bool = False) -> Matrix:
+    """Transform the rows that have values, and leave the others blank."""
+    x, seen = observed_rows(x)
     if not seen.any():
         return np.full((len(seen), width), np.nan)
-    if seen.all():
-        return function(x)
-    return among_blanks(function(x[seen]), seen)
+    result = transformed(method, x, fit=fit)
+    return result if seen.all() else among_blanks(result, seen)
 
 
 def among_blanks(values: Array, seen: Array) -> Array:
@@ -58,18 +65,33 @@ class ObservedBatches:
 
 
 def summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:
-    seen = observed(x)
-    return InMemory(dense(x if seen.all() else x[seen])).map_reduce(summarise)
+    return InMemory(dense(observed_rows(x)[0])).map_reduce(summarise)
 
 
 def streams(method: Method, table: Table) -> TypeGuard[StreamingMethod]:
-    if not isinstance(method, StreamingMethod) or (
-        table.features.sparse and method.crosses_features
-    ):
+    """Whether to fit it a batch at a time."""
+    if table.rows.in_memory or not isinstance(method, StreamingMethod):
         return False
     # The cross-products of a wide table would take more room than its rows do.
     width = len(table.features.names)
-    return not (method.crosses_features and width > DIRECT_SIDE and table.height < 3 * width)
+    return not method.tags.crosses_features or not (
+        table.features.sparse or (width > DIRECT_SIDE and table.height < 3 * width)
+    )
+
+
+def within_reach(make: Callable[[], Reducer], table: Table) -> tuple[Callable[[], Reducer], str]:
+    """The reducer, after PCA if the rows are sparse and too many for it to have dense."""
+    method, width = make(), len(table.features.names)
+    if (
+        table.features.sparse
+        and not method.tags.sparse
+        and method.metric in ("euclidean", "cosine")
+        and width > _SPARSE_DIMS
+        and table.height * width > _DENSE_CELLS
+    ):
+        note = f"first reduced to {_SPARSE_DIMS} principal components"
+        return partial(AfterPCA, dims=_SPARSE_DIMS, make=make), note
+    return make, ""
 
 
 def is_sampled(table: Table) -> bool:
@@ -100,9 +122,6 @@ class FeatureFit(Fit):
     rename: Callable[[int], tuple[str, ...]] | None = None
     #: Changes to the table besides its features.
     changes: dict[str, Any] = field(default_factory=dict)
-    keeps_sparse: bool = False
-    #: Whether the method can be given a feature that a group lacks altogether.
-    allows_empty: bool = True
     seed: int = 0
     #: For the subtitle, if the fit saw only a sample.
     note: str = ""
@@ -115,34 +134,26 @@ class FeatureFit(Fit):
     def fit(self, table: Table) -> Table:
         """Learn from `table`, and return it transformed."""
         self.inputs, self.method = table.features.names, self.make()
-        if not table.rows.in_memory and streams(self.method, table):
+        if streams(self.method, table):
             self.names = self._names_from(self.method.fit_batches(ObservedBatches(table)))
             return self.apply(table)
         rows, self.note = fitted_rows(table, self.verb, self.seed)
-        x = on_observed(self.method.fit_transform, self._usable(rows.values()))
+        x = on_observed(self.method, rows.values(), fit=True)
         self.names = self._names(x.shape[1])
-        self.repeated_rows = getattr(self.method, "repeated_rows_", 0)
+        self.repeated_rows = self.method.repeated_rows_
         return self.apply(table) if self.note else rows.with_matrix(x, self.names, **self.changes)
 
     def apply(self, table: Table) -> Table:
         return table.mapped(self._transform, self.names, **self.changes)
 
     def invert(self, x: Array, group: Any) -> Array:
-        method = self._method_for(group)
-        if not hasattr(method, "inverse_transform"):
-            name = getattr(method, "label", type(method).__name__)
-            raise HdgramError(f"{self.verb}() has no inverse here: {name} cannot map points back.")
-        return method.inverse_transform(x)
+        return self._method_for(group).inverse_transform(x)
 
     def _method_for(self, group: Any) -> Any:
         return self.method
 
     def _transform(self, x: Matrix) -> Matrix:
-        return on_observed(self.method.transform, self._usable(x), len(self.names))
-
-    def _usable(self, x: Matrix) -> Matrix:
-        x = x if self.keeps_sparse else dense(x)
-        return x if getattr(self.method, "any_layout", False) else by_rows(x)
+        return on_observed(self.method, x, len(self.names))
 
     def _names(self, count: int) -> tuple[str, ...]:
         return self.inputs if self.rename is None else self.rename(count)

@@ -26,7 +26,7 @@ def last_projection(run: Run) -> FeatureFit | None:
 def loadings(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
     """The features that went into the last projection, and their (features, dims) weights in it."""
     fit = last_projection(run)
-    weights = getattr(fit and fit.method, "components_", None)
+    weights: Any = fit and fit.method.components_
     if fit is None or weights is None or np.shape(weights) != (len(fit.names), len(fit.inputs)):
         raise HdgramError(
             f"{who} needs the last step that changes the features to be one linear projection of "
@@ -50,6 +50,7 @@ class Transform(Step):
     """Puts new rows through fitted steps. `Fitted.transform` begins its spec with this."""
 
     verb = "transform"
+    encodes = True
     learned: Learned = option(_Anything())
 
     def run(self, table: Table, seed: int) -> Outcome:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -18,9 +18,10 @@ from hdgram.data.table import Table
 from hdgram.engine.featurewise import FeatureFit, observed, on_observed, streams, summarise_observed
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column
-from hdgram.methods.batches import Batches
+from hdgram.methods.bases import Imputer
+from hdgram.methods.batches import Passes, Summariser, run_passes
 from hdgram.methods.impute.simple import LeavingEmpty
-from hdgram.methods.lockstep import Summariser, fit_in_lockstep
+from hdgram.methods.method import StreamingMethod
 from hdgram.methods.stats.summaries import Keyed, Sums
 
 #: Smaller groups' summaries would be little smaller than their rows.
@@ -111,7 +112,7 @@ class GroupFit(FeatureFit):
         self, groups: Groups, owned: list[Any], x: Matrix, methods: dict[Label, Any]
     ) -> Array:
         """Transform each group, and add to `methods` those that it lacks."""
-        x = self._usable(x if self.rename else dense(x))
+        x = x if self.rename else dense(x)
         # Until a group has shown how many features the method makes, that is unknown.
         result = np.full((x.shape[0], len(self._names(len(self.names)))), np.nan)
         for label, rows, columns in zip(groups.labels, groups.rows(), owned, strict=True):
@@ -120,12 +121,12 @@ class GroupFit(FeatureFit):
                 continue
             with self._naming(label):
                 if label in methods:
-                    values = on_observed(methods[label].transform, own)
+                    values = on_observed(methods[label], own)
                 else:
                     method = self.make()
-                    if not self.allows_empty and (empty := np.isnan(own).all(axis=0)).any():
-                        method = LeavingEmpty(method, empty)
-                    values = on_observed(methods.setdefault(label, method).fit_transform, own)
+                    if isinstance(method, Imputer) and (empty := np.isnan(own).all(axis=0)).any():
+                        method = LeavingEmpty(method=method, empty=empty)
+                    values = on_observed(methods.setdefault(label, method), own, fit=True)
             if not result.shape[1]:
                 result = np.full((x.shape[0], values.shape[1]), np.nan)
             if self.rename is not None and values.shape[1] != result.shape[1]:
@@ -138,21 +139,26 @@ class GroupFit(FeatureFit):
 
     def _streamed_methods(self, table: Table, known: dict[Label, Any]) -> dict[Label, Any]:
         """A method for each group from summaries of batches, or nothing if that will not do."""
-        if table.rows.in_memory or not streams(method := self.make(), table):
+        if not streams(method := self.make(), table):
             return {}
         totals = partial(_totals, table, self.by)
         counts = totals(None)
-        fewest = max(_MIN_STREAMED, 10 * len(self.inputs) * method.crosses_features)
+        fewest = max(_MIN_STREAMED, 10 * len(self.inputs) * method.tags.crosses_features)
         has_empty = any(own.parts[0].any() and not own.parts[0].all() for own in counts.values())
-        if table.height < fewest * len(counts) or (has_empty and not self.allows_empty):
+        if table.height < fewest * len(counts) or (has_empty and isinstance(method, Imputer)):
             return {}
+        new = {
+            label: cast(StreamingMethod, self.make())
+            for label in counts
+            if label not in known and counts[label].parts[0].any()
+        }
 
-        def fit(label: Label, batches: Batches) -> Any:
+        def passes(label: Label) -> Passes:
             with self._naming(label):
-                return self.make().fit_batches(batches)  # type: ignore[attr-defined]
+                yield from new[label].passes()
 
-        new = [label for label in counts if label not in known and counts[label].parts[0].any()]
-        return known | fit_in_lockstep(new, fit, totals)
+        run_passes({label: passes(label) for label in new}, totals, method.label)
+        return known | new
 
     def _streamed(self, table: Table, methods: dict[Label, Any]) -> Table:
         fit = replace(self, _methods=methods)
@@ -172,7 +178,7 @@ class GroupFit(FeatureFit):
 
 
 def _repeated_rows(part: tuple[Table, dict[Label, Any]]) -> int:
-    return sum(getattr(method, "repeated_rows_", 0) for method in part[1].values())
+    return sum(method.repeated_rows_ for method in part[1].values())
 
 
 def _totals(table: Table, by: Keys, asked: Mapping[Label, Summariser] | None) -> dict[Label, Any]:

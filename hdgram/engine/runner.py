@@ -12,13 +12,14 @@ from hdgram.data.names import DATASET
 from hdgram.data.profile import InputProfile
 from hdgram.data.table import Table
 from hdgram.engine.cache import cache
+from hdgram.engine.imputing import RestoreGaps
 from hdgram.engine.standardize import Standardize, Unscale, dominance, may_scale
-from hdgram.engine.step import Context, Fit, Need, Outcome, Step, Weighing
+from hdgram.engine.step import Context, Fit, Need, Outcome, Step
 from hdgram.engine.validate import ValidateFeatures
 from hdgram.errors import HdgramError, counted, listing
+from hdgram.methods.method import Weighing
 from hdgram.records.record import Record, fingerprint
-from hdgram.steps.impute import Impute, RestoreGaps
-from hdgram.steps.onehot import OneHot
+from hdgram.records.registry import lookup
 
 #: The most left-out columns that a subtitle names. `explain()` names all.
 _MAX_NAMED = 24
@@ -64,7 +65,7 @@ class Run:
 
     def then(self, step: Step, *, implied: bool = False) -> "Run":
         step = step.suited(self.table)
-        if not step.takes_ragged():
+        if not step.takes_ragged:
             self.require_shared_columns(f"{step.verb}()")
         step.check_memory(self.table)
         run = self.ready_for(step)
@@ -75,10 +76,10 @@ class Run:
 
     def ready_for(self, step: Step) -> "Run":
         """This run, with its features as the step is to see them."""
-        run = self.ensure(step.need())
-        if step.counts_matches() and run.table.unfilled:
+        run = self.ensure(step.need)
+        if step.counts_matches and run.table.unfilled:
             run = run._after(RestoreGaps(), True)
-        return run.scaled() if step.weighing() == Weighing.SCALABLE else run
+        return run.scaled() if step.weighing == Weighing.SCALABLE else run
 
     def _after(self, step: Step, implied: bool) -> "Run":
         key = (self.key, self.seed, fingerprint(step))
@@ -109,23 +110,22 @@ class Run:
             if run.table.gaps is None:
                 run = run.then(ValidateFeatures(), implied=True)
         if need >= Need.COMPLETE_ROWS and run.table.gaps:
-            run = run.then(Impute(), implied=True)
+            run = run.then(lookup("impute")(), implied=True)
         return run
 
     def with_features(self) -> "Run":
         """Categories stand in if no other feature does, and join in if `features=` names them."""
         table, roles = self.table, self.context.roles
-        verbs = {stage.step.verb for stage in self.stages}
-        if roles.refusal and "vectorize" not in verbs:
+        steps = [stage.step for stage in self.stages]
+        if roles.refusal and all(step.reads_features is not False for step in steps):
             raise HdgramError(roles.refusal)
-        is_encoded = bool(verbs & {"onehot", "vectorize", "transform"})
         if (
-            is_encoded
+            any(step.encodes for step in steps)
             or (table.features.names and not roles.encode)
             or not set(roles.spare) & set(table.metadata)
         ):
             return self
-        return self.then(OneHot(), implied=True)
+        return self.then(lookup("onehot")(), implied=True)
 
     def remembering(self, record: Record) -> "Run":
         """This run, with the record's `by` and `on` as the defaults from here on."""
@@ -200,15 +200,15 @@ class Run:
 def _compute(step: Step, table: Table, seed: int) -> Outcome:
     outcome = step.run(table, seed)
     result, notes = outcome.table, outcome.notes
-    if step.weighing() and table.space.distances:
+    if step.weighing and table.space.distances:
         notes = (*notes, "each row's distances taken as its features")
-    elif step.weighing():
+    elif step.weighing:
         notes = (*notes, functools.cache(functools.partial(dominance, table)))
     if result.space.distances and result.features is not table.features:
         result = result.replaced(space=replace(result.space, distances=step.keeps_distances))
     loses_gaps = (
         table.unfilled and result.unfilled and result.features.names != table.features.names
     )
-    if step.mixes_rows() or loses_gaps:
+    if step.mixes_rows or loses_gaps:
         result = result.replaced(unmixed=result.unmixed or evidence(table), unfilled=None)
     return replace(outcome, table=result, notes=notes)

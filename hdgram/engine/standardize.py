@@ -31,9 +31,7 @@ class Standardize(Step):
     """Leaves the table as it is unless the rule fires. One-hot columns are never scaled."""
 
     verb = "normalize"
-
-    def need(self) -> Need:
-        return Need.FEATURES
+    need = Need.FEATURES
 
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.stats.scaling import ZScore

@@ -10,6 +10,7 @@ from hdgram.data.roles import Roles
 from hdgram.data.table import Table
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.methods.method import Weighing
 from hdgram.records.claims import Claims
 from hdgram.records.record import Record
 
@@ -27,16 +28,6 @@ class Need(IntEnum):
     COMPLETE_ROWS = 2
 
 
-class Weighing(IntEnum):
-    """Whether a feature with a large spread would decide a step's result."""
-
-    NONE = 0
-    #: It would, but z-scores are no cure: the method needs counts, or is the user's own.
-    AS_GIVEN = 1
-    #: It would, and the runner may scale the features first.
-    SCALABLE = 2
-
-
 @dataclass(frozen=True)
 class Context:
     """What the rest of the chain tells a step."""
@@ -52,11 +43,16 @@ class Context:
 class Fit:
     """What a step learned, for use on new rows. This base lets them pass unchanged."""
 
+    #: If the features cannot be mapped back, the error that says so.
+    no_inverse = ""
+
     def apply(self, table: Table) -> Table:
         return table
 
     def invert(self, x: Array, group: Any) -> Array:
         """Features as the step made them, back as it took them."""
+        if self.no_inverse:
+            raise HdgramError(self.no_inverse)
         return x
 
     def gather(self) -> None:
@@ -68,7 +64,8 @@ class Rerun(Fit):
     """The fit of a step that learns nothing."""
 
     step: "Step"
-    reversible: bool = True
+    #: Whether the features mean afterwards what they did before.
+    reversible: bool = False
 
     def apply(self, table: Table) -> Table:
         return self.step.run(table, 0).table
@@ -114,35 +111,55 @@ class Outcome:
 
 
 class Step(Record):
+    """A verb that changes the table. A subclass sets each trait, or works it out in a property."""
+
     #: Whether features that are distances between the rows still are afterwards.
     keeps_distances: ClassVar[bool] = False
     #: Whether the runner adds it for its own ends, so that `explain()` need not name it.
     is_plumbing: ClassVar[bool] = False
+    #: Whether it only leaves rows out.
+    selects_rows: ClassVar[bool] = False
+    #: Whether it makes features of other columns, so that the runner need not encode any.
+    encodes: ClassVar[bool] = False
+    #: Whether it only moves the coordinates that an earlier step made, if one did.
+    adjusts: ClassVar[bool] = False
+    reads_feature_info: ClassVar[bool] = False
 
-    def suited(self, table: Table) -> Self:
-        """This step with the defaults that decide what it needs of this table."""
-        return self
+    @property
+    def need(self) -> Need:
+        return Need.ROWS
 
+    @property
+    def reads_features(self) -> bool | None:
+        return True if self.need else None
+
+    @property
     def takes_ragged(self) -> bool:
         """Whether datasets with different columns may pass through."""
         return True
 
-    def need(self) -> Need:
-        return Need.ROWS
-
-    def reads_features(self) -> bool | None:
-        return True if self.need() else None
-
+    @property
     def weighing(self) -> Weighing:
         return Weighing.NONE
 
+    @property
     def counts_matches(self) -> bool:
         """Whether it compares rows by which cells are alike, as Jaccard's distance does."""
         return False
 
+    @property
     def mixes_rows(self) -> bool:
         """Whether it bends rows towards each other, which can make unrelated groups look alike."""
         return False
+
+    @property
+    def embedding(self) -> str:
+        """The name of the coordinates that it makes, if it makes any."""
+        return ""
+
+    def suited(self, table: Table) -> Self:
+        """This step with the defaults that decide what it needs of this table."""
+        return self
 
     def check_memory(self, table: Table) -> None:
         """Refuse a table that is too large, before any work is spent on getting it ready."""

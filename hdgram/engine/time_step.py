@@ -8,6 +8,7 @@ import numpy as np
 from hdgram.data.evidence import evidence
 from hdgram.data.features import Deferred
 from hdgram.data.groups import Keys
+from hdgram.data.keys import Timeline
 from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed, in_time
@@ -18,6 +19,7 @@ from hdgram.records.record import option
 
 
 class TimeStep(Step):
+    need = Need.FEATURES
     by: Keys | None = option(KEYS, default=None)
     on: Keys | None = option(KEYS, default=None)
 
@@ -25,9 +27,7 @@ class TimeStep(Step):
     #: Whether values go to other rows, so that it must take the unmixed features along.
     moves_rows: ClassVar[bool] = False
 
-    def need(self) -> Need:
-        return Need.FEATURES
-
+    @property
     def mixes_rows(self) -> bool:
         return not self.moves_rows
 
@@ -59,3 +59,22 @@ def with_unmixed_rows(result: Table, before: Table, rows: Array) -> Table:
         return np.where(rows[:, None] < 0, np.nan, dense(features.read(frame))[rows])
 
     return result.replaced(unmixed=Deferred(features.names, taken, result.features.inputs[0]))
+
+
+def earlier_rows(timeline: Timeline, lags: Array) -> Array:
+    """For each row and lag, the row that many steps earlier in its group, or −1."""
+    order, codes = np.concatenate(timeline.paths), timeline.groups.codes
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    wanted = places[:, None] - lags
+    rows = order.take(wanted, mode="clip")
+    return np.where(
+        (wanted >= 0) & (wanted < len(order)) & (codes[rows] == codes[:, None]), rows, -1
+    )
+
+
+def lagged(x: Array, rows: Array) -> Array:
+    """Each row's `rows` of `x` side by side, with gaps for −1."""
+    taken = x[rows]
+    taken[rows < 0] = np.nan
+    return taken.reshape(len(x), -1)

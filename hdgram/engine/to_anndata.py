@@ -9,6 +9,7 @@ import polars as pl
 from hdgram.data.features import Features
 from hdgram.data.names import ROW, distinct_names
 from hdgram.data.table import Table
+from hdgram.engine.featurewise import FeatureFit
 from hdgram.engine.runner import Run, Stage
 from hdgram.errors import HdgramError, listing
 from hdgram.extras import require
@@ -42,7 +43,7 @@ def to_anndata(run: Run, into: Any) -> Any:
         )
         target.uns.pop(f"{name}_colors", None)
     for stage, features in embeddings:
-        key, at = _key(stage), np.full((target.n_obs, len(features.names)), np.nan)
+        key, at = f"X_{stage.step.embedding}", np.full((target.n_obs, len(features.names)), np.nan)
         at[places] = dense(features.read(table.frame))
         target.obsm[key] = at
         if key == "X_pca":
@@ -52,30 +53,28 @@ def to_anndata(run: Run, into: Any) -> Any:
 
 def _embeddings(stages: list[Stage], table: Table) -> Iterator[tuple[Stage, Features]]:
     """Each step that makes coordinates, with those as later steps such as `align` leave them."""
-    makers = [s for s in stages if s.step.verb in ("reduce", "factors")]
-    makers = makers or [s for s in stages if s.step.verb == "align"][-1:]
+    named = [stage for stage in stages if stage.step.embedding]
+    makers = [stage for stage in named if not stage.step.adjusts] or named[-1:]
     for stage, last in zip(makers, [*(s.before for s in makers[1:]), table], strict=False):
         made, kept = stage.outcome.table.features, last.history[-1]
         yield stage, kept if kept.names == made.names else made
 
 
-def _key(stage: Stage) -> str:
-    method = vars(stage.step)["method"] if stage.step.verb == "reduce" else stage.step.verb
-    return f"X_{method if isinstance(method, str) else type(method).__name__.lower()}"
-
-
 def _describe_pca(target: Any, stage: Stage, at: Array) -> None:
     """What an earlier PCA left would now give these axes the wrong shares and loadings."""
-    fit = vars(stage.outcome.fit)
+    fit = stage.outcome.fit
     target.varm.pop("PCs", None)
     target.uns["pca"] = {"variance": np.nanvar(at, axis=0, ddof=1)}
-    if (shares := getattr(fit.get("method"), "explained_variance_ratio_", None)) is None:
+    if (
+        not (isinstance(fit, FeatureFit) and fit.method)
+        or (shares := fit.method.explained_variance_ratio_) is None
+    ):
         return
     target.uns["pca"]["variance_ratio"] = np.array(shares)
     places = {name: j for j, name in enumerate(distinct_names(target.var_names))}
-    if places.keys() >= set(fit["inputs"]):
+    if places.keys() >= set(fit.inputs):
         target.varm["PCs"] = np.zeros((target.n_vars, len(shares)))
-        target.varm["PCs"][[places[name] for name in fit["inputs"]]] = fit["method"].components_.T
+        target.varm["PCs"][[places[name] for name in fit.inputs]] = fit.method.components_.T
 
 
 def _new(run: Run, table: Table, before: Table) -> Any:

@@ -140,3 +140,10 @@ def helmert(parts: int) -> Array:
     """(parts, parts − 1): orthonormal columns, and rows at the corners of a regular simplex."""
     rows, steps = np.arange(parts)[:, None], np.arange(1, parts)
     return ((rows < steps) - steps * (rows == steps)) / np.sqrt(steps * (steps + 1))
+
+
+def sketched(x: Matrix, width: int) -> Array:
+    """Dense rows with nearly the same products: if sparse, a random projection of them."""
+    if not is_sparse(x):
+        return x
+    return x @ np.random.default_rng(0).normal(size=(x.shape[1], min(x.shape[1], width)))

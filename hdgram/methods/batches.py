@@ -1,7 +1,9 @@
 """Rows taken a batch at a time, and a matrix taken a chunk at a time on every core."""
 
+import itertools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, Literal, Protocol, TypeVar
@@ -10,8 +12,13 @@ import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
 from hdgram.methods.workers import Workers
+from hdgram.progress import progress
 
 S = TypeVar("S")
+K = TypeVar("K")
+Summariser = Callable[[Array], Any]
+#: A fit under way. It yields what it wants of the rows, and is sent that.
+Passes = Generator[Summariser, Any, None]
 _CHUNK_CELLS = 1 << 19
 
 
@@ -38,6 +45,27 @@ class InMemory:
         with Workers(most=len(chunks)) as workers:
             shares = [chunks[first :: workers.count] for first in range(workers.count)]
             return reduce(operator.add, workers.map(total, shares))
+
+
+def run_passes(
+    fits: Mapping[K, Passes], totals: Callable[[dict[K, Summariser]], Mapping[K, Any]], label: str
+) -> None:
+    """Run several fits to their end, with each pass over the rows serving all of them."""
+    answers: Mapping[K, Any] = dict.fromkeys(fits)
+    for _ in _rounds(label):
+        asked = {}
+        for key, answer in answers.items():
+            with suppress(StopIteration):
+                asked[key] = fits[key].send(answer)
+        if not asked:
+            return
+        answers = totals(asked)
+
+
+def _rounds(label: str) -> Iterator[int]:
+    """Most fits end too soon to be worth a progress bar."""
+    yield from range(4)
+    yield from progress(itertools.count(), label)
 
 
 def map_chunks(

@@ -1,26 +1,100 @@
-"""What every method offers."""
+"""What every method offers: its options, its tags, and scikit-learn's way of fitting."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
-from hdgram.methods.batches import Batches, InMemory
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.batches import Batches, InMemory, Passes, by_rows, run_passes
+from hdgram.records.record import REQUIRED, Option, declared_in
 
 
-def require_components(label: str, dims: int, rows: int, features: int) -> None:
-    if dims > (most := min(rows, features)):
-        raise HdgramError(
-            f"{label} cannot take {dims} components from {rows:,} × {features:,} values "
-            f"(rows × features). Set dims to at most {most}, or bring more of them."
-        )
+class Weighing(IntEnum):
+    """Whether a feature with a large spread would decide a step's result."""
+
+    NONE = 0
+    #: It would, but z-scores are no cure: the method needs counts, or is the user's own.
+    AS_GIVEN = 1
+    #: It would, and the runner may scale the features first.
+    SCALABLE = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tags:
+    """What the engine needs to know of a method. The defaults are safe for any."""
+
+    #: Whether it takes a sparse matrix, rows with gaps, and a sparse matrix that stores gaps.
+    sparse: bool = False
+    gaps: bool = False
+    sparse_gaps: bool = False
+    weighing: Weighing = Weighing.SCALABLE
+    #: Whether it may hold a value for every two rows, or for every two features.
+    quadratic: bool = False
+    crosses_features: bool = False
+    #: Whether it learns from the `classes` of its option `target`.
+    supervised: bool = False
+
+    #: Of an imputer: whether it is given each group's rows in order, with their `times`.
+    along_time: bool = False
+    #: Of a scaler: whether it treats each column alone, whether it puts them on one scale,
+    #: whether its values are truer than those it was given, and whether it makes new columns.
+    columnwise: bool = False
+    rescales: bool = True
+    corrects: bool = False
+    rotates: bool = False
+    #: Of a reducer: whether it is a projection, whether its coordinates have units, whether its
+    #: first k dimensions are its k-dimensional result, and whether it may leave one empty.
+    linear: bool = False
+    units: bool = False
+    nested: bool = False
+    may_fade: bool = False
 
 
 class Method(ABC):
-    """scikit-learn's protocol, without the second it takes to import scikit-learn."""
+    """Arrays in, arrays out. Options, and the spec's `seed`, arrive as attributes."""
 
-    #: Whether it is as quick on a matrix laid out by columns, which spares turning one over.
-    any_layout = False
+    #: The step that it serves, and its name there.
+    verb: ClassVar[str]
+    name: ClassVar[str]
+    options: ClassVar[dict[str, Option]] = {}
+    #: How a subtitle names it.
+    label = ""
+    tags = Tags()
+    seed = 0
+
+    #: Once it is fitted: phrases for the subtitle, and how many rows were copies of others.
+    details_: tuple[str, ...] = ()
+    repeated_rows_ = 0
+    #: If it is a projection: (dims, features) weights, and each dimension's share of the variance.
+    components_: Any = None
+    explained_variance_ratio_: Any = None
+
+    def __init_subclass__(cls) -> None:
+        cls.options, cls.label = declared_in(cls), cls.label or vars(cls).get("name", "")
+        for name, declared in cls.options.items():
+            if vars(cls).get(name) is declared:
+                setattr(cls, name, declared.default)
+
+    @classmethod
+    def family_and_name(cls) -> tuple[str, str]:
+        return cls.verb, cls.name
+
+    def __init__(self, **settings: Any) -> None:
+        vars(self).update(settings)
+        for name, declared in self.options.items():
+            if settings.get(name, declared.default) is REQUIRED:
+                raise HdgramError(f"{self.verb}({self.name!r}) needs {name}.")
+        self.__post_init__()
+
+    def __post_init__(self) -> None:  # noqa: B027
+        """Check the options together, and set the tags that depend on them. It must be quick."""
+
+    def require_room(self, rows: int) -> None:  # noqa: B027
+        """Refuse so many distinct rows, if they would take too much memory."""
 
     @abstractmethod
     def fit(self, x: Array) -> Self: ...
@@ -30,6 +104,26 @@ class Method(ABC):
 
     def fit_transform(self, x: Array) -> Array:
         return self.fit(x).transform(x)
+
+    def inverse_transform(self, x: Array) -> Array:
+        raise HdgramError(f"{self.label} has no inverse, so it cannot map points back.")
+
+    def measures(self) -> dict[str, float]:
+        """What it adds to `quality()`, once it is fitted."""
+        return {}
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether hdgram's own tests vouch for it, which spares checks that cost a pass."""
+        return type(self).__module__.startswith("hdgram.")
+
+    def validated(self, x: Matrix, result: Matrix) -> Matrix:
+        """What it made of `x`, if that keeps the promise of its base class."""
+        return result
+
+    def _require(self, holds: Any, fault: str) -> None:
+        if not holds:
+            raise HdgramError(f"{self.label} {fault}")
 
 
 class ScoringMethod(Method):
@@ -46,11 +140,28 @@ class ScoringMethod(Method):
 class StreamingMethod(Method):
     """Fits by merging summaries of batches, and so serves memory, scans and clusters alike."""
 
-    #: Whether its summaries hold a value for every two features.
-    crosses_features = False
-
     @abstractmethod
-    def fit_batches(self, batches: Batches) -> Self: ...
+    def passes(self) -> Passes:
+        """Yield a function that summarises a batch, and receive the sum over all batches."""
+
+    def fit_batches(self, batches: Batches) -> Self:
+        run_passes({0: self.passes()}, lambda asked: {0: batches.map_reduce(asked[0])}, self.label)
+        return self
 
     def fit(self, x: Array) -> Self:
         return self.fit_batches(InMemory(x))
+
+
+def transformed(method: Method, x: Matrix, *, fit: bool = False) -> Matrix:
+    """How the engine calls a method: on rows as its tags want them, and with the result checked."""
+    x = x if method.tags.sparse else dense(x)
+    x = x if isinstance(method, StreamingMethod) else by_rows(x)
+    given = x if method.is_trusted else x.copy()  # the cache shares x, which must not be written to
+    result = method.fit_transform(given) if fit else method.transform(given)
+    result = result if is_sparse(result) else np.asarray(result)
+    if result.ndim != 2 or result.shape[0] != x.shape[0] or not result.shape[1]:
+        raise HdgramError(
+            f"{method.label} gave an array of shape {result.shape} for {x.shape[0]:,} rows. "
+            "It must give a row for each."
+        )
+    return method.validated(x, result if result.dtype.kind == "f" else result.astype(float))

@@ -9,29 +9,27 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.method import ScoringMethod
+from hdgram.methods.bases import Clusterer, Detector, Imputer, Reducer, Scaler
+from hdgram.methods.cluster.partition import CLUSTERS, in_full, require_distinct
+from hdgram.methods.method import ScoringMethod, Tags, Weighing
 from hdgram.quiet import silenced
 
 
 @contextmanager
-def library_errors(
-    label: str, details: list[str] | None = None, *, is_users: bool = False
-) -> Iterator[None]:
+def library_errors(label: str, *, is_users: bool = False) -> Iterator[list[str]]:
     """Around a call into another library, and nothing else: its refusal becomes an HdgramError.
 
-    The warnings of a user's own estimator reach the user. Ours can only add to `details`.
+    The warnings of a user's own estimator reach the user. Any others are only listed.
     """
     hushed: AbstractContextManager[list[str]] = nullcontext([]) if is_users else silenced()
     with hushed as heard:
         try:
-            yield
+            yield heard
         except (ValueError, TypeError, RuntimeError, ArithmeticError, IndexError) as error:
             raise HdgramError(f"{label} failed: {' '.join(str(error).split())}") from error
-    if details is not None and any("converge" in message.lower() for message in heard):
-        details.append("not converged")
 
 
-def guard_for(model: Any, given: Any, verb: str) -> Callable[[], AbstractContextManager[None]]:
+def guard_for(model: Any, given: Any, verb: str) -> Callable[[], AbstractContextManager[Any]]:
     """What to call a predictor under, which was `given` as a name or as the user's estimator."""
     if type(model).__module__.startswith("hdgram."):
         return nullcontext
@@ -54,65 +52,121 @@ def seeded(estimator: Any, seed: int) -> Any:
     return copy.set_params(**open_) if open_ else copy
 
 
-def finite(values: Matrix, label: str) -> Array:
-    result = np.asarray(dense(values), float)
-    if not np.isfinite(result).all():
-        raise HdgramError(
-            f"{label} gave values that are not finite. "
-            "Check that the rows differ and the features vary."
-        )
-    return result
-
-
 class SklearnAdapter(ScoringMethod):
-    """A transformer. `components_` and `explained_variance_ratio_` are passed on if it has them."""
+    """Runs an `estimator`. One that comes with no `label` is the user's, and goes by its class."""
 
-    label, is_users = "", False
+    estimator: Any
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-        self.details_: list[str] = []
+    def __post_init__(self) -> None:
+        self._is_users = not self.label
+        self.label = self.label or type(self.estimator).__name__
+
+    @property
+    def is_trusted(self) -> bool:
+        return not self._is_users
 
     def fit_transform(self, x: Matrix) -> Array:
-        with library_errors(self.label, self.details_, is_users=self.is_users):
-            scores = self.estimator.fit_transform(x)
-        scores = finite(scores, self.label)
-        self._signs = self._chosen_signs(scores)
-        if hasattr(self.estimator, "components_"):
-            components = self.estimator.components_
-            if np.shape(components) == (scores.shape[1], x.shape[1]) and not is_sparse(components):
-                self.components_ = components * self._signs[:, None]
-        self.explained_variance_ratio_ = getattr(self.estimator, "explained_variance_ratio_", None)
-        return scores * self._signs
+        self._start()
+        return dense(self._call("fit_transform", x))
 
     def transform(self, x: Matrix) -> Array:
-        if not hasattr(self.estimator, "transform"):
-            raise HdgramError(f"{self.label} has no transform(), so it cannot place new rows.")
-        with library_errors(self.label, is_users=self.is_users):
-            scores = self.estimator.transform(x)
-        return finite(scores, self.label) * self._signs
+        return dense(self._call("transform", x))
 
-    def inverse_transform(self, scores: Array) -> Array:
-        if not hasattr(self.estimator, "inverse_transform"):
-            raise HdgramError(f"{self.label} has no inverse, so it cannot map points back.")
-        with library_errors(self.label, is_users=self.is_users):
-            return self.estimator.inverse_transform(scores * self._signs)
+    def inverse_transform(self, x: Array) -> Array:
+        return self._call("inverse_transform", x)
 
-    def _chosen_signs(self, scores: Array) -> Array:
-        return np.ones(scores.shape[1])
+    def _start(self, option: str = "", value: int | None = None, *names: str) -> None:
+        """Take a fresh copy, with the first of `names` that it has set to an option's value."""
+        self.estimator = seeded(self.estimator, self.seed)
+        if value is not None:
+            if not (found := [name for name in names if hasattr(self.estimator, name)]):
+                raise HdgramError(
+                    f"{self.label} has no {' or '.join(names)} for {option}= to set. "
+                    f"Drop {option}=."
+                )
+            setattr(self.estimator, found[0], value)
+
+    def _call(self, action: str, x: Matrix) -> Any:
+        if not hasattr(self.estimator, action):
+            raise HdgramError(f"{self.verb}() needs {action}() here, and {self.label} has none.")
+        with library_errors(self.label, is_users=self._is_users) as heard:
+            result = getattr(self.estimator, action)(x)
+        if action.startswith("fit") and any("converge" in text.lower() for text in heard):
+            self.details_ += ("not converged",)
+        return result
 
 
-class UserTransformer(SklearnAdapter):
-    is_users = True
+class SklearnImputer(SklearnAdapter, Imputer):
+    pass
 
-    def __init__(self, method: Any, seed: int, dims: int | None) -> None:
-        super().__init__(seeded(method, seed))
-        self.label = type(method).__name__
-        if not hasattr(method, "fit_transform"):
-            raise HdgramError(
-                f"reduce() takes a transformer, and {self.label} has no fit_transform()."
-            )
-        if dims is not None:
-            if not hasattr(method, "n_components"):
-                raise HdgramError(f"{self.label} has no n_components for dims= to set. Drop dims=.")
-            self.estimator.n_components = dims
+
+class SklearnScaler(SklearnAdapter, Scaler):
+    def __post_init__(self) -> None:
+        from sklearn.base import BaseEstimator
+        from sklearn.utils import get_tags
+
+        super().__post_init__()
+        if isinstance(self.estimator, BaseEstimator):
+            self.tags = Tags(gaps=get_tags(self.estimator).input_tags.allow_nan)
+
+
+class SklearnReducer(SklearnAdapter, Reducer):
+    """Keeps the estimator's own number of components, unless `dims` is given."""
+
+    tags = Tags(sparse=True, weighing=Weighing.AS_GIVEN)
+    dims: Any = None
+
+    def fit_transform(self, x: Matrix) -> Array:
+        self._start("dims", self.dims, "n_components")
+        scores = dense(self._call("fit_transform", x))
+        weights: Any = getattr(self.estimator, "components_", None)
+        is_linear = np.shape(weights) == (np.shape(scores)[-1], x.shape[1])
+        self.components_ = weights if is_linear and not is_sparse(weights) else None
+        self.explained_variance_ratio_ = getattr(self.estimator, "explained_variance_ratio_", None)
+        return scores
+
+
+class SklearnDetector(Detector, SklearnAdapter):
+    """scikit-learn's scores are low for outliers."""
+
+    tags = Tags(weighing=Weighing.NONE)
+
+    def fit_predict(self, x: Array) -> Array:
+        self._start()
+        self._call("fit", x)
+        own = getattr(self.estimator, "negative_outlier_factor_", None)
+        return self.predict(x) if own is None else -own
+
+    def predict(self, x: Array) -> Array:
+        return -self._call("score_samples", x)
+
+
+class SklearnClusterer(Clusterer, SklearnAdapter):
+    tags = Tags(weighing=Weighing.AS_GIVEN)
+    k: int | None = CLUSTERS
+
+    def fit_predict(self, x: Array) -> Array:
+        require_distinct(x, self.k)
+        self._start("k", self.k, "n_clusters", "n_components")
+        labels = self._call("fit_predict", x)
+        self._bic = {"bic": self._call("bic", x)} if hasattr(self.estimator, "bic") else {}
+        self.details_ += tuple(f"BIC {bic:,.0f}" for bic in self._bic.values())
+        return labels
+
+    @property
+    def keeps_rows(self) -> bool:
+        return not hasattr(self.estimator, "predict")
+
+    def predict(self, x: Array) -> Array:
+        return super().predict(x) if self.keeps_rows else self._call("predict", x)
+
+    def gaussians(self) -> tuple[Array, Array] | None:
+        own = self.estimator
+        return (
+            in_full(own.means_, own.covariances_, own.covariance_type)
+            if hasattr(own, "covariances_")
+            else None
+        )
+
+    def measures(self) -> dict[str, float]:
+        return super().measures() | self._bic

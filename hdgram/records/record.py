@@ -9,24 +9,43 @@ import math
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
-from hdgram.errors import HdgramError, unknown
+from hdgram.errors import HdgramError, UnusedOptionError, unknown
 from hdgram.limits import require_panels
 from hdgram.records.claims import Claims
 from hdgram.records.kinds import Kind, Speller, code
+from hdgram.records.registry import VERBS
 
 REQUIRED: Any = object()
-_KEYWORDS_ONLY = ("points", "swarm", "hull", "parallel", "with_columns")
 
 
 class Option(NamedTuple):
     kind: Kind
     default: Any
     compares: bool
+    only: Mapping[str, tuple[Any, ...]]
 
 
-def option(kind: Kind, *, default: Any = REQUIRED, compares: bool = False) -> Any:
-    """Declare an option. If it `compares`, a list of values makes one panel each."""
-    return Option(kind, default, compares)
+def option(
+    kind: Kind,
+    *,
+    default: Any = REQUIRED,
+    compares: bool = False,
+    only: Mapping[str, tuple[Any, ...]] | None = None,
+) -> Any:
+    """Declare an option. If it `compares`, a list of values makes one panel each.
+
+    `only` names the values that another option must have for this one to apply.
+    """
+    return Option(kind, default, compares, only or {})
+
+
+def declared_in(cls: type) -> dict[str, Option]:
+    """A class's options and its bases'. What is required comes first, as it does in a call."""
+    inherited = (
+        item for base in cls.__mro__[::-1] for item in vars(base).get("options", {}).items()
+    )
+    own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
+    return dict(sorted((dict(inherited) | own).items(), key=lambda o: o[1].default is not REQUIRED))
 
 
 class Compared(tuple[Any, ...]):
@@ -45,24 +64,42 @@ class Record:
     follows_groups: ClassVar[bool] = False
     #: Whether it was read from a spec file, which is drawn even if this does nothing in it.
     is_saved: ClassVar[bool] = False
+    #: Whether its column holds the classes for whatever learns from labels and names none.
+    gives_classes: ClassVar[bool] = False
+    #: Whether its verb takes even the first option by name alone.
+    keywords_only: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
-        own = {name: value for name, value in vars(cls).items() if isinstance(value, Option)}
-        # What a verb requires comes first, as it does in a call.
-        cls.options = dict(
-            sorted({**cls.options, **own}.items(), key=lambda item: item[1].default is not REQUIRED)
-        )
+        cls.options = declared_in(cls)
+
+    @classmethod
+    def family_and_name(cls) -> tuple[str, str]:
+        return VERBS, cls.verb
+
+    @classmethod
+    def options_for(cls, given: Mapping[str, Any]) -> dict[str, Option]:
+        """Those of a call with these values, which may bring options of their own."""
+        return cls.options
+
+    @classmethod
+    def every_option(cls) -> dict[str, Option]:
+        """Those that any call could have."""
+        return cls.options
 
     def __init__(self, **given: Any) -> None:
+        vars(self)["options"] = self.options_for(given)
         for name in given.keys() - self.options.keys():
-            raise unknown(f"{self.verb}() option", name, self.options)
+            raise unknown(f"{self.verb}() option", name, self.every_option())
         for name, declared in self.options.items():
             value = given.get(name, declared.default)
             if value is REQUIRED:
                 raise HdgramError(f"{self.verb}() needs {name}.")
-            vars(self)[name] = self._checked(name, value)
+            vars(self)[name] = checked(declared, value, f"{self.verb}({name}=…)")
         require_panels(math.prod(map(len, self.compared().values())))
         self.check_comparison()
+        for name, declared in self.options.items():
+            for key, takers in declared.only.items():
+                self.require_use(name, key, takers)
         for _, variant in self.variants():
             variant.check()
 
@@ -71,6 +108,13 @@ class Record:
 
     def check_comparison(self) -> None:
         """The same, for what can be judged only across panels."""
+
+    def require_use(self, name: str, key: str, takers: tuple[Any, ...]) -> None:
+        """Refuse the option `name` unless, in some panel, the option `key` is one of `takers`."""
+        if name in self.chosen() and not any(value in takers for value in self.values(key)):
+            wanted = " or ".join(repr(taker) for taker in takers if taker is not None)
+            message = f"{self.verb}({name}=…) applies only with {key}={wanted}. Drop {name}=."
+            raise UnusedOptionError(message, name)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"{self.verb}() is frozen")
@@ -108,6 +152,17 @@ class Record:
         """What stands above this method's panel in a comparison."""
         return method
 
+    @property
+    def is_supervised(self) -> bool:
+        """Whether it learns from labels, and so holds subjects out whole to test itself."""
+        return False
+
+    @property
+    def orders_rows(self) -> bool:
+        """Whether it goes along each group of `by` in the order of `on`."""
+        return "on" in self.options
+
+    @property
     def reads_features(self) -> bool | None:
         """True if it needs the input's features, False if it takes their place, and else None."""
         return None
@@ -136,24 +191,25 @@ class Record:
             self.options[name].kind.as_code(name, v, spell) for name, v in self.chosen().items()
         ]
         first = next(iter(self.options), None)
-        if first in self.chosen() and self.verb not in _KEYWORDS_ONLY:
+        if first in self.chosen() and not self.keywords_only:
             words[0] = words[0].removeprefix(f"{first}=")
         return f"{self.verb}({', '.join(words)})"
 
-    def _checked(self, name: str, value: Any) -> Any:
-        kind, default, compares = self.options[name]
-        where = f"{self.verb}({name}=…)"
-        if value is None and default is None:
-            return None
-        if not (compares and kind.is_several(value)):
-            return kind.check(value, where)
-        require_panels(len(value))
-        values = Compared(self._checked(name, each) for each in value)
-        if any(isinstance(each, Compared) for each in values):
-            raise HdgramError(f"{where} takes a list of values to compare, not of lists.")
-        if not values or len(set(map(fingerprint, values))) < len(values):
-            raise HdgramError(f"{where} needs a list of different values to compare.")
-        return values
+
+def checked(declared: Option, value: Any, where: str) -> Any:
+    """An option's value as a record keeps it."""
+    kind, default, compares, _ = declared
+    if value is None and default is None:
+        return None
+    if not (compares and kind.is_several(value)):
+        return kind.check(value, where)
+    require_panels(len(value))
+    values = Compared(checked(declared, each, where) for each in value)
+    if any(isinstance(each, Compared) for each in values):
+        raise HdgramError(f"{where} takes a list of values to compare, not of lists.")
+    if not values or len(set(map(fingerprint, values))) < len(values):
+        raise HdgramError(f"{where} needs a list of different values to compare.")
+    return values
 
 
 class _Identity:
@@ -174,7 +230,8 @@ def fingerprint(value: object) -> Hashable:
     if value is None or isinstance(value, str | int | float):
         return isinstance(value, bool), value
     if isinstance(value, Record):
-        return type(value).__qualname__, fingerprint(vars(value))
+        given = {n: own for n, own in vars(value).items() if own is not None and n != "options"}
+        return _Identity(type(value)), fingerprint(dict(sorted(given.items())))
     if isinstance(value, Mapping):
         return dict, tuple(map(fingerprint, value.items()))
     if isinstance(value, tuple):

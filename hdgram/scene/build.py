@@ -103,7 +103,7 @@ class _Builder:
         panels = [self._panel(computed, style, count) for computed in group]
         panel, variant = panels[0], panels[0].variant
         view, animate = view_of(variant), variant.last(Animate)
-        if view and view.verb != "tour" and (clash := animate or variant.last(XY)):
+        if view and not view.is_coordinate_system and (clash := animate or variant.last(XY)):
             raise HdgramError(
                 f"{view.verb}() and {clash.verb}() cannot be combined. "
                 "Set them side by side with `|`."
@@ -120,7 +120,7 @@ class _Builder:
         if (
             isinstance(figure, Grid)
             and view
-            and view.verb == "tour"
+            and view.is_coordinate_system
             and isinstance(shown := figure.cells[0], Plot)
         ):
             figure = figure.replaced(

@@ -14,9 +14,10 @@ from hdgram.data.table import Table
 from hdgram.engine.chain import Variant
 from hdgram.engine.runner import Run
 from hdgram.errors import HdgramError
+from hdgram.frozen import Frozen
 from hdgram.methods.arrays import Array
 from hdgram.scene.coords.framing import Frame
-from hdgram.scene.coords.placement import titled
+from hdgram.scene.coords.placement import XY, titled
 from hdgram.scene.model import Rows
 from hdgram.scene.scales.channels import Encoder, Tooltip
 from hdgram.scene.scales.palettes import as_hex
@@ -26,7 +27,7 @@ from hdgram.scene.style import Style
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class Panel(Frozen):
     """One variant of a chain, computed and ready to be placed."""
 
     run: Run
@@ -54,9 +55,6 @@ class Panel:
     @property
     def table(self) -> Table:
         return self.run.table
-
-    def replaced(self, **changes: Any) -> "Panel":
-        return replace(self, **changes)
 
     def note(self, phrase: str) -> None:
         if phrase not in self.notes:
@@ -110,7 +108,7 @@ class Panel:
 
 
 @dataclass(frozen=True, eq=False)
-class MarkContext:
+class MarkContext(Frozen):
     """One plot's share of a panel."""
 
     panel: Panel
@@ -129,9 +127,6 @@ class MarkContext:
     #: Phrases that hold for this plot alone.
     notes: list[str] = field(default_factory=list)
 
-    def replaced(self, **changes: Any) -> "MarkContext":
-        return replace(self, **changes)
-
     def moved(self, at: Array) -> "MarkContext":
         return replace(self, everything=self.everything.replaced(at=at))
 
@@ -142,7 +137,7 @@ class MarkContext:
     @property
     def shows_features(self) -> bool:
         """Whether positions are the table's features, all and in order."""
-        named = any(record.verb == "xy" for record in self.panel.variant.records)
+        named = self.panel.variant.last(XY)
         return not named and self.everything.at.shape[1] == len(self.panel.table.features.names)
 
     @cached_property

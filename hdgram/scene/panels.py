@@ -29,7 +29,8 @@ from hdgram.scene.scales.channels import Channel, Color, Dash, Encoder
 from hdgram.scene.scales.palettes import as_hex
 from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.scales.themes import Theme
-from hdgram.scene.tours.record import Tour
+from hdgram.scene.tours.tour import Tour
+from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.view import View, in_view
 
 
@@ -46,14 +47,12 @@ def claims_within(plan: Plan, chain: Chain) -> Claims:
 
 def view_of(variant: Variant) -> View | None:
     views = variant.all(View)
-    return next((view for view in views if view.verb == "tour"), views[-1] if views else None)
+    return next((view for view in views if view.is_coordinate_system), views[-1] if views else None)
 
 
 def with_implied_tour(variant: Variant, run: Run) -> Variant:
     """A simplex of more than three parts is toured, unless the chain draws it another way."""
-    is_drawn = any(
-        isinstance(r, View | XY) or r.verb in ("spin", "animate") for r in variant.records
-    )
+    is_drawn = any(isinstance(r, View | XY | Spin | Animate) for r in variant.records)
     if is_drawn or len(run.table.space.corners) <= 3:
         return variant
     return replace(variant, records=(*variant.records, Tour()))
@@ -109,7 +108,7 @@ def _loaded(run: Run, variant: Variant) -> Run:
             or spelling(n) in (*PERHAPS_TIMES, POSITION)
             or table.schema[n].is_temporal()
         ]
-    if any(isinstance(record, Mark) and record.reads_features() for record in drawing):
+    if any(isinstance(record, Mark) and record.reads_features for record in drawing):
         names += run.input.features.names
     only = tuple(dict.fromkeys(name for name in names if isinstance(name, str) and table.has(name)))
     return run.then(

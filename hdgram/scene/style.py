@@ -5,9 +5,11 @@ from typing import Any
 
 from hdgram.records.kinds import Choice, Flag, Many, Number, Scalar, Text, Whole
 from hdgram.records.record import Record, option
+from hdgram.records.registry import register
 from hdgram.scene.scales.themes import THEMES
 
 
+@register
 class Style(Record):
     verb = "style"
     title: str | None = option(Text(), default=None)

@@ -51,7 +51,8 @@ class Reading:
         ]
         self.reads_features = any(reads_features(chain.current()) for chain in users)
         self.words = {word for chain in users for r in chain.current() for word in _words(r)}
-        self.verbs = {record.verb for chain in users for record in chain.records}
+        steps = (r for chain in users for r in chain.records if isinstance(r, Step))
+        self.reads_info = any(step.reads_feature_info for step in steps)
         self.kept = self.words & profile.schema.keys()
         self.kept |= {DATASET, POSITION} if profile.listed else set()
         for chain, roles in zip(users, self.roles, strict=True):
@@ -63,7 +64,7 @@ class Reading:
         if reads_features(records):
             yield from roles.features
             yield from (name for name, _ in roles.nearly_numeric)
-            encodes_all = any(r.verb == "onehot" and not r.chosen() for r in records)
+            encodes_all = any(isinstance(r, Step) and r.encodes and not r.chosen() for r in records)
             if encodes_all or roles.encode or not roles.features:
                 counts = {
                     name: self.profile.distinct((name,)).count().item() for name in roles.spare
@@ -73,14 +74,12 @@ class Reading:
                 yield from (
                     n for n in counts if n in named or not tells_rows_apart(counts[n], rows)
                 )
-        if any(_is_taught(record) for record in records):
+        if any(own.is_supervised for record in records for _, own in record.variants()):
             yield from self._subjects()
         by = on = None
         for record in records:
             by, on = vars(record).get("by") or by, vars(record).get("on") or on
-            if "on" in record.options and (
-                record.verb != "impute" or "linear" in record.values("method")
-            ):
+            if any(own.orders_rows for _, own in record.variants()):
                 if not by:
                     yield from [DATASET] if DATASET in schema else ()
                     yield from () if isinstance(record, Step) else self._subjects()
@@ -126,15 +125,9 @@ class Reading:
 
     def info(self, info: pl.DataFrame | None) -> pl.DataFrame | None:
         """The columns of `feature_info` that are read."""
-        if info is None or not self.verbs & {"dimensions", "factors"}:
+        if info is None or not self.reads_info:
             return None
         return info[[name for name in info.columns if name in {*self.words, "dimension"}]]
-
-
-def _is_taught(record: Record) -> bool:
-    """Whether it holds subjects out whole, to test what it learned of their labels."""
-    indices = record.values("index") if "index" in record.options else ()
-    return record.verb in ("predict", "boundary") or any(i in ("lda", "pda") for i in indices)
 
 
 def _among(names: tuple[str, ...], kept: set[str]) -> tuple[str, ...]:

@@ -20,11 +20,12 @@ from hdgram.engine.step import Step
 from hdgram.errors import HdgramError, UnusedOptionError, unknown, warn
 from hdgram.limits import MAX_PANELS
 from hdgram.records.expressions import Expression, NamedExpressions, SavedSQL
+from hdgram.records.kinds import Text
 from hdgram.records.record import Record
+from hdgram.records.registry import lookup
 from hdgram.scene.composition import Composition, Plan
 from hdgram.serialize import FORMAT, LAYOUTS
 from hdgram.serialize.tables import column_from_json, frame_from_json, input_from_json
-from hdgram.serialize.verbs import verbs
 from hdgram.serialize.write import digest
 
 MAX_DEPTH = 20
@@ -134,14 +135,12 @@ class _Reader:
         return Composition(plans, operator, records)
 
     def _records(self, saved: dict[str, Any], depth: int) -> tuple[Record, ...]:
-        records, known = [], verbs()
+        records = []
         for step in saved.get("verbs", ()):
-            if step["verb"] not in known:
-                raise unknown("verb", step["verb"], known)
+            record = lookup(Text().check(step["verb"], "verb"))
             options = {
                 name: self._value(value, depth) for name, value in step.items() if name != "verb"
             }
-            record = known[step["verb"]]
             records.append(_built(record, {n: _as_saved(record, n, v) for n, v in options.items()}))
         return tuple(records)
 

@@ -9,14 +9,14 @@ from hdgram.data.io.options import ReadOptions
 from hdgram.data.source import SEED
 from hdgram.records.kinds import Schema
 from hdgram.records.record import REQUIRED, Option, Record
+from hdgram.records.registry import members
 from hdgram.serialize import FORMAT, LAYOUTS
-from hdgram.serialize.verbs import verbs
 
 _NAMES = {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"$ref": "#/$defs/inner"}]}
 
 
 def schema() -> Schema:
-    known = verbs()
+    known = members()
     top = {"hdgram": {"const": FORMAT}, "$schema": {"type": "string"}}
     parts = {"type": "array", "items": {"$ref": "#/$defs/spec"}, "minItems": 1}
     chain = {
@@ -85,7 +85,7 @@ def _verb(record: type[Record]) -> Schema:
 
 
 def _options(record: type[Record]) -> dict[str, Schema]:
-    return {name: _option(declared) for name, declared in record.options.items()}
+    return {name: _option(declared) for name, declared in record.every_option().items()}
 
 
 def _option(declared: Option) -> Schema:

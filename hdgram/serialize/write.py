@@ -17,13 +17,13 @@ from hdgram.data.io.folders import files_of
 from hdgram.data.roles import named
 from hdgram.data.source import Source
 from hdgram.engine.chain import Chain
+from hdgram.engine.fitted import Transform
 from hdgram.errors import HdgramError
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan
 from hdgram.serialize import FORMAT, LAYOUTS
 from hdgram.serialize.columns import Reading, every_chain
 from hdgram.serialize.tables import column_to_json, frame_to_json, input_to_json
-from hdgram.serialize.verbs import verbs
 
 _LINE = 100
 
@@ -138,7 +138,7 @@ class _Writer:
             return path.resolve().as_posix()
 
     def _record(self, record: Record) -> dict[str, Any]:
-        if record.verb not in verbs():
+        if isinstance(record, Transform):
             raise HdgramError(
                 "A spec from fit().transform() holds fitted steps, which a spec file cannot. Save "
                 "the chain that was fitted, or pickle the fit."

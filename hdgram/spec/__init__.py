@@ -2,13 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from hdgram.data.roles import named
 from hdgram.data.source import SEED, Source
 from hdgram.engine.chain import Chain
+from hdgram.errors import HdgramError, did_you_mean
+from hdgram.records import registry
 from hdgram.spec.charts import Chart
 from hdgram.spec.charts import Layout as Layout
 from hdgram.spec.dimensions import DimensionVerbs
@@ -35,6 +37,26 @@ class Spec(
     """An immutable recipe for a table and its chart. Each verb returns a new one."""
 
     _plan: Chain
+
+    if not TYPE_CHECKING:  # or a type checker would accept any misspelt verb
+
+        def __getattr__(self, name: str) -> Any:
+            """A verb that a user has registered. It takes its options in their order."""
+            if (record := registry.added().get(name)) is None:
+                hint = did_you_mean(name, [*registry.reserved, *registry.added()])
+                raise AttributeError(f"A spec has no verb {name!r}.{hint}")
+
+            def verb(*values: Any, **options: Any) -> Spec:
+                placed = dict(zip(record.options, values, strict=False))
+                if len(placed) < len(values) or placed.keys() & options.keys():
+                    raise HdgramError(f"{name}() takes one value each for {[*record.options]}.")
+                return self._then(name, {"options": placed | options})
+
+            verb.__doc__ = record.__doc__
+            return verb
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *registry.added()]
 
 
 def hd(

@@ -12,7 +12,7 @@ from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
 from hdgram.render.stills import as_json, prepare_for
 from hdgram.scene.composition import Composition, Plan, chains
-from hdgram.spec.base import Verbs, verb
+from hdgram.spec.base import Verbs
 
 if TYPE_CHECKING:
     from hdgram.scene.model import Scene
@@ -44,7 +44,6 @@ class Chart(Verbs):
         """
         return function(self, *arguments, **options)
 
-    @verb
     def brush(self) -> Self:
         """Let the reader drag a rectangle in any panel, and mark the same rows in all of them.
 
@@ -53,7 +52,6 @@ class Chart(Verbs):
         """
         return self._then("brush", locals())
 
-    @verb
     def style(
         self,
         title: str | None = None,
@@ -119,7 +117,6 @@ class Chart(Verbs):
 
         return to_altair(self._scene())
 
-    @verb
     def save(
         self, path: str | os.PathLike[str], *, scale: float | None = None, fps: float = 25
     ) -> Path:

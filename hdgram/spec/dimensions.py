@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.base import Columns, Compare, Verbs
 
 
 class DimensionVerbs(Verbs):
-    @verb
     def dimensions(self) -> Self:
         """Turn the table over: one row per feature, with its statistics and its `feature_info`.
 
@@ -19,7 +18,6 @@ class DimensionVerbs(Verbs):
         """
         return self._then("dimensions", locals())
 
-    @verb
     def factors(
         self,
         groups: Compare[int | str | Mapping[str, Any]],
@@ -40,7 +38,6 @@ class DimensionVerbs(Verbs):
         """
         return self._then("factors", locals())
 
-    @verb
     def profile(self, factors: Columns | None = None) -> Self:
         """Set each factor's statistics against those of its members.
 
@@ -48,7 +45,6 @@ class DimensionVerbs(Verbs):
         """
         return self._then("profile", locals())
 
-    @verb
     def correlations(self, against: Any = None) -> Self:
         """Draw the features' correlations, clustered, with each other or `against` others.
 
@@ -56,7 +52,6 @@ class DimensionVerbs(Verbs):
         """
         return self._then("correlations", locals())
 
-    @verb
     def dual(self, features: Any = None) -> Self:
         """Draw the items beside the features. A brush on items shows how features change.
 

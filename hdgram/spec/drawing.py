@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from hdgram.spec.base import Verbs, verb
+from hdgram.spec.base import Verbs
 
 #: A column's name, a list of names to compare, or a vector with one value per input row.
 Channel = Any
 
 
 class DrawingVerbs(Verbs):
-    @verb
     def color(
         self,
         column: Channel,
@@ -33,7 +32,6 @@ class DrawingVerbs(Verbs):
         """
         return self._then("color", locals())
 
-    @verb
     def size(
         self,
         column: Channel,
@@ -48,7 +46,6 @@ class DrawingVerbs(Verbs):
         """
         return self._then("size", locals())
 
-    @verb
     def shape(
         self, column: Channel, *, order: Sequence[Any] | None = None, title: str | None = None
     ) -> Self:
@@ -58,7 +55,6 @@ class DrawingVerbs(Verbs):
         """
         return self._then("shape", locals())
 
-    @verb
     def opacity(
         self, column: Channel, *, order: Sequence[Any] | None = None, title: str | None = None
     ) -> Self:
@@ -68,7 +64,6 @@ class DrawingVerbs(Verbs):
         """
         return self._then("opacity", locals())
 
-    @verb
     def label(
         self, column: Channel, *, centers: bool | None = None, size: float | None = None
     ) -> Self:
@@ -81,7 +76,6 @@ class DrawingVerbs(Verbs):
         """
         return self._then("label", locals())
 
-    @verb
     def tooltip(self, *columns: Channel, link: str | None = None) -> Self:
         """Show further columns under the pointer. `link` names a column of addresses to open.
 
@@ -89,7 +83,6 @@ class DrawingVerbs(Verbs):
         """
         return self._then("tooltip", locals())
 
-    @verb
     def xy(
         self,
         x: Channel,

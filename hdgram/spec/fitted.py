@@ -32,7 +32,7 @@ class Fitted:
             (
                 stage.before
                 for stage in run.stages
-                if stage.step.need() and not stage.step.is_plumbing
+                if stage.step.need and not stage.step.is_plumbing
             ),
             run.table,
         )
@@ -43,9 +43,8 @@ class Fitted:
         self._invertible = Learned(self._learned.fits[first:])
         self._width = len(run.profile.data.matrix_names or self.features)
         self._topics = run.extra("topics")
-        self._shares = getattr(
-            (fit := last_projection(run)) and fit.method, "explained_variance_ratio_", None
-        )
+        fit = last_projection(run)
+        self._shares = fit and fit.method.explained_variance_ratio_
         self._loadings: pl.DataFrame | str
         try:
             names, weights = loadings(run, "loadings")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.base import Columns, Compare, Verbs
 from hdgram.spec.models import Predictor
+from hdgram.spec.steps import Reducer
 
 
 class MarkVerbs(Verbs):
-    @verb
     def points(
         self, *, size: float | None = None, color: str | None = None, opacity: float | None = None
     ) -> Self:
@@ -18,7 +18,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("points", locals())
 
-    @verb
     def lines(
         self,
         by: Columns | None = None,
@@ -37,7 +36,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("lines", locals())
 
-    @verb
     def swarm(
         self, *, size: float | None = None, color: str | None = None, opacity: float | None = None
     ) -> Self:
@@ -47,7 +45,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("swarm", locals())
 
-    @verb
     def density(
         self,
         kind: Compare[Literal["smooth", "histogram"]] = "smooth",
@@ -64,7 +61,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("density", locals())
 
-    @verb
     def hull(self, *, opacity: float = 0.12) -> Self:
         """Outline each colour's rows with their convex hull.
 
@@ -72,7 +68,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("hull", locals())
 
-    @verb
     def ellipse(self, level: Compare[float] = 0.95, *, reference: Any = None) -> Self:
         """Outline where `level` of each colour's new rows would fall, if they are Gaussian.
 
@@ -84,7 +79,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("ellipse", locals())
 
-    @verb
     def edges(self, pairs: Any = None, *, color: str | None = None, width: float = 1) -> Self:
         """Join pairs of input row numbers: by default, the closest pairs in the original features.
 
@@ -92,7 +86,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("edges", locals())
 
-    @verb
     def axes(self, n: int = 8) -> Self:
         """Draw the `n` strongest loadings as arrows. In a tour, draw the principal axes.
 
@@ -100,7 +93,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("axes", locals())
 
-    @verb
     def trend(
         self, method: Compare[Literal["linear", "lowess"]] = "linear", *, span: Compare[float] = 0.5
     ) -> Self:
@@ -110,7 +102,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("trend", locals())
 
-    @verb
     def image(self, shape: Sequence[int] | None = None, *, size: float = 20) -> Self:
         """Draw rows as pictures of their original features, as many as fit without overlap.
 
@@ -120,7 +111,6 @@ class MarkVerbs(Verbs):
         """
         return self._then("image", locals())
 
-    @verb
     def boundary(self, classifier: Compare[Predictor] | Any, target: Any = None) -> Self:
         """Shade where a classifier predicts each class: on two features, or in a tour's slice.
 
@@ -132,8 +122,7 @@ class MarkVerbs(Verbs):
         """
         return self._then("boundary", locals())
 
-    @verb
-    def model(self, embedding: Any, *, bins: Compare[int] | None = None) -> Self:
+    def model(self, embedding: Compare[Reducer] | Any, *, bins: Compare[int] | None = None) -> Self:
         """Draw a 2-D embedding as a wireframe among the rows, and report its error.
 
         `embedding` is a spec of the same rows, or a method of `reduce`. A linear one is a plane.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, Self
 
-from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.base import Columns, Compare, Verbs
 
 Predictor = Literal[
     "lda",
@@ -21,7 +21,6 @@ Predictor = Literal[
 
 
 class ModelVerbs(Verbs):
-    @verb
     def cluster(
         self,
         method: Compare[Literal["kmeans", "gmm", "hdbscan", "agglomerative", "spectral"]]
@@ -31,6 +30,7 @@ class ModelVerbs(Verbs):
         *,
         covariance: Compare[Literal["full", "tied", "diag", "spherical"]] | None = None,
         min_size: Compare[int] | None = None,
+        **options: Any,
     ) -> Self:
         """Add a categorical label: "1" for the largest cluster, then "2", and so on.
 
@@ -42,13 +42,13 @@ class ModelVerbs(Verbs):
         """
         return self._then("cluster", locals())
 
-    @verb
     def outliers(
         self,
         method: Compare[Literal["mahalanobis", "lof"]] | Any = "mahalanobis",
         into: str = "outlier",
         *,
         n_neighbors: Compare[int] | None = None,
+        **options: Any,
     ) -> Self:
         """Add a score that is high for unusual rows, by a named method or a scikit-learn detector.
 
@@ -56,7 +56,6 @@ class ModelVerbs(Verbs):
         """
         return self._then("outliers", locals())
 
-    @verb
     def predict(
         self,
         model: Compare[Predictor] | Any,
@@ -78,7 +77,6 @@ class ModelVerbs(Verbs):
         """
         return self._then("predict", locals())
 
-    @verb
     def vectorize(
         self,
         column: str,

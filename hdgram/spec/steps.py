@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import polars as pl
 
-from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.base import Columns, Compare, Verbs
 
 Imputer = Literal[
     "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
@@ -23,7 +23,6 @@ Metric = Literal[
 
 
 class StepVerbs(Verbs):
-    @verb
     def filter(self, expr: str | pl.Expr) -> Self:
         """Keep the rows where a SQL condition or a Polars expression is true.
 
@@ -39,7 +38,6 @@ class StepVerbs(Verbs):
         """
         return self._then("with_columns", locals())
 
-    @verb
     def sample(self, n: Compare[int]) -> Self:
         """Keep `n` rows, drawn by the spec's seed, in their order.
 
@@ -48,15 +46,15 @@ class StepVerbs(Verbs):
         """
         return self._then("sample", locals())
 
-    @verb
     def impute(
         self,
-        method: Compare[Imputer] = "auto",
+        method: Compare[Imputer] | Any = "auto",
         by: Columns | None = None,
         *,
         on: Columns | None = None,
         dims: Compare[int] | None = None,
         n_neighbors: Compare[int] | None = None,
+        **options: Any,
     ) -> Self:
         """Fill gaps, from all rows or within each group of `by`. Observed cells never change.
 
@@ -69,12 +67,12 @@ class StepVerbs(Verbs):
         """
         return self._then("impute", locals())
 
-    @verb
     def normalize(
         self,
-        method: Compare[Scaler | Mapping[str, Scaler]] = "zscore",
+        method: Compare[Scaler | Mapping[str, Scaler]] | Any = "zscore",
         by: Columns | None = None,
         over: Compare[Literal["columns", "rows"]] = "columns",
+        **options: Any,
     ) -> Self:
         """Put each feature, or with `over="rows"` each row, on a common scale.
 
@@ -88,7 +86,6 @@ class StepVerbs(Verbs):
         """
         return self._then("normalize", locals())
 
-    @verb
     def onehot(self, *columns: str) -> Self:
         """Add one feature per category of the named columns, or of every unclaimed one.
 
@@ -97,7 +94,6 @@ class StepVerbs(Verbs):
         """
         return self._then("onehot", locals())
 
-    @verb
     def reduce(
         self,
         method: Compare[Reducer] | Any = None,
@@ -119,6 +115,7 @@ class StepVerbs(Verbs):
         index: Compare[Index | Callable[[Any], float]] | None = None,
         target: Any = None,
         penalty: Compare[float] | None = None,
+        **options: Any,
     ) -> Self:
         """Replace the features by `dim1`, `dim2`, ...: two of them unless `dims` says otherwise.
 
@@ -139,7 +136,6 @@ class StepVerbs(Verbs):
         """
         return self._then("reduce", locals())
 
-    @verb
     def simplex(self) -> Self:
         """Place rows that sum to one in a simplex: a triangle for three parts, a tour for more.
 
@@ -147,7 +143,6 @@ class StepVerbs(Verbs):
         """
         return self._then("simplex", locals())
 
-    @verb
     def align(
         self,
         by: Columns | None = None,

@@ -13,7 +13,7 @@ from hdgram.engine.chain import Chain
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Whole
 from hdgram.render.files import checked_path, replacing
-from hdgram.spec.base import Verbs, verb
+from hdgram.spec.base import Verbs
 
 if TYPE_CHECKING:
     from hdgram.spec.fitted import Fitted
@@ -48,7 +48,6 @@ class TableOutputs(Verbs):
             self._result(lambda chain: results.sink(chain, draft))
         return target
 
-    @verb
     def to_anndata(self, into: Any = None) -> Any:
         """An AnnData with each embedding in `obsm`, as `X_pca` or `X_tsne`, and columns in `obs`.
 
@@ -73,7 +72,6 @@ class TableOutputs(Verbs):
         """
         return self._result(lambda chain: gaps_in(chain.source.profile().data))
 
-    @verb
     def quality(self, k: int = 10) -> pl.DataFrame:
         """Measures of the last `reduce` and `align`, one row per panel, over `k` neighbours.
 

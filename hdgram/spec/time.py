@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
-from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.base import Columns, Compare, Verbs
 
 
 class TimeVerbs(Verbs):
-    @verb
     def aggregate(
         self,
         by: Columns,
@@ -21,7 +20,6 @@ class TimeVerbs(Verbs):
         """
         return self._then("aggregate", locals())
 
-    @verb
     def smooth(
         self,
         window: Compare[int],
@@ -36,7 +34,6 @@ class TimeVerbs(Verbs):
         """
         return self._then("smooth", locals())
 
-    @verb
     def resample(
         self,
         n: Compare[int],
@@ -54,7 +51,6 @@ class TimeVerbs(Verbs):
         """
         return self._then("resample", locals())
 
-    @verb
     def shift(
         self,
         n: Compare[int | Mapping[Any, int]],
@@ -68,7 +64,6 @@ class TimeVerbs(Verbs):
         """
         return self._then("shift", locals())
 
-    @verb
     def delay(
         self, lags: int | Sequence[int], by: Columns | None = None, on: Columns | None = None
     ) -> Self:
@@ -78,7 +73,6 @@ class TimeVerbs(Verbs):
         """
         return self._then("delay", locals())
 
-    @verb
     def unpivot(self) -> Self:
         """One row per row and feature, with the feature's name in `dimension` and its `value`.
 

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
 
-from hdgram.spec.base import Columns, Compare, Verbs, verb
+from hdgram.spec.base import Columns, Compare, Verbs
 from hdgram.spec.steps import Index
 
 
 class ViewVerbs(Verbs):
-    @verb
     def facet(
         self, column: Any, *, columns: int | None = None, order: Sequence[Any] | None = None
     ) -> Self:
@@ -18,7 +17,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("facet", locals())
 
-    @verb
     def animate(
         self,
         on: Columns | None = None,
@@ -37,7 +35,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("animate", locals())
 
-    @verb
     def spin(self, duration: float | None = None, *, turns: float = 1) -> Self:
         """Turn a cube `turns` times in `duration` seconds.
 
@@ -45,7 +42,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("spin", locals())
 
-    @verb
     def parallel(self, *, scale: Compare[Literal["each", "shared"]] | None = None) -> Self:
         """Draw each row as a line across all features, on one scale if they are normalised.
 
@@ -53,7 +49,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("parallel", locals())
 
-    @verb
     def scree(
         self, max_dims: int | None = None, *, measures: Sequence[str] | None = None, k: int = 10
     ) -> Self:
@@ -65,7 +60,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("scree", locals())
 
-    @verb
     def splom(self) -> Self:
         """Draw every pair of features.
 
@@ -73,7 +67,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("splom", locals())
 
-    @verb
     def crosstab(self, a: Any, b: Any) -> Self:
         """Count the rows under two labellings. A click on a cell marks its rows in other panels.
 
@@ -82,7 +75,6 @@ class ViewVerbs(Verbs):
         """
         return self._then("crosstab", locals())
 
-    @verb
     def tour(
         self,
         kind: Compare[

@@ -12,9 +12,10 @@ from hdgram.data.features import Deferred, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW, distinct_names
 from hdgram.data.parts import by_columns
 from hdgram.data.table import Table
-from hdgram.engine.featurewise import ObservedBatches
+from hdgram.engine.correlations import member_correlations, strongest_correlations
 from hdgram.engine.step import Context, Need, Outcome, Rerun, Step
-from hdgram.methods.arrays import Array, dense, gaps_per_column
+from hdgram.methods.arrays import Array, gaps_per_column
+from hdgram.records.registry import register
 
 STRONGEST = "max_correlation"
 STATISTICS = (
@@ -24,17 +25,15 @@ STATISTICS = (
 _KINDS = pl.Enum(["binary", "discrete", "continuous"])
 
 
+@register
 class Dimensions(Step):
     verb = "dimensions"
+    reads_feature_info = True
+    need = Need.FEATURES
+    takes_ragged = False
     #: From the chain: the table about the features, and the statistics that serve as labels.
     info: Any = None
     claimed: tuple[str, ...] = ()
-
-    def need(self) -> Need:
-        return Need.FEATURES
-
-    def takes_ragged(self) -> bool:
-        return False
 
     def resolved(self, table: Table, context: Context) -> Self:
         return self.replaced(
@@ -43,12 +42,12 @@ class Dimensions(Step):
         )
 
     def run(self, table: Table, seed: int) -> Outcome:
-        table = table if table.rows.is_remote else table.in_memory()
+        table = table.for_many_passes()
         turned = self.turned(table)
         extras = {"members": cache(partial(self.members, table))} if table.space.factors else {}
         return Outcome(
             turned,
-            Rerun(self, reversible=False),
+            Rerun(self),
             (f"statistics over {table.height:,} rows",),
             extras=extras,
         )
@@ -68,7 +67,7 @@ class Dimensions(Step):
         about += _chosen_scaling(table, names) + _factor_columns(table, names)
         about += _joined(self.info, table, names, {*STATISTICS, *(column.name for column in about)})
         # Of all the statistics, only this one costs the square of the features.
-        strongest = Deferred((STRONGEST,), lambda: _strongest_correlations(table)[:, None], ROW)
+        strongest = Deferred((STRONGEST,), lambda: strongest_correlations(table)[:, None], ROW)
         every = SelectedFeatures(
             STATISTICS, (InMemoryFeatures(tuple(statistics.columns), statistics, ROW), strongest)
         )
@@ -94,26 +93,6 @@ class Dimensions(Step):
             pl.Series("factor", [factor for factor, _ in pairs]),
             pl.Series("correlation", strengths),
         )
-
-
-def member_correlations(table: Table, factor: str) -> Array:
-    from hdgram.methods.stats.correlation import correlations, streamed_correlations
-
-    both = table.viewing([*table.space.factors[factor], factor])
-    if not table.rows.in_memory:
-        return streamed_correlations(ObservedBatches(both))[:-1, -1]
-    x = dense(both.matrix())
-    return correlations(x[:, :-1], x[:, -1:])[:, 0]
-
-
-def _strongest_correlations(table: Table) -> Array:
-    from hdgram.methods.stats.correlation import streamed_correlations, strongest_correlations
-
-    if table.rows.in_memory:
-        return strongest_correlations(table.values())
-    sizes = np.abs(streamed_correlations(ObservedBatches(table)))
-    np.fill_diagonal(sizes, np.nan)
-    return np.minimum(np.fmax.reduce(sizes), 1)
 
 
 def _first_gaps(table: Table) -> Array:

@@ -13,20 +13,20 @@ from hdgram.data.features import SelectedFeatures
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.table import Table
 from hdgram.engine.chain import Chain, OtherSpec
+from hdgram.engine.correlations import feature_correlations
 from hdgram.engine.featurewise import ObservedBatches, fitted_rows, on_observed, streams
-from hdgram.engine.scoring import observed_rows
-from hdgram.engine.step import Context, Fit, Need, Outcome, Step, Weighing
+from hdgram.engine.step import Context, Fit, Need, Outcome, Step
 from hdgram.errors import HdgramError, counted, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, dense
-from hdgram.methods.batches import by_rows
-from hdgram.methods.lockstep import Summariser, fit_in_lockstep
-from hdgram.methods.method import Method
+from hdgram.methods.batches import Summariser, run_passes
+from hdgram.methods.method import Method, Weighing
 from hdgram.methods.stats.summaries import Keyed
 from hdgram.records import kinds
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Choice, Either, Flag, Scalar, Text, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 FEATURES = Either(NAMES, OtherSpec())
 Groups = Mapping[str, tuple[str, ...]]
@@ -40,8 +40,13 @@ def named_features(table: Table, given: tuple[str, ...] | Chain, where: str) -> 
     return tuple(dict.fromkeys(names))
 
 
+@register
 class Factors(Step):
     verb = "factors"
+    embedding = "factors"
+    reads_feature_info = True
+    need = Need.COMPLETE_ROWS
+    takes_ragged = False
     groups: Any = option(Either(Whole(1), Text(), kinds.Dict(Scalar(), FEATURES)), compares=True)
     method: str = option(Choice("pca", "mds", "medoid", "model"), default="pca", compares=True)
     dims: int = option(Whole(1), default=1)
@@ -54,12 +59,7 @@ class Factors(Step):
                 f"factors(method={self.method!r}) makes one factor per group. Drop dims=."
             )
 
-    def need(self) -> Need:
-        return Need.COMPLETE_ROWS
-
-    def takes_ragged(self) -> bool:
-        return False
-
+    @property
     def weighing(self) -> Weighing:
         return Weighing.SCALABLE if self.method in ("pca", "mds") else Weighing.NONE
 
@@ -87,8 +87,6 @@ class Factors(Step):
         return self.replaced(groups=groups, only=None)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        if self.method != "pca" and not table.rows.is_remote:
-            table = table.in_memory()
         is_found = isinstance(self.groups, int)
         groups = _found(table, self.only, self.groups) if is_found else self.groups
         for name in (name for name, own in groups.items() if len(own) < self.dims):
@@ -97,7 +95,7 @@ class Factors(Step):
             )
         fit = _FactorFit(self.replaced(groups=groups), seed)
         views = map(table.viewing, groups.values())
-        if not table.rows.in_memory and all(streams(self.made(seed), view) for view in views):
+        if all(streams(self.made(seed), view) for view in views):
             fit.learn_in_batches(table)
             rows, sampling = table, ""
         else:
@@ -110,13 +108,13 @@ class Factors(Step):
     def made(self, seed: int) -> Any:
         from hdgram.methods.decomposition import group_summaries as factors
 
-        makers: dict[str, Any] = {
-            "pca": partial(factors.Components, self.dims),
-            "mds": partial(factors.Scaled, self.dims, seed),
+        kinds: dict[str, Any] = {
+            "pca": factors.Components,
+            "mds": factors.Scaled,
             "medoid": factors.Medoid,
             "model": factors.DistributionModel,
         }
-        return makers[self.method]()
+        return kinds[self.method](dims=self.dims, seed=seed, label=self.method)
 
 
 @dataclass(frozen=True)
@@ -124,6 +122,7 @@ class _FactorFit(Fit):
     step: Factors
     seed: int
     methods: dict[str, Method] = field(default_factory=dict)
+    no_inverse = "factors() has no inverse."
 
     def learn_in_batches(self, table: Table) -> None:
         groups, places = self.step.groups, table.features.places
@@ -134,11 +133,9 @@ class _FactorFit(Fit):
                 lambda x: Keyed((k, own(x[:, members[k]])) for k, own in asked.items())
             )
 
-        self.methods.update(
-            fit_in_lockstep(
-                groups, lambda _, own: self.step.made(self.seed).fit_batches(own), totals
-            )
-        )
+        fitted = {name: self.step.made(self.seed) for name in groups}
+        run_passes({name: own.passes() for name, own in fitted.items()}, totals, "factors")
+        self.methods.update(fitted)
 
     def apply(self, table: Table) -> Table:
         step, features, groups = self.step, table.features, self.step.groups
@@ -169,16 +166,12 @@ class _FactorFit(Fit):
         *members, kept = (x[:, own] for own in places)
         return np.hstack([*map(self._scores, self.step.groups, members), dense(kept)])
 
-    def invert(self, x: Array, group: Any) -> Array:
-        raise HdgramError("factors() has no inverse.")
-
     def _scores(self, name: str, x: Matrix) -> Array:
-        x = x if self.step.method == "pca" else dense(x)
         if name in self.methods:
-            return on_observed(self.methods[name].transform, x, self.step.dims)
+            return on_observed(self.methods[name], x, self.step.dims)
         method = self.methods[name] = self.step.made(self.seed)
         try:
-            return on_observed(method.fit_transform, x if method.any_layout else by_rows(x))
+            return on_observed(method, x, fit=True)
         except HdgramError as error:
             raise HdgramError(f"factors() cannot summarise {name!r}: {error}") from None
 
@@ -201,11 +194,7 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
     """Groups of correlated features, the largest first."""
     from scipy.cluster.hierarchy import cut_tree
 
-    from hdgram.methods.stats.correlation import (
-        correlations,
-        similar_together,
-        streamed_correlations,
-    )
+    from hdgram.methods.stats.correlation import similar_together
 
     if count > len(names):
         raise HdgramError(
@@ -216,11 +205,7 @@ def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
     )
     table, labels = table.viewing(names), np.arange(len(names)) % count
     if 1 < count < len(names):
-        if not table.rows.in_memory:
-            r = streamed_correlations(ObservedBatches(table))
-        else:
-            r = correlations(x := observed_rows(table.values())[0], x)
-        labels = cut_tree(similar_together(r), count)[:, 0]
+        labels = cut_tree(similar_together(feature_correlations(table)), count)[:, 0]
     order = np.argsort(-np.bincount(labels), kind="stable")
     return {
         name: tuple(np.array(names, object)[labels == k])

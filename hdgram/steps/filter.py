@@ -11,10 +11,13 @@ from hdgram.engine.step import Outcome, Rerun, Step
 from hdgram.errors import counted
 from hdgram.records.expressions import Expression, as_expression
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
+@register
 class Filter(Step):
     verb = "filter"
+    selects_rows = True
     expr: str | pl.Expr = option(Expression())
 
     def run(self, table: Table, seed: int) -> Outcome:
@@ -26,7 +29,7 @@ class Filter(Step):
             # Fewer rows can leave a column empty.
             kept = table.replaced(rows=scope.restored(rows), gaps=None)
         # The condition itself stays off the chart: it may name people.
-        return Outcome(kept, Rerun(self), (lambda: _kept(kept, table),))
+        return Outcome(kept, Rerun(self, reversible=True), (lambda: _kept(kept, table),))
 
 
 def _kept(after: Table, before: Table) -> str:

@@ -3,41 +3,36 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from hdgram.data.features import SelectedFeatures
 from hdgram.data.groups import Keys
 from hdgram.data.names import numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.engine.catalog import entry
 from hdgram.engine.groupwise import feature_fit, with_datasets
-from hdgram.engine.step import Context, Fit, Need, Outcome, Step
+from hdgram.engine.method_step import MethodName, MethodStep
+from hdgram.engine.step import Context, Fit, Outcome
 from hdgram.errors import HdgramError, unknown
 from hdgram.methods.arrays import Array
+from hdgram.methods.method import Weighing
+from hdgram.methods.sklearn_adapter import SklearnScaler
+from hdgram.methods.stats.scaling import OverRows, PerColumn
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column
-from hdgram.records.kinds import Choice, Either
+from hdgram.records.kinds import Choice, Either, Estimator
 from hdgram.records.record import option
+from hdgram.records.registry import members, register
 
-METHODS = {
-    "zscore": entry("z-scored", "stats.scaling:ZScore", traits="simple"),
-    "unit": entry("scaled to 0–1", "stats.scaling:Unit", traits="simple"),
-    "robust": entry("scaled by median and IQR", "stats.scaling:Robust", traits="simple"),
-    "center": entry("centred", "stats.scaling:Center", traits="simple"),
-    "sum": entry("scaled to sum to 1", "stats.scaling:Sum", traits="simple sparse"),
-    "log1p": entry("log(1 + x)", "stats.scaling:Log1p", traits="simple sparse"),
-    "sphere": entry("sphered", "stats.scaling:Sphere"),
-    "auto": entry("each scaled as it suits", "stats.scaling:Auto"),
-    "none": entry("", ""),
-}
-_SIMPLE = [name for name, known in METHODS.items() if "simple" in known.traits]
+_NAME = MethodName("normalize", "none")
 
 
-class Normalize(Step):
-    verb = "normalize"
-    method: str | Mapping[str, str] = option(
-        Either(Choice(*METHODS), kinds.Dict(Column(key=False), Choice(*_SIMPLE))),
+@register
+class Normalize(MethodStep):
+    verb, adapter, words = "normalize", SklearnScaler, _NAME.words
+    weighing = Weighing.NONE
+    method: Any = option(
+        Either(_NAME, kinds.Dict(Column(key=False), MethodName(verb)), Estimator()),
         default="zscore",
         compares=True,
     )
@@ -49,81 +44,79 @@ class Normalize(Step):
             raise HdgramError("normalize('none') changes no value, and so takes no by= or over=.")
 
     def check(self) -> None:
+        is_mapping = isinstance(self.method, Mapping)
         if self.over == "rows" and self.by:
             raise HdgramError("normalize(over='rows') scales each row alone. Drop by=.")
-        if self.over == "rows" and self.method not in (*_SIMPLE, "none"):
-            raise HdgramError(f"normalize(over='rows') takes one of {', '.join(_SIMPLE)}.")
-
-    def need(self) -> Need:
-        return Need.COMPLETE_ROWS if self.method == "sphere" else Need.FEATURES
+        if (self.over == "rows" or is_mapping) and self.method != "none":
+            each = self.method.values() if is_mapping and self.over != "rows" else [self.method]
+            if not all(self.using(m).replaced(over="columns").tags.columnwise for m in each):
+                names = (n for n, kind in members(self.verb).items() if kind.tags.columnwise)
+                how = "over='rows'" if self.over == "rows" else "{column: …}"
+                raise HdgramError(f"normalize({how}) takes one of {', '.join(names)}.")
+        super().check()
 
     def resolved(self, table: Table, context: Context) -> Self:
-        if table.members is not None and (
-            self.method == "sphere" or isinstance(self.method, Mapping)
-        ):
+        if table.members is not None and (self.tags.rotates or isinstance(self.method, Mapping)):
             raise HdgramError(f"{self!r} needs datasets with the same columns. Use 'zscore'.")
         return self.replaced(by=with_datasets(table, self.by) or None)
 
-    def run(self, table: Table, seed: int) -> Outcome:
-        from hdgram.methods.stats.scaling import OverRows, PerColumn
+    def maker(self, seed: int = 0, **settings: Any) -> Callable[[], Any]:
+        if isinstance(self.method, Mapping):
+            return partial(PerColumn, **settings)
+        make = super().maker(seed)
+        return partial(OverRows, method=make) if self.over == "rows" else make
 
+    def run(self, table: Table, seed: int) -> Outcome:
         if self.method == "none":
             return Outcome((kept := _AsGiven()).apply(table), kept)
-        scaled = table.space.scaled or (self.over == "columns" and self.method != "center")
-        space = replace(table.space, scaled=scaled, commensurate=True, embedded=False, corners=())
-        make: Callable[[], Any]
-        if isinstance(self.method, str):
-            known = METHODS[self.method]
-            make, label, sparse = known.maker(self, seed), known.label, "sparse" in known.traits
-        else:
-            make, label, sparse = partial(PerColumn, self._each(table)), "scaled by column", False
-        if self.over == "rows":
-            make, label = partial(OverRows, make), f"rows {label}"
-        fit = feature_fit(
-            self.by, self.verb, make, changes={"space": space}, keeps_sparse=sparse, seed=seed
+        tags, was = self.tags, table.space
+        space = replace(
+            was, scaled=was.scaled or tags.rescales, commensurate=True, embedded=False, corners=()
         )
-        if self.method == "sphere":
-            fit.rename = partial(numbered, "dim")
-            fit.changes = {
-                "space": Space(
-                    embedded=True,
-                    scaled=True,
-                    commensurate=True,
-                    shared=not self.by,
-                    warped=space.warped,
-                )
-            }
-        within = f" within {', '.join(self.by)}" if self.by else ""
+        if tags.rotates:
+            space = Space(
+                embedded=True, scaled=True, commensurate=True, shared=not self.by, warped=was.warped
+            )
+        make = self.maker(seed, methods=self._each(table, seed))
+        rename = partial(numbered, "dim") if tags.rotates else None
+        fit = feature_fit(self.by, self.verb, make, rename, {"space": space}, seed)
         result = fit.fit(table)
-        if self.method == "auto" and fit.method is not None:
-            names = (method.__name__.lower() for method in fit.method.methods)
-            fit.changes = {
-                "space": replace(space, scaling=dict(zip(table.features.names, names, strict=True)))
-            }
-        result, notes = result.replaced(**fit.changes), (label + within, fit.note)
-        if not (corrected := self._corrected(table)):
-            return Outcome(result, fit, notes)
-        correction = _Correction(
-            fit, corrected, label if self.over == "rows" else METHODS["log1p"].label
+        if fit.method is not None and fit.method.choices_:
+            choices = dict(zip(table.features.names, fit.method.choices_, strict=True))
+            fit.changes = {"space": replace(space, scaling=choices)}
+        within = f" within {', '.join(self.by)}" if self.by else ""
+        result, notes, whole = (
+            result.replaced(**fit.changes),
+            (self.label + within, fit.note),
+            cast(Fit, fit),
         )
-        return Outcome(correction.recorded(result), correction, notes)
+        for label, names in self._corrected(table).items():
+            whole = correction = _Correction(whole, names, label)
+            result = correction.recorded(result)
+        return Outcome(result, whole, notes)
 
-    def _corrected(self, table: Table) -> tuple[str, ...]:
-        """The features whose new values channels show. A column's new units are no correction."""
-        if isinstance(self.method, Mapping):
-            names = tuple(name for name, method in self.method.items() if method == "log1p")
-        else:
-            names = table.features.names if self.over == "rows" or self.method == "log1p" else ()
+    def _corrected(self, table: Table) -> dict[str, tuple[str, ...]]:
+        """By what was done, the features whose new values channels show. New units are not."""
         # After a change of units, there would be no way back to them.
         is_current = bool(table.corrections) and table.corrections[-1][0] is table.features
-        return names if is_current or not (table.space.scaled or table.space.embedded) else ()
+        if not is_current and (table.space.scaled or table.space.embedded):
+            return {}
+        if not isinstance(self.method, Mapping):
+            return {self.label: table.features.names} if self.tags.corrects else {}
+        return {
+            kind.label: tuple(column for column, own in self.method.items() if own == name)
+            for name, kind in self.method_classes.items()
+            if kind.tags.corrects
+        }
 
-    def _each(self, table: Table) -> list[Any]:
-        assert isinstance(self.method, Mapping)
+    def _each(self, table: Table, seed: int) -> list[Any]:
+        """What makes each column's method, if they have their own."""
+        if not isinstance(self.method, Mapping):
+            return []
         for name in self.method.keys() - table.features.places.keys():
             raise unknown("feature in normalize()", name, table.features.names)
-        chosen = {name: METHODS[method].load() for name, method in self.method.items()}
-        return [chosen.get(name) for name in table.features.names]
+        makers = {name: self.using(name).maker(seed) for name in self.method_classes}
+        return [makers.get(self.method.get(name, "")) for name in table.features.names]
 
 
 class _AsGiven(Fit):

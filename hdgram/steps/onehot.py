@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import polars as pl
 
@@ -12,9 +12,9 @@ from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Fit, Outcome, Step
 from hdgram.errors import HdgramError, counted, listing
-from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, Positional
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 MAX_CATEGORIES = 5_000
 #: Beside sentences, so few columns are labels of them, and not what the table measures.
@@ -30,15 +30,13 @@ def _is_prose(values: pl.Series) -> bool:
     return bool((words >= 5).sum() > words.count() / 2)
 
 
+@register
 class OneHot(Step):
     verb = "onehot"
+    encodes = True
+    takes_ragged = False
+    reads_features = True
     columns: tuple[str, ...] = option(Positional(Column(key=True)), default=())
-
-    def takes_ragged(self) -> bool:
-        return False
-
-    def reads_features(self) -> bool:
-        return True
 
     def resolved(self, table: Table, context: Context) -> "OneHot":
         if self.columns:
@@ -90,6 +88,7 @@ class _Categories(Fit):
     """A category that was not seen when fitting is zero in every feature."""
 
     categories: Mapping[str, pl.Series]
+    no_inverse = "onehot() has no inverse. Put it before the steps that are to be undone."
 
     def apply(self, table: Table) -> Table:
         flags, encoded = [], dict(table.space.encoded)
@@ -115,6 +114,3 @@ class _Categories(Fit):
             space=replace(table.space, encoded=encoded, titles=(), embedded=False, corners=()),
             gaps=None,
         )
-
-    def invert(self, x: Array, group: Any) -> Array:
-        raise HdgramError("onehot() has no inverse. Put it before the steps that are to be undone.")

@@ -3,45 +3,29 @@
 from typing import Any, Self
 
 from hdgram.data.table import Table
-from hdgram.engine.catalog import check_method_options, entry, entry_of
-from hdgram.engine.scoring import ColumnFit, TrainingData, require_free
-from hdgram.engine.step import Need, Outcome, Step, Weighing
-from hdgram.records.kinds import Choice, Either, Estimator, Text, Whole
+from hdgram.engine.method_step import MethodName, MethodStep
+from hdgram.engine.scoring import ColumnFit, require_free, scored
+from hdgram.engine.step import Outcome
+from hdgram.methods.sklearn_adapter import SklearnDetector
+from hdgram.records.kinds import Either, Estimator, Text
 from hdgram.records.record import option
-
-METHODS = {
-    "mahalanobis": entry("Mahalanobis distance", "cluster.outliers:Mahalanobis"),
-    "lof": entry("local outlier factor", "cluster.outliers:LocalOutlierFactor", "seed n_neighbors"),
-}
+from hdgram.records.registry import register
 
 
-class Outliers(Step):
-    verb = "outliers"
+@register
+class Outliers(MethodStep):
+    verb, adapter = "outliers", SklearnDetector
+    takes_ragged = False
     method: Any = option(
-        Either(Choice(*METHODS), Estimator()), default="mahalanobis", compares=True
+        Either(MethodName(verb), Estimator()), default="mahalanobis", compares=True
     )
     into: str = option(Text(), default="outlier")
-    n_neighbors: int | None = option(Whole(1), default=None, compares=True)
-
-    def check_comparison(self) -> None:
-        check_method_options(self, METHODS)
-
-    def need(self) -> Need:
-        return Need.COMPLETE_ROWS
-
-    def takes_ragged(self) -> bool:
-        return False
 
     def suited(self, table: Table) -> Self:
         require_free(table, self.into, self.verb)
-        return self
-
-    def weighing(self) -> Weighing:
-        return Weighing.SCALABLE if self.method == "lof" else Weighing.NONE
+        return super().suited(table)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        known = entry_of(self.method, METHODS, entry("", "cluster.outliers:Scored", "method seed"))
-        fit = ColumnFit(self.into, known.maker(self, seed)())
-        rows = TrainingData.of(table, fit.model, self.verb, seed)
-        notes = (f"{self.into}: {known.label}", rows.note)
-        return Outcome(rows.result(fit, fit.model.fit_predict(rows.x)), fit, notes)
+        scoring, scores = scored(self.verb, self.maker(seed), table, seed)
+        fit = ColumnFit(self.into, scoring)
+        return Outcome(fit.added(scores, table), fit, (f"{self.into}: {self.label}", scoring.note))

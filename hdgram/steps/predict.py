@@ -12,12 +12,12 @@ from hdgram.data.keys import key_expressions
 from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.engine.featurewise import among_blanks, fitted_rows
-from hdgram.engine.scoring import observed_rows, require_free
+from hdgram.engine.featurewise import among_blanks, fitted_rows, observed_rows
+from hdgram.engine.scoring import require_free
 from hdgram.engine.step import Fit, Need, Outcome, Step
 from hdgram.engine.subjects import labelled_subjects
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.sklearn_adapter import guard_for
 from hdgram.methods.supervised.accuracy import Accuracy
 from hdgram.methods.supervised.folds import UNSEEN, FoldModels, fold_numbers
@@ -26,6 +26,7 @@ from hdgram.methods.workers import Workers
 from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.steps.reduce import require_unseen
 
 MODEL = Either(Choice(*MODELS), Estimator())
@@ -36,20 +37,18 @@ _THREADED_CELLS = 20_000
 _BLAS_SIDE, _FACTORISING = 1_000, ("lda", "qda", "linear", "ridge")
 
 
+@register
 class Predict(Step):
     verb = "predict"
+    is_supervised = True
+    need = Need.COMPLETE_ROWS
+    takes_ragged = False
     model: Any = option(MODEL, compares=True)
     target: Any = option(ColumnOrVector(key=True), compares=True)
     into: str = option(Text(), default="predicted")
     probabilities: bool = option(Flag(), default=False)
     folds: int = option(Whole(2, 1_000), default=5)
     by: Keys | None = option(KEYS, default=None)
-
-    def need(self) -> Need:
-        return Need.COMPLETE_ROWS
-
-    def takes_ragged(self) -> bool:
-        return False
 
     def suited(self, table: Table) -> Self:
         require_free(table, self.into, self.verb)
@@ -58,7 +57,7 @@ class Predict(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         require_unseen(table, self.target, "predict()")
         rows, sampling = fitted_rows(table, self.verb, seed)
-        x, seen = observed_rows(rows.matrix(), sparse=True)
+        x, seen = observed_rows(rows.matrix())
         target = rows.column(self.target, original=True).filter(seen)
         model, classes = self._model(target, seed, x)
         y = target.cast(pl.Float64).to_numpy() if classes is None else codes(target, classes)
@@ -67,7 +66,7 @@ class Predict(Step):
         groups = rows.groups(by).codes[seen][known] if by else None
         width = len(classes) if self.probabilities and classes is not None else None
         threads = self._threads(x)
-        if self.model == "lda" and not is_sparse(x):
+        if self.model == "lda":
             require_spread(x[known], y[known])
         folds[known] = fold_numbers(y[known], groups, self.folds, seed, classes=classes is not None)
         with Workers(threads) as workers:
@@ -97,9 +96,7 @@ class Predict(Step):
         """A fresh estimator, and the classes if it is a classifier."""
         from sklearn.base import is_classifier
 
-        model = predictor(
-            self.model, seed, classes=is_label(target), sparse=is_sparse(x), shape=x.shape
-        )
+        model = predictor(self.model, seed, x, classes=is_label(target))
         name = model_name(self.model)
         is_number = target.dtype.is_numeric() or target.dtype == pl.Boolean
         if not is_classifier(model) and (self.probabilities or not is_number):
@@ -152,7 +149,7 @@ class _Predictions(Fit):
         return x
 
     def _guesses(self, keys: pl.DataFrame, x: Matrix) -> Array:
-        folds, (x, seen) = np.full(len(keys), UNSEEN), observed_rows(x, sparse=True)
+        folds, (x, seen) = np.full(len(keys), UNSEEN), observed_rows(x)
         if self.folds is not None:
             keys.columns = self.folds.columns[:-1]
             found = keys.join(

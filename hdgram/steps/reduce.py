@@ -1,5 +1,6 @@
 """`reduce`: replace the features by a few dimensions."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
@@ -10,236 +11,155 @@ from hdgram.data.groups import Keys
 from hdgram.data.names import DATASET, numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.engine.admission import require_room
-from hdgram.engine.catalog import (
-    Entry,
-    check_method_options,
-    entry,
-    entry_of,
-    require_use,
-    without_unused,
-)
 from hdgram.engine.embedding_quality import EmbeddingQuality
-from hdgram.engine.featurewise import FeatureFit, fitted_rows, observed
+from hdgram.engine.featurewise import (
+    fitted_rows,
+    observed,
+    observed_rows,
+    same_rows,
+    within_reach,
+)
 from hdgram.engine.groupwise import feature_fit
-from hdgram.engine.step import Context, Need, Outcome, Step, Weighing
+from hdgram.engine.method_step import MethodName, MethodStep
+from hdgram.engine.step import Context, Outcome
 from hdgram.engine.subjects import subject_codes
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, dense
+from hdgram.methods.bases import TAKE_GAPS, Reducer
 from hdgram.methods.neighbors.distance_matrix import as_distances
-from hdgram.methods.neighbors.metrics import TAKE_GAPS
+from hdgram.methods.sklearn_adapter import SklearnReducer
 from hdgram.methods.stats.scaling import ZScore
-from hdgram.records.columns import KEYS, ColumnOrVector
-from hdgram.records.kinds import Choice, Either, Estimator, Flag, Function, Number, Whole
-from hdgram.records.record import Compared, option
-
-_GRAPH = "seed metric n_neighbors"
-# Traits. linear: a projection. units: coordinates are in the features' own units.
-# sparse: takes a sparse matrix. gaps: takes incomplete rows.
-# quadratic: may hold a value for every two rows. scale-free: no feature's units matter.
-# counts: needs values of zero or more. fades: may leave a dimension empty that the rows would fill.
-METHODS = {
-    "pca": entry("PCA", "decomposition.pca:PCA", traits="linear units sparse"),
-    "ppca": entry(
-        "PPCA", "decomposition.ppca_ica:ProbabilisticPCA", "seed", "linear units gaps sparse"
-    ),
-    "ica": entry("ICA", "decomposition.ppca_ica:ICA", "seed max_iter", "linear"),
-    "fa": entry(
-        "factor analysis",
-        "decomposition.factor_analysis:FactorAnalysis",
-        "seed rotation max_iter",
-        "linear scale-free fades",
-    ),
-    "nmf": entry("NMF", "decomposition.nmf:NMF", "seed max_iter", "linear sparse counts fades"),
-    "sparse_pca": entry(
-        "sparse PCA", "decomposition.sparse_pca:SparsePCA", "alpha max_iter", "linear units fades"
-    ),
-    "kernel_pca": entry(
-        "kernel PCA", "decomposition.kernel_pca:KernelPCA", "kernel gamma", "quadratic fades"
-    ),
-    "isomap": entry("Isomap", "manifold.graph_embeddings:Isomap", _GRAPH, "units quadratic"),
-    "lle": entry("LLE", "manifold.graph_embeddings:LLE", "seed n_neighbors", "quadratic"),
-    "spectral": entry("spectral embedding", "manifold.graph_embeddings:Spectral", _GRAPH),
-    "mds": entry(
-        "MDS", "manifold.mds:StressMDS", "seed metric ordinal max_iter", "units quadratic"
-    ),
-    "classical_mds": entry(
-        "classical MDS", "manifold.classical_mds:ClassicalMDS", "metric", "units quadratic"
-    ),
-    "tsne": entry(
-        "t-SNE", "manifold.tsne.estimator:TSNE", "seed metric perplexity max_iter exaggeration init"
-    ),
-    "umap": entry("UMAP", "manifold.graph_embeddings:UMAP", f"{_GRAPH} min_dist max_iter"),
-    "pursuit": entry(
-        "projection pursuit", "tours.search:Pursuit", "seed index target penalty", "linear units"
-    ),
-}
-_ESTIMATOR = entry("", "sklearn_adapter:UserTransformer", "method seed", "sparse counts")
-INDEX = Either(
-    Choice("holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"), Function()
-)
-METRICS = (
-    "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard",
-    "jensenshannon", "js_divergence", "precomputed",
-)  # fmt: skip
-_AXES = {
-    "projection pursuit": "Pursuit",
-    "PCA": "PC",
-    "ICA": "IC",
-    "factor analysis": "Factor",
-    "spectral embedding": "Spectral",
-}
-#: A sparse matrix with more cells than this goes through PCA on its way to a dense method.
-_DENSE_CELLS = 50_000_000
-_SPARSE_DIMS = 50
+from hdgram.records.columns import KEYS
+from hdgram.records.kinds import Either, Estimator, Whole, code
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
-class Reduce(Step):
-    verb = "reduce"
-    method: Any = option(Either(Choice(*METHODS), Estimator()), default=None, compares=True)
+@register
+class Reduce(MethodStep):
+    verb, adapter, usual = "reduce", SklearnReducer, "pca"
+    method: Any = option(Either(MethodName(verb), Estimator()), default=None, compares=True)
     dims: int | None = option(Whole(1), default=None, compares=True)
     by: Keys | None = option(KEYS, default=None)
-    metric: Any = option(Either(Choice(*METRICS), Function()), default=None, compares=True)
-    perplexity: float | None = option(Number(1), default=None, compares=True)
-    exaggeration: float | None = option(Number(0.1, 100), default=None, compares=True)
-    init: str | None = option(Choice("pca", "random"), default=None, compares=True)
-    max_iter: int | None = option(Whole(1, 100_000), default=None, compares=True)
-    n_neighbors: int | None = option(Whole(2), default=None, compares=True)
-    min_dist: float | None = option(Number(0, 1), default=None, compares=True)
-    ordinal: bool | None = option(Flag(), default=None, compares=True)
-    rotation: str | None = option(Choice("varimax", "quartimax"), default=None, compares=True)
-    kernel: str | None = option(
-        Choice("rbf", "poly", "cosine", "linear"), default=None, compares=True
-    )
-    gamma: float | None = option(Number(0), default=None, compares=True)
-    alpha: float | None = option(Number(0), default=None, compares=True)
-    index: Any = option(INDEX, default=None, compares=True)
-    target: Any = option(ColumnOrVector(key=True), default=None)
-    penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
 
     #: Set by a view that only judges the result: nearly equal components may be mixed, and the
     #: last ones empty.
     rough: bool = False
 
-    def check_comparison(self) -> None:
-        methods = Compared(method or "pca" for method in self.values("method"))
-        check_method_options(self.replaced(method=methods), METHODS)
-        require_use(self, "gamma", "kernel", (None, "rbf", "poly"))
-        require_use(self, "target", "index", ("lda", "pda"))
-        require_use(self, "penalty", "index", ("pda",))
-
     def check(self) -> None:
-        if self.index in ("lda", "pda") and self.by:
-            raise HdgramError(f"reduce(index={self.index!r}) works on all rows. Drop by=.")
-        if self.method == "tsne" and (self.dims or 2) > 3:
-            raise HdgramError(f"reduce('tsne') makes 1 to 3 dimensions, not dims={self.dims}.")
+        super().check()
+        if self.by and self.using(self.method).tags.supervised:
+            raise HdgramError(f"{self!r} learns from the labels of all rows. Drop by=.")
+
+    def method_title(self, method: str) -> str:
+        return self.method_classes[method].label
+
+    def suited(self, table: Table) -> Self:
+        step = self.using(self.method)
+        if not table.space.distances:
+            return step
+        if self.method is None:
+            step = step.using("classical_mds").replaced(method=None)
+        (kind,) = step.method_classes.values()
+        is_open = "metric" in kind.options and vars(step)["metric"] is None
+        return step.replaced(metric="precomputed") if is_open else step
+
+    def maker(self, seed: int = 0, **settings: Any) -> Callable[[], Any]:
+        own = {"rough": self.rough, "target": None} | ({"dims": self.dims} if self.dims else {})
+        return super().maker(seed, **own | settings)
 
     @property
-    def entry(self) -> Entry:
-        usual = "classical_mds" if self.metric == "precomputed" else "pca"
-        return entry_of(usual if self.method is None else self.method, METHODS, _ESTIMATOR)
+    def reducer(self) -> Reducer:
+        return self.maker()()
+
+    @property
+    def is_supervised(self) -> bool:
+        return any(step.using(step.method).tags.supervised for _, step in self.variants())
 
     @property
     def takes_pairs(self) -> bool:
         """Whether it compares each two rows on what is known of both, and so needs no imputing."""
-        return self.metric in TAKE_GAPS
+        return self.reducer.metric in TAKE_GAPS
 
-    def method_title(self, method: str) -> str:
-        return METHODS[method].label
-
-    def suited(self, table: Table) -> Self:
-        step = without_unused(self, METHODS, self.entry)
-        takes_metric = self.method is None or "metric" in self.entry.takes
-        is_given = table.space.distances and takes_metric and step.metric is None
-        return step.replaced(metric="precomputed") if is_given else step
-
-    def need(self) -> Need:
-        takes_gaps = "gaps" in self.entry.traits or self.takes_pairs
-        return Need.FEATURES if takes_gaps else Need.COMPLETE_ROWS
-
+    @property
     def takes_ragged(self) -> bool:
         return DATASET in (self.by or ())
 
-    def weighing(self) -> Weighing:
-        if self.takes_pairs or "scale-free" in self.entry.traits:
-            return Weighing.NONE
-        is_plain = self.metric in (None, "euclidean", "manhattan") and self.kernel != "cosine"
-        is_plain &= "counts" not in self.entry.traits
-        return Weighing.SCALABLE if is_plain else Weighing.AS_GIVEN
-
+    @property
     def counts_matches(self) -> bool:
-        return self.takes_pairs and self.metric != "precomputed"
+        return self.takes_pairs and self.reducer.metric != "precomputed"
 
+    @property
     def mixes_rows(self) -> bool:
-        return "linear" not in self.entry.traits
+        return not self.tags.linear
+
+    @property
+    def embedding(self) -> str:
+        return self.method if isinstance(self.method, str) else self.label.lower()
 
     def check_memory(self, table: Table) -> None:
-        if self.by and self.metric == "precomputed":
+        if self.by and self.reducer.metric == "precomputed":
             raise HdgramError(
                 "reduce(by=…) cannot split a table of distances. Take each group with filter()."
             )
-        if "quadratic" in (known := self.entry).traits and not self.by:
-            require_room(table, known.maker(self, 0)())
+        super().check_memory(table)
 
     def resolved(self, table: Table, context: Context) -> Self:
-        method = self.method
-        if method is None:  # only the stress can do without a missing pair
-            method = "pca" if self.metric is None else "mds" if table.gaps else "classical_mds"
-        # A user's estimator keeps its own number of components unless `dims` is given.
-        dims = self.dims or (2 if isinstance(method, str) else None)
-        is_taught = self.index in ("lda", "pda")
-        target = (context.color if self.target is None else self.target) if is_taught else None
-        return self.replaced(method=method, dims=dims, target=target)
+        step = self
+        if self.method is None:  # only the stress can do without a missing pair
+            step = self.using(
+                "mds" if self.takes_pairs and table.gaps else next(iter(self.method_classes))
+            )
+        if step.tags.supervised and vars(step).get("target") is None:
+            step = step.replaced(target=context.color)
+        return step.replaced(dims=step.reducer.dims)
 
     def run(self, table: Table, seed: int) -> Outcome:
         _require_unlike_distances(table, self.dims or 2)
-        known, before, notes = self.entry, table, []
-        make = known.maker(self, seed, dims=self.dims)
-        make = partial(make, rough=True) if self.rough and self.method == "pca" else make
-        sampling = ""
-        if self.target is not None:
+        make, reducer, before, sampling = self.maker(seed), self.reducer, table, ""
+        if reducer.tags.supervised:
+            if (target := vars(self).get("target")) is None:
+                raise HdgramError(
+                    f"{reducer.label} needs classes here. Name them with target=, or add color()."
+                )
             table, sampling = fitted_rows(table, self.verb, seed)
             before = before if sampling else table
-            classes = class_codes(table, self.target)[seen := observed(table.values())]
-            make = partial(make, classes=classes, subjects=subject_codes(table, self.target, seen))
-        keeps_sparse = "sparse" in known.traits
-        if not keeps_sparse and self.metric in (None, "euclidean", "cosine") and _too_sparse(table):
-            from hdgram.methods.decomposition.pca import AfterPCA
-
-            make, keeps_sparse = partial(AfterPCA, _SPARSE_DIMS, make), True
-            notes.append(f"first reduced to {_SPARSE_DIMS} principal components")
-        if before.gaps:
-            notes.append(self._gaps_note(before))
-        rename = partial(numbered, "dim")
-        fit = feature_fit(self.by, self.verb, make, rename, keeps_sparse=keeps_sparse, seed=seed)
+            classes = class_codes(table, target)[seen := observed(table.values())]
+            make = self.maker(seed, classes=classes, subjects=subject_codes(table, target, seen))
+        make, shortening = within_reach(make, table)
+        notes = [shortening, self._gaps_note(before) if before.gaps else ""]
+        fit = feature_fit(self.by, self.verb, make, partial(numbered, "dim"), seed=seed)
         table = fit.fit(table)
-        if "fades" in known.traits and not (self.rough or not table.rows.in_memory):
-            self._require_filled(before, table)
-        fit.changes = {"space": self._space(before, fit), "members": None, "gaps": 0}
+        if reducer.tags.may_fade and not self.rough:
+            self._require_filled(before, table, seed)
+        method = fit.method or reducer
+        fit.changes = {
+            "space": self._space(before, method, len(fit.names)),
+            "members": None,
+            "gaps": 0,
+        }
         table = fit.apply(before) if sampling else table.replaced(**fit.changes)
         judge = EmbeddingQuality(
-            before, table, self.by or (), self.metric or "euclidean", seed, bool(self.ordinal)
+            before, table, self.by or (), reducer.metric, seed, reducer.ordinal
         )
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))
-        accuracy = getattr(fit.method, "accuracy_", None)
-        notes += [*self._notes(fit), str(accuracy or ""), fit.note or sampling]
-
-        def measures(k: int) -> dict[str, Any]:
-            return judge.measures(k) | (accuracy._asdict() if accuracy else {})
-
-        return Outcome(table, fit, tuple(notes), measures)
+        notes += [*self._notes(method, fit.repeated_rows), method.verdict_, fit.note or sampling]
+        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | method.measures())
 
     def _gaps_note(self, table: Table) -> str:
-        if self.metric != "precomputed":
-            how = f"left out of {self.metric} distances" if self.takes_pairs else "filled (PPCA)"
+        if (metric := self.reducer.metric) != "precomputed":
+            how = (
+                f"left out of {metric} distances" if self.takes_pairs else f"filled ({self.label})"
+            )
             return f"{counted(table.gaps or 0, 'empty cell' if self.takes_pairs else 'cell')} {how}"
         pairs = int(np.isnan(as_distances(dense(table.values()))).sum()) // 2
-        how = "given no weight" if self.method == "mds" else "estimated from the others"
+        how = self.reducer.missing_pairs
         return f"{counted(pairs, 'missing distance')} {how}" if pairs else ""
 
-    def _require_filled(self, before: Table, after: Table) -> None:
+    def _require_filled(self, before: Table, after: Table, seed: int) -> None:
         """Refuse a map with a dimension of zeros, unless the rows have no more to show."""
-        y = after.values()[seen := observed(after.values())]
+        before, after = same_rows(before, after, seed)
+        y, seen = observed_rows(after.values())
         spreads = np.ptp(y, axis=0)
         filled = int((spreads > 1e-12 * spreads.max()).sum())
         if filled < len(spreads) <= 3 and before.members is None:
@@ -247,16 +167,14 @@ class Reduce(Step):
             if np.linalg.matrix_rank(ZScore().fit_transform(x), rtol=1e-6) > filled:
                 lower = f"Use dims={filled}" if filled else "Change its options"
                 raise HdgramError(
-                    f"{self.entry.label} left {len(spreads) - filled} of its {len(spreads)} "
+                    f"{self.label} left {len(spreads) - filled} of its {len(spreads)} "
                     f"dimensions empty, though the rows vary in more. {lower}, add normalize() "
                     "before it, or use another method."
                 )
 
-    def _space(self, before: Table, fit: FeatureFit) -> Space:
-        known = self.entry
-        stem = _AXES.get(known.label, known.label)
-        titles = numbered(f"{stem} ", len(fit.names))
-        shares = getattr(fit.method, "explained_variance_ratio_", None)
+    def _space(self, before: Table, method: Reducer, width: int) -> Space:
+        titles, tags = numbered(f"{self.reducer.axis or self.label} ", width), self.tags
+        shares = method.explained_variance_ratio_
         if shares is not None and len(shares) == len(titles):
             titles = tuple(
                 f"{t} ({s:.1%} of variance)" for t, s in zip(titles, shares, strict=True)
@@ -265,23 +183,21 @@ class Reduce(Step):
             titles,
             embedded=True,
             commensurate=True,
-            supervised=before.space.supervised or self.target is not None,
-            ticks=bool({"units", "linear"} & known.traits)
-            and not self.ordinal
-            and before.space.ticks,
+            supervised=before.space.supervised or tags.supervised,
+            ticks=(tags.units or tags.linear) and not self.reducer.ordinal and before.space.ticks,
             shared=not self.by and before.space.shared,
-            warped=before.space.warped or "linear" not in known.traits,
+            warped=before.space.warped or not tags.linear,
         )
 
-    def _notes(self, fit: FeatureFit) -> list[str]:
-        is_named = self.metric not in (None, "precomputed")
-        details = [getattr(self.metric, "__name__", str(self.metric))] if is_named else []
-        details += getattr(fit.method, "details_", [])
-        note = self.entry.label + (f" ({', '.join(details)})" if details else "")
-        notes = [f"{note} of each {', '.join(self.by)} apart" if self.by else note]
-        if fit.repeated_rows:
-            notes.append(f"{counted(fit.repeated_rows, 'repeated row')} placed with the first copy")
-        return notes
+    def _notes(self, method: Reducer, repeated: int) -> list[str]:
+        metric = vars(self).get("metric")
+        details = [] if metric in (None, "precomputed") else [code(metric).strip("'")]
+        details += method.details_
+        note = self.label + (f" ({', '.join(details)})" if details else "")
+        return [
+            f"{note} of each {', '.join(self.by)} apart" if self.by else note,
+            f"{counted(repeated, 'repeated row')} placed with the first copy" if repeated else "",
+        ]
 
 
 def class_codes(table: Table, target: Any) -> Array:
@@ -317,8 +233,3 @@ def _require_unlike_distances(table: Table, dims: int) -> None:
                 "apart, so any map of them would be arbitrary. Use vectorize() on a column of "
                 f"text, or draw xy({column!r})."
             )
-
-
-def _too_sparse(table: Table) -> bool:
-    width = len(table.features.names)
-    return table.features.sparse and width > _SPARSE_DIMS and table.height * width > _DENSE_CELLS

@@ -17,8 +17,10 @@ from hdgram.methods.arrays import Array
 from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Flag, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
+@register
 class Resample(TimeStep):
     verb = "resample"
     moves_rows = True

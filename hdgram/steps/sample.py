@@ -4,10 +4,13 @@ from hdgram.data.table import Table
 from hdgram.engine.step import Fit, Outcome, Step
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
+@register
 class Sample(Step):
     verb = "sample"
+    selects_rows = True
     n: int = option(Whole(1), compares=True)
 
     def run(self, table: Table, seed: int) -> Outcome:

@@ -11,18 +11,16 @@ from hdgram.data.table import Table
 from hdgram.engine.step import Fit, Need, Outcome, Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, helmert
+from hdgram.records.registry import register
 
 MAX_PARTS = 1_000
 
 
+@register
 class Simplex(Step):
     verb = "simplex"
-
-    def need(self) -> Need:
-        return Need.FEATURES
-
-    def takes_ragged(self) -> bool:
-        return False
+    need = Need.FEATURES
+    takes_ragged = False
 
     def run(self, table: Table, seed: int) -> Outcome:
         if not 3 <= len(parts := table.features.names) <= MAX_PARTS:

@@ -10,8 +10,10 @@ from hdgram.errors import counted
 from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
+@register
 class Smooth(TimeStep):
     verb = "smooth"
     window: int = option(Whole(1, 1_000_000), compares=True)

@@ -9,16 +9,16 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.step import Need, Outcome, Rerun, Step
 from hdgram.methods.arrays import dense
+from hdgram.records.registry import register
 
 
+@register
 class Unpivot(Step):
     verb = "unpivot"
-
-    def need(self) -> Need:
-        return Need.FEATURES
+    need = Need.FEATURES
 
     def run(self, table: Table, seed: int) -> Outcome:
-        return Outcome(by_partition(table).map(_long).joined(), Rerun(self, reversible=False))
+        return Outcome(by_partition(table).map(_long).joined(), Rerun(self))
 
 
 def _long(table: Table) -> Table:

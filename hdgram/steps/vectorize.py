@@ -10,7 +10,6 @@ from hdgram.data.dtypes import is_categorical
 from hdgram.data.features import SelectedFeatures
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.engine.catalog import check_method_options, entry
 from hdgram.engine.featurewise import fitted_rows
 from hdgram.engine.step import Fit, Outcome, Step
 from hdgram.errors import HdgramError, counted
@@ -19,35 +18,30 @@ from hdgram.methods.words import Vocabulary, WordTally
 from hdgram.records.columns import Column
 from hdgram.records.kinds import Choice, Either, Flag, Many, Text, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
-METHODS = {
-    "count": entry("word counts", ""),
-    "tfidf": entry("TF-IDF", ""),
-    "lda": entry("LDA", "", "dims"),
-    "nmf": entry("NMF", "", "dims"),
-}
+LABELS = {"count": "word counts", "tfidf": "TF-IDF", "lda": "LDA", "nmf": "NMF"}
 _TOPICS = 10
 
 
+@register
 class Vectorize(Step):
     verb = "vectorize"
+    encodes = True
+    reads_features = False
     column: str = option(Column(key=True))
-    method: str = option(Choice(*METHODS), default="tfidf", compares=True)
-    dims: int | None = option(Whole(1, 1_000), default=None, compares=True)
+    method: str = option(Choice(*LABELS), default="tfidf", compares=True)
+    dims: int | None = option(
+        Whole(1, 1_000), default=None, compares=True, only={"method": ("lda", "nmf")}
+    )
     max_words: int = option(Whole(1), default=10_000, compares=True)
     stop_words: bool | tuple[str, ...] = option(Either(Flag(), Many(Text())), default=True)
-
-    def check_comparison(self) -> None:
-        check_method_options(self, METHODS)
-
-    def reads_features(self) -> bool:
-        return False
 
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.sklearn_adapter import library_errors
 
         table = table.kept_if_small()
-        vocabulary, label = self._vocabulary(table), METHODS[self.method].label
+        vocabulary, label = self._vocabulary(table), LABELS[self.method]
         words = vocabulary.words.to_numpy()
         counting = _Words(self.column, vocabulary)
         if (model := self._topic_model(seed)) is None:
@@ -104,6 +98,7 @@ def _require_text(table: Table, column: str) -> None:
 class _Words(Fit):
     column: str
     vocabulary: Vocabulary
+    no_inverse = "vectorize() has no inverse."
 
     def apply(self, table: Table) -> Table:
         _require_text(table, self.column)
@@ -116,15 +111,13 @@ class _Words(Fit):
     def _counts(self, texts: pl.DataFrame, _: Matrix) -> Matrix:
         return self.vocabulary.transform(texts.to_series())
 
-    def invert(self, x: Array, group: Any) -> Array:
-        raise HdgramError("vectorize() has no inverse.")
-
 
 @dataclass(frozen=True)
 class _Topics(Fit):
     words: _Words
     model: Any
     names: tuple[str, ...]
+    no_inverse = _Words.no_inverse
 
     def apply(self, table: Table) -> Table:
         return self.of_counts(self.words.apply(table))
@@ -135,6 +128,3 @@ class _Topics(Fit):
     def _shares(self, x: Matrix) -> Array:
         # A text with no known word has no topics.
         return np.where(x.sum(axis=1)[:, None] > 0, self.model.transform(x), np.nan)
-
-    def invert(self, x: Array, group: Any) -> Array:
-        return self.words.invert(x, group)

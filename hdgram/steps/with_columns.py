@@ -14,10 +14,13 @@ from hdgram.engine.step import Outcome, Rerun, Step
 from hdgram.errors import HdgramError
 from hdgram.records.expressions import NamedExpressions, as_expression
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
+@register
 class WithColumns(Step):
     verb = "with_columns"
+    keywords_only = True
     exprs: Mapping[str, str | pl.Expr] = option(NamedExpressions())
 
     def run(self, table: Table, seed: int) -> Outcome:

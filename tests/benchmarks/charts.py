@@ -71,7 +71,7 @@ def bench_new_process():
 _STAGES = {
     "Python, NumPy and Polars": "import numpy, polars",
     "hdgram and the data": "from hdgram import hd, datasets\ns = hd(datasets.digits())",
-    "Importing numba and SciPy": "import hdgram.methods.manifold.tsne.estimator",
+    "Importing numba and SciPy": "import hdgram.methods.manifold.tsne",
     "Loading the cached kernels": "s.sample(50).reduce('tsne').color('digit').collect()",
     "t-SNE": "(s := s.reduce('tsne').color('digit')).collect()",
     "Starting Vega and drawing": f"s.save({PNG!r})",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hdgram import HdgramError, hd
 from hdgram.methods.batches import by_rows, map_chunks
-from hdgram.methods.impute.simple import interpolate
+from hdgram.methods.impute.simple import Linear
 
 SHAPES = [(300_000, 5), (2_000, 700), (6, 200_000)]
 
@@ -46,4 +46,4 @@ def test_interpolation_agrees_with_pandas(rows, width, share, seed):
     x = np.where(rng.random((rows, width)) < share, np.nan, rng.normal(size=(rows, width)))
     times = np.cumsum(rng.random(rows) + 0.1)
     expected = pd.DataFrame(x, times).interpolate("index", limit_direction="both")
-    np.testing.assert_allclose(interpolate(x, times), expected, atol=1e-12)
+    np.testing.assert_allclose(Linear(times=times).fit_transform(x), expected, atol=1e-12)

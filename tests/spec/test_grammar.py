@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import typing
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from hdgram import HdgramError, Spec, datasets, hd
 from hdgram.engine import cache
 from hdgram.records.record import REQUIRED
-from hdgram.serialize.verbs import record_of
+from hdgram.records.registry import lookup
 from tests.drawn import Drawn
 from tests.planted import spread_out
 
@@ -65,7 +66,7 @@ def test_a_missing_file_is_noticed_only_when_it_is_needed(tmp_path):
         (lambda s: s.reduce([]), "list of different values"),
         (lambda s: s.impute("gausian"), "Did you mean 'gaussian'"),
         (lambda s: s.normalize("sphere", over="rows"), "takes one of"),
-        (lambda s: s.align(to="s1"), "for 'procrustes'"),
+        (lambda s: s.align(to="s1"), "only with method='procrustes'"),
         (lambda s: s.color("species", palette="virids"), "Did you mean 'viridis'"),
         (lambda s: s.color("species", palette=["rde"]), "takes a colour"),
         (lambda s: s.filter("a >"), "cannot read the SQL"),
@@ -193,19 +194,36 @@ def test_verbs_have_the_options_and_defaults_of_their_records():
     verbs = [
         v
         for _, v in inspect.getmembers(Spec, inspect.isfunction)
-        if "._then(" in inspect.getsource(v)
+        if '._then("' in inspect.getsource(v)
     ]
     assert len(verbs) > 30
     for verb in verbs:
-        record = record_of(inspect.getsource(verb).split('._then("')[1].split('"')[0])
+        record = lookup(inspect.getsource(verb).split('._then("')[1].split('"')[0])
         parameters = list(inspect.signature(verb).parameters.values())[1:]
         assert record.verb == verb.__name__
-        assert {p.name for p in parameters} == set(record.options)
+        named = {p.name for p in parameters} - {"options"}
+        assert set(record.options) <= named <= set(record.every_option())
         for p in parameters:
             if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
-                assert record.options[p.name].default == (
-                    REQUIRED if p.default is p.empty else p.default
-                )
+                declared = record.every_option()[p.name]
+                assert declared.default == (REQUIRED if p.default is p.empty else p.default)
+                assert literals_in(p.annotation) == choices_in(declared.kind.schema()), p
+
+
+def literals_in(annotation):
+    if typing.get_origin(annotation) is typing.Literal:
+        return set(typing.get_args(annotation))
+    parts = annotation if isinstance(annotation, list) else typing.get_args(annotation)
+    return set().union(*map(literals_in, parts))
+
+
+def choices_in(schema):
+    parts = (
+        schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ()
+    )
+    return set(schema["enum"] if isinstance(schema, dict) and "enum" in schema else ()).union(
+        *map(choices_in, parts)
+    )
 
 
 def test_importing_loads_nothing_heavy():

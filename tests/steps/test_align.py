@@ -164,13 +164,17 @@ def test_noise_agrees_only_on_the_rows_that_were_fitted():
 
 
 def test_random_walks_through_tsne_are_flagged_by_the_null():
-    walks = hd(np.random.default_rng(0).normal(size=(6, 100, 20)).cumsum(axis=1)).reduce("tsne")
+    steps = np.random.default_rng(0).normal(size=(5, 6, 100, 20))
+    every = [hd(own.cumsum(axis=1)).reduce("tsne") for own in steps]
+    walks = every[0]
     assert "no sign that datasets share a path, so none was" in Drawn(walks.align()).subtitle
     assert "any match may be chance" in Drawn(walks.align(shrink=0)).subtitle
-    row = walks.align(shrink=0).quality().row(0, named=True)
-    assert row["isc_null"] > row["isc"] > 0.5
-    assert row["p_value"] > 0.01
-    assert row["isc_held_out"] is None
+    rows = pl.concat(own.align(shrink=0).quality() for own in every)
+    # Each walk is one more draw of the null, and so falls on either side of it.
+    assert rows["isc"].min() > 0.5 and rows["isc_null"].min() > 0.7
+    assert (rows["isc"] - rows["isc_null"]).mean() < 0.1
+    assert rows["p_value"][0] > 0.01 and rows["p_value"].median() > 0.1
+    assert rows["isc_held_out"].is_null().all()
 
 
 @pytest.mark.parametrize(

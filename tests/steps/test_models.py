@@ -10,12 +10,12 @@ from sklearn.datasets import make_moons
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from hdgram import HdgramError, datasets, hd
-from hdgram.steps.cluster import METHODS
+from hdgram.records.registry import members
 from tests.drawn import GREY, Drawn
 from tests.planted import blobs, spread_out
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", members("cluster"))
 def test_clusters_are_found_counted_and_numbered_by_size(method):
     x, labels = blobs(300, 3, apart=12)
     kept = np.arange(300) < np.array([120, 300, 200])[labels]

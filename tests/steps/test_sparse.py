@@ -11,7 +11,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import SVC
 
 from hdgram import HdgramError, hd
-from hdgram.steps import reduce
+from hdgram.engine import featurewise
 from tests.planted import purity
 
 ROWS, WIDTH = 900, 600
@@ -98,7 +98,7 @@ def test_kmeans(tight):
 
 
 def test_a_dense_method_gets_principal_components(monkeypatch):
-    monkeypatch.setattr(reduce, "_DENSE_CELLS", 1_000)
+    monkeypatch.setattr(featurewise, "_DENSE_CELLS", 1_000)
     spec = hd(WORDS).reduce("tsne")
     assert purity(spec.to_numpy(), TOPIC) > 0.95
     assert "first reduced to 50 principal components" in spec.explain()

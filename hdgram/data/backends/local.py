@@ -9,6 +9,7 @@ from hdgram.data.failures import polars_errors
 from hdgram.limits import KEEP_BYTES, memory_limit
 
 _BATCH_CELLS = 4_000_000
+_MIN_BATCH_ROWS = 1_024
 
 
 class Memory(Backend):
@@ -53,7 +54,7 @@ class Scan(Backend):
         return Memory(change(self.collect()))
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        size, is_empty = max(1024, _BATCH_CELLS // len(self.schema)), True
+        size, is_empty = max(_MIN_BATCH_ROWS, _BATCH_CELLS // len(self.schema)), True
         with polars_errors():
             for batch in filter(len, self.plan.collect_batches(chunk_size=size)):
                 is_empty = False

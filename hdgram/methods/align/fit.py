@@ -129,7 +129,9 @@ class Aligner:
         waiting = sorted(groups, key=lambda g: (g.x.shape, np.square(squared_norms(g.x)).sum()))
         first = waiting.pop()
         if first.x.shape[1] > self.dims:
-            first = Series(PCA(min(self.dims, len(first.x))).fit_transform(first.x), first.ticks)
+            first = Series(
+                PCA(dims=min(self.dims, len(first.x))).fit_transform(first.x), first.ticks
+            )
         total, count = np.zeros((length, self.dims)), np.zeros((length, 1))
         total[first.ticks, : first.x.shape[1]], count[first.ticks] = first.x, 1
         while True:
@@ -151,7 +153,7 @@ class Aligner:
         known = fitted.template[~np.isnan(fitted.template[:, 0])]
         origin, turn = known.mean(axis=0), np.eye(self.dims)
         if not self.shrink:
-            turn = PCA(self.dims).fit(_at_least(known - origin, self.dims)).components_.T
+            turn = PCA(dims=self.dims).fit(_at_least(known - origin, self.dims)).components_.T
             scores = (known - origin) @ turn
             turn = turn * np.where((scores**3).sum(axis=0) + scores[0] ** 3 < 0, -1, 1)
             if self.mixed:

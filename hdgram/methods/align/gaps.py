@@ -8,7 +8,7 @@ import numpy as np
 
 from hdgram.methods.align.series import Series
 from hdgram.methods.arrays import Array
-from hdgram.methods.impute.simple import interpolate
+from hdgram.methods.impute.simple import Linear
 
 
 def without_gaps(groups: list[Series]) -> list[Series]:
@@ -41,4 +41,4 @@ def _completed(group: Series, is_common: Array) -> Series:
     rows, columns = ~common.any(axis=1), ~common.any(axis=0)
     x, ticks = (x[rows], ticks[rows]) if rows.mean() > columns.mean() else (x[:, columns], ticks)
     x = x[:, ~np.isnan(x).all(axis=0)]
-    return Series(interpolate(x, ticks), ticks) if x.size else Series(x[:0], ticks[:0])
+    return Series(Linear(times=ticks).transform(x), ticks) if x.size else Series(x[:0], ticks[:0])

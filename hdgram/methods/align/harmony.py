@@ -28,7 +28,7 @@ class Harmony:
         z = moved = x - self._mean
         members = [np.flatnonzero(batches == batch) for batch in range(batches.max() + 1)]
         count = int(np.clip(round(len(x) / _ROWS_PER_CLUSTER), 1, _MAX_CLUSTERS))
-        labels = KMeans(count, self.seed, 1).fit_predict(_on_sphere(z))
+        labels = KMeans(k=count, seed=self.seed, starts=1).fit_predict(_on_sphere(z))
         shares = (labels[:, None] == np.arange(count)).astype(np.float32)
         for _ in progress(range(_MAX_ROUNDS), "Harmony"):
             self._cluster(_on_sphere(moved), batches, shares, rng)

@@ -1,30 +1,40 @@
 """HDBSCAN (Campello, Moulavi and Sander, 2013). Its costly spanning tree is found here."""
 
+from typing import Any
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from hdgram.errors import HdgramError
 from hdgram.limits import memory_limit
 from hdgram.methods.arrays import Array, middle, spans
+from hdgram.methods.bases import (
+    Clusterer,
+)
 from hdgram.methods.decomposition.kernel_pca import lower_triangle
 from hdgram.methods.jit import kernel
 from hdgram.methods.neighbors.metrics import Distances
 from hdgram.methods.neighbors.search import NeighborIndex
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
+from hdgram.records.kinds import Whole
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 _RUN = 1_024
 #: From this many features, it pays to find all distances by matrix products, if they can be held.
 _BROAD = 200
 
 
-class HDBSCAN:
-    def __init__(self, min_size: int, seed: int) -> None:
-        self.min_size, self.seed = min_size, seed
+@register
+class HDBSCAN(Clusterer):
+    name, label = "hdbscan", "HDBSCAN"
+    min_size: Any = option(Whole(2), default=None, compares=True)
 
     def fit_predict(self, x: Array) -> Array:
         from sklearn import cluster
 
+        self.min_size = self.min_size or int(np.clip(len(x) // 50, 5, 100))
         if len(x) < max(self.min_size, 2):
             raise HdgramError(
                 f"HDBSCAN looks for clusters of {self.min_size:,} rows or more, and there are "

@@ -11,7 +11,10 @@ from hdgram.methods.arrays import (
     squared_norms,
     typical,
 )
+from hdgram.methods.cluster.partition import Partition
+from hdgram.methods.method import Tags
 from hdgram.methods.sklearn_adapter import library_errors
+from hdgram.records.registry import register
 
 #: The passes end when the centres move by less than this share of a typical row's variance.
 _TOLERANCE = 1e-4
@@ -19,11 +22,13 @@ _TOLERANCE = 1e-4
 _MAX_SPREADS = 1e6
 
 
-class KMeans:
+@register
+class KMeans(Partition):
     """By default the best of five starts, or past 5,000 rows a single one."""
 
-    def __init__(self, k: int, seed: int, starts: int | None = None) -> None:
-        self.k, self.seed, self.starts = k, seed, starts
+    name, label = "kmeans", "k-means"
+    tags = Tags(sparse=True)
+    starts: int | None = None
 
     def fit_predict(self, x: Matrix) -> Array:
         from sklearn import cluster

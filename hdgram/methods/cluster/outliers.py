@@ -1,24 +1,32 @@
 """Outlier scores: Mahalanobis distance, and the local outlier factor (Breunig and others, 2000)."""
 
-from typing import Any
-
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, squared_norms, typical
-from hdgram.methods.batches import by_rows, map_chunks
+from hdgram.methods.bases import (
+    Detector,
+)
+from hdgram.methods.batches import map_chunks
 from hdgram.methods.decomposition.pca import PCA
-from hdgram.methods.sklearn_adapter import library_errors, seeded
+from hdgram.methods.method import Tags, Weighing
 from hdgram.methods.stats.scaling import ZScore
 from hdgram.methods.workers import Workers
+from hdgram.records.kinds import Whole
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 
-class Mahalanobis:
+@register
+class Mahalanobis(Detector):
     """Distance from the mean in units of the covariance, shrunk if rows are few beside features."""
+
+    name, label = "mahalanobis", "Mahalanobis distance"
+    tags = Tags(weighing=Weighing.NONE)
 
     def fit_predict(self, x: Array) -> Array:
         self._scale = ZScore().fit(x)
-        self._pca = PCA(None).fit(self._scale.transform(x.astype(float, copy=False)))
+        self._pca = PCA(dims=None).fit(self._scale.transform(x.astype(float, copy=False)))
         (n, p), variances = x.shape, self._pca.explained_variance_
         # With about as many features as rows, every row would be equally far out.
         shrink = 0.0 if n > 2 * p else p / (n + p)
@@ -38,30 +46,12 @@ class Mahalanobis:
         return np.sqrt(squares)[:, None]
 
 
-class Scored:
-    """Any scikit-learn detector, whose scores are low for outliers."""
-
-    def __init__(self, method: Any, seed: int = 0) -> None:
-        self.estimator, self.label = seeded(method, seed), type(method).__name__
-
-    def fit_predict(self, x: Array) -> Array:
-        with library_errors(self.label, is_users=True):
-            self.estimator.fit(x)
-        own = getattr(self.estimator, "negative_outlier_factor_", None)
-        return self.predict(x) if own is None else -own
-
-    def predict(self, x: Array) -> Array:
-        if not hasattr(self.estimator, "score_samples"):
-            raise HdgramError(f"outliers() needs score_samples(), and this {self.label} has none.")
-        with library_errors(self.label, is_users=True):
-            return -self.estimator.score_samples(x)
-
-
-class LocalOutlierFactor:
+@register
+class LocalOutlierFactor(Detector):
     """How much sparser a row's neighbourhood is than those of its neighbours."""
 
-    def __init__(self, n_neighbors: int = 20, seed: int = 0) -> None:
-        self.n_neighbors, self.seed = n_neighbors, seed
+    name, label = "lof", "local outlier factor"
+    n_neighbors: int = option(Whole(1), default=20, compares=True)
 
     def fit_predict(self, x: Array) -> Array:
         from hdgram.methods.manifold.embedding import Neighbors
@@ -71,7 +61,7 @@ class LocalOutlierFactor:
             raise HdgramError(
                 "outliers('lof') compares rows with their neighbours, and there is one."
             )
-        x, self._k = by_rows(x), min(self.n_neighbors, len(x) - 1)
+        self._k = min(self.n_neighbors, len(x) - 1)
         with Workers(most=len(x) // 400 + 1) as workers:
             self._neighbors = Neighbors(x, "euclidean", workers, self.seed)
             order = self._neighbors.order
@@ -84,7 +74,7 @@ class LocalOutlierFactor:
 
     def predict(self, x: Array) -> Array:
         with Workers() as workers:
-            found, distances = self._neighbors.query(by_rows(x), self._k, workers)
+            found, distances = self._neighbors.query(x, self._k, workers)
         return self._densities[found].mean(axis=1) / self._density(found, distances)
 
     def _density(self, found: Array, distances: Array) -> Array:

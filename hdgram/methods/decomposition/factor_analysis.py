@@ -10,12 +10,19 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, peak_signs, polar
-from hdgram.methods.batches import InMemory, map_chunks
+from hdgram.methods.bases import (
+    Projection,
+    iterations,
+)
+from hdgram.methods.batches import InMemory
 from hdgram.methods.decomposition.pca import covariance_sketch
-from hdgram.methods.method import Method, require_components
+from hdgram.methods.method import Tags, Weighing
 from hdgram.methods.stats.summaries import Moments
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
+from hdgram.records.kinds import Choice
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 #: The rounds end when the log-likelihood of all rows gains less than this.
 _TOLERANCE = 1e-2
@@ -25,18 +32,17 @@ _FEW = 40
 _SPARE_AXES = 10
 
 
-class FactorAnalysis(Method):
-    label, any_layout = "factor analysis", True
-
-    def __init__(
-        self, dims: int = 2, seed: int = 0, rotation: str | None = None, max_iter: int = 1000
-    ) -> None:
-        self.dims, self.seed, self.rotation, self.max_iter = dims, seed, rotation, max_iter
-        self.details_ = [rotation] if rotation else []
+@register
+class FactorAnalysis(Projection):
+    name, label, axis = "fa", "factor analysis", "Factor"
+    tags = Tags(linear=True, may_fade=True, weighing=Weighing.NONE)
+    rotation: str | None = option(Choice("varimax", "quartimax"), default=None, compares=True)
+    max_iter: int = iterations(1_000)
 
     def fit(self, x: Array) -> Self:
-        require_components(self.label, self.dims, *x.shape)
+        self.require_components(*x.shape)
         rows = covariance_sketch(x)
+        self.details_ = (self.rotation,) if self.rotation else ()
         mean = self.mean_ = rows.mean(axis=0, dtype=float)
         rows = rows - mean
         # Fitted in units of each feature's spread, so that neither start nor floor depends on them.
@@ -49,14 +55,8 @@ class FactorAnalysis(Method):
         self.components_ = loadings * peak_signs(loadings)[:, None]
         weighted = self.components_ / noise
         precision = np.eye(self.dims) + weighted @ self.components_.T
-        self._weights = np.linalg.solve(precision, weighted).T
+        self.weights_ = np.linalg.solve(precision, weighted).T
         return self
-
-    def transform(self, x: Array) -> Array:
-        return map_chunks(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
-
-    def inverse_transform(self, scores: Array) -> Array:
-        return scores @ self.components_ + self.mean_
 
     def _likeliest(self, rows: Array, count: int) -> tuple[Array, Array]:
         """The loadings and each feature's noise, from centred rows that stand for `count`."""
@@ -77,7 +77,7 @@ class FactorAnalysis(Method):
             if likelihood - previous < _TOLERANCE:
                 return loadings, noise
             noise = np.maximum(variances - np.square(loadings).sum(axis=0), _LEAST_NOISE)
-        self.details_.append("not converged")
+        self.details_ += ("not converged",)
         return loadings, noise
 
 

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix
-from hdgram.methods.batches import Batches, InMemory
+from hdgram.methods.batches import InMemory, Passes
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.method import Method, ScoringMethod, StreamingMethod
 from hdgram.methods.stats.correlation import correlations
@@ -15,16 +15,15 @@ from hdgram.methods.stats.summaries import Moments
 class Components(StreamingMethod):
     """Principal components, signed to rise with the members as a whole."""
 
-    crosses_features = any_layout = True
-
-    def __init__(self, dims: int) -> None:
-        self._pca = PCA(dims)
+    tags = PCA.tags
+    dims: int
 
     def fit(self, x: Matrix) -> Self:
-        return self._signed(self._pca.fit(x), InMemory(x).map_reduce(Moments.of).sd)
+        return self._signed(PCA(dims=self.dims).fit(x), InMemory(x).map_reduce(Moments.of).sd)
 
-    def fit_batches(self, batches: Batches) -> Self:
-        return self._signed(self._pca.fit_batches(batches), batches.map_reduce(Moments.of).sd)
+    def passes(self) -> Passes:
+        yield from (pca := PCA(dims=self.dims)).passes()
+        self._signed(pca, (yield Moments.of).sd)
 
     def transform(self, x: Array) -> Array:
         return self._pca.transform(x)
@@ -33,6 +32,7 @@ class Components(StreamingMethod):
         # A member's correlation with a component is its loading, times the ratio of their spreads.
         together = pca.components_ @ (1 / np.where(spreads > 0, spreads, np.inf))
         pca.components_ *= _signs(together * np.sqrt(pca.explained_variance_))[:, None]
+        self._pca = pca
         return self
 
 
@@ -43,12 +43,12 @@ def _signs(together: Array) -> Array:
 class Scaled(ScoringMethod):
     """MDS, signed in the same way."""
 
-    def __init__(self, dims: int, seed: int) -> None:
-        from hdgram.methods.manifold.mds import StressMDS
-
-        self._projection = StressMDS(dims, seed)
+    dims: int
 
     def fit_transform(self, x: Array) -> Array:
+        from hdgram.methods.manifold.mds import StressMDS
+
+        self._projection = StressMDS(dims=self.dims, seed=self.seed)
         scores = self._projection.fit_transform(x)
         self._signs = _signs(np.nansum(correlations(x, scores), axis=0))
         return scores * self._signs

@@ -1,6 +1,7 @@
 """Principal components from inner products: kernel PCA (Schölkopf, Smola and Müller, 1998)."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,9 +18,15 @@ from hdgram.methods.arrays import (
     squared_norms,
     typical,
 )
+from hdgram.methods.bases import (
+    Reducer,
+)
 from hdgram.methods.decomposition.pca import leading_eigenpairs
-from hdgram.methods.method import ScoringMethod
+from hdgram.methods.method import ScoringMethod, Tags, Weighing
 from hdgram.methods.workers import Workers
+from hdgram.records.kinds import Choice, Number
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 #: A square matrix with a longer side is held in float32, which halves its time and room.
 _PRECISE_SIDE = 500
@@ -83,13 +90,20 @@ class KernelAxes:
         return (products - self._typical) @ self._axes
 
 
-class KernelPCA(ScoringMethod):
+@register
+class KernelPCA(ScoringMethod, Reducer):
     """The RBF kernel's default width suits the spread of the rows."""
 
-    label = "kernel PCA"
+    name, label = "kernel_pca", "kernel PCA"
+    tags = Tags(quadratic=True, nested=True, may_fade=True)
+    kernel: str = option(Choice("rbf", "poly", "cosine", "linear"), default="rbf", compares=True)
+    gamma: float | None = option(
+        Number(0), default=None, compares=True, only={"kernel": (None, "rbf", "poly")}
+    )
 
-    def __init__(self, dims: int = 2, kernel: str = "rbf", gamma: float | None = None) -> None:
-        self.dims, self.kernel, self.gamma = dims, kernel, gamma
+    def __post_init__(self) -> None:
+        if self.kernel == "cosine":
+            self.tags = replace(self.tags, weighing=Weighing.AS_GIVEN)
 
     def require_room(self, rows: int) -> None:
         require_pairs(4, rows, "Kernel PCA")

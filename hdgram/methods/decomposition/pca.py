@@ -15,55 +15,56 @@ from hdgram.methods.arrays import (
     is_sparse,
     peak_signs,
 )
-from hdgram.methods.batches import Batches, InMemory, map_chunks
+from hdgram.methods.bases import (
+    Projection,
+    Reducer,
+)
+from hdgram.methods.batches import InMemory, Passes
 from hdgram.methods.decomposition.lanczos import lanczos_axes
-from hdgram.methods.method import Method, ScoringMethod, StreamingMethod, require_components
+from hdgram.methods.method import (
+    Method,
+    ScoringMethod,
+    StreamingMethod,
+    Tags,
+    transformed,
+)
 from hdgram.methods.stats.summaries import CrossProducts
 from hdgram.methods.workers import Workers
+from hdgram.records.registry import register
 
 #: With more rows and features than this, Lanczos iteration beats a full cross-product.
 DIRECT_SIDE = 1_500
 
 
-class PCA(StreamingMethod):
+@register
+class PCA(Projection, StreamingMethod):
     """Projects onto the `dims` directions of greatest variance, or onto all for `dims=None`.
 
     Each component's largest loading is positive. If `rough`, iteration may mix components whose
     variances differ by a few percent. Telling those apart takes long, and seldom matters.
     """
 
-    crosses_features = any_layout = True
-
-    def __init__(self, dims: int | None = 2, *, rough: bool = False) -> None:
-        self.dims, self.tolerance = dims, 1e-2 if rough else 1e-10
+    name, label, axis = "pca", "PCA", "PC"
+    tags = Tags(linear=True, units=True, nested=True, sparse=True, crosses_features=True)
 
     def fit(self, x: Matrix) -> Self:
         dims, side = self._checked_dims(*x.shape), min(x.shape)
         if (is_sparse(x) or side > _longest_direct_side(dims)) and dims < side // 4:
-            return self._keep(x.shape[0], *lanczos_axes(x, dims, self.tolerance))
+            return self._keep(x.shape[0], *lanczos_axes(x, dims, 1e-2 if self.rough else 1e-10))
         x = dense(x)
         return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
 
-    def fit_batches(self, batches: Batches) -> Self:
-        scatter = batches.map_reduce(CrossProducts.of)
+    def passes(self, prepare: Callable[[Array], Array] = np.asarray) -> Passes:
+        scatter = yield lambda x: CrossProducts.of(prepare(x))
         dims = self._checked_dims(scatter.count, len(scatter.mean))
         squares, axes = leading_eigenpairs(scatter.products, dims)
         if _lost_in_rounding(squares):
-            root = batches.map_reduce(lambda x: _Root.of(x - scatter.mean)).triangle
+            root = (yield lambda x: _Root.of(prepare(x) - scatter.mean)).triangle
             squares, axes = _leading_singular_pairs(root, dims)
-        return self._keep(scatter.count, scatter.mean, squares, axes, np.trace(scatter.products))
-
-    def transform(self, x: Array) -> Array:
-        axes = self.components_.T
-        if is_sparse(x):
-            return x @ axes.astype(x.dtype) - self.mean_ @ axes
-        return map_chunks(lambda rows: (rows - self.mean_) @ axes, x, axes.shape[1])
-
-    def inverse_transform(self, scores: Array) -> Array:
-        return scores @ self.components_ + self.mean_
+        self._keep(scatter.count, scatter.mean, squares, axes, np.trace(scatter.products))
 
     def _checked_dims(self, rows: int, features: int) -> int:
-        require_components("PCA", self.dims or 0, rows, features)
+        self.require_components(rows, features)
         return self.dims or min(rows, features)
 
     def _fit_wide(self, x: Array, dims: int) -> Self:
@@ -88,17 +89,20 @@ class PCA(StreamingMethod):
         return self
 
 
-class AfterPCA(ScoringMethod):
+class AfterPCA(ScoringMethod, Reducer):
     """A method that needs a dense matrix, given the leading components of a sparse one."""
 
-    def __init__(self, dims: int, make: Callable[[], Method]) -> None:
-        self._pca, self._method = PCA(dims, rough=True), make()
+    tags = Tags(sparse=True)
+    make: Callable[[], Method]
 
     def fit_transform(self, x: Matrix) -> Array:
-        return self._method.fit_transform(self._pca.fit_transform(x))
+        self._pca, self._method = PCA(dims=self.dims, rough=True), self.make()
+        scores = transformed(self._method, self._pca.fit_transform(x), fit=True)
+        self.label, self.details_ = self._method.label, self._method.details_
+        return scores
 
     def transform(self, x: Matrix) -> Array:
-        return self._method.transform(self._pca.transform(x))
+        return transformed(self._method, self._pca.transform(x))
 
 
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:

@@ -5,27 +5,33 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, peak_signs, squared_norms
-from hdgram.methods.batches import map_chunks
+from hdgram.methods.bases import (
+    Projection,
+    iterations,
+)
 from hdgram.methods.decomposition.pca import PCA, covariance_sketch
-from hdgram.methods.method import Method, require_components
+from hdgram.methods.method import Tags
 from hdgram.methods.workers import Workers
+from hdgram.records.kinds import Number
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 _TOLERANCE = 1e-8
 #: Steadies the scores where loadings overlap or vanish.
 _RIDGE = 0.01
 
 
-class SparsePCA(Method):
-    label, any_layout = "sparse PCA", True
-
-    def __init__(self, dims: int = 2, alpha: float = 1, max_iter: int = 1000) -> None:
-        self.dims, self.alpha, self.max_iter = dims, alpha, max_iter
-        self.details_: list[str] = []
+@register
+class SparsePCA(Projection):
+    name, label = "sparse_pca", "sparse PCA"
+    tags = Tags(linear=True, units=True, may_fade=True)
+    alpha: float = option(Number(0), default=1, compares=True)
+    max_iter: int = iterations(1_000)
 
     def fit(self, x: Array) -> Self:
-        require_components(self.label, self.dims, *x.shape)
+        self.require_components(*x.shape)
         rows = covariance_sketch(x)
-        start = PCA(self.dims).fit(rows)
+        start = PCA(dims=self.dims).fit(rows)
         self.mean_ = start.mean_
         with Workers(most=2 if rows.size > 10_000 else 1):  # too small for BLAS's threads
             loadings = self._loadings(rows - self.mean_, start.components_)
@@ -35,14 +41,8 @@ class SparsePCA(Method):
             loadings * (peak_signs(loadings) / np.where(lengths, lengths, 1))[:, None]
         )
         overlaps = self.components_ @ self.components_.T + _RIDGE * np.eye(self.dims)
-        self._weights = np.linalg.solve(overlaps, self.components_).T
+        self.weights_ = np.linalg.solve(overlaps, self.components_).T
         return self
-
-    def transform(self, x: Array) -> Array:
-        return map_chunks(lambda rows: (rows - self.mean_) @ self._weights, x, self.dims)
-
-    def inverse_transform(self, scores: Array) -> Array:
-        return scores @ self.components_ + self.mean_
 
     def _loadings(self, x: Array, axes: Array) -> Array:
         """Each component's loadings and then its scores are made best, given all else."""
@@ -63,5 +63,5 @@ class SparsePCA(Method):
             for k in np.flatnonzero(np.diag(overlaps)):
                 scores[k] += (pulls[k] - overlaps[k] @ scores) / overlaps[k, k]
                 scores[k] /= max(np.linalg.norm(scores[k]), 1)
-        self.details_.append("not converged")
+        self.details_ += ("not converged",)
         return loadings

@@ -4,26 +4,29 @@ import numpy as np
 
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Batches
+from hdgram.methods.batches import Passes
 from hdgram.methods.impute.model import ModelImputer
 from hdgram.methods.stats.summaries import Sums
-from hdgram.progress import progress
+from hdgram.records.registry import register
 
 _MAX_PASSES = 30
 _TOLERANCE = 2e-3
 _BLOCK_CELLS = 1 << 20
 
 
+@register
 class GaussianImputer(ModelImputer):
-    def _learn(self, batches: Batches) -> None:
+    name, label = "gaussian", "Gaussian EM"
+
+    def _learn(self) -> Passes:
         p = len(self._centre)
         require_memory(64 * p**2, f"impute('gaussian') of {p:,} features", "Use impute('ppca')")
         self._mean, self._precision = np.zeros(p), np.eye(p)
         covariance = np.eye(p)
         # The weight, in rows, of the belief that the features are independent.
         prior = 2 + 4 * p / self._moments.count.max()
-        for _ in progress(range(_MAX_PASSES), "impute"):
-            n, total, products = batches.map_reduce(self._summarise).parts
+        for _ in range(_MAX_PASSES):
+            n, total, products = (yield self._summarise).parts
             self._mean = total / n
             scatter = products - n * np.outer(self._mean, self._mean)
             previous, covariance = covariance, (scatter + prior * np.eye(p)) / (n + prior)

@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hdgram.methods.arrays import Array, spans
+from hdgram.methods.bases import (
+    Imputer,
+)
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.stats.scaling import ZScore
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
+from hdgram.records.registry import register
 
 _ROUNDS = 10
 _PREDICTORS = 50
@@ -25,10 +29,11 @@ class _Regression(NamedTuple):
     intercept: float
 
 
-class IterativeImputer(ScoringMethod):
+@register
+class IterativeImputer(ScoringMethod, Imputer):
     """On z-scores, by Bayesian ridge regression on the most correlated features."""
 
-    any_layout = True
+    name, label = "iterative", "iterative regression"
 
     def fit_transform(self, x: Array) -> Array:
         self._scale, self._steps = ZScore().fit(x), list[_Regression]()

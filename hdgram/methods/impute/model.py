@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Self
 
 import numpy as np
 
 from hdgram.methods.arrays import Array, spans
-from hdgram.methods.batches import Batches
+from hdgram.methods.bases import Imputer
+from hdgram.methods.batches import Passes
 from hdgram.methods.method import StreamingMethod
 from hdgram.methods.stats.summaries import Moments
 from hdgram.methods.workers import Workers
@@ -28,14 +28,13 @@ def with_gaps_filled(x: Array, guessed: Callable[[Array], Array]) -> Array:
     return filled
 
 
-class ModelImputer(StreamingMethod):
+class ModelImputer(Imputer, StreamingMethod):
     """Fills from a model of the z-scores. A column with no negative value gains none."""
 
-    def fit_batches(self, batches: Batches) -> Self:
-        self._moments = moments = batches.map_reduce(Moments.of)
+    def passes(self) -> Passes:
+        self._moments = moments = yield Moments.of
         self._centre, self._spread = moments.centre, np.where(moments.sd > 0, moments.sd, 1.0)
-        self._learn(batches)
-        return self
+        yield from self._learn()
 
     def transform(self, x: Array) -> Array:
         floor = np.where(self._moments.low >= 0, 0, -np.inf)
@@ -50,7 +49,7 @@ class ModelImputer(StreamingMethod):
         return (x - self._centre) / self._spread
 
     @abstractmethod
-    def _learn(self, batches: Batches) -> None: ...
+    def _learn(self) -> Passes: ...
 
     @abstractmethod
     def _expected(self, z: Array) -> Array:

@@ -3,24 +3,26 @@
 import numpy as np
 
 from hdgram.methods.arrays import Array, distinct_rows
-from hdgram.methods.batches import Batches
+from hdgram.methods.batches import Passes
 from hdgram.methods.impute.model import ModelImputer
 from hdgram.methods.stats.summaries import Sums
-from hdgram.progress import progress
+from hdgram.records.kinds import Whole
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 _MAX_PASSES = 40
 _TOLERANCE = 5e-3
 _LEAST_NOISE = 1e-8
 
 
+@register
 class PPCAImputer(ModelImputer):
     """Up to `dims` factors. Each has a prior of its own, which fades out those not needed."""
 
-    def __init__(self, seed: int = 0, dims: int = 15) -> None:
-        self.seed = seed
-        self.dims = dims
+    name, label = "ppca", "PPCA"
+    dims: int = option(Whole(1, 100), default=15, compares=True)
 
-    def _learn(self, batches: Batches) -> None:
+    def _learn(self) -> Passes:
         counts = self._moments.count
         p = len(counts)
         k = max(1, min(self.dims, p - 1, int(counts.max()) - 1))
@@ -29,8 +31,8 @@ class PPCAImputer(ModelImputer):
         self._loadings[:, k] = 0
         self._doubt = np.zeros((p, k + 1, k + 1))
         self._noise, relevance = 0.1, np.full(k + 1, 1e-3)
-        for step in progress(range(_MAX_PASSES), "impute"):
-            n, overall, seconds, crosses, squares = batches.map_reduce(self._summarise).parts
+        for step in range(_MAX_PASSES):
+            n, overall, seconds, crosses, squares = (yield self._summarise).parts
             inverse = np.linalg.inv(seconds + np.diag(self._noise * relevance))
             loadings = np.einsum("jab,jb->ja", inverse, crosses)
             self._loadings, self._doubt = loadings, self._noise * inverse

@@ -6,14 +6,23 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches
-from hdgram.methods.method import Method, StreamingMethod
+from hdgram.methods.bases import (
+    Imputer,
+)
+from hdgram.methods.batches import Passes
+from hdgram.methods.method import (
+    Method,
+    StreamingMethod,
+    Tags,
+    transformed,
+)
 from hdgram.methods.stats.sorted_columns import by_sorted_columns, quantiles
 from hdgram.methods.stats.summaries import Moments
+from hdgram.records.registry import register
 
 
-class _Constant(Method):
-    any_layout = True
+class _Constant(Imputer):
+    tags = Tags(gaps=True, sparse=True, sparse_gaps=True)
     fill_: Array
 
     def transform(self, x: Matrix) -> Matrix:
@@ -24,11 +33,14 @@ class _Constant(Method):
         return np.where(np.isnan(x), self.fill_.astype(x.dtype), x)
 
 
+@register
 class Mean(_Constant, StreamingMethod):
     """The mean, or for a column of just two values the commoner value."""
 
-    def fit_batches(self, batches: Batches) -> Self:
-        moments = batches.map_reduce(Moments.of)
+    name = "mean"
+
+    def passes(self) -> Passes:
+        moments = yield Moments.of
         low, high = np.where(moments.count, [moments.low, moments.high], 0)
         # Only two-valued columns reach the largest variance that their range and mean allow.
         most = moments.count * (high - moments.mean) * (moments.mean - low)
@@ -37,17 +49,22 @@ class Mean(_Constant, StreamingMethod):
         is_binary = (moments.squares >= most * (1 - 1e-9)) & is_telling
         commoner = np.where(moments.mean > (low + high) / 2, high, low)
         self.fill_ = np.where(is_binary, commoner, moments.centre)
-        return self
 
 
+@register
 class Median(_Constant):
+    name = "median"
+
     def fit(self, x: Matrix) -> Self:
         self.fill_ = quantiles(x, [0.5])[0]
         return self
 
 
+@register
 class Mode(_Constant):
     """The commonest value, and the smallest of those that tie."""
+
+    name = "mode"
 
     def fit(self, x: Matrix) -> Self:
         self.fill_ = by_sorted_columns(_longest_runs, x)
@@ -64,12 +81,11 @@ def _longest_runs(ordered: Array, zeros: Array | int) -> Array:
     return columns[np.arange(len(columns)), lengths.argmax(axis=1)]
 
 
-class WithCategories(Method):
+class WithCategories(Imputer):
     """Gives each block of one-hot columns its commonest category, and the rest to `numeric`."""
 
-    def __init__(self, numeric: Callable[[], Method], blocks: list[Array]) -> None:
-        self.numeric = numeric
-        self.blocks = blocks
+    numeric: Callable[[], Method]
+    blocks: list[Array]
 
     def fit(self, x: Array) -> Self:
         self._modes = np.zeros(x.shape[1])
@@ -82,31 +98,41 @@ class WithCategories(Method):
         return self
 
     def transform(self, x: Array) -> Array:
-        return self._model.transform(self._categories_filled(x))
+        return transformed(self._model, self._categories_filled(x))
 
     def _categories_filled(self, x: Array) -> Array:
         is_category = np.isin(np.arange(x.shape[1]), np.concatenate(self.blocks))
         return np.where(np.isnan(x) & is_category, self._modes, x)
 
 
-class LeavingEmpty(Method):
+class LeavingEmpty(Imputer):
     """Fills all but the `empty` columns, of which the fitted rows have no value."""
 
-    def __init__(self, method: Method, empty: Array) -> None:
-        self.method, self.empty = method, empty
+    method: Method
+    empty: Array
 
     def fit(self, x: Array) -> Self:
         self.method.fit(np.where(self.empty, 0, x))
         return self
 
     def transform(self, x: Array) -> Array:
-        return np.where(self.empty, x, self.method.transform(np.where(self.empty, 0, x)))
+        return np.where(self.empty, x, transformed(self.method, np.where(self.empty, 0, x)))
 
 
-def interpolate(x: Array, times: Array) -> Array:
-    """Join each column's observed values by lines over sorted `times`, flat at the ends."""
-    filled, gaps = x.copy(), np.isnan(x)
-    for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
-        own = gaps[:, j]
-        filled[own, j] = np.interp(times[own], times[~own], x[~own, j])
-    return filled
+@register
+class Linear(Imputer):
+    """Joins each column's observed values by lines, and is flat beyond the first and the last."""
+
+    name, label = "linear", "linear interpolation"
+    tags = Tags(gaps=True, along_time=True)
+    times: Array
+
+    def fit(self, x: Array) -> Self:
+        return self
+
+    def transform(self, x: Array) -> Array:
+        filled, gaps = x.copy(), np.isnan(x)
+        for j in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
+            own = gaps[:, j]
+            filled[own, j] = np.interp(self.times[own], self.times[~own], x[~own, j])
+        return filled

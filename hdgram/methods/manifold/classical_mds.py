@@ -7,10 +7,15 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array
+from hdgram.methods.bases import (
+    METRIC,
+    Reducer,
+)
 from hdgram.methods.decomposition.kernel_pca import KernelAxes
 from hdgram.methods.decomposition.pca import PCA
-from hdgram.methods.method import Method
+from hdgram.methods.method import Tags
 from hdgram.methods.neighbors.metrics import Distances
+from hdgram.records.registry import register
 
 _LANDMARKS = 600
 
@@ -35,11 +40,11 @@ class Triangulation:
         return self._axes.place(np.square(distances / self._unit))
 
 
-class ClassicalMDS(Method):
-    label = "classical MDS"
-
-    def __init__(self, dims: int = 2, metric: Any = "euclidean") -> None:
-        self.dims, self.metric = dims, metric
+@register
+class ClassicalMDS(Reducer):
+    name, label = "classical_mds", "classical MDS"
+    tags = Tags(units=True, nested=True, quadratic=True)
+    metric: Any = METRIC
 
     def require_room(self, rows: int) -> None:
         if self.metric != "euclidean":
@@ -51,7 +56,9 @@ class ClassicalMDS(Method):
                 f"Classical MDS cannot make {self.dims} dimensions of {len(x)} rows. Lower dims."
             )
         # Euclidean distances give the principal components, with no n × n matrix.
-        self._pca = PCA(min(self.dims, x.shape[1])).fit(x) if self.metric == "euclidean" else None
+        self._pca = (
+            PCA(dims=min(self.dims, x.shape[1])).fit(x) if self.metric == "euclidean" else None
+        )
         if self._pca is None:
             self.require_room(len(x))
             self._distances = Distances(x, self.metric)
@@ -72,7 +79,7 @@ class ClassicalMDS(Method):
 def classical_start(distances: Distances, dims: int, seed: int) -> Array:
     """Classical MDS of the fitted rows, by way of a sample of them if they are many."""
     if distances.metric == "euclidean":
-        return ClassicalMDS(min(dims, distances.count)).fit_transform(distances.rows)
+        return ClassicalMDS(dims=min(dims, distances.count)).fit_transform(distances.rows)
     marks = np.sort(np.random.default_rng(seed).permutation(distances.count)[:_LANDMARKS])
     triangulation = Triangulation.among(distances, marks, dims)
     blocks = (distances.among(span, marks) for span in distances.blocks(distances.count))

@@ -9,8 +9,9 @@ from hdgram.cached import cached_property
 from hdgram.errors import HdgramError
 from hdgram.limits import require_neighbors
 from hdgram.methods.arrays import Array, distinct_rows, spans
+from hdgram.methods.bases import Reducer
 from hdgram.methods.jit import kernel
-from hdgram.methods.manifold.tsne.affinity import conditional_affinities
+from hdgram.methods.manifold.affinity import conditional_affinities
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.neighbors.distance_matrix import as_distances, completed
 from hdgram.methods.neighbors.metrics import RANKED_AS_EUCLIDEAN, Distances
@@ -86,22 +87,14 @@ def _measured(rows: Array, known: Array, found: Array) -> Array:
     return distances
 
 
-class Embedding(ScoringMethod):
+class Embedding(ScoringMethod, Reducer):
     """Embeds each distinct row once, so that copies share a position and cannot pose as a cluster.
 
     A new row goes where its nearest fitted rows gather.
     """
 
-    label = "This method"
     #: The distance in the map within which points count as neighbours. None takes it from the map.
     closeness: float | None = None
-
-    def __init__(self, dims: int = 2, seed: int = 0, metric: Any = "euclidean") -> None:
-        self.dims, self.seed, self.metric = dims, seed, metric
-        self.details_: list[str] = []
-
-    def require_room(self, rows: int) -> None:
-        """Refuse so many distinct rows, if they would take too much memory."""
 
     @abstractmethod
     def _embed(self, x: Array, workers: Workers) -> Array:

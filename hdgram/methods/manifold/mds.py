@@ -8,37 +8,39 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array, spans
+from hdgram.methods.bases import (
+    METRIC,
+    Reducer,
+    iterations,
+)
 from hdgram.methods.jit import kernel
 from hdgram.methods.manifold.classical_mds import classical_start
 from hdgram.methods.manifold.collapse import is_collapsed
-from hdgram.methods.method import ScoringMethod
+from hdgram.methods.method import ScoringMethod, Tags
 from hdgram.methods.neighbors.metrics import Distances
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
+from hdgram.records.kinds import Flag
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 _TOLERANCE = 1e-6
 _ANCHORS = 2_000
 
 
-class StressMDS(ScoringMethod):
+@register
+class StressMDS(ScoringMethod, Reducer):
     """Minimises the squared differences between distances in the map and under the metric.
 
     With `ordinal`, the distances may first be transformed in any way that keeps their order.
     """
 
-    label = "MDS"
-
-    def __init__(
-        self,
-        dims: int = 2,
-        seed: int = 0,
-        metric: Any = "euclidean",
-        ordinal: bool = False,
-        max_iter: int = 500,
-    ) -> None:
-        self.dims, self.seed, self.metric = dims, seed, metric
-        self.ordinal, self.max_iter = ordinal, max_iter
-        self.details_ = ["ordinal"] if ordinal else []
+    name, label = "mds", "MDS"
+    tags = Tags(units=True, quadratic=True)
+    missing_pairs = "given no weight"
+    metric: Any = METRIC
+    ordinal: bool = option(Flag(), default=False, compares=True)
+    max_iter: int = iterations(500)
 
     def require_room(self, rows: int) -> None:
         require_pairs(32 if self.ordinal else 2, rows, "MDS")
@@ -60,9 +62,9 @@ class StressMDS(ScoringMethod):
                 monotone = _Monotone(pairs.wanted)
                 ordered = pairs.minimise(y, self.max_iter, monotone.refit)
                 if is_collapsed(self._distances, ordered.T):
-                    self.details_ = ["of the distances themselves, as their order alone collapses"]
+                    self.details_ = ("of the distances themselves, as their order alone collapses",)
                 else:
-                    y, self._curve = ordered, monotone.curve()
+                    y, self._curve, self.details_ = ordered, monotone.curve(), ("ordinal",)
         self._map = y.T - y.mean(axis=1, dtype=float)
         return self._map * self._unit
 

@@ -16,12 +16,12 @@ from hdgram.methods.arrays import (
     squared_norms,
     typical,
 )
+from hdgram.methods.bases import TAKE_GAPS
 from hdgram.methods.neighbors.distance_matrix import as_distances, completed, with_estimates
 
 #: Under these metrics, rows can be prepared so that Euclidean distance ranks them the same.
 RANKED_AS_EUCLIDEAN = ("euclidean", "cosine", "correlation")
 #: These compare each two rows on what is known of both.
-TAKE_GAPS = ("precomputed", "jaccard", "hamming")
 BLOCK_CELLS = 500_000
 
 

@@ -1,16 +1,24 @@
 """Ways to put features, or rows, on a common scale. Gaps stay gaps."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Self, TypeVar
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
-from hdgram.methods.batches import Batches, InMemory, map_chunks
+from hdgram.methods.bases import (
+    Scaler,
+)
+from hdgram.methods.batches import InMemory, Passes, map_chunks
 from hdgram.methods.decomposition.pca import PCA
-from hdgram.methods.method import Method, StreamingMethod
+from hdgram.methods.method import (
+    Method,
+    StreamingMethod,
+    Tags,
+    transformed,
+)
 from hdgram.methods.stats.sorted_columns import (
     by_sorted_columns,
     outlier_shares,
@@ -19,17 +27,18 @@ from hdgram.methods.stats.sorted_columns import (
     sorted_quantiles,
 )
 from hdgram.methods.stats.summaries import Moments, Sums
+from hdgram.records.registry import register
 
-S = TypeVar("S")
+_SIMPLE = Tags(gaps=True, columnwise=True)
 
 FEW_VALUES = 10
 MANY_OUTLIERS = 0.05
 
 
-class _Affine(Method):
+class _Affine(Scaler):
     """Subtracts `centre_` and divides by `spread_`. Zero spread divides by one."""
 
-    any_layout = True
+    tags = _SIMPLE
 
     def _keep(self, centre: Array, spread: Array) -> Self:
         self.centre_, self.spread_ = centre, np.where(spread > 0, spread, 1.0)
@@ -44,10 +53,13 @@ class _Affine(Method):
         return x * self.spread_ + self.centre_
 
 
+@register
 class ZScore(_Affine, StreamingMethod):
-    def fit_batches(self, batches: Batches) -> Self:
-        moments = batches.map_reduce(Moments.of)
-        return self._keep(moments.centre, moments.sd)
+    name, label = "zscore", "z-scored"
+
+    def passes(self) -> Passes:
+        moments = yield Moments.of
+        self._keep(moments.centre, moments.sd)
 
     @classmethod
     def of(cls, moments: Moments, scaled: Array) -> Self:
@@ -55,44 +67,53 @@ class ZScore(_Affine, StreamingMethod):
         return cls()._keep(np.where(scaled, moments.centre, 0), moments.sd * scaled)
 
 
+@register
 class Center(_Affine, StreamingMethod):
-    def fit_batches(self, batches: Batches) -> Self:
-        centre = batches.map_reduce(Moments.of).centre
-        return self._keep(centre, np.ones_like(centre))
+    name, label = "center", "centred"
+    tags = replace(_SIMPLE, rescales=False)
+
+    def passes(self) -> Passes:
+        centre = (yield Moments.of).centre
+        self._keep(centre, np.ones_like(centre))
 
 
+@register
 class Unit(_Affine, StreamingMethod):
-    def fit_batches(self, batches: Batches) -> Self:
-        moments = batches.map_reduce(Moments.of)
-        return self._keep(
-            np.where(moments.count, moments.low, 0),
-            np.where(moments.varies, moments.high - moments.low, 0),
-        )
+    name, label = "unit", "scaled to 0–1"
+
+    def passes(self) -> Passes:
+        moments = yield Moments.of
+        spread = np.where(moments.varies, moments.high - moments.low, 0)
+        self._keep(np.where(moments.count, moments.low, 0), spread)
 
 
+@register
 class Sum(_Affine, StreamingMethod):
-    def fit_batches(self, batches: Batches) -> Self:
-        sums, negatives = batches.map_reduce(_sums_and_negatives).parts
+    name, label = "sum", "scaled to sum to 1"
+    tags = replace(_SIMPLE, sparse=True)
+
+    def passes(self) -> Passes:
+        sums, negatives = (yield _sums_and_negatives).parts
         if negatives:
             raise HdgramError(
                 f"Shares of a sum need values of zero or more, and {negatives:,} are negative. "
                 "Use normalize('zscore') or normalize('unit')."
             )
-        return self._keep(np.zeros_like(sums), sums)
+        self._keep(np.zeros_like(sums), sums)
 
     def transform(self, x: Matrix) -> Matrix:
         return x.multiply(1 / self.spread_).tocsr() if is_sparse(x) else super().transform(x)
 
 
 def _sums_and_negatives(x: Matrix) -> Sums:
-    if is_sparse(x):
-        return Sums((x.sum(axis=0), (x < 0).sum()))
-    sums = x.sum(axis=0, dtype=float)
-    return Sums((np.nansum(x, 0, float) if np.isnan(sums).any() else sums, np.count_nonzero(x < 0)))
+    return Sums((x.sum(axis=0) if is_sparse(x) else np.nansum(x, 0, float), (x < 0).sum()))
 
 
+@register
 class Robust(_Affine):
     """Median and interquartile range; the standard deviation where that range is zero."""
+
+    name, label = "robust", "scaled by median and IQR"
 
     def fit(self, x: Array) -> Self:
         low, median, high = quantiles(x, [0.25, 0.5, 0.75])
@@ -102,11 +123,17 @@ class Robust(_Affine):
         return self._keep(median, spread)
 
 
-class Log1p(StreamingMethod):
-    any_layout = True
+class _RowWise(Scaler, StreamingMethod):
+    """One that learns nothing."""
 
-    def fit_batches(self, batches: Batches) -> Self:
-        return self
+    def passes(self) -> Passes:
+        yield from ()
+
+
+@register
+class Log1p(_RowWise):
+    name, label = "log1p", "log(1 + x)"
+    tags = replace(_SIMPLE, sparse=True, corrects=True)
 
     def transform(self, x: Matrix) -> Matrix:
         if (low := np.fmin.reduce(x.data if is_sparse(x) else x, axis=None, initial=0)) <= -1:
@@ -119,22 +146,24 @@ class Log1p(StreamingMethod):
         return np.expm1(x)
 
 
-class Sphere(StreamingMethod):
+@register
+class Sphere(Scaler, StreamingMethod):
     """Principal components of unit variance, without those that hold none."""
 
-    crosses_features = any_layout = True
+    name, label = "sphere", "sphered"
+    tags = Tags(rotates=True, crosses_features=True)
 
     def fit(self, x: Array) -> Self:
-        units = self._units(InMemory(x))
-        return self._keep(PCA(None).fit(x if (units == 1).all() else x / units), units)
+        units = self._units(InMemory(x).map_reduce(Moments.of))
+        return self._keep(PCA(dims=None).fit(x if (units == 1).all() else x / units), units)
 
-    def fit_batches(self, batches: Batches) -> Self:
-        units = self._units(batches)
-        return self._keep(PCA(None).fit_batches(_Divided(batches, units)), units)
+    def passes(self) -> Passes:
+        units = self._units((yield Moments.of))
+        yield from (pca := PCA(dims=None)).passes(lambda x: x / units)
+        self._keep(pca, units)
 
-    def _units(self, batches: Batches) -> Array:
+    def _units(self, moments: Moments) -> Array:
         """One, unless rounding would lose a small feature beside a large. A constant's is ∞."""
-        moments = batches.map_reduce(Moments.of)
         self._mean, sd = moments.centre, moments.sd
         if not sd.any():
             raise HdgramError("Sphering needs features that vary, and these are constant.")
@@ -158,77 +187,68 @@ class Sphere(StreamingMethod):
         return x @ self._back + self._mean
 
 
-@dataclass(frozen=True)
-class _Divided:
-    batches: Batches
-    units: Array
-
-    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
-        units = self.units
-        return self.batches.map_reduce(lambda x: summarise(x / units))
-
-
-class OverRows(StreamingMethod):
+class OverRows(_RowWise):
     """Scales each row as `method` would scale a column."""
 
-    any_layout = True
+    method: Callable[[], Method]
 
-    def __init__(self, method: Callable[[], Method]) -> None:
-        self.method = method
-
-    def fit_batches(self, batches: Batches) -> Self:
-        return self
+    def __post_init__(self) -> None:
+        own = self.method()
+        self.label, self.tags = (
+            f"rows {own.label}",
+            replace(own.tags, rescales=False, corrects=True),
+        )
 
     def transform(self, x: Matrix) -> Matrix:
         if is_sparse(x):
-            return self.method().fit_transform(x.T).T.tocsr()  # type: ignore[attr-defined]
-        return map_chunks(
-            lambda rows: self.method().fit_transform(rows.T).T, x, x.shape[1], x.dtype
-        )
+            return self._of_columns(x).tocsr()
+        return map_chunks(self._of_columns, x, x.shape[1], x.dtype)
+
+    def _of_columns(self, x: Matrix) -> Any:
+        return transformed(self.method(), x.T, fit=True).T
 
 
-class PerColumn(Method):
+class PerColumn(Scaler):
     """One method per column, or None to leave it alone."""
 
-    any_layout = True
-
-    def __init__(self, methods: list[type[Method] | None]) -> None:
-        self.methods = methods
+    label = "scaled by column"
+    tags = Tags(gaps=True)
+    methods: list[Callable[[], Method] | None]
 
     def fit(self, x: Array) -> Self:
         self._parts = []
-        for method in dict.fromkeys(self.methods):
-            if method is not None:
-                columns = np.flatnonzero([other is method for other in self.methods])
-                self._parts.append((columns, method().fit(x[:, columns])))
+        for method in filter(None, dict.fromkeys(self.methods)):
+            columns = np.flatnonzero([other is method for other in self.methods])
+            self._parts.append((columns, method().fit(x[:, columns])))
         return self
 
     def transform(self, x: Array) -> Array:
-        return self._each("transform", x)
+        result = x.copy()
+        for columns, method in self._parts:
+            result[:, columns] = transformed(method, x[:, columns])
+        return result
 
     def inverse_transform(self, x: Array) -> Array:
-        return self._each("inverse_transform", x)
-
-    def _each(self, action: str, x: Array) -> Array:
-        result = x.copy("K")
+        result = x.copy()
         for columns, method in self._parts:
-            result[:, columns] = getattr(method, action)(x[:, columns])
+            result[:, columns] = method.inverse_transform(x[:, columns])
         return result
 
 
+@register
 class Auto(PerColumn):
     """The unit interval for few values, median and IQR for many outliers, else z-scores."""
 
-    def __init__(self) -> None:
-        super().__init__([])
+    name, label = "auto", "each scaled as it suits"
 
     def fit(self, x: Array) -> Self:
         def traits(ordered: Array, _: int) -> Array:
             shares = outlier_shares(ordered, *sorted_quantiles(ordered, [0.25, 0.75]))
             return np.stack([sorted_distinct(ordered) <= FEW_VALUES, shares > MANY_OUTLIERS])
 
-        few, wild = by_sorted_columns(traits, x)
-        self.methods = [
-            Unit if f else Robust if w else ZScore for f, w in zip(few, wild, strict=True)
+        kinds = [
+            Unit if few else Robust if wild else ZScore
+            for few, wild in by_sorted_columns(traits, x).T
         ]
+        self.methods, self.choices_ = list(kinds), tuple(kind.name for kind in kinds)
         return super().fit(x)

@@ -15,7 +15,7 @@ from hdgram.methods.workers import Workers
 
 #: The fold of a row that no model has seen, for which the model of all rows answers.
 UNSEEN = -1
-Guard = Callable[[], AbstractContextManager[None]]
+Guard = Callable[[], AbstractContextManager[Any]]
 
 
 def fold_numbers(y: Array, groups: Array | None, count: int, seed: int, *, classes: bool) -> Array:

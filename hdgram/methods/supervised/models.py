@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, Matrix, is_sparse
 
 
 class NamedEstimator(NamedTuple):
@@ -45,13 +45,8 @@ _FOR_TALL_TABLES = {
 }
 
 
-def predictor(
-    model: Any, seed: int, *, classes: bool, sparse: bool = False, shape: tuple[int, int] = (0, 0)
-) -> Any:
-    """A fresh estimator. A name gives a classifier if the target holds `classes` and it has one.
-
-    The `shape` of the rows that it will see may change how it is solved, but not what it predicts.
-    """
+def predictor(model: Any, seed: int, x: Matrix | None = None, *, classes: bool) -> Any:
+    """A fresh estimator. One that comes by name is suited to the rows `x`, if they are given."""
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
@@ -59,7 +54,7 @@ def predictor(
     from hdgram.methods.supervised.robust_scaler import RobustUnits
 
     if isinstance(model, str):
-        rows, width = shape
+        (rows, width), sparse = (0, 0) if x is None else x.shape, is_sparse(x)
         if model == "lda" and width >= max(rows, 50):
             from hdgram.methods.supervised.wide_lda import WideLDA
 
@@ -98,7 +93,9 @@ def model_name(model: Any) -> str:
     return model if isinstance(model, str) else type(model).__name__
 
 
-def require_spread(x: Array, classes: Array) -> None:
+def require_spread(x: Matrix, classes: Array) -> None:
+    if is_sparse(x):
+        return
     _, firsts, which = np.unique(classes, return_index=True, return_inverse=True)
     if all((x[part] == x[firsts[which[part]]]).all() for part in (slice(100), slice(None))):
         raise HdgramError("lda needs rows that differ within a class, and none do. Use 'tree'.")

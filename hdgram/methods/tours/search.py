@@ -1,13 +1,12 @@
 """Find the frame that an index likes best, and the way there."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, peak_signs, polar
-from hdgram.methods.method import Method
+from hdgram.methods.arrays import Array, polar
 from hdgram.methods.supervised.accuracy import Accuracy
 from hdgram.methods.tours import indices
 from hdgram.methods.tours.frames import Geodesic, random_frames
@@ -160,44 +159,6 @@ def _grope(index: Index, starts: Array, rng: np.random.Generator) -> list[Array]
             trail.append(tried[values.argmax()])
             best = values.max()
     return trail
-
-
-class Pursuit(Method):
-    """The best projection under an index, as a still."""
-
-    def __init__(
-        self,
-        dims: int = 2,
-        seed: int = 0,
-        index: Any = "holes",
-        penalty: float | None = None,
-        classes: Array | None = None,
-        subjects: Array | None = None,
-    ) -> None:
-        self.dims, self.seed, self.index = dims, seed, index
-        self.penalty, self.classes, self.subjects = penalty, classes, subjects
-
-    def fit(self, x: Array) -> Self:
-        if self.dims > x.shape[1] or len(x) < 3:
-            raise HdgramError(
-                f"Projection pursuit in {self.dims} dimensions needs that many features, "
-                "and three rows."
-            )
-        index = make_index(self.index, x, self.dims, self.classes, self.penalty, self.seed)
-        frame = search(index, x.shape[1], self.dims, self.seed)[-1]
-        self.components_ = frame.T * (peak_signs(frame.T)[:, None] if index.is_planar else 1)
-        if self.classes is not None:
-            taught = (self.index, x, self.dims, self.classes, self.penalty, self.seed)
-            self.accuracy_ = held_out_accuracy(*taught, self.subjects)
-        self.mean_, self.classes, self.subjects = x.mean(axis=0, dtype=float), None, None
-        self.details_ = [f"{index_name(self.index)} index {index.values(frame[None])[0]:z.3f}"]
-        return self
-
-    def transform(self, x: Array) -> Array:
-        return (x - self.mean_) @ self.components_.T
-
-    def inverse_transform(self, scores: Array) -> Array:
-        return scores @ self.components_ + self.mean_
 
 
 def index_name(index: Any) -> str:

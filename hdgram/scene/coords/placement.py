@@ -13,6 +13,7 @@ from hdgram.methods.arrays import Array, dense
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Flag, Many, Scalar
 from hdgram.records.record import Record, option
+from hdgram.records.registry import register
 from hdgram.scene.coords.systems import Axis
 from hdgram.scene.scales.scale import Categories, span
 from hdgram.scene.text import as_numbers, clean, is_time
@@ -20,8 +21,10 @@ from hdgram.scene.text import as_numbers, clean, is_time
 _POSITION = ColumnOrVector(key=False)
 
 
+@register
 class XY(Record):
     verb = "xy"
+    reads_features = False
     overrides = True
     x: Any = option(_POSITION, compares=True)
     y: Any = option(_POSITION, default=None, compares=True)
@@ -37,9 +40,6 @@ class XY(Record):
         for axis in set("".join(() if isinstance(self.log, bool) else self.log)):
             if getattr(self, axis) is None:
                 raise HdgramError(f"xy(log=…) names the axis {axis}, which has no column.")
-
-    def reads_features(self) -> bool:
-        return False
 
     def columns(self) -> list[Any]:
         return [column for column in (self.x, self.y, self.z) if column is not None]

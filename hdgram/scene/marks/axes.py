@@ -9,6 +9,7 @@ from hdgram.methods.arrays import Array
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.systems import Cube, Touring
 from hdgram.scene.guides.spacing import around, spaced, text_boxes
@@ -17,6 +18,7 @@ from hdgram.scene.model import Layer, Rows
 from hdgram.scene.text import clean
 
 
+@register
 class Axes(Mark):
     verb = "axes"
     n: int = option(Whole(1, 200), default=8)
@@ -56,10 +58,10 @@ class Axes(Mark):
 def _in_tour(ctx: MarkContext, count: int) -> list[Layer]:
     """The original features if the tour is of their components, and else the principal axes."""
     panel, x = ctx.panel, ctx.at
-    if hasattr((fit := last_projection(panel.run)) and fit.method, "components_"):
+    if (fit := last_projection(panel.run)) and fit.method.components_ is not None:
         names, tips = _strongest(panel, count)
     else:
-        pca = PCA(min(count, 3, *x.shape)).fit(x)
+        pca = PCA(dims=min(count, 3, *x.shape)).fit(x)
         names = [f"PC {j + 1}" for j in range(len(pca.components_))]
         tips = pca.components_ * np.sqrt(pca.explained_variance_)[:, None]
     tips = tips * 0.8 / (np.linalg.norm(tips, axis=1).max() or 1)

@@ -14,6 +14,7 @@ from hdgram.methods.supervised.models import model_name, predictor
 from hdgram.methods.workers import Workers
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Paint
 from hdgram.scene.coords.systems import Cube, Touring
 from hdgram.scene.marks.mark import PageMark, framewise, stacked
@@ -25,8 +26,10 @@ from hdgram.steps.predict import MODEL
 _FOLDS, _JUDGED_ROWS = 3, 2_000
 
 
+@register
 class Boundary(PageMark):
     verb = "boundary"
+    is_supervised = True
     is_ground = True
     classifier: Any = option(MODEL, compares=True)
     target: Any = option(ColumnOrVector(key=True), default=None)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hdgram.engine.catalog import require_use
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Many, Number, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Axis
 from hdgram.scene.marks.mark import PageMark, stacked
@@ -16,16 +16,15 @@ from hdgram.scene.scales.scale import span
 from hdgram.scene.text import percent
 
 
+@register
 class Density(PageMark):
     verb = "density"
     kind: str = option(Choice("smooth", "histogram"), default="smooth", compares=True)
-    bandwidth: float = option(Number(0.05, 20), default=1, compares=True)
+    bandwidth: float = option(
+        Number(0.05, 20), default=1, compares=True, only={"kind": ("smooth",)}
+    )
     levels: tuple[float, ...] = option(Many(Number(0.01, 0.99)), default=(0.3, 0.6, 0.9))
-    bins: int = option(Whole(2, 500), default=30, compares=True)
-
-    def check_comparison(self) -> None:
-        require_use(self, "bins", "kind", ("histogram",))
-        require_use(self, "bandwidth", "kind", ("smooth",))
+    bins: int = option(Whole(2, 500), default=30, compares=True, only={"kind": ("histogram",)})
 
     def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
         coordinates, panel = ctx.frame.coordinates, ctx.panel

@@ -8,6 +8,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Kind, Number, Schema
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
@@ -33,6 +34,7 @@ class _Pairs(Kind):
         return {"type": "array", "items": {"type": "array", "items": {"type": "integer"}}}
 
 
+@register
 class Edges(Mark):
     verb = "edges"
     is_ground = True
@@ -40,6 +42,7 @@ class Edges(Mark):
     color: str | None = option(ColorText(), default=None)
     width: float = option(Number(0, 100), default=1)
 
+    @property
     def reads_features(self) -> bool | None:
         return None if self.pairs else True
 

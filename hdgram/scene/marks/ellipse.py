@@ -8,6 +8,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Paint
 from hdgram.scene.coords.systems import Touring
 from hdgram.scene.marks.mark import Mark, stacked
@@ -17,6 +18,7 @@ from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import percent
 
 
+@register
 class Ellipse(Mark):
     verb = "ellipse"
     is_ground = True

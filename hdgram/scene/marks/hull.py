@@ -7,13 +7,16 @@ import numpy as np
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 
 
+@register
 class Hull(PageMark):
     verb = "hull"
+    keywords_only = True
     is_ground = True
     opacity: float = option(Number(0, 1), default=0.12)
 

@@ -7,6 +7,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Many, Number, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.guides.spacing import spaced
 from hdgram.scene.marks.mark import Mark
@@ -15,13 +16,12 @@ from hdgram.scene.pictures import data_url
 from hdgram.scene.scales import palettes
 
 
+@register
 class Image(Mark):
     verb = "image"
+    reads_features = True
     shape: tuple[int, ...] | None = option(Many(Whole(1)), default=None)
     size: float = option(Number(4, 400), default=20)
-
-    def reads_features(self) -> bool:
-        return True
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         panel, table = ctx.panel, ctx.panel.table.in_memory()

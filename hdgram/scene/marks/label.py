@@ -10,6 +10,7 @@ from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Flag, Number
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Flat
 from hdgram.scene.guides.spacing import around, spaced, text_boxes
@@ -22,6 +23,7 @@ _MAX_TRIED = 3_000
 _LONGEST = 40
 
 
+@register
 class Label(Mark):
     verb = "label"
     overrides = is_channel = True

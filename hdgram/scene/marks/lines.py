@@ -8,6 +8,7 @@ from hdgram.data.groups import Keys
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.paths import joined, timeline_of
@@ -18,6 +19,7 @@ from hdgram.scene.scales.channels import ColorText
 _DOTTED_ROWS = 40
 
 
+@register
 class Lines(Mark):
     verb = "lines"
     draws_rows = True

@@ -4,24 +4,25 @@ import numpy as np
 
 from hdgram.data.names import ROW
 from hdgram.engine.chain import Chain, OtherSpec
+from hdgram.engine.method_step import MethodName
 from hdgram.engine.runner import Run
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
-from hdgram.records.kinds import Choice, Either, Whole
+from hdgram.records.kinds import Either, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.steps.reduce import METHODS, Reduce
+from hdgram.steps.reduce import Reduce
 
 
+@register
 class Model(Mark):
     verb = "model"
-    embedding: Chain | str = option(Either(Choice(*METHODS), OtherSpec()), compares=True)
+    reads_features = True
+    embedding: Chain | str = option(Either(MethodName("reduce"), OtherSpec()), compares=True)
     bins: int | None = option(Whole(2, 200), default=None, compares=True)
-
-    def reads_features(self) -> bool:
-        return True
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         from hdgram.methods.tours.hexmesh import HexMesh
@@ -40,7 +41,7 @@ class Model(Mark):
         reduce = next(
             (stage.step for stage in reversed(run.stages) if isinstance(stage.step, Reduce)), None
         )
-        name = reduce.entry.label if reduce else "embedding"
+        name = reduce.label if reduce else "embedding"
         if reduce and not run.table.space.warped:
             (start, end), error, name = _plane(y, at), _residual(y, x), f"{name} plane"
         else:

@@ -2,6 +2,7 @@
 
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.raster import raster
@@ -9,8 +10,10 @@ from hdgram.scene.model import Layer, Rows
 from hdgram.scene.scales.channels import ColorText
 
 
+@register
 class Points(Mark):
     verb = "points"
+    keywords_only = True
     draws_rows = True
     size: float | None = option(Number(0, 10_000), default=None)
     color: str | None = option(ColorText(), default=None)

@@ -15,6 +15,7 @@ from hdgram.scene.pictures import data_url
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import as_numbers
+from hdgram.scene.views.facet import Facet
 
 #: Raster cells per screen pixel, along each side.
 _DETAIL = 1.5
@@ -29,7 +30,7 @@ def streams(ctx: MarkContext) -> bool:
     xy = panel.variant.last(XY)
     named = [*(xy.columns() if xy else ()), *(panel.coloring or ())[:1]]
     is_plain = ctx.dims == 2 and "category" not in (coordinates.x.kind, coordinates.y.kind)
-    is_faceted = any(record.verb == "facet" for record in panel.variant.records)
+    is_faceted = panel.variant.last(Facet)
     return (
         bool(panel.table.whole)
         and is_plain

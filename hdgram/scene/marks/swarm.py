@@ -7,13 +7,16 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer
 
 
+@register
 class Swarm(Points):
     verb = "swarm"
+    keywords_only = True
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         frame = ctx.frame

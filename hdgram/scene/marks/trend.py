@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from hdgram.engine.catalog import require_use
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Number
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 
 
+@register
 class Trend(PageMark):
     verb = "trend"
     method: str = option(Choice("linear", "lowess"), default="linear", compares=True)
-    span: float = option(Number(0.01, 1), default=0.5, compares=True)
-
-    def check_comparison(self) -> None:
-        require_use(self, "span", "method", ("lowess",))
+    span: float = option(Number(0.01, 1), default=0.5, compares=True, only={"method": ("lowess",)})
 
     def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
         from hdgram.methods.stats.smoothing import lowess

@@ -14,6 +14,7 @@ from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, ColumnOrVector, Positional
 from hdgram.records.kinds import Dict, Either, Flag, Many, Number, Scalar, Text
 from hdgram.records.record import Record, option
+from hdgram.records.registry import register
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Categories, Encoded, Scale, span
 from hdgram.scene.scales.themes import Theme
@@ -125,8 +126,10 @@ class Encoder:
         )
 
 
+@register
 class Color(Channel):
     verb = "color"
+    gives_classes = True
     palette: Any = option(Either(Text(), Many(_Colors()), Dict(Scalar(), _Colors())), default=None)
     limits: tuple[Any, Any] | None = option(Many(Scalar(), 2), default=None)
     highlight: tuple[Any, ...] | None = option(Many(Scalar()), default=None)
@@ -238,6 +241,7 @@ def _limit(given: Any, values: Array, default: float) -> float:
         ) from None
 
 
+@register
 class Size(Channel):
     verb = "size"
     column: Any = option(_ColumnOrNumber(Number(0, 10_000)), compares=True)
@@ -254,6 +258,7 @@ class Size(Channel):
         return Scale(self.verb, title, (4, self.largest), None, (low, high), is_time, 4)
 
 
+@register
 class Opacity(Channel):
     verb = "opacity"
     column: Any = option(_ColumnOrNumber(Number(0, 1)), compares=True)
@@ -282,6 +287,7 @@ class _Symbolic(Channel):
         return tuple(self.looks.values())[: len(categories.labels)]
 
 
+@register
 class Shape(_Symbolic):
     verb = "shape"
     looks: ClassVar = {name: name for name in SYMBOLS}
@@ -294,6 +300,7 @@ class Dash(_Symbolic):
     looks = DASHES
 
 
+@register
 class Tooltip(Record):
     verb = "tooltip"
     columns: tuple[Any, ...] = option(Positional(ColumnOrVector(key=False)), default=())

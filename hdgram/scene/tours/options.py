@@ -6,27 +6,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.engine.catalog import check_method_options, entry, require_use
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
 from hdgram.errors import HdgramError
-from hdgram.records.columns import Column, ColumnOrVector
+from hdgram.methods.tours.pursuit import INDEX, PENALTY, SUPERVISED, TARGET
+from hdgram.records.columns import Column
 from hdgram.records.kinds import Choice, Either, Flag, Number, Numbers, Whole
 from hdgram.records.record import option
 from hdgram.scene.marks.reference import Reference
 from hdgram.scene.views.animate import SECONDS
 from hdgram.scene.views.view import View
-from hdgram.steps.reduce import INDEX
 
-KINDS = {
-    "grand": entry("grand tour", "", "start"),
-    "little": entry("little tour", ""),
-    "local": entry("local tour", "", "start"),
-    "radial": entry("radial tour", "", "start variable"),
-    "planned": entry("planned tour", "", "path"),
-    "guided": entry("guided tour", "", "start index target penalty"),
-    "anomaly": entry("anomaly tour", "", "start reference"),
-}
+KINDS = ("grand", "little", "local", "radial", "planned", "guided", "anomaly")
 MAX_FEATURES = 256
 MAX_FRAMES = 5_000
 
@@ -34,13 +25,21 @@ MAX_FRAMES = 5_000
 class TourOptions(View):
     kind: str = option(Choice(*KINDS), default="grand", compares=True)
     dims: int = option(Whole(1, 8), default=2)
-    start: Any = option(Numbers(1, 2), default=None)
-    variable: str | None = option(Column(key=False), default=None, compares=True)
-    path: Any = option(Numbers(3), default=None)
-    index: Any = option(INDEX, default=None, compares=True)
-    target: Any = option(ColumnOrVector(key=True), default=None)
-    penalty: float | None = option(Number(0, 0.999), default=None, compares=True)
-    reference: pl.DataFrame | Mapping[str, Any] | None = option(Reference(), default=None)
+    start: Any = option(
+        Numbers(1, 2),
+        default=None,
+        only={"kind": ("grand", "local", "radial", "guided", "anomaly")},
+    )
+    variable: str | None = option(
+        Column(key=False), default=None, compares=True, only={"kind": ("radial",)}
+    )
+    path: Any = option(Numbers(3), default=None, only={"kind": ("planned",)})
+    index: Any = option(INDEX, default=None, compares=True, only={"kind": ("guided",)})
+    target: Any = TARGET
+    penalty: float | None = PENALTY
+    reference: pl.DataFrame | Mapping[str, Any] | None = option(
+        Reference(), default=None, only={"kind": ("anomaly",)}
+    )
     interpolate: str | None = option(Choice("geodesic", "givens"), default=None, compares=True)
     frames: int | None = option(Whole(2, MAX_FRAMES), default=None)
     duration: float | None = option(SECONDS, default=None)
@@ -48,17 +47,16 @@ class TourOptions(View):
     anchor: Any = option(Numbers(1), default=None)
     sage: bool | float = option(Either(Flag(), Number(0.01, 100)), default=False, compares=True)
 
-    def check_comparison(self) -> None:
-        check_method_options(self, KINDS, key="kind")
-        require_use(self, "target", "index", ("lda", "pda"))
-        require_use(self, "penalty", "index", ("pda",))
-
     def check(self) -> None:
         needed = {"radial": "variable", "planned": "path", "anomaly": "reference"}.get(self.kind)
         if needed and getattr(self, needed) is None:
             raise HdgramError(f"tour({self.kind!r}) needs {needed}=.")
         if (self.slice or self.sage) and self.width != 2:
             raise HdgramError("slice= and sage= are for tours in two dimensions. Set dims=2.")
+
+    @property
+    def is_supervised(self) -> bool:
+        return self.index in SUPERVISED
 
     @property
     def width(self) -> int:

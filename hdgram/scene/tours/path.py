@@ -6,8 +6,8 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.record import fingerprint
 from hdgram.scene.panels import with_implied_tour
-from hdgram.scene.tours.record import Tour
 from hdgram.scene.tours.route import route
+from hdgram.scene.tours.tour import Tour
 
 
 def frames_of(chain: Chain) -> Array:

@@ -29,7 +29,7 @@ from hdgram.methods.tours.search import held_out_accuracy, index_name, make_inde
 from hdgram.scene.marks.mark import Mark, PageMark
 from hdgram.scene.marks.reference import reference_gaussian
 from hdgram.scene.model import FRAME_RATE
-from hdgram.scene.tours.options import KINDS, MAX_FRAMES, TourOptions
+from hdgram.scene.tours.options import MAX_FRAMES, TourOptions
 from hdgram.steps.reduce import class_codes
 
 #: Radians a second.
@@ -103,7 +103,7 @@ class _Router:
         walk = Walk(legs)
         seconds = max(walk.length / speed, 1)
         count = self.tour.frames or min(MAX_FRAMES, round(seconds * self.rate))
-        note = KINDS[self.tour.kind].label + (f" ({detail})" if detail else "")
+        note = f"{self.tour.kind} tour" + (f" ({detail})" if detail else "")
         return Route(walk.frames(count, closed=closed), seconds, closed, note, **more)
 
     def _checked(self, frames: Array, option: str) -> Array:
@@ -121,7 +121,7 @@ class _Router:
         if self.start is not None:
             return self.start
         return (
-            PCA(self.d)
+            PCA(dims=self.d)
             .fit(np.tile(self.x, (self.d if len(self.x) < self.d else 1, 1)))
             .components_.T
         )
@@ -179,7 +179,7 @@ class _Router:
                 stops[:MAX_FRAMES],
                 max(1, steps[:-1].sum() / SPEED),
                 closed,
-                KINDS["planned"].label,
+                "planned tour",
             )
         return self._walked(legs_through(stops, self.interpolate, closed=True))
 

@@ -9,6 +9,7 @@ from hdgram.errors import HdgramError
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Flag, Number
 from hdgram.records.record import Record, option
+from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.label import Label
 from hdgram.scene.marks.lines import Lines
@@ -24,6 +25,7 @@ MAX_TICKS = 200_000
 _TAILED_PATHS = 80
 
 
+@register
 class Spin(Record):
     verb = "spin"
     overrides = True
@@ -31,6 +33,7 @@ class Spin(Record):
     turns: float = option(Number(-100, 100), default=1)
 
 
+@register
 class Animate(Record):
     verb = "animate"
     overrides = follows_groups = True

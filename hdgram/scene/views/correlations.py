@@ -11,6 +11,7 @@ from hdgram.engine.chain import Chain
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Flat
@@ -29,6 +30,7 @@ _VECTOR_CELLS = 5_000
 _LONGEST_SIDE = 900
 
 
+@register
 class Correlations(View):
     verb = "correlations"
     against: Any = option(FEATURES, default=None)

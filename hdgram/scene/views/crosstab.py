@@ -10,6 +10,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Flat
@@ -23,14 +24,13 @@ from hdgram.scene.views.view import View
 MAX_CATEGORIES = 100
 
 
+@register
 class Crosstab(View):
     verb = "crosstab"
+    reads_features = False
     links = True
     a: Any = option(ColumnOrVector(key=True), compares=True)
     b: Any = option(ColumnOrVector(key=True), compares=True)
-
-    def reads_features(self) -> bool:
-        return False
 
     def completed(self, run: Run) -> Run:
         return run

@@ -15,6 +15,7 @@ from hdgram.methods.stats.scaling import Unit
 from hdgram.methods.stats.summaries import Moments
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
@@ -41,6 +42,7 @@ class _Only(Step):
         return Outcome(chosen, Fit(), (f"items from {len(self.names):,} chosen features",))
 
 
+@register
 class Dual(View):
     verb = "dual"
     links = True

@@ -10,11 +10,13 @@ from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Many, Scalar, Whole
 from hdgram.records.record import Record, option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.model import Grid, Plot
 from hdgram.scene.scales.scale import Categories
 
 
+@register
 class Facet(Record):
     verb = "facet"
     overrides = True

@@ -29,9 +29,7 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
     start = max(i for i, stage in enumerate(run.stages) if isinstance(stage.step, Dimensions))
     try:  # members are placed as new rows would be; a view that cannot place them shows none
         for stage in run.stages[start + 1 :]:
-            table = (
-                table if stage.step.verb in ("filter", "sample") else stage.outcome.fit.apply(table)
-            )
+            table = table if stage.step.selects_rows else stage.outcome.fit.apply(table)
         placement = xy.place(table) if xy else place_features(table)
     except HdgramError:
         return []

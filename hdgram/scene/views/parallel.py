@@ -9,6 +9,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import Placement, categorical, place_features
 from hdgram.scene.coords.systems import Axis, Flat
@@ -24,8 +25,10 @@ MAX_SPLOM_AXES = 12
 _MAX_VERTICES = 60_000
 
 
+@register
 class Parallel(View):
     verb = "parallel"
+    keywords_only = True
     scale: str | None = option(Choice("each", "shared"), default=None, compares=True)
 
     def figure(self, panel: Panel) -> Figure:
@@ -108,6 +111,7 @@ def _ranges(panel: Panel, ends: Array) -> list[Layer]:
     return [Layer("text", Rows(at, text=texts), panel.theme.quiet, size=10, guide=True)]
 
 
+@register
 class Splom(View):
     verb = "splom"
 

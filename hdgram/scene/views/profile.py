@@ -3,12 +3,14 @@
 import numpy as np
 import polars as pl
 
+from hdgram.engine.correlations import member_correlations
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import MAX_PANELS
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Axis, Flat
@@ -18,7 +20,7 @@ from hdgram.scene.text import clean
 from hdgram.scene.views.facet import wrapped_columns
 from hdgram.scene.views.members import correlation_scale
 from hdgram.scene.views.view import View
-from hdgram.steps.dimensions import Dimensions, member_correlations
+from hdgram.steps.dimensions import Dimensions
 
 _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers")
 
@@ -26,6 +28,7 @@ _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers
 _IN_UNITS = _SHOWN[:4]
 
 
+@register
 class Profile(View):
     verb = "profile"
     factors: tuple[str, ...] | None = option(NAMES, default=None)

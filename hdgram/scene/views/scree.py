@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from hdgram.engine.featurewise import observed
+from hdgram.engine.featurewise import observed_rows
+from hdgram.engine.fitted import last_projection
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need, Step
 from hdgram.errors import HdgramError
@@ -12,6 +13,7 @@ from hdgram.methods.batches import by_rows
 from hdgram.methods.manifold.quality import MEASURES, quality
 from hdgram.records.kinds import Choice, Many, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Layer, Plot, Rows
@@ -20,11 +22,10 @@ from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.views.view import View
 from hdgram.steps.reduce import Reduce
 
-#: The first k dimensions of these methods are their k-dimensional result.
-_NESTED = ("pca", "classical_mds", "kernel_pca", "isomap", "spectral", "lle")
 _JUDGED_PAIRS = 700_000
 
 
+@register
 class Scree(View):
     verb = "scree"
     max_dims: int | None = option(Whole(1, 1_000), default=None)
@@ -38,7 +39,7 @@ class Scree(View):
         if run.stages and isinstance(run.stages[-1].step, Reduce):
             return run.undone()
         run.require_shared_columns("scree()")
-        return run.ensure(Reduce().suited(run.table).need())
+        return run.ensure(Reduce().suited(run.table).need)
 
     def figure(self, panel: Panel) -> Figure:
         steps = panel.variant.all(Step)
@@ -68,13 +69,12 @@ class Scree(View):
         run = panel.run if reduce.takes_pairs else panel.run.ensure(Need.COMPLETE_ROWS)
         run = run.ready_for(reduce)
         reduce, x = reduce.resolved(run.table, run.context), run.table.values()
-        seen = observed(x)
-        x, is_nested = x if seen.all() else x[seen], reduce.method in _NESTED
+        (x, seen), method, is_nested = observed_rows(x), reduce.reducer, reduce.tags.nested
         most = min(
             self.max_dims or (20 if is_nested else 6),
             x.shape[0] - 1,
             x.shape[1],
-            3 if reduce.method == "tsne" else 1_000,
+            method.max_dims or 1_000,
         )
         runs = [
             run.then(reduce.replaced(dims=d))
@@ -85,7 +85,8 @@ class Scree(View):
         for stage in runs[-1].stages[len(panel.run.stages) :]:
             for note in stage.notes():
                 panel.note(note)
-        shares = getattr(runs[-1].stages[-1].outcome.fit.method, "explained_variance_ratio_", None)  # type: ignore[attr-defined]
+        fit = last_projection(runs[-1])
+        shares = fit.method.explained_variance_ratio_ if fit else None
         wanted = (
             self.measures
             or ("explained_variance", "distance_correlation", "knn_recall")[shares is None :]
@@ -100,11 +101,11 @@ class Scree(View):
                 by_rows(x),
                 maps,
                 self.k,
-                reduce.metric or "euclidean",
+                method.metric,
                 run.seed,
                 judged,
                 _JUDGED_PAIRS,
-                ordinal=bool(reduce.ordinal),
+                ordinal=method.ordinal,
             )
             if judged
             else []

@@ -5,6 +5,7 @@ from typing import ClassVar
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
 from hdgram.records.record import Record
+from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.model import Figure
 from hdgram.steps.reduce import Reduce
@@ -14,11 +15,11 @@ class View(Record):
     """Draws a whole panel in its own way, in place of a scatter."""
 
     overrides = True
+    reads_features = True
     #: Whether the view picks rows, so that the other panels must follow it.
     links: ClassVar[bool] = False
-
-    def reads_features(self) -> bool:
-        return True
+    #: Whether it only says where rows go, so that other views, `xy` and `animate` can be in it.
+    is_coordinate_system: ClassVar[bool] = False
 
     def completed(self, run: Run) -> Run:
         """The run with the steps that this view needs."""
@@ -29,6 +30,7 @@ class View(Record):
         raise NotImplementedError
 
 
+@register
 class Brush(Record):
     verb = "brush"
     overrides = True

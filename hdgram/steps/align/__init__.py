@@ -5,44 +5,46 @@ from typing import Any, Self
 from hdgram.data.groups import Keys
 from hdgram.data.names import DATASET
 from hdgram.data.table import Table
-from hdgram.engine.catalog import check_method_options, entry, require_use
-from hdgram.engine.step import Context, Need, Outcome, Step, Weighing
+from hdgram.engine.step import Context, Need, Outcome, Step
 from hdgram.errors import HdgramError
+from hdgram.methods.method import Weighing
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Either, Flag, Many, Number, Scalar, Whole
 from hdgram.records.record import option
+from hdgram.records.registry import register
 
-METHODS = {
-    "hyper": entry("hyperalignment", "", "shrink"),
-    "srm": entry("shared response model", "", "dims"),
-    "procrustes": entry("Procrustes", "", "to scale reflect"),
-    "harmony": entry("Harmony", ""),
+LABELS = {
+    "hyper": "hyperalignment",
+    "srm": "shared response model",
+    "procrustes": "Procrustes",
+    "harmony": "Harmony",
 }
+_ONTO = ("procrustes",)
 
 
+@register
 class Align(Step):
     verb = "align"
+    adjusts = True
+    embedding = "align"
+    need = Need.COMPLETE_ROWS
+    weighing = Weighing.SCALABLE
     follows_groups = True
     by: Keys | None = option(KEYS, default=None)
-    on: Keys | None = option(KEYS, default=None)
-    method: str = option(Choice(*METHODS), default="hyper", compares=True)
-    to: tuple[Any, ...] | None = option(Many(Scalar()), default=None)
+    on: Keys | None = option(KEYS, default=None, only={"method": ("hyper", "srm", *_ONTO)})
+    method: str = option(Choice(*LABELS), default="hyper", compares=True)
+    to: tuple[Any, ...] | None = option(Many(Scalar()), default=None, only={"method": _ONTO})
     shrink: float | str = option(Either(Number(0), Choice("auto")), default="auto", compares=True)
-    dims: int | None = option(Whole(1), default=None, compares=True)
-    scale: bool = option(Flag(), default=False, compares=True)
-    reflect: bool = option(Flag(), default=True, compares=True)
+    dims: int | None = option(Whole(1), default=None, compares=True, only={"method": ("srm",)})
+    scale: bool = option(Flag(), default=False, compares=True, only={"method": _ONTO})
+    reflect: bool = option(Flag(), default=True, compares=True, only={"method": _ONTO})
 
     def check_comparison(self) -> None:
         # The other methods never shrink, so zero is true of them too.
-        check_method_options(self.replaced(shrink=self.shrink or "auto"), METHODS)
-        require_use(self, "on", "method", ("hyper", "srm", "procrustes"))
+        if self.shrink != 0:
+            self.require_use("shrink", "method", ("hyper",))
 
-    def need(self) -> Need:
-        return Need.COMPLETE_ROWS
-
-    def weighing(self) -> Weighing:
-        return Weighing.SCALABLE
-
+    @property
     def mixes_rows(self) -> bool:
         return self.method == "harmony"
 
@@ -67,15 +69,20 @@ class Align(Step):
             return harmonized(table, self.by or (), seed)
         onto = self.to if self.method == "procrustes" else None
         paired, sampling = fitted_pairs(table, self.by or (), self.on or (), onto, seed)
-        known, verdict = METHODS[self.method], Verdict(paired, seed)
-        fit = AlignFit.learn(
-            paired, verdict, self.method, **{n: getattr(self, n) for n in known.takes}
-        )
+        fit = AlignFit.learn(paired, verdict := Verdict(paired, seed), self.method, **self._own)
         agreement = Agreement(fit, verdict)
         return Outcome(
             fit.apply(table) if sampling else fit.apply_to(paired),
             fit,
             (agreement.note, fit.description(), sampling),
             lambda k: agreement.measures,
-            details=(known.label + (f" with shrink={fit.aligner.shrink:g}" if fit.tuned else ""),),
+            details=(
+                LABELS[self.method] + (f" with shrink={fit.aligner.shrink:g}" if fit.tuned else ""),
+            ),
         )
+
+    @property
+    def _own(self) -> dict[str, Any]:
+        """The options of this panel's method."""
+        names = {"hyper": ["shrink"], "srm": ["dims"], "procrustes": ["to", "scale", "reflect"]}
+        return {name: vars(self)[name] for name in names[self.method]}

@@ -1,7 +1,6 @@
 """What `align(method="harmony")` does with batches of rows that are not paired."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -9,12 +8,11 @@ from hdgram.data.groups import Keys, Label
 from hdgram.data.parts import by_group
 from hdgram.data.space import Space
 from hdgram.data.table import Table
-from hdgram.engine.featurewise import among_blanks, fitted_rows, observed
-from hdgram.engine.scoring import observed_rows
+from hdgram.engine.featurewise import among_blanks, fitted_rows, observed, observed_rows
 from hdgram.engine.step import Fit, Outcome
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.harmony import Harmony, mixing
-from hdgram.methods.arrays import Array, dense
+from hdgram.methods.arrays import dense
 from hdgram.methods.manifold.embedding import Neighbors
 from hdgram.methods.workers import Workers
 
@@ -25,7 +23,7 @@ def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
             "align(method='harmony') needs columns that mean the same in every batch."
         )
     rows, sampling = fitted_rows(table, "align", seed)
-    groups, (x, seen) = rows.groups(by), observed_rows(rows.matrix())
+    groups, (x, seen) = rows.groups(by), observed_rows(dense(rows.matrix()))
     if lost := int(groups.is_null().sum()):
         raise HdgramError(
             f"align() cannot place {lost:,} rows with no {listing(by)}. Drop them with filter()."
@@ -65,6 +63,7 @@ class _BatchFit(Fit):
     model: Harmony
     batches: dict[Label, int]
     space: Space
+    no_inverse = "align(method='harmony') has no inverse."
 
     def apply(self, table: Table) -> Table:
         return by_group(table, self.by, "align").map(self._moved).joined()
@@ -75,6 +74,3 @@ class _BatchFit(Fit):
         for label, rows in zip(groups.labels, groups.rows(), strict=True):
             x[rows[seen[rows]]] = self.model.transform(x[rows[seen[rows]]], self.batches.get(label))
         return table.with_matrix(x, table.features.names, space=self.space)
-
-    def invert(self, x: Array, group: Any) -> Array:
-        raise HdgramError("align(method='harmony') has no inverse.")

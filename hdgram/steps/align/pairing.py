@@ -21,7 +21,7 @@ from hdgram.errors import HdgramError, listing, unknown
 from hdgram.methods.align.gaps import without_gaps
 from hdgram.methods.align.modes import Clock
 from hdgram.methods.align.series import Series, unlinked
-from hdgram.methods.arrays import Array, dense, is_sparse
+from hdgram.methods.arrays import Array, dense, sketched
 
 _TICK = f"{HIDDEN}tick"
 #: A map of p features is learned from this many times p ticks, where the groups have them.
@@ -85,9 +85,7 @@ class Paired:
             return None
         if features is table.features:
             return self.series
-        x = features.read(table.frame)
-        if is_sparse(x):  # a random projection keeps the products between rows
-            x = x @ np.random.default_rng(0).normal(size=(x.shape[1], min(x.shape[1], _SKETCH)))
+        x = sketched(features.read(table.frame), _SKETCH)
         seen, ticks = observed(x), self.timeline.ticks.codes
         rows = (own[seen[own]] for own in self.rows)
         return without_gaps([Series(x[own].astype(float, copy=False), ticks[own]) for own in rows])

@@ -63,7 +63,7 @@ def test_the_iterative_route_in_many_pieces(monkeypatch, change, order):
 def test_the_iterative_route_at_any_scale(monkeypatch, change, order):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
     x = change(np.random.default_rng(0).normal(size=(1_500, 300)) * np.linspace(2, 1, 300))
-    fitted, exact = pca.PCA(3).fit(np.array(x, order=order)), exact_scores(x.astype(float), 3)
+    fitted, exact = pca.PCA(dims=3).fit(np.array(x, order=order)), exact_scores(x.astype(float), 3)
     errors = (fitted.transform(x.astype(float)) - exact) / exact.std(axis=0)
     assert np.sqrt(np.square(errors).mean(axis=0)).max() < 1e-6
     shares = exact.var(axis=0) / x.astype(float).var(axis=0).sum()
@@ -80,14 +80,14 @@ def test_many_axes_come_from_cross_products_and_are_exact(monkeypatch, shape):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
     monkeypatch.delattr(pca, "lanczos_axes")
     x = np.random.default_rng(0).normal(size=shape)
-    np.testing.assert_allclose(pca.PCA(30).fit_transform(x), exact_scores(x, 30), atol=1e-8)
+    np.testing.assert_allclose(pca.PCA(dims=30).fit_transform(x), exact_scores(x, 30), atol=1e-8)
 
 
 def test_a_rough_fit_keeps_the_real_axes_and_every_share(monkeypatch):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
     rng = np.random.default_rng(0)
     x = rng.normal(size=(900, 700)) + rng.normal(size=(900, 3)) @ rng.normal(size=(3, 700))
-    rough, exact = pca.PCA(10, rough=True).fit(x), exact_scores(x, 10)
+    rough, exact = pca.PCA(dims=10, rough=True).fit(x), exact_scores(x, 10)
     np.testing.assert_allclose(rough.transform(x)[:, :3], exact[:, :3], atol=1e-8)
     np.testing.assert_allclose(rough.explained_variance_, exact.var(axis=0, ddof=1), rtol=1e-2)
 
@@ -97,7 +97,7 @@ def test_a_rough_fit_keeps_the_real_axes_and_every_share(monkeypatch):
 def test_the_iterative_route_past_the_rank(monkeypatch, order, rank):
     monkeypatch.setattr(pca, "DIRECT_SIDE", 50)
     x = np.array(0.1 + rank * np.outer(np.arange(200), np.arange(100)), order=order)
-    fitted = pca.PCA(3).fit(x)
+    fitted = pca.PCA(dims=3).fit(x)
     np.testing.assert_allclose(fitted.components_ @ fitted.components_.T, np.eye(3), atol=1e-9)
     np.testing.assert_allclose(fitted.explained_variance_ratio_, [rank, 0, 0], atol=1e-9)
     np.testing.assert_allclose(fitted.inverse_transform(fitted.transform(x)), x, atol=1e-6)
@@ -126,7 +126,7 @@ def test_tall_matrices_at_any_scale(change):
 def test_small_components_survive_a_huge_one():
     x = spread_out(300, 5) * [1, 1, 1e9, 1, 1]
     np.testing.assert_allclose(
-        pca.PCA(3).fit_transform(x)[:, 1:], exact_scores(x, 3)[:, 1:], atol=1e-5
+        pca.PCA(dims=3).fit_transform(x)[:, 1:], exact_scores(x, 3)[:, 1:], atol=1e-5
     )
 
 
@@ -155,7 +155,7 @@ def test_summaries_merge_to_those_of_the_whole(cut, seed):
 
 def test_all_the_components_of_a_wide_matrix():
     x = np.random.default_rng(0).normal(3, 1, (30, 200))
-    fitted = pca.PCA(None).fit(x)
+    fitted = pca.PCA(dims=None).fit(x)
     np.testing.assert_allclose(fitted.components_ @ fitted.components_.T, np.eye(30), atol=1e-10)
     np.testing.assert_allclose(fitted.transform(x), exact_scores(x, 30), atol=1e-9)
     assert fitted.explained_variance_[-1] == 0
@@ -164,4 +164,4 @@ def test_all_the_components_of_a_wide_matrix():
 def test_equal_components_are_all_found():
     x = scipy.sparse.csr_array(np.tile(np.diag(np.r_[np.full(20, 2.0), np.ones(180)]), (3, 1)))
     exact = np.linalg.eigvalsh(np.cov(x.toarray().T))[::-1]
-    np.testing.assert_allclose(pca.PCA(30).fit(x).explained_variance_, exact[:30])
+    np.testing.assert_allclose(pca.PCA(dims=30).fit(x).explained_variance_, exact[:30])

@@ -9,8 +9,8 @@ from scipy.stats import entropy
 from sklearn.manifold import TSNE
 
 from hdgram import HdgramError, datasets, hd, progress
+from hdgram.methods.manifold.affinity import conditional_affinities
 from hdgram.methods.manifold.tsne import descent
-from hdgram.methods.manifold.tsne.affinity import conditional_affinities
 from hdgram.methods.manifold.tsne.forces import repel
 from hdgram.methods.manifold.tsne.tree import Tree
 from tests.planted import blobs, purity, recall

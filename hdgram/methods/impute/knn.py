@@ -5,19 +5,25 @@ from typing import Self
 import numpy as np
 
 from hdgram.methods.arrays import Array, spans
+from hdgram.methods.bases import (
+    Imputer,
+)
 from hdgram.methods.impute.model import with_gaps_filled
 from hdgram.methods.jit import kernel
-from hdgram.methods.method import Method
 from hdgram.methods.stats.scaling import ZScore
+from hdgram.records.kinds import Whole
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 _BLOCK_CELLS = 1_000_000
 
 
-class NeighborImputer(Method):
+@register
+class NeighborImputer(Imputer):
     """Rows are compared by z-scores, over the features that both have. Nearer ones weigh more."""
 
-    def __init__(self, n_neighbors: int = 5) -> None:
-        self.n_neighbors = n_neighbors
+    name, label = "knn", "nearest neighbours"
+    n_neighbors: int = option(Whole(1), default=5, compares=True)
 
     def fit(self, x: Array) -> Self:
         self._scale = ZScore().fit(x)

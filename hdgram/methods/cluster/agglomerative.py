@@ -1,10 +1,11 @@
 """Ward's agglomerative clustering (1963), by the nearest-neighbour chain algorithm."""
 
-from typing import Self
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
+from hdgram.limits import require_memory
 from hdgram.methods.arrays import (
     Array,
     as_queries,
@@ -14,30 +15,37 @@ from hdgram.methods.arrays import (
     spans,
     squared_norms,
 )
+from hdgram.methods.cluster.partition import Partition
 from hdgram.methods.jit import kernel
+from hdgram.methods.method import Tags
 from hdgram.methods.workers import Workers
+from hdgram.records.registry import register
 
 _NEVER = np.iinfo(np.int32).max
 _TILE = 512
 
 
-class Ward:
-    def __init__(self, k: int) -> None:
-        self.k = k
+@register
+class Ward(Partition):
+    name, label = "agglomerative", "Ward's method"
+    tags = Tags(quadratic=True)
 
-    def fit(self, x: Array) -> Self:
-        pairs, costs = _merges(_squared_distances(x))
-        self._pairs = pairs[np.argsort(costs, kind="stable")]
-        return self
+    def require_room(self, rows: int) -> None:
+        job = f"Agglomerative clustering of {rows:,} rows"
+        require_memory(4 * rows**2, job, "Use 'kmeans', add sample()")
 
     def fit_predict(self, x: Array) -> Array:
-        return self.fit(x).cut(self.k)
+        return self._labels_by_k(x)(self.k)
 
-    def cut(self, k: int) -> Array:
-        """Each row's cluster, with k left."""
-        n = len(self._pairs) + 1
-        joins = coo_array((np.ones(n - k), self._pairs[: n - k].T), (n, n))
-        return csgraph.connected_components(joins, directed=False)[1]
+    def _labels_by_k(self, x: Array) -> Callable[[int], Array]:
+        pairs, costs = _merges(_squared_distances(x))
+        pairs, n = pairs[np.argsort(costs, kind="stable")], len(x)
+
+        def cut(k: int) -> Array:
+            joins = coo_array((np.ones(n - k), pairs[: n - k].T), (n, n))
+            return csgraph.connected_components(joins, directed=False)[1]
+
+        return cut
 
 
 def _squared_distances(x: Array) -> Array:

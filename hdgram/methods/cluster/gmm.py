@@ -1,4 +1,4 @@
-"""A mixture of Gaussians by EM, from a k-means start, for features of about unit spread."""
+"""A mixture of Gaussians by EM (Dempster, Laird and Rubin, 1977), from a k-means start."""
 
 from functools import partial
 from typing import NamedTuple
@@ -6,9 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, spans
+from hdgram.methods.arrays import Array, Matrix, spans
+from hdgram.methods.batches import InMemory, map_chunks
 from hdgram.methods.cluster.kmeans import KMeans
+from hdgram.methods.cluster.partition import ALWAYS_TRIED, Partition, best_count, in_full
+from hdgram.methods.method import Tags, Weighing
+from hdgram.methods.stats.summaries import Moments
 from hdgram.methods.workers import Workers
+from hdgram.records.kinds import Choice
+from hdgram.records.record import option
+from hdgram.records.registry import register
 
 _MAX_PASSES = 100
 #: The passes end when the mean log-likelihood gains less than this.
@@ -24,24 +31,50 @@ class _Components(NamedTuple):
     covariances: Array
 
 
-class Mixture:
-    """`covariance` is full, tied, diag or spherical. Up to 1,000 rows, the best of three starts."""
+@register
+class GaussianMixture(Partition):
+    """Up to 1,000 rows, the best of three starts. Without `k`, takes the one with the best BIC."""
 
-    def __init__(self, k: int, covariance: str, seed: int, units: Array) -> None:
-        """`units` are those that the features were divided by."""
-        self.k, self.covariance, self.seed, self.units = k, covariance, seed, units
-        self.covariance_type = "full" if covariance in ("full", "tied") else "diag"
+    name, label = "gmm", "Gaussian mixture"
+    covariance: str | None = option(
+        Choice("full", "tied", "diag", "spherical"), default=None, compares=True
+    )
+
+    def __post_init__(self) -> None:
+        self._is_full = self.covariance not in ("diag", "spherical")
+        self.details_ = (self.covariance,) if self.covariance else ()
+        if self.covariance != "spherical":
+            self.tags = Tags(weighing=Weighing.NONE)
+
+    def fit_transform(self, x: Matrix) -> Array:
+        # The least variance is absolute, so the features are brought to about unit spread.
+        self._centre, self.units = _robust_scale(x, alike=self.covariance == "spherical")
+        labels = super().fit_transform(self._scaled(x))
+        self.details_ += (f"BIC {self._bic:,.0f}",)
+        return labels
+
+    def transform(self, x: Array) -> Array:
+        return super().transform(self._scaled(x))
+
+    def gaussians(self) -> tuple[Array, Array]:
+        means, spreads = in_full(*self._fitted[1:], "full" if self._is_full else "diag")
+        return means * self.units + self._centre, spreads * np.outer(self.units, self.units)
+
+    def measures(self) -> dict[str, float]:
+        return super().measures() | {"bic": self._bic}
 
     def fit_predict(self, x: Array) -> Array:
         n, p = x.shape
-        if self.covariance_type == "full":
+        if self._is_full:
             job = f"A mixture of {self.k} Gaussians in {p:,} features"
             require_memory(48 * self.k * p**2, job, "Use covariance='diag', add reduce('pca')")
         # Scaling hides clusters that set a feature's spread, and units hide those of a small one.
         views = [x] if self.units.max() < 1.5 * self.units.min() else [x * self.units, x]
         count = 3 if n <= 1_000 else 1
         starts = [
-            KMeans(self.k, self.seed + s, 1).fit_predict(v) for v in views for s in range(count)
+            KMeans(k=self.k, seed=self.seed + s, starts=1).fit_predict(v)
+            for v in views
+            for s in range(count)
         ]
         pieces = _pieces(x)
         with Workers(most=max(len(pieces), 1 + (p > 50))) as workers:
@@ -49,19 +82,29 @@ class Mixture:
                 starts.sort(key=lambda labels: -self._run_em(pieces, labels, workers, 2)[0])
             runs = [self._run_em(pieces, labels, workers) for labels in starts[:count]]
         self._fitted = max(runs, key=lambda run: run[0])[1]
-        _, self.means_, self.covariances_ = self._fitted
-        self._likelihood, labels = self._judge(pieces)
+        likelihood, labels = self._judge(pieces)
+        each, k = p * (p + 1) // 2, self.k
+        spreads = {"tied": each, "diag": k * p, "spherical": k}.get(self.covariance or "", k * each)
+        likelihood -= n * np.log(self.units).sum()
+        self._bic = float((spreads + k * p + k - 1) * np.log(n) - 2 * likelihood)
         return labels
 
     def predict(self, x: Array) -> Array:
         return self._judge(_pieces(x))[1]
 
-    def bic(self, x: Array) -> float:
-        """Of the rows that `fit_predict` was given."""
-        k, p = self.means_.shape
-        each = p * (p + 1) // 2
-        spreads = {"full": k * each, "tied": each, "diag": k * p, "spherical": k}[self.covariance]
-        return float((spreads + k * p + k - 1) * np.log(len(x)) - 2 * self._likelihood)
+    def _scaled(self, x: Array) -> Array:
+        return map_chunks(lambda rows: (rows - self._centre) / self.units, x, x.shape[1])
+
+    def _best_k(self, x: Array, most: int) -> int:
+        def merit(k: int) -> float:
+            (mixture := self._with_k(k)).fit_predict(x)
+            return -mixture._bic
+
+        # With more parameters than rows, a Gaussian fits any of them perfectly.
+        room = len(x) // (x.shape[1] + 1 if self.covariance in (None, "full") else 4)
+        best, tried = best_count(merit, 1, min(most, max(ALWAYS_TRIED, room)))
+        self.details_ += (f"k from 1 to {tried} by BIC",)
+        return best
 
     def _judge(self, pieces: list[Array]) -> tuple[float, Array]:
         """The log-likelihood, and each row's likeliest component."""
@@ -78,20 +121,20 @@ class Mixture:
         )
         means = sum(own @ piece.T for own, piece in zip(shares, pieces, strict=True))
         means = means / np.maximum(members.sum(axis=1), 1)[:, None]
-        fitted, likelihood = self._best(means, pieces, shares, workers), -np.inf
+        fitted, likelihood = self._m_step(means, pieces, shares, workers), -np.inf
         for _ in range(passes):
             found = workers.map(_Density(fitted).shares, pieces)
-            fitted = self._best(fitted.means, pieces, [own for _, own in found], workers)
+            fitted = self._m_step(fitted.means, pieces, [own for _, own in found], workers)
             previous, likelihood = likelihood, sum(own for own, _ in found) / len(labels)
             if abs(likelihood - previous) < _TOLERANCE:
                 break
         return likelihood, fitted
 
-    def _best(
+    def _m_step(
         self, means: Array, pieces: list[Array], shares: list[Array], workers: Workers
     ) -> _Components:
         """The components that are likeliest, given each row's share in each."""
-        is_full, p = self.covariance_type == "full", means.shape[1]
+        is_full, p = self._is_full, means.shape[1]
 
         def moments(k: int) -> tuple[float, Array, Array]:
             size, sums, products = 1e-15, np.zeros(p), np.zeros((p, p) if is_full else p)
@@ -124,6 +167,17 @@ class Mixture:
         return _Components(
             weights, centres, spreads + _LEAST_VARIANCE * (np.eye(p) if is_full else 1)
         )
+
+
+def _robust_scale(x: Array, *, alike: bool) -> tuple[Array, Array]:
+    """Each feature's median, and a spread that no outlier sets. If `alike`, one for all."""
+    rows = x[:: len(x) // 1_000 + 1].astype(float)
+    low, centre, high = np.quantile(rows, [0.1, 0.5, 0.9], axis=0)
+    sd = InMemory(x).map_reduce(Moments.of).sd
+    spreads = np.where((high > low) & (sd > 0), (high - low) / 2.56, sd)
+    if alike:
+        spreads[:] = np.sqrt(np.square(spreads).mean())
+    return centre, np.where(spreads > 0, spreads, np.maximum(np.abs(centre), 1))
 
 
 def _pieces(x: Array) -> list[Array]:
