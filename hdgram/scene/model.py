@@ -1,20 +1,21 @@
 """The scene: everything that a picture shows, in terms that no renderer owns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
+from hdgram.frozen import Frozen
 from hdgram.methods.arrays import Array
-from hdgram.scene.coords.systems import Flat
+from hdgram.scene.coords.systems import Flat, Value
 from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.scales.themes import Theme
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(Frozen):
     """The data of one or more layers. Every array has one entry per row."""
 
     #: Positions in the coordinate system's own space, (n, d).
@@ -40,9 +41,6 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.at)
-
-    def replaced(self, **changes: Any) -> "Rows":
-        return replace(self, **changes)
 
     def is_steady(self, values: Array | pl.Series) -> bool:
         """Whether `values` stay the same along each path."""
@@ -92,7 +90,7 @@ Role = Literal["head", "tail", "trail", "instant", "still"]
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class Layer(Frozen):
     shape: Shape
     rows: Rows
     #: Used where no channel says otherwise. None is the theme's ink.
@@ -129,9 +127,6 @@ class Layer:
     #: A name by which interactions find the layer.
     tag: str = ""
 
-    def replaced(self, **changes: Any) -> "Layer":
-        return replace(self, **changes)
-
     @property
     def channels(self) -> dict[str, Encoded]:
         """The rows' channels that this shape can show."""
@@ -153,8 +148,8 @@ _CHANNELS = {
     "segment": ("color", "opacity", "dash"),
     "image": (),
 }
-#: The opacity of rows that a brush passes over, and the number of vertices in an ellipse.
-UNPICKED, ELLIPSE_VERTICES = 0.35, 64
+#: The opacity of rows that a brush passes over.
+UNPICKED = 0.35
 
 
 @dataclass(frozen=True)
@@ -168,18 +163,18 @@ class Motion:
     #: The tick that heads stand at in the still. None leaves each at the end of its path.
     still: int | None = None
 
-    def now(self, progress: float | None) -> float:
+    def now(self, progress: Value) -> Value:
         """The time at a share of the loop, or else in the still."""
         if progress is None:
             return self.ticks - 1 if self.still is None else self.still
-        now = round(progress * (self.ticks - 1), 9)
+        now = np.rint(progress * (self.ticks - 1) * 1e9) / 1e9
         if not self.eased:
             return now
-        return int(now) + (1 - np.cos(np.pi * np.clip(2 * (now % 1) - 0.5, 0, 1))) / 2
+        return np.floor(now) + (1 - np.cos(np.pi * np.clip(2 * (now % 1) - 0.5, 0, 1))) / 2
 
 
 @dataclass(frozen=True, eq=False)
-class Plot:
+class Plot(Frozen):
     coordinates: Flat
     layers: tuple[Layer, ...]
     width: float
@@ -195,9 +190,6 @@ class Plot:
     #: The rows that a click picks, each at the position of its cell in the layer tagged CELLS.
     clickable: Rows | None = None
 
-    def replaced(self, **changes: Any) -> "Plot":
-        return replace(self, **changes)
-
     @property
     def is_clipped(self) -> bool:
         """Whether marks could stray beyond the plot, and so are cut off at its edge."""
@@ -210,15 +202,12 @@ class Plot:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(Frozen):
     cells: tuple["Plot | Grid", ...]
     columns: int
     title: str = ""
     notes: tuple[str, ...] = ()
     spacing: float = 24
-
-    def replaced(self, **changes: Any) -> "Grid":
-        return replace(self, **changes)
 
     def plots(self) -> Iterator[Plot]:
         return (plot for cell in self.cells for plot in cell.plots())

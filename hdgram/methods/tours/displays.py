@@ -1,27 +1,32 @@
-"""What a tour can do to a projection before it is drawn."""
+"""What a tour can do to a projection before it is drawn.
+
+Each coordinate may be an array or a Vega expression, so these use only NumPy's arithmetic.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from hdgram.methods.arrays import Array
 
 
-def plane_distances(x: Array, frame: Array, anchor: Array) -> Array:
-    """How far each row is from the frame's plane through `anchor`."""
-    moved = x - anchor
-    return np.linalg.norm(moved - moved @ frame @ frame.T, axis=1)
+def plane_distances(point: Array, frame: Array, anchor: Array) -> Any:
+    """How far a point, with its features first, is from the frame's plane through `anchor`."""
+    seen = frame.T @ (moved := (point.T - anchor).T)
+    return np.sqrt(np.maximum((moved**2).sum(axis=0) - (seen**2).sum(axis=0), 0))
 
 
 def usual_thickness(radius: float, p: int) -> float:
     return radius * 0.1 ** (1 / (p - 2))
 
 
-def sage(page: Array, exponent: float) -> Array:
-    """Spread the centre of the unit disc. With exponent p/2, a uniform p-ball fills it evenly."""
-    squares = np.maximum(np.square(page).sum(axis=1, keepdims=True), 1e-300)
-    return page * np.sqrt((1 - (1 - np.minimum(squares, 1)) ** exponent) / squares)
+def sage(u: Any, v: Any, exponent: float) -> Any:
+    """What to stretch the unit disc by. With exponent p/2, a uniform p-ball fills it evenly."""
+    square = np.maximum(u * u + v * v, 1e-12)
+    return np.sqrt((1 - (1 - np.minimum(square, 1)) ** exponent) / square)
 
 
-def stereo(view: Array, offset: float, distance: float) -> Array:
+def stereo(view: Array, offset: float, distance: float) -> tuple[Any, Any]:
     """A 3-D view as seen by an eye at (offset, 0, distance), on the screen at depth zero."""
-    x, y, z = view.T
-    return np.column_stack([distance * x - offset * z, distance * y]) / (distance - z)[:, None]
+    x, y, z = view
+    return (distance * x - offset * z) / (distance - z), distance * y / (distance - z)

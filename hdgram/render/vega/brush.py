@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.render.vega.datasets import Dataset, Fields, Store
+from hdgram.render.vega.formula import point_of
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
 from hdgram.scene.model import CELLS, FACTORS, Layer, Plot, Rows, Scene
@@ -144,9 +145,9 @@ class Links:
             remember = {"events": {"signal": "brush"}, "update": projection.basis}
             self._playback.signal(held, None, on=[remember])
             held = f"({held} || {projection.basis})"
-        u, v = projection.page([f"datum.{name}" for name in own], held)
-        if stretch := projection.sage(u, v):
-            u, v = f"{u} * {stretch}", f"{v} * {stretch}"
+        u, v = plot.coordinates.page(point_of(own), projection.entries(held), lambda value: value)[
+            :2
+        ]
         x, y = (f"brush.{axis}{number}" for axis in "xy")
         inside = f"isValid(datum.{own[0]}) && inrange({u}, {x}) && inrange({v}, {y})"
         universe.tests.append(f"(!{x} || {inside})")

@@ -1,17 +1,19 @@
 """One layer of a scene as Vega-Lite: which rows show, where they fall, and how they look."""
 
-import json
 from typing import Any
 
 import numpy as np
 
+from hdgram.methods.arrays import Array
 from hdgram.render.vega.brush import Links, position_fields
+from hdgram.render.vega.formula import Formula, datum, point_of, spelled
 from hdgram.render.vega.guides import channel
 from hdgram.render.vega.hover import hover
 from hdgram.render.vega.projection import Projection
 from hdgram.render.vega.summary import summary_spec
-from hdgram.scene.coords.systems import DEPTH_FADE, DEPTH_SIZE
-from hdgram.scene.model import CELLS, ELLIPSE_VERTICES, MEMBERS, UNPICKED, Layer
+from hdgram.scene.coords.systems import Value
+from hdgram.scene.model import CELLS, MEMBERS, UNPICKED, Layer
+from hdgram.scene.pose import ELLIPSE_VERTICES, Timing, ellipse_vertex, posed, shadow_terms
 from hdgram.scene.scales.scale import Scale
 from hdgram.scene.scales.themes import Theme
 from hdgram.scene.text import UNSEEN
@@ -38,9 +40,10 @@ class LayerWriter:
         self.transform, self.picked = links.picked(layer, self.fields)
         self.is_segmented = layer.is_segmented if len(self.rows) else False
         self.encoding: Spec = {}
-        #: Expressions that multiply a mark's opacity.
-        self.fades: list[str] = []
-        self.nearness: str | None = None
+        #: What multiplies a mark's opacity and its size, and the order to paint in.
+        self.fade: Value = 1
+        self.growth: Value = 1
+        self.nearness: Formula | None = None
 
     def specs(self, *, follows: bool) -> list[Spec]:
         """If the layer `follows`, it has another's colours and no legend of its own for them."""
@@ -64,7 +67,7 @@ class LayerWriter:
 
     def _mirrored(self, color: Spec) -> Spec:
         """The same colours from negated values, since Vega-Lite merges legends of one domain."""
-        field = self._calculated(f"-datum.{color['field']}").removeprefix("datum.")
+        field = self._field(-datum(color["field"]))
         domain = [-end for end in color["scale"]["domain"]]
         scale = {**color["scale"], "domain": domain}
         return {**color, "field": field, "scale": scale, "legend": None}
@@ -80,15 +83,18 @@ class LayerWriter:
                 {"filter": f"{chosen}.owner && {chosen}.owner[0] === datum.owner"}
             )
 
-    def _calculated(self, expression: str) -> str:
-        """A field that holds the expression's value."""
-        name = expression.removeprefix("datum.")
+    def _field(self, value: Value) -> str:
+        """The name of a field that holds the value."""
+        name = spelled(value).removeprefix("datum.")
         if not name.isidentifier():
             name = f"v{len(self.transform)}"
-            self.transform.append({"calculate": expression, "as": name})
-        return f"datum.{name}"
+            self.transform.append({"calculate": spelled(value), "as": name})
+        return name
 
-    def _ends(self) -> tuple[list[str], list[str]]:
+    def _named(self, value: Value) -> Formula:
+        return datum(self._field(value))
+
+    def _ends(self) -> tuple[Array, Array | None]:
         """Each mark's position and, if it has one, its far end. A path's is its next vertex."""
         rows, fields = self.rows, self.fields
         start = position_fields(fields, rows.at, self.plot)
@@ -102,111 +108,58 @@ class LayerWriter:
             end = [f"next_{name}" for name in start]
             if self.is_segmented:
                 self.transform.append({"filter": f"isValid(datum.{end[0]})"})
-        return [f"datum.{name}" for name in start], [f"datum.{name}" for name in end]
+        return point_of(start), point_of(end) if end else None
 
-    def _in_time(self, start: list[str], end: list[str]) -> tuple[list[str], list[str]]:
+    def _in_time(self, start: Array, end: Array | None) -> tuple[Array, Array | None]:
         """Keep the rows that show now, and move those that are between two ticks."""
-        rows, role, projection = self.rows, self.layer.role, self.projection
+        rows, layer, projection, motion = self.rows, self.layer, self.projection, self.plot.motion
         if rows.frame is not None:
             self.transform.append(
                 {"filter": f"datum.{self.fields.of(rows.frame)} == {projection.frame}"}
             )
-        if role is None or rows.tick is None or self.plot.motion is None:
+        if layer.role is None or rows.tick is None or motion is None:
             return start, end
-        tick, now, whole = self.fields.of(rows.tick), projection.now, projection.whole
-        this, following, tail = f"datum.{tick}", f"datum.next_{tick}", self.plot.motion.tail
-        until = f"(isValid({following}) ? {following} : {this} + 1)"
-        shown = {
-            "still": whole,
-            "instant": f"{whole} ? {json.dumps(not self.layer.guide)} : {this} == floor({now})",
-            "head": f"{whole} ? !isValid({following}) : {this} <= {now} && {now} < {until}",
-            "tail": f"!{whole} && {this} < {now} && {following} > {now} - {tail}",
-            "trail": f"!{whole} && {this} < {now}",
-        }
-        self.transform.append({"filter": shown[role]})
-        if role == "tail":
-            self.fades.append(f"(1 - ({now} - min({following}, {now})) / {tail})")
-        if not end:
-            return start, end
-        share = self._calculated(
-            f"isValid({following}) ? min(({now} - {this}) / ({following} - {this}), 1) : 0"
+        following = datum(f"next_{(tick := self.fields.of(rows.tick))}")
+        goes_on = Formula(f"isValid({following})")
+        timing = Timing(
+            motion, Formula(projection.now), projection.whole, datum(tick), goes_on, following
         )
-        axes = (self.plot.coordinates.x, self.plot.coordinates.y, self.plot.coordinates.x)
-        here = [
-            f"({a} * pow({b} / {a}, {share}))"
-            if axis.kind == "log"
-            else f"({a} + ({b} - {a}) * {share})"
-            for a, b, axis in zip(start, end, axes, strict=False)
-        ]
-        return (here, []) if role == "head" else (start, here)
+        self.transform.append({"filter": str(timing.shows(layer))})
+        self.fade = timing.fade(layer)
+        return timing.ends(layer, self.plot.coordinates, start, end, self._named)
 
-    def _on_page(self, point: list[str]) -> tuple[str, str]:
-        layer, projection = self.layer, self.projection
-        u, v = map(self._calculated, point[:2] if layer.flat else projection.page(point))
-        if not (layer.flat or layer.guide) and (stretch := projection.sage(u, v)):
-            stretch = self._calculated(stretch)
-            u, v = (self._calculated(f"{value} * {stretch}") for value in (u, v))
-        return u, v
-
-    def _place(self, start: list[str], end: list[str]) -> None:
-        layer, projection = self.layer, self.projection
+    def _place(self, start: Array, end: Array | None) -> None:
+        layer, basis = self.layer, self.projection.entries()
+        pose = posed(layer, self.plot.coordinates, basis, start, end, self._named)
+        self.fade, self.growth, self.nearness = self.fade * pose.fade, pose.growth, pose.nearness
         if layer.shade is not None:
-            field = self._calculated(projection.along(start, 0)).removeprefix("datum.")
+            field = self._field(pose.shade)
             self.encoding["color"] = channel(
                 layer.shade, field, self.theme, legend=False, with_color=False
             )
-        if layer.rung is not None:
-            places = [
-                self._calculated(expression)
-                for j in (layer.rung, layer.rung + 1)
-                for expression in (str(j), projection.along(start, j))
-            ]
-        else:
-            places = [*self._on_page(start), *(self._on_page(end) if end else ())]
-        if not (layer.flat or layer.guide) and layer.shape == "point":
-            self.nearness = (near := projection.nearness(start)) and self._calculated(near)
-            self.fades += [f"(1 - {DEPTH_FADE} * (1 - {self.nearness}))"] if self.nearness else []
-            self.fades += [inside] if (inside := projection.slice_opacity(start)) else []
-        if layer.clearing:
-            self.fades.append(f"clamp(hypot({', '.join(places)}) / {layer.clearing} - 1, 0, 1)")
-        if layer.shape == "ellipsoid" and len(self.rows):
-            places = self._outline(*places)
+        is_outlined = layer.shape == "ellipsoid" and len(self.rows)
+        places = self._outline(*pose.places) if is_outlined else pose.places
         for name, place in zip(("x", "y", "x2", "y2"), places, strict=False):
-            self.encoding[name] = {"field": place.removeprefix("datum.")}
+            self.encoding[name] = {"field": self._field(place)}
 
-    def _outline(self, u: str, v: str, tip_u: str, tip_v: str) -> list[str]:
-        """Sum the projected semi-axes into the shadow's covariance, and trace its ellipse."""
+    def _outline(self, *places: Formula) -> tuple[Value, ...]:
+        """From a row for each semi-axis, one for each vertex of the shadow."""
         assert self.rows.path is not None
-        du, dv = f"({tip_u} - {u})", f"({tip_v} - {v})"
-        sums = {
-            name: self._calculated(product).removeprefix("datum.")
-            for name, product in (
-                ("uu", f"{du} * {du}"),
-                ("uv", f"{du} * {dv}"),
-                ("vv", f"{dv} * {dv}"),
-            )
-        }
+        terms = {"u": places[0], "v": places[1], **shadow_terms(*places)}
+        totals = [
+            {"op": "mean" if name in ("u", "v") else "sum", "field": self._field(term), "as": name}
+            for name, term in terms.items()
+        ]
         keys = [
             self.fields.of(self.rows.path),
             *map(self.fields.encoded, self.layer.channels.values()),
-        ]
-        totals = [{"op": "sum", "field": field, "as": name} for name, field in sums.items()]
-        totals += [
-            {"op": "mean", "field": f.removeprefix("datum."), "as": n}
-            for n, f in (("u", u), ("v", v))
         ]
         self.transform += [
             {"aggregate": totals, "groupby": list(dict.fromkeys(keys))},
             {"calculate": f"sequence(0, {ELLIPSE_VERTICES})", "as": "corner"},
             {"flatten": ["corner"]},
         ]
-        angle, wide = f"datum.corner * 2 * PI / {ELLIPSE_VERTICES}", "sqrt(datum.uu + 1e-300)"
-        lean = f"datum.uv / {wide}"
-        tall = f"sqrt(max(datum.vv - pow({lean}, 2), 0))"
-        return [
-            self._calculated(f"datum.u + {wide} * cos({angle})"),
-            self._calculated(f"datum.v + {lean} * cos({angle}) + {tall} * sin({angle})"),
-        ]
+        return ellipse_vertex(datum("corner"), *map(datum, terms))
 
     def _encode_channels(self) -> None:
         channels = self.layer.channels
@@ -232,13 +185,13 @@ class LayerWriter:
             }
             self.encoding["color"]["condition"] = [chosen]
         if self.picked:
-            passed_over = f"!{self._calculated(self.picked)}"
+            passed_over = ~self._named(Formula(self.picked))
             tint = self.encoding.setdefault("color", {"value": self.layer.color or self.theme.ink})
             tint["condition"] = [
-                {"test": passed_over, "value": self.theme.grey},
+                {"test": str(passed_over), "value": self.theme.grey},
                 *tint.get("condition", []),
             ]
-            self.fades.append(f"({passed_over} ? {UNPICKED} : 1)")
+            self.fade = self.fade * np.where(passed_over, UNPICKED, 1)
 
     def _marks(self) -> list[tuple[Spec, Spec]]:
         layer, rows, encoding = self.layer, self.rows, self.encoding
@@ -247,8 +200,8 @@ class LayerWriter:
             mark["color"] = layer.color or self.theme.ink
         if self.plot.is_clipped:
             mark["clip"] = True
-        if self.fades:
-            mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": " * ".join(self.fades)}
+        if isinstance(self.fade, Formula):
+            mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": str(self.fade)}
         mark |= hover(layer, self.fields, self.projection, is_segmented=self.is_segmented)
         if rows.link is not None:
             encoding["href"] = {"field": self.fields.of(rows.link), "type": "nominal"}
@@ -271,20 +224,17 @@ class LayerWriter:
         }
         if layer.halo:
             mark |= {"stroke": self.theme.page, "strokeWidth": 0.5}
-        if self.nearness:
-            self.encoding["order"] = {
-                "field": self.nearness.removeprefix("datum."),
-                "type": "quantitative",
-            }
-            if "size" not in self.encoding:
-                mark["size"] = {"expr": f"{layer.size} * (1 + {DEPTH_SIZE} * {self.nearness})"}
+        if self.nearness is not None:
+            self.encoding["order"] = {"field": self._field(self.nearness), "type": "quantitative"}
+        if isinstance(self.growth, Formula):
+            mark["size"] = {"expr": str(layer.size * self.growth)}
         return [(mark, self.encoding)]
 
     def _segment(self, mark: Spec) -> list[tuple[Spec, Spec]]:
         layer = self.layer
         # Round caps mend the joints, but show as beads where a faint line overlaps itself.
         is_solid = layer.opacity >= 0.9 and not (
-            self.fades or layer.dash or "strokeDash" in self.encoding
+            isinstance(self.fade, Formula) or layer.dash or "strokeDash" in self.encoding
         )
         mark |= {
             "type": "rule",

@@ -1,15 +1,23 @@
 """Coordinate systems. Each takes positions in its own space to the page's two axes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from hdgram.frozen import Frozen
 from hdgram.methods.arrays import Array
+from hdgram.methods.tours.displays import plane_distances, sage, stereo
+
+#: An array with an entry for each mark, or a Vega expression. See `scene.pose`.
+Value = Any
+#: Marks a value as one to work out once, since it is used again.
+Namer = Callable[[Value], Value]
 
 
 @dataclass(frozen=True)
-class Axis:
+class Axis(Frozen):
     title: str = ""
     domain: tuple[float, float] = (0.0, 1.0)
     #: Times are milliseconds since 1970, and categories are 0, 1, 2, ...
@@ -22,9 +30,6 @@ class Axis:
     fixed: bool = False
     #: Significant digits that positions need.
     digits: int = 4
-
-    def replaced(self, **changes: Any) -> "Axis":
-        return replace(self, **changes)
 
     def share(self, values: Any) -> Array:
         """How far along the axis each value lies, from 0 to 1."""
@@ -44,7 +49,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Flat:
+class Flat(Frozen):
     x: Axis
     y: Axis
     #: Whether a unit is as long on one axis as on the other.
@@ -55,12 +60,23 @@ class Flat:
     def frames(self) -> int:
         return 0
 
-    def replaced(self, **changes: Any) -> Any:
-        return replace(self, **changes)
-
     def project(self, at: Array, progress: float | None = None) -> Array:
         """Positions on the page's axes, (n, 2), at a share of the loop or else in the still."""
-        return at
+        return np.column_stack(self.page(at.T, self.basis(progress), np.asarray))
+
+    def basis(self, progress: float | None) -> Any:
+        """The (dimensions, directions) by which it projects, if it does."""
+        return None
+
+    def page(
+        self, point: Array, basis: Any, named: Namer, *, plain: bool = False
+    ) -> tuple[Value, ...]:
+        """A point's place on the page's axes. If `plain`, no lens distorts it."""
+        return tuple(point)
+
+    def cues(self, point: Array, basis: Any, named: Namer) -> tuple[Value, Value, Value | None]:
+        """What shows a point's depth: its fade, its growth, and its place in the order."""
+        return 1, 1, None
 
     def pixels(self, page: Array, width: float, height: float) -> Array:
         """Page positions in pixels from the plot's lower left corner."""
@@ -85,28 +101,23 @@ class Cube(Flat):
     #: Full turns in one loop.
     turns: float = 0.0
 
-    def basis(self, progress: float | None) -> Array:
-        """Columns that point right, up and towards the viewer."""
-        yaw, pitch = self.azimuth + 2 * np.pi * self.turns * (progress or 0), self.elevation
-        right, back = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0]])
-        top = np.array([0, 0, 1])
-        up, near = (
-            back * np.sin(pitch) + top * np.cos(pitch),
-            top * np.sin(pitch) - back * np.cos(pitch),
+    def basis(self, progress: Value, yaw: Value = 0, pitch: Value = 0) -> Array:
+        """Columns that point right, up and towards the viewer, who may have turned the cube."""
+        yaw = self.azimuth + yaw + (0 if progress is None else 2 * np.pi * self.turns * progress)
+        pitch = self.elevation + pitch
+        cos, sin, level, tilt = np.cos(yaw), np.sin(yaw), np.cos(pitch), np.sin(pitch)
+        return np.array(
+            [[cos, sin * tilt, -sin * level], [-sin, cos * tilt, -cos * level], [0, level, tilt]]
         )
-        return np.column_stack([right, up, near])
 
-    def project(self, at: Array, progress: float | None = None) -> Array:
-        return at @ self.basis(progress)[:, :2]
+    def page(
+        self, point: Array, basis: Any, named: Namer, *, plain: bool = False
+    ) -> tuple[Value, ...]:
+        return tuple(basis[:, :2].T @ point)
 
-    def nearness(self, at: Array, progress: float | None) -> Array:
-        """From about −1 at the back to 1 at the front."""
-        return at @ self.basis(progress)[:, 2] / NEAREST
-
-
-NEAREST = 1.5
-#: How much larger a mark is at the front of the cube, and how much fainter at the back.
-DEPTH_SIZE, DEPTH_FADE = 0.45, 0.25
+    def cues(self, point: Array, basis: Any, named: Namer) -> tuple[Value, Value, Value | None]:
+        near = named(basis[:, 2] @ point / 1.5)  # from about −1 at the back to 1 at the front
+        return 1 - 0.25 * (1 - near), 1 + 0.45 * near, near
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,21 +149,23 @@ class Touring(Flat):
     def frames(self) -> int:
         return len(self.bases)
 
-    def frame(self, progress: float | None) -> int:
-        return self.still if progress is None else int(progress * (self.frames - 1) + 0.5)
+    def frame(self, progress: Value) -> Value:
+        return self.still if progress is None else np.floor(progress * (self.frames - 1) + 0.5)
 
-    def project(self, at: Array, progress: float | None = None, *, plain: bool = False) -> Array:
-        from hdgram.methods.tours.displays import sage, stereo
+    def basis(self, progress: float | None) -> Array:
+        return self.bases[int(self.frame(progress))]
 
-        view = at @ self.bases[self.frame(progress)]
+    def page(
+        self, point: Array, basis: Any, named: Namer, *, plain: bool = False
+    ) -> tuple[Value, ...]:
         if self.eye:
-            return stereo(view, *self.eye)
-        page = view[:, list(self.pair)]
-        return page if plain or self.sage is None else sage(page, self.sage)
+            return stereo(basis.T @ point, *self.eye)
+        u, v = map(named, basis[:, self.pair].T @ point)
+        stretch = 1 if plain or self.sage is None else named(sage(u, v, self.sage))
+        return u * stretch, v * stretch
 
-    def in_slice(self, at: Array, progress: float | None) -> Array:
-        from hdgram.methods.tours.displays import plane_distances
-
-        assert self.slice is not None
-        distances = plane_distances(at, self.bases[self.frame(progress)], self.slice.anchor)
-        return distances < self.slice.thickness
+    def cues(self, point: Array, basis: Any, named: Namer) -> tuple[Value, Value, Value | None]:
+        if (cut := self.slice) is None:
+            return 1, 1, None
+        is_inside = plane_distances(point, basis, cut.anchor) < cut.thickness
+        return np.where(is_inside, 1, OUTSIDE_SLICE), 1, None

@@ -150,7 +150,7 @@ class TourStage:
             else (tour.anchor - self.centre) / self.radius
         )
         frames = self.route.frames[:: len(self.route.frames) // 30 + 1]
-        distances = np.concatenate([plane_distances(x, frame, anchor) for frame in frames])
+        distances = np.concatenate([plane_distances(x.T, frame, anchor) for frame in frames])
         by_share = not isinstance(tour.slice, bool)
         thickness = (
             float(np.quantile(distances, tour.slice))

@@ -77,7 +77,7 @@ def test_slices(reference):
     for case in reference("slice")["cases"]:
         x = case["data"]
         anchor = x.mean(axis=0) if case["anchor"] is None else case["anchor"]
-        close(displays.plane_distances(x, case["frame"], anchor), case["distances"])
+        close(displays.plane_distances(x.T, case["frame"], anchor), case["distances"])
         if case["v_rel_given"] is None:
             close(displays.usual_thickness(case["half_range"], x.shape[1]), case["h"])
 
@@ -85,10 +85,9 @@ def test_slices(reference):
 def test_sage(reference):
     for case in reference("sage")["cases"]:
         x = case["data"] - case["data"].mean(axis=0)
-        close(
-            displays.sage(x @ case["frame"] / case["R"], case["gamma"] * x.shape[1] / 2),
-            case["unit_disc"],
-        )
+        page = x @ case["frame"] / case["R"]
+        stretch = displays.sage(*page.T, case["gamma"] * x.shape[1] / 2)
+        close(page * stretch[:, None], case["unit_disc"])
 
 
 def test_anomalies(reference):
@@ -123,7 +122,8 @@ def test_sphering_simplex_radial_and_stereo(reference):
         size = 0.3 * case["length"]
         view = (case["points"] + [0, 0, 1.5]) * [size, size, size / 2]
         left, right = (
-            displays.stereo(view, side * case["d"], case["z0"]) / (2 * size) for side in (1, -1)
+            np.column_stack(displays.stereo(view.T, side * case["d"], case["z0"])) / (2 * size)
+            for side in (1, -1)
         )
         close(np.column_stack([left[:, 0], right]), case["left_right_y"])
 
