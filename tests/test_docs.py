@@ -5,6 +5,8 @@ import doctest
 import inspect
 import json
 import re
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -34,7 +36,9 @@ def blocks(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if blocks(page) and page.stem != "extending"],
+    ids=lambda page: page.name,
 )
 def test_pages(page):
     names, drawn = {}, 0
@@ -54,6 +58,18 @@ def test_pages(page):
                 bool(value.to_dict()["datasets"]) for value in shown if isinstance(value, Chart)
             )
     assert drawn
+
+
+def test_extensions_run_from_outside_the_package(tmp_path):
+    (tmp_path / "mine.py").write_text("\n".join(blocks(ROOT / "docs" / "extending.md")), "utf-8")
+    code = "import mine; mine.flowers.drop_rare().save('mine.hd.json')"
+    subprocess.run(
+        [sys.executable, "-W", "error", "-W", "ignore::ResourceWarning", "-c", code], check=True
+    )
+    assert {path.stem for path in tmp_path.glob("*.png")} == {"clipped", "common", "spiders"}
+    with pytest.raises(hdgram.HdgramError, match="'spider'.*registered first"):
+        hdgram.load("mine.hd.json")
+    assert "mine" not in sys.modules
 
 
 @pytest.mark.parametrize("member", MEMBERS, ids=lambda member: member.__name__)

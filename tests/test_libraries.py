@@ -2,11 +2,13 @@
 
 import gzip
 import os
+import re
 import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 import av
 import grimp
@@ -138,3 +140,9 @@ def test_no_modules_import_each_other():
     graph = grimp.build_graph("hdgram", exclude_type_checking_imports=True, cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(list(TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_no_step_asks_where_its_rows_are():
+    asking = re.compile(r"rows\.in_memory|is_remote|is_sparse|features\.sparse|backends\.dask")
+    steps = (Path(hdgram.__file__).parent / "steps").rglob("*.py")
+    assert [path.name for path in steps if asking.search(path.read_text("utf-8"))] == []

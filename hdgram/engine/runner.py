@@ -15,7 +15,7 @@ from hdgram.engine.cache import cache
 from hdgram.engine.imputing import RestoreGaps
 from hdgram.engine.standardize import Standardize, Unscale, dominance, may_scale
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
-from hdgram.engine.validate import ValidateFeatures
+from hdgram.engine.validate import Densify, ValidateFeatures
 from hdgram.errors import HdgramError, counted, listing
 from hdgram.methods.method import Weighing
 from hdgram.records.record import Record, fingerprint
@@ -77,6 +77,8 @@ class Run:
     def ready_for(self, step: Step) -> "Run":
         """This run, with its features as the step is to see them."""
         run = self.ensure(step.need)
+        if run.table.features.sparse and not step.takes_sparse:
+            run = run._after(Densify(), True)
         if step.counts_matches and run.table.unfilled:
             run = run._after(RestoreGaps(), True)
         return run.scaled() if step.weighing == Weighing.SCALABLE else run

@@ -139,6 +139,11 @@ class Step(Record):
         return True
 
     @property
+    def takes_sparse(self) -> bool:
+        """Whether its features may be a sparse matrix. The contract holds hdgram's own to that."""
+        return type(self).__module__.startswith("hdgram.")
+
+    @property
     def weighing(self) -> Weighing:
         return Weighing.NONE
 

@@ -11,9 +11,9 @@ from hdgram.data.names import DATASET, ROW
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import observed
 from hdgram.engine.groupwise import own_columns
-from hdgram.engine.step import Fit, Outcome, Step
+from hdgram.engine.step import Fit, Outcome, Rerun, Step
 from hdgram.errors import HdgramError, listing
-from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, values_per_row
+from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse, values_per_row
 from hdgram.methods.batches import InMemory
 from hdgram.methods.stats.summaries import Sums
 
@@ -114,3 +114,12 @@ def _wild_value(table: Table, name: str) -> HdgramError:
         f"Column {name!r} holds {value:g} in row {row}, which is too large to compute with. "
         f"Make it a gap, drop the row with filter(), or leave the column out with exclude=."
     )
+
+
+class Densify(Step):
+    verb = "densify"
+    keeps_distances = is_plumbing = True
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        result = table.mapped(dense, table.features.names, earlier=table.earlier)
+        return Outcome(result, Rerun(self, reversible=True))

@@ -103,8 +103,9 @@ def saves(step: Stepper) -> None:
 def scan(step: Stepper) -> None:
     """A scan that comes in batches gives what memory does."""
     frame = _comparable(step)
-    with small_batches():
-        _assert_close(step(hd(frame.lazy())), step(hd(frame)))
+    with small_batches(), tempfile.TemporaryDirectory() as folder:
+        streamed = step(hd(frame.lazy())).sink(Path(folder, "rows.parquet"))
+        _assert_close(pl.read_parquet(streamed.read_bytes()), step(hd(frame)))
 
 
 def dask(step: Stepper) -> None:
@@ -114,7 +115,9 @@ def dask(step: Stepper) -> None:
 
         frame = _comparable(step)
         with config.set(scheduler="sync"):
-            _assert_close(step(hd(dataframe.from_pandas(frame.to_pandas(), 3))), step(hd(frame)))
+            _assert_close(
+                step(hd(dataframe.from_pandas(frame.to_pandas(), 3))).collect(), step(hd(frame))
+            )
 
 
 def sparse(step: Stepper) -> None:
@@ -124,7 +127,7 @@ def sparse(step: Stepper) -> None:
     obs, values = example()[_METADATA].to_pandas(), example().drop(_METADATA).to_pandas()
     x, var = np.where(values < 1, 0, values).copy("C"), values.T.iloc[:, :0]
     anndata = partial(SimpleNamespace, obs=obs, var=var, var_names=var.index)
-    _assert_close(step(hd(anndata(X=csr_array(x)))), step(hd(anndata(X=x))), 1e-3)
+    _assert_close(step(hd(anndata(X=csr_array(x)))).collect(), step(hd(anndata(X=x))), 1e-3)
 
 
 def shapes(step: Stepper) -> None:
@@ -149,8 +152,8 @@ def _comparable(step: Stepper) -> pl.DataFrame:
     return example(gaps=all(own.need < Need.COMPLETE_ROWS for own in _steps(step)))
 
 
-def _assert_close(spec: Spec, expected: Spec, within: float = 1e-6) -> None:
-    assert_frame_equal(spec.collect(), expected.collect(), check_dtypes=False, abs_tol=within)
+def _assert_close(rows: pl.DataFrame, expected: Spec, within: float = 1e-6) -> None:
+    assert_frame_equal(rows, expected.collect(), check_dtypes=False, abs_tol=within)
 
 
 CHECKS = {c.__name__: c for c in (repeats, metadata, new_rows, saves, scan, dask, sparse, shapes)}

@@ -6,6 +6,11 @@ from typing import Any, Literal, Self
 from hdgram.spec.base import Columns, Compare, Verbs
 from hdgram.spec.steps import Index
 
+Measure = Literal[
+    "explained_variance", "trustworthiness", "continuity", "knn_recall", "distance_correlation",
+    "covariance_correlation", "stress",
+]  # fmt: skip
+
 
 class ViewVerbs(Verbs):
     def facet(
@@ -50,7 +55,7 @@ class ViewVerbs(Verbs):
         return self._then("parallel", locals())
 
     def scree(
-        self, max_dims: int | None = None, *, measures: Sequence[str] | None = None, k: int = 10
+        self, max_dims: int | None = None, *, measures: Sequence[Measure] | None = None, k: int = 10
     ) -> Self:
         """Draw the quality of the chain's last `reduce`, or of PCA, for 1 to `max_dims` dimensions.
 

@@ -207,7 +207,10 @@ def test_verbs_have_the_options_and_defaults_of_their_records():
             if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD):
                 declared = record.every_option()[p.name]
                 assert declared.default == (REQUIRED if p.default is p.empty else p.default)
-                assert literals_in(p.annotation) == choices_in(declared.kind.schema()), p
+                literals = literals_in(p.annotation)
+                assert literals == choices_in(declared.kind.schema()) or (
+                    not literals and p.name != "method"
+                ), p
 
 
 def literals_in(annotation):

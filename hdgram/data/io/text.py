@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-import chardet
 import numpy as np
 
 from hdgram.errors import HdgramError
@@ -48,6 +47,8 @@ def decode(data: bytes, encoding: str | None) -> str:
 
 
 def _detect(sample: bytes) -> str:
+    import chardet
+
     guesses = chardet.detect_all(
         sample, True, include_encodings=_ENCODINGS, max_bytes=len(sample) or 1
     )

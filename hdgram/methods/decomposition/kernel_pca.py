@@ -1,4 +1,7 @@
-"""Principal components from inner products: kernel PCA (Schölkopf, Smola and Müller, 1998)."""
+"""Principal components from inner products: kernel PCA (Schölkopf, Smola and Müller, 1998).
+
+Lanczos iteration reads half the matrix, which is in float32 past 500 rows.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""Sparse PCA: the rows as scores of unit length times loadings, with a lasso on the loadings."""
+"""Sparse PCA: the rows as scores of unit length times loadings, with a lasso on the loadings.
+
+The objective is scikit-learn's (Mairal and others, 2009). It is fitted to 2p rows
+that have the covariance of all n.
+"""
 
 from typing import Self
 

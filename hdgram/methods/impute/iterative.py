@@ -1,4 +1,7 @@
-"""Chained regressions, as in MICE (van Buuren and Groothuis-Oudshoorn, 2011), without draws."""
+"""Chained regressions, as in MICE (van Buuren and Groothuis-Oudshoorn, 2011), without draws.
+
+Each regression comes from cross-products, on the 50 most correlated features.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""Nearest neighbours by matrix products: exact on small inputs, by k-means cells on large ones."""
+"""Nearest neighbours by matrix products: exact on small inputs, by k-means cells on large ones.
+
+Products are in float32, and redone in float64 for rows too close to rank. Past 6,000 rows, each
+searches only as many cells as trial rows need to find 98% of their neighbours, its own first.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""Barnes-Hut t-SNE (van der Maaten, 2014): neighbours, affinities, a start and a schedule."""
+"""Barnes-Hut t-SNE (van der Maaten, 2014): neighbours, affinities, a start and a schedule.
+
+Affinities cover 3 × perplexity neighbours, without the faintest 5% of each row's weight. From the
+principal components, 80 steps run at exaggeration 12 and 40 ease to 1. The learning rate is n over
+the exaggeration.
+"""
 
 from collections.abc import Iterator
 from typing import Any

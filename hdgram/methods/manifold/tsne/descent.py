@@ -1,4 +1,7 @@
-"""Gradient descent on the map, with momentum and a gain per coordinate."""
+"""Gradient descent on the map, with momentum and a gain per coordinate.
+
+The tree is rebuilt every ten steps and refitted between, while other threads sum the attraction.
+"""
 
 from concurrent.futures import Future
 from functools import partial

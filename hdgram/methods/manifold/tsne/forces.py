@@ -1,4 +1,7 @@
-"""The two halves of t-SNE's gradient."""
+"""The two halves of t-SNE's gradient.
+
+Repulsion walks the tree once for a group of up to 64 points, and sums in vector registers.
+"""
 
 import numpy as np
 

@@ -20,7 +20,7 @@ from tests.browser import Page
 from tests.drawn import Drawn
 from tests.planted import purity
 
-SPECS = Path(__file__).parents[1] / "specs"
+SPECS = Path(__file__).parents[2] / "specs"
 EXAMPLES = {example.name: example for example in examples()}
 
 
