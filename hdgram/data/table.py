@@ -234,6 +234,34 @@ class Table(Frozen):
         rows = self.rows.with_columns(*columns)
         return self.replaced(rows=rows, metadata=metadata, modelled=self.modelled.union(names))
 
+    def require_free(self, into: str, verb: str) -> None:
+        is_feature = into in self.history[0].places or into in self.features.places
+        if is_feature or (into in self.metadata and into not in self.modelled):
+            raise HdgramError(
+                f"{verb} would overwrite the column {into!r}. Choose another name with into=."
+            )
+
+    def with_column(self, name: str, function: Callable[..., Any], *columns: str) -> "Table":
+        """This table with a new column: a row-wise function of the features, and of `columns`."""
+        self.require_free(name, "A step")
+        (pick, needed), features = self.picker(columns, original=True), self.features
+
+        def compute(batch: pl.DataFrame) -> pl.Series:
+            return pl.Series(
+                function(features.read(batch), *(pick(batch) if columns else ()))
+            ).alias(name)
+
+        if self.rows.in_memory:
+            return self.with_metadata(compute(self.frame))
+        dtype, inputs = (
+            compute(self.rows.head(1)).dtype,
+            list(dict.fromkeys([*needed, *features.inputs])),
+        )
+        column = pl.struct(inputs).map_batches(
+            lambda rows: compute(rows.struct.unnest()), dtype, is_elementwise=True
+        )
+        return self.with_metadata(column.alias(name))
+
     def with_computed(
         self, name: str, features: Features, compute: Callable[[Matrix], pl.Series]
     ) -> "Table":

@@ -88,8 +88,6 @@ class MethodStep(Step):
         options = dict(cls.options)
         for kind in classes:
             for name, declared in kind.options.items():
-                if name not in options and hasattr(cls, name):
-                    raise HdgramError(f"{cls.verb}() has its own {name!r}. Rename that option.")
                 options.setdefault(name, declared._replace(default=None))
         return options
 

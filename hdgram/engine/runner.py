@@ -200,7 +200,8 @@ class Run:
 
 
 def _compute(step: Step, table: Table, seed: int) -> Outcome:
-    outcome = step.run(table, seed)
+    if not isinstance(outcome := step.run(table, seed), Outcome):
+        raise HdgramError(f"The run() of {step.verb}() must return an Outcome.")
     result, notes = outcome.table, outcome.notes
     if step.weighing and table.space.distances:
         notes = (*notes, "each row's distances taken as its features")

@@ -10,17 +10,8 @@ from hdgram.data.names import HIDDEN, numbered
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import FeatureFit
 from hdgram.engine.step import Fit
-from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.method import Method
-
-
-def require_free(table: Table, into: str, verb: str) -> None:
-    is_feature = into in table.history[0].places or into in table.features.places
-    if is_feature or (into in table.metadata and into not in table.modelled):
-        raise HdgramError(
-            f"{verb}() would overwrite the column {into!r}. Choose another name with into=."
-        )
 
 
 def scored(

@@ -1,6 +1,6 @@
 """What a step declares, and what it returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, ClassVar, Self
@@ -12,7 +12,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.method import Weighing
 from hdgram.records.claims import Claims
-from hdgram.records.record import Record
+from hdgram.records.record import Record, faults_of
 
 #: A phrase for the subtitle. One that is costly to work out comes as a function.
 Note = str | Callable[[], str]
@@ -109,6 +109,16 @@ class Outcome:
     #: Phrases for `explain()` alone.
     details: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.table, Table)
+            and isinstance(self.fit, Fit)
+            and isinstance(self.notes, tuple | list)
+        ):
+            raise HdgramError(
+                "An Outcome takes a Table, a Fit such as Rerun(self), and a tuple of phrases."
+            )
+
 
 class Step(Record):
     """A verb that changes the table. A subclass sets each trait, or works it out in a property."""
@@ -124,6 +134,12 @@ class Step(Record):
     #: Whether it only moves the coordinates that an earlier step made, if one did.
     adjusts: ClassVar[bool] = False
     reads_feature_info: ClassVar[bool] = False
+
+    @classmethod
+    def faults(cls) -> Iterator[str]:
+        yield from faults_of(cls, ["run"])
+        if not isinstance(vars(cls).get("need", Need.ROWS), Need | property):
+            yield "its need must be a Need."
 
     @property
     def need(self) -> Need:

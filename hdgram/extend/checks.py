@@ -100,6 +100,11 @@ def saves(step: Stepper) -> None:
         assert_frame_equal(saved, spec.collect()[saved.columns])
 
 
+def draws(step: Stepper) -> None:
+    """Its chart can be written."""
+    assert step(hd(example())).to_dict()["datasets"], "nothing is drawn"
+
+
 def scan(step: Stepper) -> None:
     """A scan that comes in batches gives what memory does."""
     frame = _comparable(step)
@@ -156,4 +161,6 @@ def _assert_close(rows: pl.DataFrame, expected: Spec, within: float = 1e-6) -> N
     assert_frame_equal(rows, expected.collect(), check_dtypes=False, abs_tol=within)
 
 
-CHECKS = {c.__name__: c for c in (repeats, metadata, new_rows, saves, scan, dask, sparse, shapes)}
+CHECKS = {
+    c.__name__: c for c in (repeats, metadata, new_rows, saves, draws, scan, dask, sparse, shapes)
+}

@@ -95,6 +95,8 @@ class Reducer(Method):
             self.tags = replace(self.tags, weighing=Weighing.AS_GIVEN)
 
     def validated(self, x: Matrix, result: Matrix) -> Array:
+        is_as_asked = self.dims in (None, result.shape[1]) or self.is_trusted
+        self._require(is_as_asked, f"gave {result.shape[1]} dimensions, not dims={self.dims}.")
         advice = "Check that the rows differ and the features vary."
         self._require(
             np.isfinite(result := dense(result)).all(), f"gave values that are not finite. {advice}"
@@ -119,12 +121,14 @@ class Projection(Reducer):
 
     def transform(self, x: Matrix) -> Array:
         weights = self.components_.T if self.weights_ is None else self.weights_
+        self._require(len(weights) == x.shape[1], "needs components_ of shape (dims, features).")
         if is_sparse(x):
             return x @ weights.astype(x.dtype) - self.mean_ @ weights
         return map_chunks(lambda rows: (rows - self.mean_) @ weights, x, weights.shape[1])
 
     def inverse_transform(self, x: Array) -> Array:
-        return x @ self.components_ + self.mean_
+        back = np.linalg.pinv(self.components_.T) if self.weights_ is None else self.components_
+        return x @ back + self.mean_
 
 
 class Detector(ScoringMethod):
@@ -171,6 +175,10 @@ class Clusterer(ScoringMethod):
 
     def fit_transform(self, x: Array) -> Array:
         found = np.asarray(self.fit_predict(x))
+        is_whole = (
+            found.shape == x.shape[:1] and found.dtype.kind in "biuf" and not (found % 1).any()
+        )
+        self._require(is_whole, "must give a whole number for each row.")
         self._known = (x if self.keeps_rows else x[:0]), found
         own, first, sizes = np.unique(found[found != NOISE], return_index=True, return_counts=True)
         #: The method's own label for each cluster, the largest first.

@@ -1,7 +1,6 @@
 """Rows taken a batch at a time, and a matrix taken a chunk at a time on every core."""
 
 import itertools
-import operator
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -40,11 +39,11 @@ class InMemory:
             return summarise(x)
 
         def total(share: list[slice]) -> Any:
-            return reduce(operator.add, (summarise(x[rows]) for rows in share))
+            return reduce(added, (summarise(x[rows]) for rows in share))
 
         with Workers(most=len(chunks)) as workers:
             shares = [chunks[first :: workers.count] for first in range(workers.count)]
-            return reduce(operator.add, workers.map(total, shares))
+            return reduce(added, workers.map(total, shares))
 
 
 def run_passes(
@@ -88,3 +87,8 @@ def _chunks(x: Array) -> list[slice]:
     """Small enough to stay in cache, but long enough to pay for a wide table's cross-products."""
     width = max(x.shape[1], 1)
     return spans(len(x), max(_CHUNK_CELLS // width, min(4 * width, 2_048)))
+
+
+def added(a: Any, b: Any) -> Any:
+    """Two batches' summaries as one. A plain tuple of them adds item by item."""
+    return tuple(map(added, a, b)) if type(a) is tuple else a + b

@@ -1,16 +1,19 @@
 """What every method offers: its options, its tags, and scikit-learn's way of fitting."""
 
+import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import Batches, InMemory, Passes, by_rows, run_passes
-from hdgram.records.record import REQUIRED, Option, declared_in
+from hdgram.records.record import REQUIRED, Option, declared_in, faults_of
+from hdgram.records.registry import lookup
 
 
 class Weighing(IntEnum):
@@ -83,6 +86,15 @@ class Method(ABC):
     def family_and_name(cls) -> tuple[str, str]:
         return cls.verb, cls.name
 
+    @classmethod
+    def faults(cls) -> Iterator[str]:
+        step = lookup(cls.verb)
+        yield from faults_of(cls, sorted(cls.__abstractmethods__), {*dir(step), *step.options})
+        if not isinstance(cls.tags, Tags):
+            yield "its tags must be Tags(…)."
+        if issubclass(cls, StreamingMethod) and not inspect.isgeneratorfunction(cls.passes):
+            yield "passes() must yield a function that summarises a batch."
+
     def __init__(self, **settings: Any) -> None:
         vars(self).update(settings)
         for name, declared in self.options.items():
@@ -103,7 +115,8 @@ class Method(ABC):
     def transform(self, x: Array) -> Array: ...
 
     def fit_transform(self, x: Array) -> Array:
-        return self.fit(x).transform(x)
+        self.fit(x if self.is_trusted else x.copy())
+        return self.transform(x)
 
     def inverse_transform(self, x: Array) -> Array:
         raise HdgramError(f"{self.label} has no inverse, so it cannot map points back.")
@@ -158,6 +171,8 @@ def transformed(method: Method, x: Matrix, *, fit: bool = False) -> Matrix:
     x = x if isinstance(method, StreamingMethod) else by_rows(x)
     given = x if method.is_trusted else x.copy()  # the cache shares x, which must not be written to
     result = method.fit_transform(given) if fit else method.transform(given)
+    if isinstance(said := cast(Any, method.details_), str):
+        method.details_ = (said,)
     result = result if is_sparse(result) else np.asarray(result)
     if result.ndim != 2 or result.shape[0] != x.shape[0] or not result.shape[1]:
         raise HdgramError(

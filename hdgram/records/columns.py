@@ -17,7 +17,7 @@ class Column(Kind):
     wanted = "a column name"
     names_columns = True
 
-    def __init__(self, *, key: bool) -> None:
+    def __init__(self, *, key: bool = False) -> None:
         self.key = key
 
     def accepts(self, value: Any) -> bool:

@@ -97,6 +97,8 @@ class Text(Kind):
 
 class Choice(Text):
     def __init__(self, *names: str) -> None:
+        if not all(isinstance(name, str) for name in names):
+            raise HdgramError("Choice takes each name apart, as in Choice('a', 'b').")
         self.names = names
         self.wanted = " or ".join(map(repr, names)) if len(names) < 5 else "a name"
 

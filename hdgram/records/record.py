@@ -6,7 +6,7 @@ and spec files all read their options from here.
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from hdgram.errors import HdgramError, UnusedOptionError, unknown
@@ -48,6 +48,24 @@ def declared_in(cls: type) -> dict[str, Option]:
     return dict(sorted((dict(inherited) | own).items(), key=lambda o: o[1].default is not REQUIRED))
 
 
+def faults_of(cls: Any, needed: Iterable[str], taken: Iterable[str] = ()) -> Iterator[str]:
+    """Of a user's class: methods that it lacks, and options that could not work."""
+    bases = [base for base in cls.__mro__ if base.__module__.startswith("hdgram.")]
+    for name in needed:
+        if getattr(cls, name) is getattr(bases[0], name):
+            yield f"it needs {name}()."
+    if cls.__init__ is not bases[0].__init__:
+        yield "declare its settings with option(), and drop __init__."
+    for name, declared in cls.options.items():
+        is_open = name in (*bases[0].options, "metric", "ordinal") or not hasattr(bases[0], name)
+        if name in (*taken, "name", "verb") or not is_open:
+            yield f"hdgram has its own use for {name!r}. Rename that option."
+        if not isinstance(declared.kind, Kind):
+            yield f"the option {name!r} needs a kind, such as Number(0, 1)."
+        if declared.default is not REQUIRED and declared.default is not None:
+            declared.kind.check(declared.default, f"The default of {cls.__name__}({name}=…)")
+
+
 class Compared(tuple[Any, ...]):
     """The values of an option that was given a list."""
 
@@ -75,6 +93,10 @@ class Record:
     @classmethod
     def family_and_name(cls) -> tuple[str, str]:
         return VERBS, cls.verb
+
+    @classmethod
+    def faults(cls) -> Iterator[str]:
+        return faults_of(cls, ())
 
     @classmethod
     def options_for(cls, given: Mapping[str, Any]) -> dict[str, Option]:

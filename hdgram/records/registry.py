@@ -4,6 +4,7 @@ A built-in class registers itself when its module is imported, which waits until
 """
 
 import pkgutil
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -36,6 +37,10 @@ class Registrable(Protocol):
     @classmethod
     def family_and_name(cls) -> tuple[str, str]: ...
 
+    @classmethod
+    def faults(cls) -> Iterator[str]:
+        """What is wrong with its definition."""
+
 
 R = TypeVar("R", bound=type[Registrable])
 
@@ -45,14 +50,17 @@ def register(cls: R) -> R:
 
     Registering a name again replaces the class, and specs that exist keep the old one.
     """
+    is_own = cls.__module__.startswith("hdgram.")
     try:
+        for fault in () if is_own else cls.faults():
+            raise HdgramError(f"{cls.__name__} cannot be registered: {fault}")
         key = family, name = cls.family_and_name()
     except (AttributeError, TypeError):
         raise HdgramError(
             "register() takes a subclass of one of the bases in hdgram.extend, with its `name` if "
             "it is a method, and else its `verb`."
         ) from None
-    if cls.__module__.startswith("hdgram."):
+    if is_own:
         _built_in[key] = cls
     elif _find_built_in(family, name) or (family == VERBS and name in reserved):
         raise HdgramError(f"hdgram has its own {_noun(family)} {name!r}. Choose another name.")

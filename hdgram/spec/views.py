@@ -59,7 +59,8 @@ class ViewVerbs(Verbs):
     ) -> Self:
         """Draw the quality of the chain's last `reduce`, or of PCA, for 1 to `max_dims` dimensions.
 
-        `measures` are `explained_variance` and those of `quality()`, over `k` neighbours.
+        `measures` are `explained_variance` and those that `quality()` gives every map, over `k`
+        neighbours.
 
         >>> chart = hd(datasets.digits()).scree()
         """

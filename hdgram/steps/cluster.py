@@ -7,7 +7,7 @@ import polars as pl
 from hdgram.data.names import NOISE, numbered
 from hdgram.data.table import Table
 from hdgram.engine.method_step import MethodName, MethodStep
-from hdgram.engine.scoring import ColumnFit, require_free, scored
+from hdgram.engine.scoring import ColumnFit, scored
 from hdgram.engine.step import Outcome
 from hdgram.errors import counted
 from hdgram.methods.sklearn_adapter import SklearnClusterer
@@ -27,7 +27,7 @@ class Cluster(MethodStep):
         return self.method_classes[method].label
 
     def suited(self, table: Table) -> Self:
-        require_free(table, self.into, self.verb)
+        table.require_free(self.into, f"{self.verb}()")
         return super().suited(table)
 
     def run(self, table: Table, seed: int) -> Outcome:

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from hdgram.data.table import Table
 from hdgram.engine.method_step import MethodName, MethodStep
-from hdgram.engine.scoring import ColumnFit, require_free, scored
+from hdgram.engine.scoring import ColumnFit, scored
 from hdgram.engine.step import Outcome
 from hdgram.methods.sklearn_adapter import SklearnDetector
 from hdgram.records.kinds import Either, Estimator, Text
@@ -22,7 +22,7 @@ class Outliers(MethodStep):
     into: str = option(Text(), default="outlier")
 
     def suited(self, table: Table) -> Self:
-        require_free(table, self.into, self.verb)
+        table.require_free(self.into, f"{self.verb}()")
         return super().suited(table)
 
     def run(self, table: Table, seed: int) -> Outcome:

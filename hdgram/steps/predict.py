@@ -13,7 +13,6 @@ from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import among_blanks, fitted_rows, observed_rows
-from hdgram.engine.scoring import require_free
 from hdgram.engine.step import Fit, Need, Outcome, Step
 from hdgram.engine.subjects import labelled_subjects
 from hdgram.errors import HdgramError
@@ -51,7 +50,7 @@ class Predict(Step):
     by: Keys | None = option(KEYS, default=None)
 
     def suited(self, table: Table) -> Self:
-        require_free(table, self.into, self.verb)
+        table.require_free(self.into, f"{self.verb}()")
         return self
 
     def run(self, table: Table, seed: int) -> Outcome:

@@ -26,6 +26,7 @@ from hdgram.engine.subjects import subject_codes
 from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.bases import TAKE_GAPS, Reducer
+from hdgram.methods.manifold.quality import MEASURES
 from hdgram.methods.neighbors.distance_matrix import as_distances
 from hdgram.methods.sklearn_adapter import SklearnReducer
 from hdgram.methods.stats.scaling import ZScore
@@ -65,7 +66,7 @@ class Reduce(MethodStep):
         return step.replaced(metric="precomputed") if is_open else step
 
     def maker(self, seed: int = 0, **settings: Any) -> Callable[[], Any]:
-        own = {"rough": self.rough, "target": None} | ({"dims": self.dims} if self.dims else {})
+        own: dict[str, Any] = {"rough": self.rough} | ({"dims": self.dims} if self.dims else {})
         return super().maker(seed, **own | settings)
 
     @property
@@ -125,7 +126,9 @@ class Reduce(MethodStep):
             table, sampling = fitted_rows(table, self.verb, seed)
             before = before if sampling else table
             classes = class_codes(table, target)[seen := observed(table.values())]
-            make = self.maker(seed, classes=classes, subjects=subject_codes(table, target, seen))
+            make = self.maker(
+                seed, target=None, classes=classes, subjects=subject_codes(table, target, seen)
+            )
         make, shortening = within_reach(make, table)
         notes = [shortening, self._gaps_note(before) if before.gaps else ""]
         fit = feature_fit(self.by, self.verb, make, partial(numbered, "dim"), seed=seed)
@@ -143,8 +146,11 @@ class Reduce(MethodStep):
             before, table, self.by or (), reducer.metric, seed, reducer.ordinal
         )
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))
+        own = {
+            n: v for n, v in (method.measures() if fit.method else {}).items() if n not in MEASURES
+        }
         notes += [*self._notes(method, fit.repeated_rows), method.verdict_, fit.note or sampling]
-        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | method.measures())
+        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own)
 
     def _gaps_note(self, table: Table) -> str:
         if (metric := self.reducer.metric) != "precomputed":

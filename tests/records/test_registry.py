@@ -1,20 +1,28 @@
 """Methods, steps and marks that a user registers."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import hdgram
 from hdgram import HdgramError, datasets, hd, register
 from hdgram.extend import (
     Clusterer,
+    Column,
     Imputer,
+    Layer,
+    Mark,
     Number,
     Outcome,
+    PageMark,
     Projection,
     Reducer,
     Rerun,
+    Rows,
     Scaler,
     Step,
+    StreamingMethod,
+    Text,
     Whole,
     check_step,
     option,
@@ -24,6 +32,8 @@ from tests.drawn import caption
 from tests.planted import with_gaps
 
 X = np.random.default_rng(0).normal(size=(40, 4))
+
+FITS = {"name": "mine", "fit": print, "transform": print}
 
 
 @pytest.fixture(autouse=True)
@@ -113,7 +123,8 @@ def test_a_clusterer_is_numbered_by_size_and_places_new_rows():
     [
         (Reducer, lambda self, x: x[1:], "a row for each"),
         (Reducer, lambda self, x: x[:, 0], "a row for each"),
-        (Reducer, lambda self, x: x * np.inf, "not finite"),
+        (Reducer, lambda self, x: x[:, :2] * np.inf, "not finite"),
+        (Reducer, lambda self, x: x, "not dims=2"),
         (Scaler, lambda self, x: x[:, :2], "number of features"),
         (Scaler, lambda self, x: x * np.nan, "gaps"),
         (Imputer, lambda self, x: x, "left gaps"),
@@ -139,11 +150,21 @@ def test_a_method_cannot_spoil_observed_or_cached_values():
 @pytest.mark.parametrize(
     ("base", "members", "message"),
     [
-        (Reducer, {"name": "pca"}, "its own"),
-        (Step, {"verb": "color"}, "its own"),
-        (Step, {"verb": "save"}, "its own"),
-        (Step, {"verb": "two words"}, "cannot be one"),
-        (Step, {}, "`verb`"),
+        (Reducer, {**FITS, "name": "pca"}, "its own"),
+        (Reducer, {"name": "lacking", "fit": print}, "needs transform"),
+        (Reducer, {**FITS, "seed": option(Whole())}, "own use for 'seed'"),
+        (Reducer, {**FITS, "method": option(Whole())}, "own use for 'method'"),
+        (Reducer, {**FITS, "a": option(float)}, "needs a kind"),
+        (Reducer, {**FITS, "a": option(Number(0, 1), default=3)}, "default .* from 0 to 1"),
+        (Reducer, {**FITS, "tags": {}}, "Tags"),
+        (Reducer, {**FITS, "__init__": print}, "drop __init__"),
+        (Step, {"verb": "color", "run": print}, "its own"),
+        (Step, {"verb": "save", "run": print}, "its own"),
+        (Step, {"verb": "two words", "run": print}, "cannot be one"),
+        (Step, {"verb": "mine", "run": print, "values": option(Whole())}, "own use for 'values'"),
+        (Step, {"verb": "mine"}, "needs run"),
+        (Step, {"run": print}, "`verb`"),
+        (PageMark, {"verb": "mine", "layers": print}, "needs page_layers"),
         (object, {}, "hdgram.extend"),
     ],
 )
@@ -166,3 +187,78 @@ def test_the_contract_catches_a_step_that_depends_on_its_batch():
         check_step(lambda spec: spec.centre(), skip=["new_rows"])
     assert "'scan'" in caught.value.__notes__[0]
     check_step(lambda spec: spec.centre(), skip=["new_rows", "scan", "dask"])
+
+
+class Relative(Step):
+    verb = "relative"
+    per: str = option(Column())
+    into: str = option(Text(), default="ratio")
+
+    def run(self, table, seed):
+        ratio = table.with_column(
+            self.into, lambda x, per: x[:, 0] / (1 + per.to_numpy()), self.per
+        )
+        return Outcome(ratio, Rerun(self, reversible=True))
+
+
+def test_a_new_column_streams_and_overwrites_none():
+    register(Relative)
+    check_step(lambda spec: spec.relative("time"))
+    spec = hd(table := pl.DataFrame({"a": [2.0, 9.0], "b": [1.0, 2.0]}))
+    assert (
+        spec.relative("b")
+        .collect()["ratio"]
+        .equals(table["a"] / (1 + table["b"]), check_names=False)
+    )
+    with pytest.raises(HdgramError, match="overwrite the column 'a'"):
+        spec.relative("b", into="a").collect()
+
+
+class Centred(Scaler, StreamingMethod):
+    name = "centred"
+
+    def passes(self):
+        sums, count = yield lambda x: (x.sum(axis=0), len(x))
+        self.mean_ = sums / count
+
+    def transform(self, x):
+        return x - self.mean_
+
+
+def test_a_tuple_of_sums_adds_item_by_item():
+    register(Centred)
+    check_step(lambda spec: spec.normalize("centred"))
+    check_step(lambda spec: spec.normalize("centred", by="subject"))
+
+
+def test_a_careless_projection_still_gives_right_answers():
+    @register
+    class Skewed(Projection):
+        name = "skewed"
+        target: float = option(Number(), default=3)
+
+        def fit(self, x):
+            self.mean_, self.components_ = x.mean(axis=0), np.tri(4) * self.target
+            x -= self.mean_
+
+        def measures(self):
+            return {"size": self.components_.max(), "stress": 99}
+
+    spec = hd(X).reduce("skewed", 4, target=2)
+    np.testing.assert_allclose(spec.to_numpy(), (X - X.mean(axis=0)) @ np.tri(4).T * 2)
+    np.testing.assert_allclose(spec.fit().inverse_transform(spec).to_numpy(), X)
+    assert spec.quality()["size"][0] == 2 and spec.quality()["stress"][0] < 99
+    assert "size" not in hd([X, X]).reduce("skewed", 4, by="dataset").quality()
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"), [("line", "Unknown shape"), ("polygon", "needs path=")]
+)
+def test_a_layer_that_cannot_be_drawn_is_refused(shape, message):
+    register(
+        type(
+            "Mine", (Mark,), {"verb": "mine", "layers": lambda _, ctx: [Layer(shape, Rows(ctx.at))]}
+        )
+    )
+    with pytest.raises(HdgramError, match=message):
+        check_step(lambda spec: spec.mine())

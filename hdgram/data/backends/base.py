@@ -1,6 +1,5 @@
 """What hdgram asks of a table's rows, wherever they are."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
@@ -12,6 +11,7 @@ from hdgram.cached import cached_property
 from hdgram.data.failures import polars_errors
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
+from hdgram.methods.batches import added
 
 S = TypeVar("S")
 Query = Callable[[pl.LazyFrame], pl.LazyFrame]
@@ -94,7 +94,7 @@ class Backend(ABC):
 
     def map_reduce(self, summarise: Callable[[pl.DataFrame], S]) -> S:
         """The sum, by `+`, of each batch's summary."""
-        return reduce(operator.add, map(summarise, self.batches()))
+        return reduce(added, map(summarise, self.batches()))
 
     def kept_if_small(self, *, is_costly: bool) -> "Backend":
         """In memory, if that spares passes and takes little room."""

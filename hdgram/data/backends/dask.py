@@ -17,6 +17,7 @@ from hdgram.data.names import HIDDEN, ROW
 from hdgram.errors import HdgramError
 from hdgram.extras import require
 from hdgram.limits import KEEP_BYTES, require_memory
+from hdgram.methods.batches import added
 
 S = TypeVar("S")
 #: Extends a partition's plan, given the partition's number.
@@ -63,7 +64,7 @@ class Dask(Backend):
 
     def map_reduce(self, summarise: Callable[[pl.DataFrame], S]) -> S:
         """Merged on the workers, in a fixed order."""
-        tasks, add = self.partitions(summarise), partial(reduce, operator.add)
+        tasks, add = self.partitions(summarise), partial(reduce, added)
         while len(tasks) > 1:
             eights = (tasks[start : start + 8] for start in range(0, len(tasks), 8))
             tasks = [self.submit(lambda *summaries: add(summaries), *own) for own in eights]

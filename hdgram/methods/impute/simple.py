@@ -94,7 +94,8 @@ class WithCategories(Imputer):
                 x[~np.isnan(x[:, block[0]])][:, block], axis=0, return_counts=True
             )
             self._modes[block] = patterns[counts.argmax()]
-        self._model = self.numeric().fit(self._categories_filled(x))
+        self._model = self.numeric()
+        self._model.fit(self._categories_filled(x))
         return self
 
     def transform(self, x: Array) -> Array:

@@ -219,7 +219,8 @@ class PerColumn(Scaler):
         self._parts = []
         for method in filter(None, dict.fromkeys(self.methods)):
             columns = np.flatnonzero([other is method for other in self.methods])
-            self._parts.append((columns, method().fit(x[:, columns])))
+            (own := method()).fit(x[:, columns])
+            self._parts.append((columns, own))
         return self
 
     def transform(self, x: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, spans
+from hdgram.methods.batches import added
 from hdgram.methods.workers import Workers
 
 _PIECE_NONZEROS = 1 << 19
@@ -41,7 +42,9 @@ class Keyed(dict[Any, Any]):
     """Summaries that merge key by key."""
 
     def __add__(self, other: "Keyed") -> "Keyed":
-        return Keyed(self | {k: self[k] + own if k in self else own for k, own in other.items()})
+        return Keyed(
+            self | {k: added(self[k], own) if k in self else own for k, own in other.items()}
+        )
 
 
 @dataclass(frozen=True)

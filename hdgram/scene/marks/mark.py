@@ -1,15 +1,22 @@
 """What a mark declares."""
 
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, unknown
 from hdgram.methods.arrays import Array
-from hdgram.records.record import Record
+from hdgram.records.record import Record, faults_of
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Cube, Touring
 from hdgram.scene.model import Layer, Rows
+
+#: What the rows of each shape must have.
+_NEEDED = {
+    "point": (), "path": ("path",), "polygon": ("path",), "segment": ("to",), "rect": ("to",),
+    "ellipsoid": ("to", "path"), "text": ("text",), "image": ("text",),
+}  # fmt: skip
 
 
 class Mark(Record):
@@ -18,12 +25,28 @@ class Mark(Record):
     #: Whether it goes beneath the default points.
     is_ground: ClassVar[bool] = False
 
+    @classmethod
+    def faults(cls) -> Iterator[str]:
+        return faults_of(cls, ["page_layers" if issubclass(cls, PageMark) else "layers"])
+
     def layers(self, ctx: MarkContext) -> list[Layer]:
         raise NotImplementedError
 
     def drawn(self, ctx: MarkContext) -> list[Layer]:
         """The layers, once the panel has noted whether they show anything."""
         layers, panel = self.layers(ctx), ctx.panel
+        if not (
+            isinstance(layers, list | tuple) and all(isinstance(each, Layer) for each in layers)
+        ):
+            raise HdgramError(f"{self.verb}() must give a list of layers.")
+        for layer in layers:
+            if layer.shape not in _NEEDED:
+                raise unknown(f"shape in {self.verb}()", layer.shape, _NEEDED)
+            for name in _NEEDED[layer.shape]:
+                if len(layer.rows) and vars(layer.rows)[name] is None:
+                    raise HdgramError(
+                        f"{self.verb}() needs {name}= in the rows of a {layer.shape}."
+                    )
         (panel.applied if any(len(layer.rows) for layer in layers) else panel.empty).add(self.verb)
         return layers
 
