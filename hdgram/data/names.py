@@ -41,3 +41,6 @@ def _as_text(name: object) -> str:
     # Polars reads these two forms as patterns.
     is_pattern = text == "*" or (text.startswith("^") and text.endswith("$"))
     return f"{text} " if is_pattern else text if text.strip() else "unnamed"
+
+
+NEIGHBORS = "neighbors"

@@ -9,6 +9,7 @@ from hdgram.data.features import InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW
 from hdgram.data.table import Picker, Table
 from hdgram.engine.step import Fit, Outcome, Step
+from hdgram.limits import PAGE_CELLS, PAGE_ROWS
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Flag
 from hdgram.records.record import option
@@ -25,6 +26,7 @@ class Load(Step):
     keeps_distances = is_plumbing = True
     only: tuple[str, ...] | None = option(NAMES, default=None)
     features: bool = option(Flag(), default=True)
+    for_page: bool = option(Flag(), default=False)
 
     def run(self, table: Table, seed: int) -> Outcome:
         table = table.in_memory() if self.only is None else table.kept_if_small()
@@ -38,7 +40,9 @@ class Load(Step):
         pick, needed = table.picker([ROW, *labels, *current, *replaced])
         pick_first, also = table.picker(named, original=True)
         width = len(current) + 2 * len(named) + 1
-        share = min(DRAWN_ROWS, 30_000_000 // width) / max(table.height, 1)
+        share = min(PAGE_ROWS if self.for_page else DRAWN_ROWS, PAGE_CELLS // width) / max(
+            table.height, 1
+        )
         sample = partial(_sample, pick, pick_first, share, seed)
         frame, firsts = map(
             pl.concat, zip(*table.map_reduce_batches(sample, [*needed, *also]), strict=True)

@@ -14,7 +14,7 @@ from hdgram.errors import unknown
 from hdgram.gallery import GalleryEntry, examples
 from hdgram.progress import progress
 from hdgram.render.files import replacing
-from hdgram.render.page import bundle, document, embedded
+from hdgram.render.page import document, embedded, library
 from hdgram.render.stills import as_json
 
 _THUMBNAIL = (420, 300)
@@ -38,7 +38,7 @@ def build_site(folder: Path, names: Sequence[str] = ()) -> Path:
     for name in set(names) - every.keys():
         raise unknown("example", name, every)
     folder.mkdir(parents=True, exist_ok=True)
-    _write(folder / "vega.js", bundle())
+    _write(folder / "hdgram.js", library())
     built, lacking = [], []
     for example in progress([every[name] for name in names or every], "gallery"):
         try:
@@ -73,7 +73,7 @@ def _write_example(folder: Path, example: GalleryEntry, chart: Any) -> None:
     body = f"""<a href="index.html">← Gallery</a>
 <h1>{escape(example.title)}</h1>
 <p>{escape(example.story)}</p>
-{embedded(spec, '<script src="vega.js"></script>')}
+{embedded(chart._scene(live=True), '<script src="hdgram.js"></script>')}
 <pre>{escape(example.code)}</pre>
 <p>Download: {links}</p>"""
     _write(folder / f"{name}.html", document(example.title, _STYLE, body))

@@ -7,6 +7,7 @@ and spec files all read their options from here.
 import itertools
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 from hdgram.errors import HdgramError, UnusedOptionError, unknown
@@ -80,8 +81,9 @@ class Record:
     is_channel: ClassVar[bool] = False
     #: Whether it follows the groups of `by` through time.
     follows_groups: ClassVar[bool] = False
-    #: Whether it was read from a spec file, which is drawn even if this does nothing in it.
-    is_saved: ClassVar[bool] = False
+    #: If it was read from a spec file, the file's folder. It then opens no file outside that, and
+    #: is drawn even if it does nothing.
+    folder: ClassVar[Path | None] = None
     #: Whether its column holds the classes for whatever learns from labels and names none.
     gives_classes: ClassVar[bool] = False
     #: Whether its verb takes even the first option by name alone.

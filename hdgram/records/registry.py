@@ -17,7 +17,8 @@ VERBS = "verb"
 #: The modules and packages that hold each family, with those that are quick to import first.
 _HOMES = {
     VERBS: (
-        "scene.scales.channels", "scene.coords.placement", "scene.style", "scene.views",
+        "scene.scales.channels", "scene.coords.placement", "scene.style", "scene.details",
+        "scene.views",
         "scene.marks", "scene.tours", "steps",
     ),
     "impute": ("methods.impute.simple", "methods.impute"),

@@ -4,12 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from hdgram.render.files import replacing
-from hdgram.render.page import as_page
 from hdgram.render.raster.png import as_png
 from hdgram.render.stills import as_json, convert
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
-from hdgram.scene.text import clean
 
 
 def save(scene: Scene, path: Path, scale: float | None, fps: float) -> None:
@@ -26,12 +24,14 @@ def save(scene: Scene, path: Path, scale: float | None, fps: float) -> None:
 def _as_bytes(scene: Scene, suffix: str, scale: float | None) -> bytes:
     if suffix == ".png":
         return as_png(scene, scale or 2)
-    spec = to_vega_lite(scene)
+    if suffix == ".html":
+        from hdgram.render.page import as_page
+
+        return as_page(scene).encode()
+    spec = to_vega_lite(scene, is_still=suffix != ".json")
     if suffix == ".pdf":
         _fade_by_fill(spec)
         return convert(spec, "pdf")
-    if suffix == ".html":
-        return as_page(spec, clean(scene.figure.title)).encode()
     return (convert(spec, "svg") if suffix == ".svg" else as_json(spec)).encode()
 
 

@@ -12,7 +12,7 @@ from hdgram.scene.style import Style
 from hdgram.scene.views.view import Brush
 
 #: A colour or tooltip may go unshown where no rows are drawn. The rest have errors of their own.
-_ALWAYS = frozenset({"color", "tooltip", "style", "brush", "xy", "animate"})
+_ALWAYS = frozenset({"color", "tooltip", "style", "brush", "append", "xy", "animate"})
 _FLAT, _CUBE, _SCATTER = "a flat scatter", "a cube", "points or lines"
 #: What each option of `style` needs, unless every chart has it.
 _NEEDS = {
@@ -38,7 +38,7 @@ class Applied:
     """What the panels have acted on. Branches of one spec share verbs that only some may suit."""
 
     def __init__(self) -> None:
-        self._verbs, self._empty = set(_ALWAYS), set[str]()
+        self.verbs, self._empty = set(_ALWAYS), set[str]()
         self._options: set[tuple[int, str]] = set()
 
     def add_options(self, names: Iterable[str], owners: Owners) -> None:
@@ -47,20 +47,20 @@ class Applied:
     def add(self, panel: Panel, figure: Figure, owners: Owners) -> None:
         layers = [layer for plot in figure.plots() for layer in plot.layers if not layer.guide]
         shapes = {layer.shape for layer in layers}
-        self._verbs |= panel.applied | {name for layer in layers for name in layer.channels}
-        self._verbs |= {n for n in panel.constants if "point" in shapes or n == "opacity"}
+        self.verbs |= panel.applied | {name for layer in layers for name in layer.channels}
+        self.verbs |= {n for n in panel.constants if "point" in shapes or n == "opacity"}
         self._empty |= panel.empty
         self.add_options([*panel.applied, "width", "height"], owners)
 
     def check(self, plan: Plan, figure: Figure) -> None:
         for record, message in self._idle(plan, figure):
-            if not record.is_saved:
+            if record.folder is None:
                 raise HdgramError(message)
             warn(message)
 
     def _idle(self, plan: Plan, figure: Figure) -> Iterator[tuple[Record, str]]:
         for record in (r for chain in chains(plan) for r in chain.records):
-            if not isinstance(record, Step) and record.verb not in self._verbs:
+            if not isinstance(record, Step) and record.verb not in self.verbs:
                 yield record, self._refusal(record.verb)
         for node in nodes(plan):
             for name, owner in owners_in(node.records).items():

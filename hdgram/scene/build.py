@@ -8,7 +8,7 @@ from hdgram.engine.chain import Chain, reads_features
 from hdgram.errors import HdgramError, counted
 from hdgram.scene.applicable import Applied, Owners, owners_in
 from hdgram.scene.composition import Composition, Plan, chains, nodes
-from hdgram.scene.context import Panel
+from hdgram.scene.context import PAGE, Panel
 from hdgram.scene.coords.placement import XY
 from hdgram.scene.guides.alt_text import alt_text
 from hdgram.scene.model import Figure, Grid, Plot, Scene
@@ -21,18 +21,19 @@ from hdgram.scene.views.scatter import Scatter, placement_of
 from hdgram.scene.views.view import Brush, View
 
 
-def build(plan: Plan) -> Scene:
-    return _Builder(plan).scene()
+def build(plan: Plan, *, live: bool = False) -> Scene:
+    """A `live` scene is for a page, whose script can show every row."""
+    return _Builder(plan, live).scene()
 
 
 class _Builder:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, live: bool) -> None:
+        self.plan, self.live = plan, live
         records = [record for node in reversed(list(nodes(plan))) for record in node.records]
         self.whole = Style.merged(r for r in records if isinstance(r, Style))
         self.theme = THEMES[self.whole.theme or "light"]
         self.computed = {
-            id(chain): [Computed.of(chain, variant, claimed) for variant in chain.variants()]
+            id(chain): [Computed.of(chain, variant, claimed, live) for variant in chain.variants()]
             for chain in chains(plan)
             for claimed in [claims_within(plan, chain)]
         }
@@ -48,7 +49,13 @@ class _Builder:
         count = sum(len(self._groups(chain)) for chain in chains(self.plan))
         figure = self._figure(self.plan, Style(), {}, count)
         self.applied.check(self.plan, figure)
-        return Scene(figure, self.theme, self.whole.alt or alt_text(figure), self.brushed)
+        return Scene(
+            figure,
+            self.theme,
+            self.whole.alt or alt_text(figure),
+            self.brushed,
+            PAGE in self.applied.verbs,
+        )
 
     def _figure(self, plan: Plan, inherited: Style, owners: Owners, count: int) -> Figure:
         owners = {n: r for n, r in owners.items() if n != "columns"} | owners_in(plan.records)
@@ -136,7 +143,7 @@ class _Builder:
         return Panel(
             computed.run, computed.variant, style, self.theme, channels, computed.constants,
             panel_side(count), count > 1, self.brushed, self._origin(computed.run.table.origin),
-            (computed.columns["color"][0].column, encoder) if encoder else None, notes,
+            (computed.columns["color"][0].column, encoder) if encoder else None, self.live, notes,
         )  # fmt: skip
 
     def _origin(self, origin: object) -> object:

@@ -9,7 +9,7 @@ import polars as pl
 
 from hdgram.cached import cached_property
 from hdgram.data.features import Features, SelectedFeatures
-from hdgram.data.names import ROW
+from hdgram.data.names import NEIGHBORS, ROW
 from hdgram.data.table import Table
 from hdgram.engine.chain import Variant
 from hdgram.engine.runner import Run
@@ -18,12 +18,16 @@ from hdgram.frozen import Frozen
 from hdgram.methods.arrays import Array
 from hdgram.scene.coords.framing import Frame
 from hdgram.scene.coords.placement import XY, titled
+from hdgram.scene.details import Search, Tooltip
 from hdgram.scene.model import Rows
-from hdgram.scene.scales.channels import Encoder, Tooltip
+from hdgram.scene.scales.channels import Encoder
 from hdgram.scene.scales.palettes import as_hex
 from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.scales.themes import Theme
 from hdgram.scene.style import Style
+
+#: In a panel's `applied`: a page would show more of it than Vega-Lite can.
+PAGE = "page"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,8 @@ class Panel(Frozen):
     origin: object
     #: For colouring rows beyond the table's, if that is a sample: the column, and its encoder.
     coloring: tuple[Any, Encoder] | None
+    #: Whether it is drawn for a page, whose script can show every row.
+    live: bool
     #: Phrases for the subtitle, which marks and views add to as they draw.
     notes: list[str] = field(default_factory=list)
     #: The verbs and options of `style` that have been acted on, and marks that drew nothing.
@@ -77,7 +83,8 @@ class Panel(Frozen):
     @cached_property
     def hover(self) -> dict[str, pl.Series]:
 
-        columns = [c for tooltip in self.variant.all(Tooltip) for c in tooltip.columns]
+        records = [*self.variant.all(Tooltip), *(self.variant.all(Search) if self.live else ())]
+        columns = [column for record in records for column in record.columns]
         values = (titled(self.table, column, original=True) for column in columns)
         named = {v.name or f"value {n}": v for n, v in enumerate(values, 1)}
         is_turned = self.table.of_features and "dimension" in self.table.metadata
@@ -99,7 +106,25 @@ class Panel(Frozen):
     def rows(self, at: Array) -> Rows:
         """Every row of the table, at these positions."""
         hover, links = self.hover, self.links
-        return Rows(at, None, self.channels, hover, link=links, ids=self.ids, origin=self.origin)
+        rows = Rows(at, None, self.channels, hover, link=links, ids=self.ids, origin=self.origin)
+        return rows.replaced(**self._for_page) if self.live else rows
+
+    @property
+    def has_neighbors(self) -> bool:
+        return NEIGHBORS in self.table.modelled and self.table.schema[NEIGHBORS] == pl.List
+
+    @cached_property
+    def _for_page(self) -> dict[str, Any]:
+        table, columns = (
+            self.table,
+            (c for search in self.variant.all(Search) for c in search.columns),
+        )
+        pictured = next((t for t in reversed(self.variant.all(Tooltip)) if t.image), None)
+        return {
+            "searched": tuple(table.title(column, original=True) for column in columns),
+            "neighbors": table.column(NEIGHBORS) if self.has_neighbors else None,
+            "picture": pictured and pictured.pictures(table),
+        }
 
     def ink(self, own: str | None = None) -> str:
         """The colour of marks that no channel colours."""
@@ -124,6 +149,9 @@ class MarkContext(Frozen):
     dims: int
     #: Whether points are drawn as pixels, with `drawn` kept only for hovering.
     rastered: bool = False
+    #: In a page, the rows whose points the script draws, and the most that it draws as dots.
+    live: Array | None = None
+    most_dots: int = 0
     #: Phrases that hold for this plot alone.
     notes: list[str] = field(default_factory=list)
 

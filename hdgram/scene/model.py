@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -38,6 +38,16 @@ class Rows(Frozen):
     #: Row numbers in `origin`, for rows that a brush can pick.
     ids: Array | None = None
     origin: Any = None
+    #: For text: how many pixels each stands right of and below its position, (n, 2).
+    nudge: Array | None = None
+
+    #: For a page alone. The titles in `hover` that the reader can search.
+    searched: tuple[str, ...] = ()
+    #: The `ids` of each row's neighbours, and its picture as a path or as bytes.
+    neighbors: pl.Series | None = None
+    picture: pl.Series | None = None
+    #: In a morph, each row's position at every tick, (n, ticks, d).
+    stops: Array | None = None
 
     def __len__(self) -> int:
         return len(self.at)
@@ -89,6 +99,15 @@ Shape = Literal["point", "path", "segment", "polygon", "ellipsoid", "rect", "tex
 Role = Literal["head", "tail", "trail", "instant", "still"]
 
 
+class Live(NamedTuple):
+    """How a page's script draws points, by the number that are in view."""
+
+    #: Past this many, they are pixels.
+    most_dots: int
+    #: For 1, 2, 4, ... of them: the size, the opacity, and whether they have a halo.
+    dots: tuple[tuple[float, float, bool], ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Layer(Frozen):
     shape: Shape
@@ -126,6 +145,11 @@ class Layer(Frozen):
     summary: Rows | None = None
     #: A name by which interactions find the layer.
     tag: str = ""
+    #: For text: whether it stays in the plot's top right corner when the reader zooms.
+    pinned: bool = False
+    #: In a page: how the script draws these points, or every label, in order, for it to place.
+    live: Live | None = None
+    labels: Rows | None = None
 
     @property
     def channels(self) -> dict[str, Encoded]:
@@ -148,8 +172,8 @@ _CHANNELS = {
     "segment": ("color", "opacity", "dash"),
     "image": (),
 }
-#: The opacity of rows that a brush passes over.
-UNPICKED = 0.35
+#: The opacity of rows that a brush passes over, and of categories that the legend does.
+UNPICKED, ISOLATED = 0.35, 0.08
 
 
 @dataclass(frozen=True)
@@ -189,6 +213,11 @@ class Plot(Frozen):
     brushable: Rows | None = None
     #: The rows that a click picks, each at the position of its cell in the layer tagged CELLS.
     clickable: Rows | None = None
+    #: Whether the reader can zoom, and in a page the rows that answer the pointer and the search.
+    zooms: bool = False
+    rows: Rows | None = None
+    #: Where each tick of the motion is on the x axis, if a click there goes to it.
+    seek: Array | None = None
 
     @property
     def is_clipped(self) -> bool:
@@ -208,6 +237,8 @@ class Grid(Frozen):
     title: str = ""
     notes: tuple[str, ...] = ()
     spacing: float = 24
+    #: Whether the cells mean what they do only in these places, and so must not be stacked.
+    rigid: bool = False
 
     def plots(self) -> Iterator[Plot]:
         return (plot for cell in self.cells for plot in cell.plots())
@@ -230,6 +261,8 @@ class Scene:
     theme: Theme
     alt: str
     brushed: bool = False
+    #: Whether a page would show more of it than Vega-Lite can.
+    needs_page: bool = False
 
     @property
     def duration(self) -> float | None:

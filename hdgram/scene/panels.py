@@ -12,6 +12,7 @@ import polars as pl
 from hdgram.data.key_names import PERHAPS_TIMES, is_row_key, spelling
 from hdgram.data.names import DATASET, POSITION
 from hdgram.data.table import Table
+from hdgram.engine.appending import Appending
 from hdgram.engine.chain import Chain, Variant
 from hdgram.engine.featurewise import observed
 from hdgram.engine.load import Load
@@ -93,7 +94,7 @@ def completed(run: Run, variant: Variant) -> Run:
     return in_view(run)
 
 
-def _loaded(run: Run, variant: Variant) -> Run:
+def _loaded(run: Run, variant: Variant, live: bool) -> Run:
     """The columns that the drawing names or may default to, and no others."""
     table, drawing = run.table, [r for r in variant.records if not isinstance(r, Step)]
     values = [value for record in drawing for value in vars(record).values()]
@@ -112,7 +113,8 @@ def _loaded(run: Run, variant: Variant) -> Run:
         names += run.input.features.names
     only = tuple(dict.fromkeys(name for name in names if isinstance(name, str) and table.has(name)))
     return run.then(
-        Load(only=only, features=not variant.last(XY) or table.space.embedded), implied=True
+        Load(only=only, features=not variant.last(XY) or table.space.embedded, for_page=live),
+        implied=True,
     )
 
 
@@ -131,11 +133,12 @@ class Computed:
         return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.values())))
 
     @classmethod
-    def of(cls, chain: Chain, variant: Variant, claimed: Claims) -> "Computed":
+    def of(cls, chain: Chain, variant: Variant, claimed: Claims, live: bool) -> "Computed":
         run = chain.run(variant, claimed)
         variant = with_implied_tour(_with_stored(variant, run.table), run)
         run = completed(run, variant)
-        run = _loaded(run, variant) if not run.table.rows.in_memory else run
+        run = appending.after(run) if (appending := variant.last(Appending)) else run
+        run = _loaded(run, variant, live) if not run.table.rows.in_memory else run
         table = run.table
         records: list[Channel] = (
             [Color(column=DATASET)] if table.listed and DATASET in table.metadata else []

@@ -35,7 +35,7 @@ class Timing(NamedTuple):
         now, whole, tick, until = self.now, self.whole, self.tick, self.until
         return {
             "still": whole,
-            "instant": np.where(whole, not layer.guide, tick == np.floor(now)),
+            "instant": np.where(whole, not layer.guide, tick == np.rint(now)),
             "head": np.where(whole, ~self.goes_on, (tick <= now) & (now < until)),
             "tail": ~whole & (tick < now) & (until > now - self.motion.tail),
             "trail": ~whole & (tick < now),

@@ -97,14 +97,16 @@ def _as_saved(record: type[Record], option: str, value: Any) -> Any:
     return SavedSQL(value) if isinstance(kind, Expression) and isinstance(value, str) else value
 
 
-def _built(record: type[Record], options: dict[str, Any]) -> Record:
+def _built(record: type[Record], options: dict[str, Any], folder: Path) -> Record:
     """Format 1 may hold options and verbs that do nothing. They are warned of, so that it opens."""
     try:
         built = record(**options)
     except UnusedOptionError as error:
         warn(str(error))
-        return _built(record, {n: value for n, value in options.items() if n != error.option})
-    return built if isinstance(built, Step) else built.replaced(is_saved=True)
+        return _built(
+            record, {n: value for n, value in options.items() if n != error.option}, folder
+        )
+    return built if isinstance(built, Step) else built.replaced(folder=folder.resolve())
 
 
 class _Reader:
@@ -141,7 +143,11 @@ class _Reader:
             options = {
                 name: self._value(value, depth) for name, value in step.items() if name != "verb"
             }
-            records.append(_built(record, {n: _as_saved(record, n, v) for n, v in options.items()}))
+            records.append(
+                _built(
+                    record, {n: _as_saved(record, n, v) for n, v in options.items()}, self.folder
+                )
+            )
         return tuple(records)
 
     def _source(self, saved: dict[str, Any], depth: int) -> Source:

@@ -81,7 +81,7 @@ class Chart(Verbs):
         `subtitle` replaces the account of what was done, and `alt` the text for screen readers.
         `equal` puts all axes on one scale, as is the default for embeddings. `azimuth` and
         `elevation`, in degrees, and `zoom` set a cube's camera. Past `max_points` rows, a still
-        chart draws a `raster` and a moving one a sample.
+        chart draws a `raster` and a moving one a sample, except in a page, which holds them all.
 
         >>> chart = hd(datasets.iris()).color("species").style("Irises", width=300, theme="dark")
         """
@@ -105,6 +105,16 @@ class Chart(Verbs):
         from hdgram.render.vega import to_vega_lite
 
         return as_json(to_vega_lite(self._scene()), indent)
+
+    def to_html(self) -> str:
+        """The page that `save("chart.html")` writes, in which every row can be explored.
+
+        >>> hd(datasets.iris()).to_html()[:15]
+        '<!doctype html>'
+        """
+        from hdgram.render.page import as_page
+
+        return as_page(self._scene(live=True))
 
     def to_altair(self) -> Any:
         """The chart as an Altair object, for changes that hdgram has no verb for.
@@ -144,7 +154,7 @@ class Chart(Verbs):
             prepare_for(target.suffix)
             from hdgram.render.export import save
 
-            save(self._scene(), target, scale, fps)
+            save(self._scene(live=suffix == ".html"), target, scale, fps)
             return target
         from hdgram.serialize.write import as_recipe
 
@@ -165,10 +175,12 @@ class Chart(Verbs):
         return as_code(self._plan)
 
     def widget(self) -> Any:
-        """A live chart for notebooks, whose brushed and painted rows come back to Python.
+        """A live chart for notebooks, whose selected and painted rows come back to Python.
 
-        `.selection` holds their row numbers, `.selected()` their table, and `.painted` a label
-        per input row. In a tour, dragging an axis's tip steers it, and `.frame` is the projection.
+        `.selection` holds their row numbers, `.selected()` their table, `.distinctive()` the
+        features that most set them apart, and `.painted` a label per input row. `.append(rows)`
+        places new rows by the fit. In a tour, dragging an axis's tip steers it, and `.frame` is
+        the projection.
 
         >>> live = hd(datasets.iris()).tour().widget()
         >>> live.selection
@@ -198,21 +210,21 @@ class Chart(Verbs):
             print(f"No browser could be opened. The chart is in {page}")
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
-        """Live Vega-Lite for JupyterLab, and a picture for every reader of the saved notebook."""
+        """A live chart, and a picture for every reader of the saved notebook."""
         if include is not None and "image/png" not in include:
             return {}
         prepare_for(".png")
         from hdgram.render.notebook import mime_bundle
 
-        return mime_bundle(self._scene())
+        return mime_bundle(self._scene(), self.to_html)
 
     def __repr__(self) -> str:
         return self.to_code()
 
-    def _scene(self) -> "Scene":
+    def _scene(self, *, live: bool = False) -> "Scene":
         from hdgram.scene.build import build
 
-        return self._attempt(lambda: build(self._plan))
+        return self._attempt(lambda: build(self._plan, live=live))
 
     def _attempt(self, work: Callable[[], T]) -> T:
         for source in {chain.source for chain in chains(self._plan)}:

@@ -76,12 +76,21 @@ class DrawingVerbs(Verbs):
         """
         return self._then("label", locals())
 
-    def tooltip(self, *columns: Channel, link: str | None = None) -> Self:
+    def tooltip(self, *columns: Channel, link: str | None = None, image: str | None = None) -> Self:
         """Show further columns under the pointer. `link` names a column of addresses to open.
+
+        `image` names a column of pictures, as paths or bytes, which a page shows as thumbnails.
 
         >>> chart = hd(datasets.iris()).tooltip("species", "petal_length")
         """
         return self._then("tooltip", locals())
+
+    def search(self, *columns: str) -> Self:
+        """Give a page a box that marks the rows whose `columns` hold what the reader types.
+
+        >>> chart = hd(datasets.iris()).color("species").search("species")
+        """
+        return self._then("search", locals())
 
     def xy(
         self,

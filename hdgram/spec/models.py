@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from hdgram.spec.base import Columns, Compare, Verbs
+from hdgram.spec.steps import Metric
 
 Predictor = Literal[
     "lda",
@@ -55,6 +56,17 @@ class ModelVerbs(Verbs):
         >>> chart = hd(datasets.iris()).outliers().color("outlier")
         """
         return self._then("outliers", locals())
+
+    def neighbors(self, k: int = 10, *, metric: Metric = "euclidean") -> Self:
+        """Add the list column `neighbors`: the numbers of each row's `k` nearest rows, in order.
+
+        They are found in the features as they are at this point, so put it before `reduce`. In a
+        page, a click on a row then marks and lists them, which shows where the map lies.
+
+        >>> hd(datasets.iris()).neighbors(3).collect()["neighbors"][0].to_list()
+        [17, 4, 39]
+        """
+        return self._then("neighbors", locals())
 
     def predict(
         self,

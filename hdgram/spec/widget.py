@@ -1,4 +1,4 @@
-"""A live chart. The browser reports what the user does, and everything is worked out here."""
+"""A live chart. The browser reports what the user selects, paints and steers."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -9,17 +9,20 @@ import polars as pl
 import traitlets
 
 from hdgram.data.names import ROW
+from hdgram.data.source import Source
+from hdgram.data.table import Table
 from hdgram.engine import results
+from hdgram.engine.appending import Appending, joined
 from hdgram.engine.chain import Chain
+from hdgram.engine.differences import differences
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.tours.frames import steered
 from hdgram.records.record import Record
-from hdgram.render.page import CONTROLS_CSS, WIDGET_SCRIPT, bundle, for_bundle
-from hdgram.render.vega import to_vega_lite
+from hdgram.render.page import library
+from hdgram.render.page.payload import as_payload
 from hdgram.scene.composition import Composition, Plan, chains
 from hdgram.scene.coords.systems import Touring
-from hdgram.scene.model import Plot
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.channels import Color
 from hdgram.scene.views.dual import Dual, FeatureRows
@@ -31,75 +34,90 @@ _GROUPS = tuple("ABCDEF")
 
 
 class ChartWidget(anywidget.AnyWidget):
-    _esm = f"{{{bundle()}}}\n" + WIDGET_SCRIPT.read_text(encoding="utf-8")
-    _css = CONTROLS_CSS
-    _spec = traitlets.Dict().tag(sync=True)
+    _esm = f"{library()}export default {{ render: hdgram.renderWidget }};"
+    _page = traitlets.Dict().tag(sync=True)
     _signals = traitlets.Dict().tag(sync=True)
     _paints = traitlets.Dict().tag(sync=True)
-    #: The numbers of the brushed rows, and in `dual()` the names of the brushed features.
-    selection = traitlets.List(traitlets.Int())
+    _remark = traitlets.Unicode().tag(sync=True)
+    #: The numbers of the selected rows, and in `dual()` the names of the selected features.
+    selection: traitlets.List[int] = traitlets.List()
     dimensions = traitlets.List(traitlets.Unicode())
 
     def __init__(self, chart: "Chart") -> None:
         super().__init__()
         self._chart, self._labels = chart, dict[int, str]()
-        #: In a tour: the (features, dims) projection that was last brushed or steered to.
+        self._appended: pl.DataFrame | Array | None = None
+        #: In a tour: the (features, dims) projection that was last selected in or steered to.
         self.frame: Array | None = None
-        self._draw()
-        self._chain = chains(chart._plan)[0]
-        self._table = results.first_run(self._chain).table
+        self._draw(None)
         if self._table.input_rows:
             self._paints = dict(zip(_GROUPS, palettes.OKABE_ITO, strict=True))
-        self.on_msg(lambda _, message, buffers: getattr(self, f"_on_{message['kind']}")(message))
+        self.on_msg(self._on_message)
 
     def selected(self) -> pl.DataFrame:
-        """The brushed rows of the first panel's table, as `collect()` gives them."""
-        ids = self._table.select([ROW]).to_series()
-        return self._table.collect().filter(ids.is_in(self.selection))
+        """The selected rows of the first panel's table, as `collect()` gives them."""
+        return self._table.collect().filter(self._table.select([ROW])[ROW].is_in(self.selection))
+
+    def distinctive(self, n: int = 10) -> pl.DataFrame:
+        """The `n` features that most set the selected rows apart from the others.
+
+        `difference` is that of the two means, in standard deviations of all rows.
+        """
+        return differences(self._table, self.selection).head(n)
+
+    def append(self, rows: Any) -> None:
+        """Place new rows by the chart's fit, and add them to it. No earlier row moves."""
+        self._draw(joined(self._appended, rows))
 
     @property
     def painted(self) -> pl.Series:
         """For each input row, the group that it was painted into, or null."""
-        if self._table.input_rows is None:
+        return self._painted(self._table)
+
+    def _painted(self, table: Table) -> pl.Series:
+        if table.input_rows is None:
             raise HdgramError("Painting marks input rows, and a step in this chain makes new ones.")
-        return pl.Series(
-            "painted", [self._labels.get(row) for row in range(self._table.input_rows())], pl.String
-        )
+        return pl.Series("painted", map(self._labels.get, range(table.input_rows())), pl.String)
 
     def paint(self, group: str) -> None:
-        """Put the brushed rows into a group, and colour the chart by the groups so far."""
+        """Put the selected rows into a group, and colour the chart by the groups so far."""
         self._labels |= dict.fromkeys(self.selection, group)
-        self._draw()
+        self._draw(self._appended)
 
-    def _draw(self) -> None:
-        added: list[Record] = []
+    def _draw(self, appended: pl.DataFrame | Array | None) -> None:
+        """Nothing changes unless all of it succeeds."""
+        run, added = results.first_run(chains(self._chart._plan)[0]), list[Record]()
+        if appended is not None:
+            added.append(appending := Appending().replaced(source=Source(appended)))
+            run = appending.after(run)
         if self._labels:
             groups = list(dict.fromkeys([*_GROUPS, *self._labels.values()]))
             colors = dict(zip(groups, palettes.default_colors(len(groups)), strict=True))
-            added.append(Color(column=self.painted, palette=colors))
-        scene = type(self._chart)(_changed(self._chart._plan, added, self.dimensions))._scene()
-        self._plots = list(scene.figure.plots())
-        self._spec = for_bundle(to_vega_lite(scene))
+            added.append(Color(column=self._painted(run.table), palette=colors))
+        plan = _changed(self._chart._plan, added, self.dimensions)
+        scene = type(self._chart)(plan)._scene(live=True)
+        self._page = as_payload(scene)
+        self._table, self._appended, self._plots = run.table, appended, list(scene.figure.plots())
 
-    def _on_paint(self, message: dict[str, Any]) -> None:
-        self.paint(message["group"])
+    def _on_message(self, _: Any, message: dict[str, Any], buffers: list[Any]) -> None:
+        if message["kind"] == "paint":
+            self.paint(message["group"])
+        elif message["kind"] == "steer":
+            self._on_steer(message)
+        else:
+            self._on_select(message, np.frombuffer(buffers[0] if buffers else b"", "<u4").tolist())
 
-    def _on_brush(self, message: dict[str, Any]) -> None:
-        """Judged on all rows, also those that a sampled chart does not hold."""
-        for number, plot in enumerate(self._plots):
-            box = [message["brush"].get(f"{axis}{number}") for axis in "xy"]
-            if plot.brushable is None or plot.brushable.ids is None or None in box:
-                continue
-            page = self._as_seen(plot, message["held"].get(str(number))).project(plot.brushable.at)
-            low, high = np.sort(np.array(box, float), axis=1).T
-            picked = plot.brushable.ids[((low <= page) & (page <= high)).all(axis=1)].tolist()
-            if isinstance(origin := plot.brushable.origin, FeatureRows):
-                self.dimensions = [origin.names[j] for j in picked]
-                self._draw()
-            else:
-                self.selection = picked
+    def _on_select(self, message: dict[str, Any], ids: list[int]) -> None:
+        plot = self._plots[message["plot"]]
+        if isinstance(plot.coordinates, Touring):
+            self.frame = np.array(message["basis"]).T
+        if plot.rows is not None and isinstance(origin := plot.rows.origin, FeatureRows):
+            self.dimensions = [origin.names[j] for j in ids]
+            self._draw(self._appended)
             return
-        self.selection = []
+        self.selection = ids
+        apart = [f"{name} ({size:+.1f} sd)" for name, size in self.distinctive(5).iter_rows()]
+        self._remark = f"Set apart by {', '.join(apart)}" if apart else ""
 
     def _on_steer(self, message: dict[str, Any]) -> None:
         frame = np.array(message["basis"]).T
@@ -107,12 +125,6 @@ class ChartWidget(anywidget.AnyWidget):
         row[:2] = message["to"]
         self.frame = steered(frame, message["feature"], row)
         self._signals = {message["signal"]: self.frame.T.tolist()}
-
-    def _as_seen(self, plot: Plot, basis: Any) -> Any:
-        if not isinstance(plot.coordinates, Touring) or basis is None:
-            return plot.coordinates
-        self.frame = np.array(basis).T
-        return plot.coordinates.replaced(bases=self.frame[None], still=0)
 
 
 def _changed(plan: Plan, added: list[Record], dimensions: list[str]) -> Plan:

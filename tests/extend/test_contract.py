@@ -52,6 +52,7 @@ CASES = [
     ("reduce", {"method": "pursuit", "index": "pda", "target": "subject"}),
     ("predict", {"model": "tree", "target": "subject"}),
     ("predict", {"model": "logistic", "target": "subject", "probabilities": True}),
+    ("neighbors", {"k": 3}),
     ("onehot", {}),
     ("with_columns", {"late": "time > 3"}),
     ("smooth", {"window": 3, "by": "subject"}),

@@ -2,11 +2,21 @@
 
 import html
 import json
+import re
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
+from hdgram.errors import HdgramError
+from hdgram.render.files import replacing
+from hdgram.render.page.payload import as_payload
 from hdgram.render.stills import VEGA_LITE, engine
+from hdgram.scene.model import Scene
+from hdgram.scene.text import clean
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -17,7 +27,6 @@ _PAGE = """<!doctype html>
 <link rel="icon" href="data:,">
 <style>
 {style}
-{controls}
 </style>
 </head>
 <body>
@@ -27,29 +36,39 @@ _PAGE = """<!doctype html>
 """
 _CHART = """<div id="chart"></div>
 {library}
-<script>{{
-const options = {{actions: {{export: true, source: false, compiled: false, editor: false}}}};
-vegaEmbed("#chart", {spec}, options).then((chart) => {{ window.view = chart.view; }});
-}}</script>"""
-CONTROLS_CSS = """.vega-bindings { display: flex; flex-direction: row-reverse;
-  justify-content: flex-end;
-  gap: 20px; margin-left: 12px; font-size: 13px; }
-.vega-bind label { display: flex; align-items: center; gap: 6px; }
-.vega-bind input[type=range] { width: 260px; }"""
-
-WIDGET_SCRIPT = Path(__file__).with_name("widget.js")
+<script>
+window.chart = new hdgram.Explorer(document.getElementById("chart"), {{ isAlone: true }});
+chart.show({payload});
+</script>"""
+_FOLDER = Path(__file__).with_name("script")
+_LINKS = re.compile(r"^import [^;]*;\n|^export (?!default)", re.MULTILINE)
 
 
 @cache
-def bundle() -> str:
-    """Vega, Vega-Lite and vega-embed, as a script that defines `vegaEmbed`."""
+def library() -> str:
+    """Vega, Vega-Lite, vega-embed and our own modules, as one script that defines `hdgram`."""
+    # The modules' names all differ, so that they can share one scope.
+    modules = "".join(
+        _LINKS.sub("", path.read_text("utf-8")) for path in sorted(_FOLDER.glob("*.js"))
+    )
+    style = script_json((_FOLDER / "style.css").read_text("utf-8"))
+    exports = f"Object.assign(hdgram, {{Explorer, renderWidget, style: {style}}});"
+    return f'{{{_bundle()}}}\n(() => {{"use strict";\n{modules}{exports}}})();\n'
+
+
+def _bundle() -> str:
+    """It takes vl-convert seconds to make, so it is kept in the user's cache where that can be."""
+    name = f"vega-{version('vl-convert-python')}-{VEGA_LITE}.js"
+    with suppress(OSError):
+        return (user_cache_path("hdgram") / name).read_text("utf-8")
     with engine() as vega:
-        return vega.javascript_bundle("window.vegaEmbed = vegaEmbed;", vl_version=VEGA_LITE)
-
-
-def for_bundle(spec: dict[str, Any]) -> dict[str, Any]:
-    """The spec under the bundle's own version, since vega-embed warns of any other."""
-    return {**spec, "$schema": f"https://vega.github.io/schema/vega-lite/v{VEGA_LITE[0]}.json"}
+        bundle = vega.javascript_bundle("window.hdgram = {vega, vegaEmbed};", vl_version=VEGA_LITE)
+    with (
+        suppress(OSError, HdgramError),
+        replacing(user_cache_path("hdgram", ensure_exists=True) / name) as draft,
+    ):
+        draft.write_text(bundle, "utf-8")
+    return bundle
 
 
 def script_json(value: Any) -> str:
@@ -58,16 +77,15 @@ def script_json(value: Any) -> str:
 
 
 def document(title: str, style: str, body: str) -> str:
-    return _PAGE.format(title=html.escape(title), style=style, controls=CONTROLS_CSS, body=body)
+    return _PAGE.format(title=html.escape(title), style=style, body=body)
 
 
-def embedded(spec: dict[str, Any], library: str) -> str:
-    """The HTML that draws a chart. `library` is a script element that runs `bundle()`."""
-    return _CHART.format(library=library, spec=script_json(for_bundle(spec)))
+def embedded(scene: Scene, script: str) -> str:
+    """The HTML that draws a live scene. `script` is an element that runs `library()`."""
+    return _CHART.format(library=script, payload=script_json(as_payload(scene)))
 
 
-def as_page(spec: dict[str, Any], title: str) -> str:
-    page, ink = spec["config"]["background"], spec["config"]["title"]["color"]
-    style = f"""body {{ margin: 24px; font-family: Helvetica, Arial, sans-serif;
-  background: {page}; color: {ink}; }}"""
-    return document(title or "hdgram", style, embedded(spec, f"<script>{bundle()}</script>"))
+def as_page(scene: Scene) -> str:
+    style = f"body {{ margin: min(24px, 2vw); background: {scene.theme.page}; }}"
+    body = embedded(scene, f"<script>{library()}</script>")
+    return document(clean(scene.figure.title) or "hdgram", style, body)

@@ -31,7 +31,7 @@ class Canvas:
             for plot in plots
         }
         bare = replace(scene, figure=_only_words(scene.figure, moving), brushed=False)
-        guides = Guides(convert(to_vega_lite(bare), "scenegraph"), scale)
+        guides = Guides(convert(to_vega_lite(bare, is_still=True), "scenegraph"), scale)
         with ThreadPoolExecutor(1) as pool:
             sheet = pool.submit(guides.sheet)
             shapes = {own.layer.shape for plot in plots for own in layers[plot]}

@@ -108,7 +108,8 @@ class Pen:
     def text(self, marks: Marks) -> None:
         layer = marks.layer
         glyphs = [_glyphs(text, layer.align) for text in marks.texts]
-        at = self._pixels(marks.start) + np.array(layer.nudge) * [self.scale, -self.scale]
+        nudge = np.array(layer.nudge) if layer.rows.nudge is None else layer.rows.nudge[marks.rows]
+        at = self._pixels(marks.start) + nudge * [self.scale, -self.scale]
         if layer.halo:
             halo = {
                 "edgecolors": [(*self.painter.page, 0.8)],

@@ -2,13 +2,15 @@
 
 import textwrap
 from collections.abc import Iterable
-from typing import Any
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from hdgram.errors import HdgramError
 from hdgram.render.vega.brush import Links
 from hdgram.render.vega.datasets import Store
-from hdgram.render.vega.guides import axis, config
+from hdgram.render.vega.guides import config
 from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
+from hdgram.render.vega.navigation import Navigation
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene
@@ -16,14 +18,21 @@ from hdgram.scene.scales.scale import Scale
 from hdgram.scene.text import clean
 
 Spec = dict[str, Any]
+L = TypeVar("L", bound=Links)
 
+#: By this a page knows a grid whose cells it must not stack.
+RIGID = "A matrix of plots"
 MAX_MARKS = 300_000
 SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 
-def to_vega_lite(scene: Scene, *, as_csv: bool = True) -> Spec:
+def to_vega_lite(scene: Scene, *, as_csv: bool = True, is_still: bool = False) -> Spec:
     """CSV is a third the size of records, but Python's tools, such as Streamlit, need records."""
-    layers = _layers(scene.figure)
+    return Writer(scene, Store(as_csv=as_csv), Links if is_still else Navigation).spec()
+
+
+def _require_room(scene: Scene) -> None:
+    layers = [layer for layer in _layers(scene.figure) if not layer.live]
     # Of a layer that changes frame by frame, few rows are marks at any one time.
     marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
     if marks > MAX_MARKS:
@@ -31,19 +40,19 @@ def to_vega_lite(scene: Scene, *, as_csv: bool = True) -> Spec:
             f"This chart would have {marks:,} marks, and Vega runs out of memory not far past "
             f"{MAX_MARKS:,}. Lower style(max_points=…), allow a raster, or draw fewer panels."
         )
-    return _Writer(scene, Store(as_csv=as_csv)).spec()
 
 
-class _Writer:
-    def __init__(self, scene: Scene, store: Store) -> None:
+class Writer(Generic[L]):
+    def __init__(self, scene: Scene, store: Store, links: type[L]) -> None:
+        _require_room(scene)
         self.scene = scene
-        self.playback = Playback(scene)
+        self.playback = Playback(scene, is_scripted=links.is_scripted)
         self.projections = {
             plot: Projection(plot, number, self.playback)
             for number, plot in enumerate(scene.figure.plots())
         }
         self.store, self.followers = store, _lines_beside_points(scene.figure)
-        self.links = Links(scene, self.projections, self.store, self.playback)
+        self.links = links(scene, self.projections, self.store, self.playback)
 
     def spec(self) -> Spec:
         scene = self.scene
@@ -72,6 +81,7 @@ class _Writer:
             cells.append(self._figure(cell, muted | later))
         spec: Spec = {"concat": cells, "columns": grid.columns, "spacing": grid.spacing}
         spec["align"] = "each"
+        spec |= {"description": RIGID} if grid.rigid else {}
         # A legend that one cell alone needs stays beside it.
         elsewhere = self._scales(set(_layers(self.scene.figure)) - set(_layers(grid)))
         alone = (s for s in every - elsewhere if sum(s in scales for scales in own) == 1)
@@ -92,11 +102,15 @@ class _Writer:
 
     def _plot(self, plot: Plot, muted: set[Scale]) -> Spec:
         projection, theme, coordinates = self.projections[plot], self.scene.theme, plot.coordinates
+
+        def write(layer: Layer, follows: bool) -> list[Spec]:
+            return LayerWriter(layer, projection, self.links, theme, muted).specs(follows=follows)
+
         layers = [
             spec
             for layer in plot.layers
-            for spec in LayerWriter(layer, projection, self.links, theme, muted).specs(
-                follows=layer in self.followers
+            for spec in self.links.drawn(
+                layer, plot, partial(write, follows=layer in self.followers)
             )
         ]
         is_bare = not (coordinates.x.ticks or coordinates.y.ticks)
@@ -107,8 +121,8 @@ class _Writer:
             "width": plot.width,
             "height": plot.height,
             "view": {"fill": ground, "stroke": theme.rule if has_box else None},
-            "encoding": {"x": axis(plot, "x"), "y": axis(plot, "y")},
-            "layer": [*layers, *self.links.brush_layers(plot)],
+            "encoding": {name: self.links.axis(plot, name) for name in "xy"},
+            "layer": [*layers, *self.links.own_layers(plot)],
         }
 
     def _title(self, figure: Figure, *, top: bool) -> Spec | None:

@@ -14,7 +14,7 @@ _COMPOUND: dict[str, Any] = {"concat": altair.ConcatChart, "layer": altair.Layer
 
 def to_altair(scene: Scene) -> Any:
     """Altair composes no chart that has a config. So a still, light chart goes without one."""
-    spec = to_vega_lite(scene, as_csv=False)
+    spec = to_vega_lite(scene, as_csv=False, is_still=True)
     del spec["$schema"]
     if "params" in spec or scene.theme.is_dark:
         params = [_parameter(param) for param in spec.pop("params", ())]

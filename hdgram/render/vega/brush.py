@@ -4,6 +4,7 @@ Panels over the same rows share one dataset that holds every row's position in e
 is picked if its position in the brushed panel is inside the brush.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,16 @@ import polars as pl
 
 from hdgram.render.vega.datasets import Dataset, Fields, Store
 from hdgram.render.vega.formula import point_of
+from hdgram.render.vega.guides import axis
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
 from hdgram.scene.model import CELLS, FACTORS, Layer, Plot, Rows, Scene
+from hdgram.scene.scales.scale import Scale
 
 Spec = dict[str, Any]
+RESET = "dblclick, window:keydown[event.key === 'Escape']"
+#: A drag brushes, and so pans only with Shift.
+DRAG = "[mousedown[{}event.shiftKey], window:mouseup] > window:mousemove!"
 
 
 @dataclass
@@ -28,6 +34,10 @@ class _Universe:
 
 
 class Links:
+    """What answers the reader. Its subclasses add zooming, or leave it all to a page's script."""
+
+    is_scripted = False
+
     def __init__(
         self, scene: Scene, projections: dict[Plot, Projection], store: Store, playback: Playback
     ) -> None:
@@ -35,17 +45,21 @@ class Links:
         self._theme = scene.theme
         self._plots = [plot for plot in projections if plot.brushable is not None]
         self._universes: dict[int, _Universe] = {}
+        self._clicks: list[Spec] = []
+        self._link()
+
+    def _link(self) -> None:
+        projections = self._projections
         for plot in self._plots:
             assert plot.brushable is not None
             self._add(plot, plot.brushable)
-        self._clicks: list[Spec] = []
         for plot in projections:
             if plot.clickable is not None:
                 self._add_cells(plot, plot.clickable)
             if any(layer.tag == FACTORS for layer in plot.layers):
                 number, select = (
                     projections[plot].number,
-                    {"type": "point", "fields": ["owner"], "toggle": False},
+                    {"type": "point", "fields": ["owner"], "toggle": False, "clear": RESET},
                 )
                 self._clicks.append(
                     {"name": f"factor{number}", "select": select, "views": [f"{FACTORS}{number}"]}
@@ -81,26 +95,29 @@ class Links:
         lookup = {"lookup": fields.of(layer.rows.ids), "from": source, "as": names}
         return [lookup], test.replace("datum.", "datum.linked_")
 
-    def brush_layers(self, plot: Plot) -> list[Spec]:
+    def isolated(self, scale: Scale, field: str) -> str | None:
+        """The test that the legend leaves this colour in view."""
+        return None
+
+    def drawn(self, layer: Layer, plot: Plot, write: Callable[[Layer], list[Spec]]) -> list[Spec]:
+        return write(layer)
+
+    def axis(self, plot: Plot, name: str) -> Spec:
+        return axis(plot, name)
+
+    def own_layers(self, plot: Plot) -> list[Spec]:
         """An empty layer whose fields name the plot, so that the brush says where it is."""
         if plot.brushable is None:
             return []
         number = self._projections[plot].number
-        encoding = {"x": {"field": f"x{number}"}, "y": {"field": f"y{number}"}}
-        return [
-            {
-                "name": f"brushed{number}",
-                "data": {"values": []},
-                "mark": {"type": "point", "aria": False},
-                "encoding": encoding,
-            }
-        ]
+        return [empty_layer(f"brushed{number}", {name: f"{name}{number}" for name in "xy"})]
 
     def params(self) -> list[Spec]:
         if not self._plots:
             return self._clicks
         look = {"fill": self._theme.ink, "fillOpacity": 0.06, "stroke": self._theme.quiet}
         select = {"type": "interval", "encodings": ["x", "y"], "mark": look, "zoom": False}
+        select |= {"on": DRAG.format("!"), "translate": DRAG.format("!"), "clear": RESET}
         views = [f"brushed{self._projections[plot].number}" for plot in self._plots]
         return [{"name": "brush", "select": select, "views": views}, *self._clicks]
 
@@ -109,7 +126,12 @@ class Links:
         number, (_, own) = self._projections[plot].number, self._joined(plot, rows)
         cells = next(layer for layer in plot.layers if layer.tag == CELLS)
         theirs = position_fields(self.fields(cells), cells.rows.at, plot)
-        select = {"type": "point", "fields": list(dict.fromkeys(theirs)), "toggle": False}
+        select = {
+            "type": "point",
+            "fields": list(dict.fromkeys(theirs)),
+            "toggle": False,
+            "clear": RESET,
+        }
         self._clicks.append(
             {"name": f"cell{number}", "select": select, "views": [f"{CELLS}{number}"]}
         )
@@ -151,6 +173,15 @@ class Links:
         x, y = (f"brush.{axis}{number}" for axis in "xy")
         inside = f"isValid(datum.{own[0]}) && inrange({u}, {x}) && inrange({v}, {y})"
         universe.tests.append(f"(!{x} || {inside})")
+
+
+def empty_layer(name: str, fields: dict[str, str]) -> Spec:
+    return {
+        "name": name,
+        "data": {"values": []},
+        "mark": {"type": "point", "aria": False},
+        "encoding": {channel: {"field": field} for channel, field in fields.items()},
+    }
 
 
 def position_fields(fields: Fields, at: Any, plot: Plot) -> list[str]:

@@ -42,8 +42,8 @@ def hover(
     if layer.shape == "point" and type(plot.coordinates) is Flat and not layer.flat:
         axes = (plot.coordinates.x, plot.coordinates.y)
         for axis, field in zip(axes, position_fields(fields, rows.at, plot), strict=False):
-            if axis.ticks and axis.title:
-                entries.setdefault(axis.title, _on_axis(f"datum.{field}", axis))
+            if axis.name:
+                entries.setdefault(axis.name, _on_axis(f"datum.{field}", axis))
     if rows.ids is not None and (not is_line or rows.is_steady(rows.ids)) and not rows.hover:
         entries.setdefault("row", f"datum.{fields.of(rows.ids)}")
     if rows.feature is not None and projection.frame:

@@ -1,6 +1,6 @@
 """One layer of a scene as Vega-Lite: which rows show, where they fall, and how they look."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,10 +9,11 @@ from hdgram.render.vega.brush import Links, position_fields
 from hdgram.render.vega.formula import Formula, datum, point_of, spelled
 from hdgram.render.vega.guides import channel
 from hdgram.render.vega.hover import hover
+from hdgram.render.vega.navigation import isolable
 from hdgram.render.vega.projection import Projection
-from hdgram.render.vega.summary import summary_spec
+from hdgram.render.vega.summary import summary_specs
 from hdgram.scene.coords.systems import Value
-from hdgram.scene.model import CELLS, MEMBERS, UNPICKED, Layer
+from hdgram.scene.model import CELLS, ISOLATED, MEMBERS, UNPICKED, Layer
 from hdgram.scene.pose import ELLIPSE_VERTICES, Timing, ellipse_vertex, posed, shadow_terms
 from hdgram.scene.scales.scale import Scale
 from hdgram.scene.scales.themes import Theme
@@ -43,12 +44,14 @@ class LayerWriter:
         #: What multiplies a mark's opacity and its size, and the order to paint in.
         self.fade: Value = 1
         self.growth: Value = 1
+        #: What dims a mark that the reader has passed over.
+        self.focus: Value = 1
         self.nearness: Formula | None = None
 
     def specs(self, *, follows: bool) -> list[Spec]:
         """If the layer `follows`, it has another's colours and no legend of its own for them."""
         if self.layer.summary is not None:
-            return [summary_spec(self.layer, self.layer.summary, self.links)]
+            return summary_specs(self.layer, self.layer.summary, self.links, self.theme.ink)
         start, end = self._ends()
         self._follow_clicks()
         if len(self.rows):
@@ -61,7 +64,7 @@ class LayerWriter:
             "data": self.fields.dataset.reference,
             **({"transform": self.transform} if self.transform else {}),
         }
-        if self.layer.tag:
+        if self.layer.tag not in ("", MEMBERS):
             base["name"] = f"{self.layer.tag}{self.projection.number}"
         return [{**base, "mark": mark, "encoding": encoding} for mark, encoding in self._marks()]
 
@@ -178,11 +181,12 @@ class LayerWriter:
                 spec["condition"] = [{"test": f"!isValid(datum.{field})", "value": scale.missing}]
             self.encoding[VEGA_CHANNELS[name]] = spec
         if self.layer.tag == CELLS:
-            chosen = {
-                "param": f"cell{self.projection.number}",
-                "empty": False,
-                "value": self.theme.mark,
-            }
+            cell, fields = (
+                f"cell{self.projection.number}",
+                position_fields(self.fields, self.rows.at, self.plot),
+            )
+            same = " && ".join(f"datum.{name} === {cell}.{name}[0]" for name in fields)
+            chosen = {"test": f"{cell}.{fields[0]} && {same}", "value": self.theme.mark}
             self.encoding["color"]["condition"] = [chosen]
         if self.picked:
             passed_over = ~self._named(Formula(self.picked))
@@ -191,7 +195,13 @@ class LayerWriter:
                 {"test": str(passed_over), "value": self.theme.grey},
                 *tint.get("condition", []),
             ]
-            self.fade = self.fade * np.where(passed_over, UNPICKED, 1)
+            self.focus = np.where(passed_over, UNPICKED, 1)
+        if (
+            (legend := isolable(self.layer))
+            and color
+            and (test := self.links.isolated(legend, self.fields.encoded(color)))
+        ):
+            self.focus = self.focus * np.where(cast(Any, Formula(test, 0)), 1, ISOLATED)
 
     def _marks(self) -> list[tuple[Spec, Spec]]:
         layer, rows, encoding = self.layer, self.rows, self.encoding
@@ -200,8 +210,8 @@ class LayerWriter:
             mark["color"] = layer.color or self.theme.ink
         if self.plot.is_clipped:
             mark["clip"] = True
-        if isinstance(self.fade, Formula):
-            mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": str(self.fade)}
+        if isinstance(fade := self.fade * self.focus, Formula):
+            mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": str(fade)}
         mark |= hover(layer, self.fields, self.projection, is_segmented=self.is_segmented)
         if rows.link is not None:
             encoding["href"] = {"field": self.fields.of(rows.link), "type": "nominal"}
@@ -280,6 +290,13 @@ class LayerWriter:
         mark |= {"type": "text", "fontSize": layer.size, "align": layer.align, "baseline": "middle"}
         mark |= {"dx": layer.nudge[0], "dy": layer.nudge[1]}
         encoding = self.encoding
+        if self.rows.nudge is not None and len(self.rows):
+            dx, dy = ({"expr": f"datum.{self.fields.of(own)}"} for own in self.rows.nudge.T)
+            mark |= {"dx": dx, "dy": dy}
+        if layer.pinned and len(self.rows):
+            x, y = self.plot.coordinates.pixels(self.rows.at, self.plot.width, self.plot.height)[0]
+            mark |= {"dx": round(x - self.plot.width), "dy": round(self.plot.height - y)}
+            encoding |= {"x": {"value": "width"}, "y": {"value": 0}}
         if self.rows.text is not None:
             words = self.rows.text.replace(
                 "", UNSEEN

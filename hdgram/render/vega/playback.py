@@ -13,7 +13,9 @@ Spec = dict[str, Any]
 
 
 class Playback:
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, *, is_scripted: bool) -> None:
+        """A page's script sets the signals itself."""
+        self._is_scripted = is_scripted
         #: Parameters that derive from the signals.
         self.params: list[Spec] = []
         # In `config`, signals keep their places in the compiled Vega, where the patch finds them.
@@ -30,7 +32,7 @@ class Playback:
         if cubes := [
             n for n, p in enumerate(scene.figure.plots()) if isinstance(p.coordinates, Cube)
         ]:
-            self._add_drag(cubes if scene.brushed else [])
+            self._add_drag(cubes if len(list(scene.figure.plots())) > len(cubes) else [])
         elif not scene.duration:
             self.params.clear()
 
@@ -41,7 +43,12 @@ class Playback:
 
     def signal(self, name: str, value: Any, *, bind: Spec | None = None, **live: Any) -> None:
         """Add a signal. Under vega-embed it gets the `live` properties, such as `on`."""
+        if self._is_scripted:
+            self._signals.append({"name": name, "value": live.get("start", value)})
+            return
         place = len(self._signals)
+        if bind:  # or going back to the page would restore the control, and not the signal
+            live["bind/autocomplete"] = "off"
         self._signals.append({"name": name, "value": value, **({"bind": bind} if bind else {})})
         for key, given in live.items():
             path = f"/config/signals/{place}/{'value' if key == 'start' else key}"
@@ -61,9 +68,19 @@ class Playback:
         passed = f"min(beats[1] - beats[0], {max(1, frames // 20)})"
         slider = {"input": "range", "min": 0, "max": last, "step": 1, "name": "Frame "}
         advance = {"events": {"signal": "beats"}, "update": f"(frame + {passed}) % {frames}"}
+        held = {
+            "events": {
+                "source": "window",
+                "type": "pointerdown",
+                "filter": "event.target.name == 'frame'",
+            },
+            "update": "false",
+        }
         tick = f"playing && {beat} > beats[1] ? [beats[1] || {beat}, {beat}] : beats"
         self.signal("frame", last, bind=slider, start=0, on=[advance])
-        self.signal("playing", False, bind={"input": "checkbox", "name": "Play "}, start=True)
+        self.signal(
+            "playing", False, bind={"input": "checkbox", "name": "Play "}, start=True, on=[held]
+        )
         self.signal("live", False, start=True)
         self.signal(
             "beats", [0, 0], on=[{"events": {"type": "timer", "throttle": 12}, "update": tick}]
@@ -72,7 +89,7 @@ class Playback:
         self.param("progress", expr=f"frame / {last}")
 
     def _add_drag(self, only: list[int]) -> None:
-        """Dragging turns every cube. Beside a brush, the drag must begin on one."""
+        """Dragging turns every cube. Beside other plots, the drag must begin on one."""
         press: Spec = {"type": "pointerdown"}
         if only:
             names = "|".join(map(str, only))

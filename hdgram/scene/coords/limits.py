@@ -11,6 +11,8 @@ from hdgram.scene.model import Layer
 def within_limits(layer: Layer, ctx: MarkContext) -> Layer:
     """A path keeps, without their details, the outer vertices that a visible stretch needs."""
     rows, coordinates = layer.rows, ctx.frame.coordinates
+    if layer.labels is not None:
+        layer = layer.replaced(labels=within_limits(Layer("text", layer.labels), ctx).rows)
     is_of_rows = rows.ids is not None or (layer.shape == "text" and not layer.guide)
     if type(coordinates) is not Flat or not is_of_rows or not len(rows):
         return layer

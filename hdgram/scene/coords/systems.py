@@ -30,6 +30,16 @@ class Axis(Frozen):
     fixed: bool = False
     #: Significant digits that positions need.
     digits: int = 4
+    #: If a neighbouring plot shows the title in its place, that title.
+    shared_title: str = ""
+
+    @property
+    def name(self) -> str:
+        """What a tooltip calls its values, if they mean something."""
+        return self.shared_title or (self.title if self.ticks else "")
+
+    def untitled(self) -> "Axis":
+        return self.replaced(title="", shared_title=self.name)
 
     def share(self, values: Any) -> Array:
         """How far along the axis each value lies, from 0 to 1."""

@@ -6,6 +6,7 @@ from hdgram.methods.arrays import Array
 
 #: An upper estimate of a character's width, in font sizes.
 _CHARACTER = 0.58
+SIDES = np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, 1], [1, -1], [-1, -1]])
 
 
 def text_boxes(texts: list[str], size: float) -> Array:
@@ -37,6 +38,5 @@ def spaced(choices: Array, boxes: Array, width: float, height: float) -> Array:
 
 def around(centres: Array, boxes: Array, gap: float) -> Array:
     """Centres for each box beside its point: right, left, above, below, then the corners."""
-    sides = np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, 1], [1, -1], [-1, -1]])
-    room = np.where(np.abs(sides).sum(axis=1, keepdims=True) == 2, gap / 2, gap)
-    return centres[:, None] + sides * (boxes[:, None] / 2 + room)
+    room = np.where(np.abs(SIDES).sum(axis=1, keepdims=True) == 2, gap / 2, gap)
+    return centres[:, None] + SIDES * (boxes[:, None] / 2 + room)

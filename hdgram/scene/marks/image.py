@@ -54,7 +54,11 @@ class Image(Mark):
         ]
         if len(shown) < len(ctx.members):
             ctx.notes.append(f"pictures of {len(shown):,} rows that do not overlap")
-        rows = ctx.everything.take(shown).replaced(text=pl.Series(urls), channels={}, ids=None)
+        hover = {**panel.hover, "row": pl.Series(panel.ids)}
+        if color and color.scale.labels is not None:
+            hover = {color.scale.title: pl.Series(color.scale.labels).gather(color.values), **hover}
+        rows = ctx.everything.replaced(hover=hover).take(shown)
+        rows = rows.replaced(text=pl.Series(urls), channels={}, ids=None)
         return [Layer("image", rows, size=self.size)]
 
     def _fits(self, count: int) -> bool:

@@ -19,7 +19,7 @@ from hdgram.scene.model import Layer, Rows
 from hdgram.scene.scales.scale import Categories
 from hdgram.scene.text import as_text
 
-_MAX_TRIED = 3_000
+MAX_TRIED = 3_000
 _LONGEST = 40
 
 
@@ -54,7 +54,7 @@ class Label(Mark):
         order = np.argsort(
             -np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1), kind="stable"
         )
-        order = order[:: len(order) // _MAX_TRIED + 1]
+        every, order = order, order[:: len(order) // MAX_TRIED + 1]
         gap = np.sqrt(ctx.point_size()) / 2 + 1.5
         boxes = text_boxes(texts[order].to_list(), size)
         choices = around(pixels[order], boxes, 0 if centers else gap)
@@ -67,10 +67,19 @@ class Label(Mark):
         )
         shown = np.flatnonzero(chosen >= 0)
         if len(shown) < total:
-            ctx.notes.append(f"{counted(total - len(shown), 'label')} left out for want of room")
+            why = (
+                "to be seen by zooming in"
+                if ctx.panel.live and is_flat
+                else "left out for want of room"
+            )
+            ctx.notes.append(f"{counted(total - len(shown), 'label')} {why}")
         if is_flat:
-            at = ctx.from_pixels(choices[shown, chosen[shown]])
-            return [layer.replaced(rows=Rows(at, text=texts[order[shown]]))]
+            nudge = (choices[shown, chosen[shown]] - pixels[order[shown]]) * [1, -1]
+            rows = Rows(at[order[shown]], text=texts[order[shown]], nudge=nudge.round(1))
+            if ctx.panel.live and len(shown) < total:
+                every = np.r_[order[shown], every[~np.isin(every, order[shown])]]
+                layer = layer.replaced(labels=Rows(at[every], text=texts[every]))
+            return [layer.replaced(rows=rows)]
         layer = layer if centers else layer.replaced(align="left", nudge=(round(gap, 1), 0))
         return [layer.replaced(rows=Rows(at[order[shown]], text=texts[order[shown]]))]
 

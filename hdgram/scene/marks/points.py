@@ -6,7 +6,7 @@ from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.raster import raster
-from hdgram.scene.model import Layer, Rows
+from hdgram.scene.model import Layer, Live, Rows
 from hdgram.scene.scales.channels import ColorText
 
 
@@ -21,7 +21,7 @@ class Points(Mark):
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         if not ctx.rastered:
-            return [self.layer(ctx, ctx.rows)]
+            return [self.of_rows(ctx)]
         # The sample stays, unseen, to answer the pointer and to carry the legend.
         hidden = self.layer(ctx, ctx.rows).replaced(opacity=0, size=30, halo=False)
         shown = {k: v for k, v in hidden.rows.channels.items() if k == "color"}
@@ -30,6 +30,20 @@ class Points(Mark):
             raster(ctx, everything),
             hidden.replaced(rows=hidden.rows.replaced(channels=shown)),
         ]
+
+    def of_rows(self, ctx: MarkContext) -> Layer:
+        """Those that get a mark each, or in a page all that its script is to draw."""
+        if ctx.live is None:
+            return self.layer(ctx, ctx.rows)
+        rows = (
+            ctx.everything
+            if len(ctx.live) == len(ctx.everything)
+            else ctx.everything.take(ctx.live)
+        )
+        crowds = (2**power * ctx.crowd / max(len(rows), 1) for power in range(22))
+        each = (self.layer(ctx.replaced(crowd=crowd), rows) for crowd in crowds)
+        dots = tuple((layer.size, layer.opacity, layer.halo) for layer in each)
+        return self.layer(ctx, rows).replaced(live=Live(ctx.most_dots, dots))
 
     def layer(self, ctx: MarkContext, rows: Rows) -> Layer:
         own = {name for name in self.options if getattr(self, name) is not None}

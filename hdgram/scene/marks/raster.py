@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,11 +18,28 @@ from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import as_numbers
 from hdgram.scene.views.facet import Facet
 
-#: Raster cells per screen pixel, along each side.
-_DETAIL = 1.5
-_FAINTEST = 0.35
-#: If no more rows than this stand out, each is a solid dot.
-_RARE_ROWS = 2_000
+
+class Shading(NamedTuple):
+    """The rules of a raster, which a page's script follows too."""
+
+    #: Cells per screen pixel along each side, and the most along the side of a square plot.
+    detail: float = 1.5
+    most_cells: int = 640
+    #: The opacity of a lone row, beneath and among those that stand out.
+    faintest: tuple[float, float] = (0.35, 0.7)
+    #: The share of the inked cells that are not yet opaque.
+    quantile: float = 0.99
+    #: If no more rows than this stand out, each is a solid dot.
+    rare_rows: int = 2_000
+
+
+SHADING = Shading()
+
+
+def upper_weights(color: Encoded) -> Array:
+    """Zero for rows that do not stand out. The highest all but decide a cell's colour."""
+    heights = color.prominence() / max(map(abs, color.scale.domain))
+    return np.where(heights > 0, np.clip(heights, 1e-3, 1) ** 4, 0)
 
 
 def streams(ctx: MarkContext) -> bool:
@@ -42,7 +60,7 @@ def streams(ctx: MarkContext) -> bool:
 def _tally(coordinates: Flat, width: int, height: int, at: Array, color: Encoded | None) -> Array:
     """(layers, 5, cells): sums of the rows' weighted red, green and blue, weights, and count.
 
-    Rows that stand out have an upper layer, in which the highest all but decide a cell's colour.
+    Rows that stand out have an upper layer.
     """
     is_layered = color is not None and bool(color.scale.raised)
     sums = np.zeros((1 + is_layered, 5, height * width))
@@ -55,10 +73,9 @@ def _tally(coordinates: Flat, width: int, height: int, at: Array, color: Encoded
             continue
         own = Encoded(color.scale, color.values[span][inside])
         if is_layered:
-            heights = own.prominence() / max(map(abs, color.scale.domain))
-            up = heights > 0
+            up = (weights := upper_weights(own)) > 0
             _add(sums[0], cells[~up], own.visual()[~up])
-            _add(sums[1], cells[up], own.visual()[up], np.clip(heights[up], 1e-3, 1) ** 4)
+            _add(sums[1], cells[up], own.visual()[up], weights[up])
         else:
             _add(sums[0], cells, own.visual())
     return sums
@@ -93,7 +110,7 @@ def _tally_whole(
 def raster(ctx: MarkContext, points: Layer) -> Layer:
     """A cell's colour is the mean of its rows', and its opacity the log of their count."""
     frame, rows = ctx.frame, points.rows
-    detail = min(_DETAIL, 640 / np.sqrt(frame.width * frame.height))
+    detail = min(SHADING.detail, SHADING.most_cells / np.sqrt(frame.width * frame.height))
     width, height = int(frame.width * detail), int(frame.height * detail)
     color, tally = rows.channels.get("color"), partial(_tally, frame.coordinates, width, height)
     layers = (
@@ -104,15 +121,15 @@ def raster(ctx: MarkContext, points: Layer) -> Layer:
     ink = palettes.rgb([points.color or ""])[0] if color is None else None
     rgba = np.zeros((height * width, 4), np.float32)
     for is_upper, sums in enumerate(layers):
-        is_rare = bool(is_upper) and sums[4].sum() <= _RARE_ROWS
+        is_rare = bool(is_upper) and sums[4].sum() <= SHADING.rare_rows
         count = _spread(sums[4], width, is_rare)
         inked = np.flatnonzero(count)
-        count, faintest = count[inked], 1 if is_rare else 0.7 if is_upper else _FAINTEST
+        count, faintest = count[inked], 1 if is_rare else SHADING.faintest[is_upper]
         weights = _spread(sums[3], width, is_rare)[inked] if is_upper else count
         for part in range(3):
             own = _spread(sums[part], width, is_rare)[inked] / weights if ink is None else ink[part]
             rgba[inked, part] = own
-        top = np.log(max(np.quantile(count, 0.99), 2)) if len(count) else 1
+        top = np.log(max(np.quantile(count, SHADING.quantile), 2)) if len(count) else 1
         opacity = np.minimum(faintest + (1 - faintest) * np.log(count) / top, 1)
         rgba[inked, 3] = np.maximum(opacity, rgba[inked, 3])
     url = data_url(rgba.reshape(height, width, 4))

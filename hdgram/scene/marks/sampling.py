@@ -1,5 +1,6 @@
 """Choose the rows to draw, and the order to draw them in."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from hdgram.errors import counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import Panel
+from hdgram.scene.scales.scale import Encoded
+from hdgram.scene.scales.themes import Theme
 
 _SMALL_GROUP = 30
 _SHUFFLED_ROWS = 500
@@ -44,18 +47,21 @@ def placed_rows(panel: Panel, is_placed: Any) -> Array:
 
 
 def drawing_order(panel: Panel, rows: Array) -> Array:
-    """Shuffled, so that the last group of a sorted table does not bury the others.
-
-    Grey rows go beneath the rest, large marks beneath small ones, and what stands out on top.
-    """
-    color, size = panel.channels.get("color"), panel.channels.get("size")
-    if color and len(rows) > _SHUFFLED_ROWS:
+    """Shuffled, so that the last group of a sorted table does not bury the others."""
+    if "color" in panel.channels and len(rows) > _SHUFFLED_ROWS:
         rows = panel.rng().permutation(rows)
-    if size:
-        rows = rows[np.argsort(-size.visual()[rows].astype(float), kind="stable")]
-    if color and color.scale.labels is not None and panel.theme.grey in color.scale.range:
-        is_colored = np.array(color.scale.range) != panel.theme.grey
-        rows = rows[np.argsort(is_colored[color.values[rows]], kind="stable")]
-    if color and color.scale.raised:
-        rows = rows[np.argsort(color.prominence()[rows], kind="stable")]
-    return rows
+    channels = {
+        name: Encoded(scale, values[rows]) for name, (scale, values) in panel.channels.items()
+    }
+    keys = precedence(channels, panel.theme)
+    return rows[np.lexsort(keys)] if keys else rows
+
+
+def precedence(channels: Mapping[str, Encoded], theme: Theme) -> list[Array]:
+    """Sort keys, the weightiest last: large marks go beneath small, grey beneath the rest, and
+    what stands out on top."""
+    color, size = channels.get("color"), channels.get("size")
+    keys = [-size.visual().astype(float)] if size else []
+    if color and color.scale.labels is not None and theme.grey in color.scale.range:
+        keys.append((np.array(color.scale.range) != theme.grey)[color.values])
+    return [*keys, color.prominence()] if color and color.scale.raised else keys

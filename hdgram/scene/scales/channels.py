@@ -11,7 +11,7 @@ from hdgram.data.categories import is_label
 from hdgram.data.names import NOISE
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
-from hdgram.records.columns import Column, ColumnOrVector, Positional
+from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Dict, Either, Flag, Many, Number, Scalar, Text
 from hdgram.records.record import Record, option
 from hdgram.records.registry import register
@@ -298,10 +298,3 @@ class Dash(_Symbolic):
 
     verb = "dash"
     looks = DASHES
-
-
-@register
-class Tooltip(Record):
-    verb = "tooltip"
-    columns: tuple[Any, ...] = option(Positional(ColumnOrVector(key=False)), default=())
-    link: str | None = option(Column(key=False), default=None)

@@ -87,7 +87,7 @@ class TourStage:
                 _Plane(self, small, eye=(side * _EYE_DISTANCE / 20, _EYE_DISTANCE)).figure()
                 for side in (-1, 1)
             )
-            view = Grid(tuple(eyes), 2, spacing=0)
+            view = Grid(tuple(eyes), 2, spacing=0, rigid=True)
         else:
             view = _Plane(self, panel, slice=self._slice(), sage=self._sage()).figure()
         guides = (

@@ -125,5 +125,6 @@ def trace_plot(panel: Panel, values: Array, order: Array, still: int, seconds: f
         _WIDTH - 45,
         80,
         motion=Motion(len(order), still=still),
+        seek=order,
         duration=seconds,
     )

@@ -67,8 +67,8 @@ class Animate(Record):
                     f"animate() draws tails along paths, and {timeline.repeat()}. "
                     "Name the groups with by=."
                 )
-            rows = ctx.rows.replaced(tick=timeline.ticks.codes[ctx.drawn])
-            moving, tail = [points.layer(ctx, rows).replaced(role="instant")], 0.0
+            timed = ctx.replaced(everything=ctx.everything.replaced(tick=timeline.ticks.codes))
+            moving, tail = [points.of_rows(timed).replaced(role="instant")], 0.0
         else:
             rows, count = joined(ctx, timeline), len(timeline.groups)
             usual = (
@@ -162,4 +162,5 @@ def readout(ctx: MarkContext, times: pl.Series) -> Layer:
         role="instant",
         flat=True,
         guide=True,
+        pinned=True,
     )

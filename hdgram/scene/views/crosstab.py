@@ -75,7 +75,9 @@ class Crosstab(View):
             tuple(cell_layers(counts, scale, hover, words, tag=CELLS)),
             side * wide,
             style.height or side * tall,
-            clickable=Rows(np.column_stack([x, y]) - 0.5, ids=panel.ids, origin=panel.origin),
+            clickable=Rows(
+                np.column_stack([x, y]) - 0.5, ids=panel.ids, origin=panel.origin, hover=panel.hover
+            ),
         )
 
 

@@ -104,7 +104,14 @@ class Dual(View):
             drawn = np.searchsorted(panel.ids, items.brushable.ids)
             summary = Rows(x[drawn], ids=items.brushable.ids, origin=panel.origin)
             layers.insert(
-                0, Layer("segment", Rows(rows.at), palettes.OKABE_ITO[3], 0.7, summary=summary)
+                0,
+                Layer(
+                    "segment",
+                    Rows(rows.at, text=pl.Series(names)),
+                    palettes.OKABE_ITO[3],
+                    0.7,
+                    summary=summary,
+                ),
             )
             note = "brush items: lines lead to the selection's mean and sd"
         else:
@@ -124,6 +131,7 @@ class Dual(View):
             items.height,
             "Dimensions",
             brushable=rows,
+            rows=rows if panel.live else None,
         )
 
 

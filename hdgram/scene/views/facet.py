@@ -44,8 +44,8 @@ class Facet(Record):
         cells = []
         for place, plot in enumerate(plots):
             x, y = plot.coordinates.x, plot.coordinates.y
-            x = x if place + columns >= len(plots) else x.replaced(title="")
-            y = y if place % columns == 0 else y.replaced(title="")
+            x = x if place + columns >= len(plots) else x.untitled()
+            y = y if place % columns == 0 else y.untitled()
             cells.append(plot.replaced(coordinates=plot.coordinates.replaced(x=x, y=y)))
         return Grid(tuple(cells), columns, spacing=14)
 

@@ -1,13 +1,18 @@
 """In a view of dimensions: factors that show their members when clicked."""
 
+import itertools
+
 import numpy as np
 
 from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.placement import XY, place_features
+from hdgram.scene.guides.spacing import spaced
 from hdgram.scene.model import FACTORS, MEMBERS, Layer, Rows
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded, Scale
+from hdgram.scene.text import as_text
 from hdgram.steps.dimensions import Dimensions
 
 
@@ -51,10 +56,13 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
         feature=owner,
     ).take(shown)
     own = np.unique(owner[shown])
-    factors = ctx.everything.take(own).replaced(feature=own)
+    true = ctx.everything.at[own]
+    factors = ctx.everything.take(own).replaced(at=_apart(ctx, true), feature=own)
+    names = Rows(factors.at, text=as_text(panel.table.column("dimension"))[own])
     panel.note("click a factor (diamond) to see its members")
     ink = panel.theme.ink
     return [
+        Layer("segment", Rows(true, factors.at), panel.theme.quiet, size=0.7),
         Layer(
             "point",
             factors.replaced(channels={}, hover={}, ids=None, feature=None),
@@ -63,5 +71,17 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
             symbol="diamond",
         ),
         Layer("point", factors, panel.ink(), size=150, symbol="diamond", tag=FACTORS),
+        Layer("text", names, ink, size=10, align="right", nudge=(-10, 0), halo=True),
         Layer("point", rows, size=70, halo=True, tag=MEMBERS, reaches=True),
+        Layer("point", Rows(factors.at, feature=own), ink, size=40, symbol="diamond", tag=MEMBERS),
     ]
+
+
+def _apart(ctx: MarkContext, at: Array) -> Array:
+    """Each diamond, with its name, at the nearest place where it covers no other."""
+    steps = np.array(
+        sorted(itertools.product(range(-6, 7), repeat=2), key=lambda s: np.hypot(2.6 * s[0], s[1]))
+    )
+    tries = ctx.pixels(at)[:, None] + steps * [44, 17]
+    chosen = spaced(tries, np.full((len(at), 2), 15), ctx.frame.width, ctx.frame.height)
+    return ctx.from_pixels(tries[np.arange(len(at)), np.maximum(chosen, 0)])

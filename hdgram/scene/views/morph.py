@@ -8,10 +8,11 @@ import polars as pl
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, polar
 from hdgram.scene.context import MarkContext, Panel
+from hdgram.scene.coords.framing import Frame
 from hdgram.scene.coords.placement import Placement
 from hdgram.scene.coords.systems import Axis
 from hdgram.scene.marks.points import Points
-from hdgram.scene.model import Figure, Layer, Motion
+from hdgram.scene.model import Figure, Layer, Motion, Rows
 from hdgram.scene.scales.scale import span
 from hdgram.scene.text import clean
 from hdgram.scene.views.animate import Animate, readout
@@ -36,17 +37,26 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
     class Morph(Scatter):
         def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
             count, drawn = len(stops), ctx.drawn
+            points, motion = (
+                first.variant.last(Points) or Points(),
+                Motion(count, eased=True, still=0),
+            )
+            if ctx.live is not None:
+                return [points.of_rows(ctx), readout(ctx, times)], motion
             rows = ctx.everything.take(drawn.repeat(count)).replaced(
                 at=ctx.frame.inside(stops[:, drawn].swapaxes(0, 1).reshape(-1, len(axes))),
                 path=np.arange(len(drawn)).repeat(count),
                 tick=np.tile(np.arange(count), len(drawn)),
             )
-            points = first.variant.last(Points) or Points()
             heads = points.layer(ctx, rows).replaced(role="head")
-            return [heads, readout(ctx, times)], Motion(count, eased=True, still=0)
+            return [heads, readout(ctx, times)], motion
 
         def samples(self, layers: list[Layer]) -> bool:
-            return True
+            return not layers[0].live
+
+        def rows(self, frame: Frame) -> Rows:
+            every = frame.inside(stops.reshape(-1, len(axes))).reshape(stops.shape).swapaxes(0, 1)
+            return super().rows(frame).replaced(stops=every if first.live else None)
 
     return Morph(first, Placement(stops[0], axes, True)).figure()
 

@@ -125,8 +125,8 @@ class Splom(View):
 
         def cell(x: int, y: int) -> Figure:
             axes = (
-                whole.axes[x] if y == count - 1 else whole.axes[x].replaced(title="", ticks=False),
-                whole.axes[y] if x == 0 else whole.axes[y].replaced(title="", ticks=False),
+                whole.axes[x] if y == count - 1 else whole.axes[x].untitled().replaced(ticks=False),
+                whole.axes[y] if x == 0 else whole.axes[y].untitled().replaced(ticks=False),
             )
             return Scatter(panel, Placement(whole.at[:, [x, y]], axes, False)).figure()
 
@@ -145,8 +145,10 @@ def splom_panel(panel: Panel, count: int) -> Panel:
 
 
 def lower_triangle(count: int, cell: Callable[[int, int], Figure]) -> Grid:
-    rows = (Grid(tuple(cell(x, y) for x in range(y)), y, spacing=8) for y in range(1, count))
-    return Grid(tuple(rows), 1, spacing=8)
+    rows = (
+        Grid(tuple(cell(x, y) for x in range(y)), y, spacing=8, rigid=True) for y in range(1, count)
+    )
+    return Grid(tuple(rows), 1, spacing=8, rigid=True)
 
 
 def _require_width(panel: Panel, verb: str, most: int) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from hdgram.data.keys import Timeline
 from hdgram.errors import HdgramError, counted
+from hdgram.limits import PAGE_CELLS, PAGE_ROWS
 from hdgram.methods.arrays import Array
-from hdgram.scene.context import MarkContext, Panel
+from hdgram.scene.context import PAGE, MarkContext, Panel
 from hdgram.scene.coords.framing import (
     CUBE_OPTIONS,
     FLAT_OPTIONS,
@@ -17,6 +18,7 @@ from hdgram.scene.coords.framing import (
 from hdgram.scene.coords.limits import within_limits
 from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis, place_features
 from hdgram.scene.coords.systems import Axis, Cube, Flat
+from hdgram.scene.details import Search, Tooltip
 from hdgram.scene.guides.simplex import simplex_layers
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.lines import Lines
@@ -36,6 +38,10 @@ RASTER_ROWS = 20_000
 #: Past this many, a chart that moves draws a sample.
 MOVING_ROWS = 5_000
 _HOVER_ROWS = 1_000
+#: In a page, the script draws the points if there are more than Vega can move smoothly.
+_LIVE_FROM = 2_000
+#: It draws rows that differ in more than colour as dots, up to this many in view.
+_MAX_DOTS = 200_000
 
 
 def placement_of(panel: Panel) -> Placement:
@@ -66,7 +72,9 @@ class Scatter:
         plots = self._plots(frame, parts, members)
         if (reach := _reach(plots)) is not None:
             plots = self._plots(self.frame(side, reach), parts, members)
-        panel.applied.update(("facet", "raster", "max_points", *["columns"] * bool(self.facet)))
+        panel.applied.update(
+            ("facet", "raster", "max_points", "search", *["columns"] * bool(self.facet))
+        )
         return self.facet.arranged(plots, panel.style.columns) if self.facet else plots[0]
 
     def frame(self, side: float, reach: Array | None) -> Frame:
@@ -87,6 +95,9 @@ class Scatter:
 
     def positions(self, frame: Frame) -> Array:
         return frame.inside(self.placement.at)
+
+    def rows(self, frame: Frame) -> Rows:
+        return self.panel.rows(self.positions(frame))
 
     def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
         if self.animate:
@@ -109,7 +120,10 @@ class Scatter:
     def samples(self, layers: list[Layer]) -> bool:
         """Whether these layers draw `ctx.drawn`. Paths choose their own rows."""
         return any(
-            layer.shape == "point" and layer.rows.path is None and layer.role != "head"
+            layer.shape == "point"
+            and layer.rows.path is None
+            and layer.role != "head"
+            and not layer.live
             for layer in layers
         )
 
@@ -124,9 +138,12 @@ class Scatter:
 
     def _plots(self, frame: Frame, parts: dict[str, Array], members: Array) -> list[Plot]:
         panel, style = self.panel, self.panel.style
-        everything = panel.rows(self.positions(frame))
-        moves = bool(self.animate) or type(frame.coordinates) is not Flat
-        can_raster = not (moves or panel.brushed) and panel.channels.keys() <= {"color"}
+        everything, moves = (
+            self.rows(frame),
+            bool(self.animate) or type(frame.coordinates) is not Flat,
+        )
+        is_plain = panel.channels.keys() <= {"color"}
+        can_raster = is_plain and (panel.live or not (moves or panel.brushed))
         if style.raster and not can_raster:
             raise HdgramError(
                 "style(raster=True) is for flat, still charts with no brush and no channel but "
@@ -134,23 +151,48 @@ class Scatter:
             )
         most = style.max_points or (MOVING_ROWS if moves else RASTER_ROWS)
         rastered = can_raster and (len(members) > most if style.raster is None else style.raster)
+        is_live = panel.live and (len(members) > min(most, _LIVE_FROM) or rastered)
+        most_dots = RASTER_ROWS if moves else most
+        most_dots = _MAX_DOTS if style.raster is False or not is_plain else most_dots
+        most_dots = min(most_dots, len(members) // 2 // len(parts)) if style.raster else most_dots
+        rastered &= not is_live
         count = (
             _HOVER_ROWS
             if rastered
             else len(members)
-            if style.raster is False and not moves
+            if style.raster is False and not (moves or is_live)
             else most
         )
-        chosen = np.zeros(len(everything), bool)
+        chosen, held = np.zeros((2, len(everything)), bool)
         chosen[fair_sample(panel, members, count)] = True
-        crowd = max(len(own) if rastered else int(chosen[own].sum()) for own in parts.values())
+        if panel.live:
+            width = (everything.at if everything.stops is None else everything.stops)[0].size
+            held[fair_sample(panel, members, min(PAGE_ROWS, PAGE_CELLS // width))] = True
+        if len(members) > most or _asks_for_page(panel):
+            panel.applied.add(PAGE)
+        crowd = max(
+            len(own) if rastered or is_live else int(chosen[own].sum()) for own in parts.values()
+        )
         plots = []
         for title, own in parts.items():
-            drawn = drawing_order(panel, own[chosen[own]])
-            ctx = MarkContext(panel, frame, everything, own, drawn, crowd, self.dims, rastered)
+            drawn, live = (
+                drawing_order(panel, own[chosen[own]]),
+                own[held[own]] if is_live else None,
+            )
+            ctx = MarkContext(
+                panel, frame, everything, own, drawn, crowd, self.dims, rastered, live, most_dots
+            )
             layers, motion = self.layers(ctx)
             layers += factor_layers(ctx) if panel.table.of_features and not motion else []
             self._note_what_is_hidden(ctx, layers, int(chosen.sum()), len(members))
+            if any(layer.live for layer in layers):
+                note_sample(panel, int(held.sum()), len(members))
+                if crowd > most_dots:
+                    panel.note(
+                        "every row drawn, as pixels shaded by their count"
+                        if held[members].all() and not panel.table.whole
+                        else "drawn as pixels shaded by their count"
+                    )
             if style.x_limits or style.y_limits:
                 layers = [within_limits(layer, ctx) for layer in layers]
             scaffold = (*frame.scaffold, *simplex_layers(ctx))
@@ -161,7 +203,8 @@ class Scatter:
                 Plot(
                     frame.coordinates, (*below, *layers, *above), frame.width, frame.height, title,
                     tuple(ctx.notes), motion, self.duration(motion),
-                    brushable=_brushable(ctx, layers) if can_brush else None,
+                    brushable=_as_seen(ctx, layers, own) if can_brush else None, zooms=True,
+                    rows=_answering(ctx, layers, own[held[own]]) if panel.live else None,
                 )
             )  # fmt: skip
         return plots
@@ -211,14 +254,41 @@ def _time_axis(panel: Panel, timeline: Timeline) -> tuple[Array, Axis]:
     )
 
 
-def _brushable(ctx: MarkContext, layers: list[Layer]) -> Rows:
-    """The plot's rows where the reader sees them, which a swarm has changed."""
-    rows = ctx.everything.replaced(hover={}, channels={}, link=None).take(ctx.members)
-    at = rows.at.astype(float)
+def _asks_for_page(panel: Panel) -> bool:
+    searches, tooltips = panel.variant.all(Search), panel.variant.all(Tooltip)
+    named = [
+        *(c for search in searches for c in search.columns),
+        *(t.image for t in tooltips if t.image),
+    ]
+    for name in named:  # a misspelt one is an error in a still too
+        panel.table.holder(name)
+    return bool(named) or panel.has_neighbors
+
+
+def _answering(ctx: MarkContext, layers: list[Layer], held: Array) -> Rows | None:
+    """The rows that a page holds for a plot: those that it draws one by one."""
+    if live := next((layer for layer in layers if layer.live), None):
+        return live.rows
+    drawn = [(layer, layer.rows.ids) for layer in layers if layer.rows.ids is not None]
+    for layer, ids in drawn:
+        if layer.role == "instant":
+            return layer.rows.take(np.argsort(ids))
+    if not drawn:
+        return None
+    rows = _as_seen(
+        ctx, layers, held[np.isin(ctx.panel.ids[held], np.concatenate([ids for _, ids in drawn]))]
+    )
+    is_limited = ctx.panel.style.x_limits or ctx.panel.style.y_limits
+    return within_limits(Layer("point", rows), ctx).rows if is_limited else rows
+
+
+def _as_seen(ctx: MarkContext, layers: list[Layer], wanted: Array) -> Rows:
+    """These rows where the reader sees them, which a swarm has changed."""
+    at = ctx.everything.at.astype(float)
     for layer in layers:
-        if layer.shape == "point" and layer.rows.ids is not None and rows.ids is not None:
-            at[np.searchsorted(rows.ids, layer.rows.ids)] = layer.rows.at
-    return rows.replaced(at=at)
+        if layer.shape == "point" and layer.rows.ids is not None and layer.role is None:
+            at[np.searchsorted(ctx.panel.ids, layer.rows.ids)] = layer.rows.at
+    return ctx.everything.replaced(at=at).take(wanted)
 
 
 def _reach(plots: list[Plot]) -> Array | None:

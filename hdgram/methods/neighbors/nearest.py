@@ -1,0 +1,44 @@
+"""The numbers of each row's nearest rows."""
+
+from typing import Any
+
+import numpy as np
+
+from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.manifold.embedding import Neighbors
+from hdgram.methods.method import ScoringMethod, Tags
+from hdgram.methods.neighbors.distance_matrix import as_distances
+from hdgram.methods.neighbors.search import without_self
+from hdgram.methods.workers import Workers
+
+
+class NearestRows(ScoringMethod):
+    """A fitted row is not its own neighbour. Sparse rows are searched exactly, by scikit-learn."""
+
+    label = "neighbors()"
+    tags = Tags(sparse=True)
+    k: int
+    metric: Any
+
+    def fit_transform(self, x: Matrix) -> Array:
+        if x.shape[0] < 2:
+            raise HdgramError("neighbors() needs two rows or more.")
+        self.k, self._exact = min(self.k, x.shape[0] - 1), None
+        if is_sparse(x) and self.metric in ("euclidean", "cosine", "manhattan"):
+            from sklearn.neighbors import NearestNeighbors
+
+            self._exact = NearestNeighbors(n_neighbors=self.k, metric=self.metric).fit(x)
+            return self._exact.kneighbors(return_distance=False)
+        x = as_distances(dense(x)) if self.metric == "precomputed" else dense(x)
+        with Workers() as workers:
+            self._near = Neighbors(x, self.metric, workers, self.seed)
+            order = self._near.order
+            near = self._near.query(x[order], self.k + 1, workers)
+        return without_self(*(each[np.argsort(order)] for each in near))[0]
+
+    def transform(self, x: Matrix) -> Array:
+        if self._exact is not None:
+            return self._exact.kneighbors(x, return_distance=False)
+        with Workers() as workers:
+            return self._near.query(dense(x), self.k, workers)[0]
