@@ -7,6 +7,8 @@ from hdgram.errors import HdgramError
 
 #: A lazy table whose features take less than this is read once and kept.
 KEEP_BYTES = 256 * 2**20
+#: A sparse matrix with more cells is not made dense where a method can do without.
+DENSE_CELLS = 50_000_000
 #: A page holds a sample of a plot with more rows, or more coordinates, than these.
 PAGE_ROWS, PAGE_CELLS = 2_000_000, 30_000_000
 MAX_PANELS = 200

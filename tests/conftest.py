@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -52,17 +53,28 @@ def browser():
 @pytest.fixture
 def opened(browser, tmp_path):
     """Opens a chart's HTML page. Any request beyond the page, error or warning fails the test."""
-    from tests.browser import Page
+    from tests.browser import Page, plain_page
 
-    context = browser.new_context(
-        offline=True, timezone_id="America/Los_Angeles", viewport={"width": 1500, "height": 1100}
-    )
     pages = []
 
-    def open_(chart):
-        pages.append(Page(context, chart.save(tmp_path / f"{len(pages)}.html")))
+    def open_(chart, *, plain=False, width=1500, **options):
+        context = browser.new_context(
+            offline=True,
+            timezone_id="America/Los_Angeles",
+            viewport={"width": width, "height": 1100},
+            **options,
+        )
+        path = tmp_path / f"{len(pages)}.html"
+        pages.append(Page(context, plain_page(chart, path) if plain else chart.save(path)))
         return pages[-1]
 
     yield open_
-    context.close()
+    for page in pages:
+        page.page.context.close()
     assert [problem for page in pages for problem in page.problems] == []
+
+
+@pytest.fixture(params=["page", "json"])
+def either(request, opened):
+    """For what must work in plain Vega-Lite too."""
+    return partial(opened, plain=request.param == "json")

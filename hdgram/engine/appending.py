@@ -68,7 +68,7 @@ class _Stack(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         old, new = table.in_memory(), self.below
         assert new is not None and old.input_rows and new.input_rows
-        first, total, slot = old.input_rows(), old.input_rows() + new.input_rows(), f"{HIDDEN}row"
+        first, total, slot = old.input_rows(), old.input_rows() + new.input_rows(), f"{HIDDEN}place"
         given = new.select([ROW, *(name for name in old.metadata if name in new.metadata)])
         frame = _stacked(old.select([ROW, *old.metadata]), given.with_columns(pl.col(ROW) + first))
         earliest, features = (

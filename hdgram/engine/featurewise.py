@@ -9,6 +9,7 @@ import numpy as np
 
 from hdgram.data.table import Table
 from hdgram.engine.step import Fit
+from hdgram.limits import DENSE_CELLS
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.bases import Reducer
 from hdgram.methods.batches import InMemory
@@ -19,7 +20,6 @@ S = TypeVar("S")
 
 #: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
 FITTED_ROWS = 50_000
-_DENSE_CELLS = 50_000_000
 _SPARSE_DIMS = 50
 
 
@@ -87,7 +87,7 @@ def within_reach(make: Callable[[], Reducer], table: Table) -> tuple[Callable[[]
         and not method.tags.sparse
         and method.metric in ("euclidean", "cosine")
         and width > _SPARSE_DIMS
-        and table.height * width > _DENSE_CELLS
+        and table.height * width > DENSE_CELLS
     ):
         note = f"first reduced to {_SPARSE_DIMS} principal components"
         return partial(AfterPCA, dims=_SPARSE_DIMS, make=make), note

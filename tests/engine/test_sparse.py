@@ -98,7 +98,7 @@ def test_kmeans(tight):
 
 
 def test_a_dense_method_gets_principal_components(monkeypatch):
-    monkeypatch.setattr(featurewise, "_DENSE_CELLS", 1_000)
+    monkeypatch.setattr(featurewise, "DENSE_CELLS", 1_000)
     spec = hd(WORDS).reduce("tsne")
     assert purity(spec.to_numpy(), TOPIC) > 0.95
     assert "first reduced to 50 principal components" in spec.explain()

@@ -14,9 +14,9 @@ SUBJECTS = hd(datasets.subjects()).align(by="subject").color("group")
 
 
 @pytest.mark.parametrize("faceted", [False, True])
-def test_an_animation_plays_pauses_and_scrubs(opened, faceted):
+def test_an_animation_plays_pauses_and_scrubs(either, faceted):
     chart = SUBJECTS.animate()
-    page = opened(chart.facet("group") if faceted else chart)
+    page = either(chart.facet("group") if faceted else chart)
     page.page.wait_for_function("view.signal('frame') > 5")
     page.pause()
     held = page.signal("frame")
@@ -51,9 +51,9 @@ def test_the_headline_chain_plays_on_the_listeners(opened, data):
     assert len(page.items()) == 36
 
 
-def test_positions_are_tweened_evenly_on_a_log_axis(opened):
+def test_positions_are_tweened_evenly_on_a_log_axis(either):
     table = {"date": [dt.date(2024, 3, 1), dt.date(2024, 3, 2)], "a": [1, 100], "b": [0, 1]}
-    page = opened(hd(table).xy("a", "b", log="x").animate())
+    page = either(hd(table).xy("a", "b", log="x").animate())
     page.pause()
     places = []
     for share in (0, 0.5, 1):
@@ -65,9 +65,11 @@ def test_positions_are_tweened_evenly_on_a_log_axis(opened):
 
 def test_a_date_is_the_same_west_of_utc(opened):
     page = opened(
-        hd({"day": [dt.date(2024, 1, 1), dt.date(2024, 1, 5)], "x": [1, 2]}).xy("day", "x")
+        chart := hd({"day": [dt.date(2024, 1, 1), dt.date(2024, 1, 5)], "x": [1, 2]}).xy("day", "x")
     )
-    assert page.items()[0]["tooltip"]["day"] == "2024-01-01"
+    page.page.mouse.move(*page.positions()[0])
+    assert page.tooltip()["day"] == "2024-01-01"
+    assert opened(chart, plain=True).items()[0]["tooltip"]["day"] == "2024-01-01"
 
 
 def test_rows_morph_between_embeddings(opened):
@@ -79,8 +81,8 @@ def test_rows_morph_between_embeddings(opened):
         assert page.items("text")[0]["text"] == method
 
 
-def test_dragging_turns_the_cube(opened):
-    page = opened(IRIS.reduce(dims=3))
+def test_dragging_turns_the_cube(either):
+    page = either(IRIS.reduce(dims=3))
     page.drag((250, 250), (300, 270))
     assert (page.signal("yaw"), page.signal("pitch")) == pytest.approx((0.5, 0.2))
     turned = IRIS.reduce(dims=3).style(azimuth=30 + np.degrees(0.5), elevation=20 + np.degrees(0.2))
@@ -96,14 +98,14 @@ def brush_left(page, plot, share=0.3):
     return places[:, 0] < cut
 
 
-def test_a_brush_links_panels_by_row(opened):
+def test_a_brush_links_panels_by_row(either):
     chart = (
         IRIS
         | hd(datasets.iris()).reduce("tsne").color("species")
         | IRIS.parallel()
         | IRIS.reduce(dims=3)
     ).brush()
-    page = opened(chart.style(width=250))
+    page = either(chart.style(width=250))
     assert page.picked(1).all()
     for source, other in ((0, 1), (1, 0)):
         covered = brush_left(page, source)
@@ -120,8 +122,8 @@ def test_linked_panels_ship_their_rows_once():
     assert "".join(drawn.spec["datasets"].values()).count("setosa") == 50
 
 
-def test_a_brush_in_one_facet_picks_only_its_rows(opened):
-    page = opened((IRIS.facet("species") & IRIS).brush())
+def test_a_brush_in_one_facet_picks_only_its_rows(either):
+    page = either((IRIS.facet("species") & IRIS).brush())
     brush_left(page, 1, 1)
     np.testing.assert_array_equal(page.picked(3), np.arange(150) // 50 == 1)
 

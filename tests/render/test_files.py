@@ -110,7 +110,7 @@ def test_users_text_stays_text_in_a_page(opened):
     assert len(page.items()) == len(NASTY)
     assert page.page.evaluate("window.broken") is None
     page.page.mouse.move(*page.positions()[1])
-    assert "<b>bold</b>" in page.page.locator("#vg-tooltip-element").inner_text()
+    assert "<b>bold</b>" in page.page.locator(".hd-tooltip").inner_text()
 
 
 @pytest.mark.parametrize(

@@ -74,8 +74,9 @@ def test_a_raster_keeps_each_category_beside_its_name(tmp_path, suffix):
     assert np.nonzero(red > blue + 50)[0].max() < np.nonzero(blue > red + 50)[0].min()
 
 
-def test_saving_logs_nothing(tmp_path, caplog):
-    page.bundle.cache_clear()
+def test_saving_logs_nothing(tmp_path, caplog, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    page.library.cache_clear()
     with caplog.at_level(logging.WARNING):
         for name in ("chart.png", "chart.html"):
             IRIS.reduce(dims=3).lines().save(tmp_path / name)

@@ -206,7 +206,10 @@ def test_trends():
 
 def test_labels_do_not_overlap_and_say_how_many_are_left_out():
     drawn = Drawn(hd(spread_out(400, 2)).label([f"row {i}" for i in range(400)]))
-    labels = {item["text"]: (item["x"], item["y"]) for item in drawn.items("text")}
+    labels = {
+        item["text"]: (item["x"] + item["dx"], item["y"] + item["dy"])
+        for item in drawn.items("text")
+    }
     assert f"{400 - len(labels)} labels left out" in drawn.subtitle
     assert pdist(np.array(list(labels.values())) / [24, 10], "chebyshev").min() >= 1
     assert sorted(set(Drawn(IRIS.label("species")).texts("mark"))) == [

@@ -245,8 +245,8 @@ def test_a_paused_frames_loadings_can_be_read(opened):
     np.testing.assert_allclose(shown, chart.path()[50].T.ravel(), atol=0.006)
 
 
-def test_brushed_rows_stay_marked_as_the_tour_moves(opened):
-    page = opened(IRIS.tour().brush())
+def test_brushed_rows_stay_marked_as_the_tour_moves(either):
+    page = either(IRIS.tour().brush())
     page.pause()
     page.scrub(0.3)
     covered = brush_left(page, 0, 0.5)
@@ -255,14 +255,14 @@ def test_brushed_rows_stay_marked_as_the_tour_moves(opened):
     np.testing.assert_array_equal(page.picked(0), covered)
 
 
-def test_a_crosstab_cell_marks_its_rows(opened):
+def test_a_crosstab_cell_marks_its_rows(either):
     clustered = IRIS.cluster(k=3)
     frame, chart = clustered.collect(), clustered.tour() | clustered.crosstab("species", "cluster")
     assert (
         f"index {adjusted_rand_score(frame['species'], frame['cluster']):.2f}"
         in Drawn(chart).subtitle
     )
-    page = opened(chart)
+    page = either(chart)
     cell = page.items("rect", 2)[3]
     page.page.mouse.click(cell["x"] + 5, cell["y"] + 5)
     np.testing.assert_array_equal(

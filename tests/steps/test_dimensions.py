@@ -158,16 +158,17 @@ def test_a_profile_has_a_mark_per_statistic_and_member():
     assert Drawn(WINE.factors({"f": ["alcohol", "proline", "hue"]}).profile()).count() == 8 * 4
 
 
-def test_clicking_a_factor_shows_its_members(opened):
+def test_clicking_a_factor_shows_its_members(either):
     chart = (
         WINE.factors({"f": ["flavanoids", "total_phenols", "malic_acid"], "g": ["ash", "hue"]})
         .dimensions()
         .xy("skew", "sd")
     )
     before = Drawn(chart).count()
-    page = opened(chart)
+    page = either(chart)
     page.page.mouse.click(*page.positions()[-2])
-    members = page.items()[before:]
+    *members, chosen = page.items()[before:]
+    assert (chosen["x"], chosen["y"]) == pytest.approx(page.positions()[before - 2])
     assert [item["tooltip"]["dimension"] for item in members] == [
         "flavanoids",
         "total_phenols",
@@ -180,9 +181,9 @@ def test_clicking_a_factor_shows_its_members(opened):
     ]
 
 
-def test_brushing_items_moves_the_features(opened):
+def test_brushing_items_moves_the_features(either):
     assert Drawn(WINE.dual()).count() == 178 + 13
-    page = opened(WINE.dual())
+    page = either(WINE.dual())
     covered = brush_left(page, 0)
     x = hd(datasets.wine()).normalize("unit").to_numpy()[covered]
     found = page.page.evaluate(

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
+from hdgram.limits import DENSE_CELLS
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.manifold.embedding import Neighbors
 from hdgram.methods.method import ScoringMethod, Tags
@@ -14,7 +15,7 @@ from hdgram.methods.workers import Workers
 
 
 class NearestRows(ScoringMethod):
-    """A fitted row is not its own neighbour. Sparse rows are searched exactly, by scikit-learn."""
+    """A fitted row is not its own neighbour. Rows too many to have dense go to scikit-learn."""
 
     label = "neighbors()"
     tags = Tags(sparse=True)
@@ -25,7 +26,8 @@ class NearestRows(ScoringMethod):
         if x.shape[0] < 2:
             raise HdgramError("neighbors() needs two rows or more.")
         self.k, self._exact = min(self.k, x.shape[0] - 1), None
-        if is_sparse(x) and self.metric in ("euclidean", "cosine", "manhattan"):
+        is_vast = is_sparse(x) and x.shape[0] * x.shape[1] > DENSE_CELLS
+        if is_vast and self.metric in ("euclidean", "cosine", "manhattan"):
             from sklearn.neighbors import NearestNeighbors
 
             self._exact = NearestNeighbors(n_neighbors=self.k, metric=self.metric).fit(x)

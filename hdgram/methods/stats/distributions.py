@@ -65,8 +65,9 @@ def _describe_sorted(ordered: Array, zeros: Array | int, tested: Array) -> dict[
         sums = (squares.sum(axis=1), np.vecdot(squares, centred), np.vecdot(squares, squares))
         zero = np.where(zeros, -median - shift, 0)
         m2, m3, m4 = ((own + zeros * zero**power) / n for power, own in enumerate(sums, 2))
+        is_rounding = np.abs(median + shift) < 1e-14 * np.sqrt(m2)  # as after centring
         return {
-            "mean": median + shift,
+            "mean": np.where(is_rounding, 0, median + shift),
             "sd": np.sqrt(m2 * n / (n - 1)),
             "skew": m3 / m2**1.5,
             "kurtosis": m4 / m2**2 - 3,

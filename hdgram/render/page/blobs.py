@@ -29,9 +29,13 @@ class Blobs:
         kind = np.min_scalar_type(int(np.max(values, initial=0)))
         return self._array(f"u{kind.itemsize}", np.asarray(values).astype(kind.newbyteorder("<")))
 
-    def texts(self, values: Sequence[str | None]) -> int:
+    def texts(self, values: Sequence[str | None], *, is_packed: bool = False) -> int:
         text = json.dumps(list(values), ensure_ascii=False, separators=(",", ":"))
-        return self._add("json", text.encode(errors="replace"), zlib.Z_DEFAULT_STRATEGY)
+        return self._add(
+            "json",
+            text.encode(errors="replace"),
+            zlib.Z_RLE if is_packed else zlib.Z_DEFAULT_STRATEGY,
+        )
 
     def _array(self, kind: str, values: Array) -> int:
         """All the first bytes, then all the second, and so on: like bytes pack better together."""

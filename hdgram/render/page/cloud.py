@@ -42,14 +42,17 @@ def cloud(layer: Layer, plot: Plot, theme: Theme, blobs: Blobs) -> Part:
         from hdgram.render.page.thumbnails import thumbnails
 
         sources, codes = _distinct(rows.picture)
-        own["picture"] = _column((thumbnails(sources), codes), blobs)
+        urls = blobs.texts(thumbnails(sources), is_packed=True)
+        own["picture"] = {"levels": urls, "codes": blobs.codes(codes)}
     if rows.neighbors is not None and (k := rows.neighbors.list.len().max()):
         lists = rows.neighbors.list.to_array(int(k)).to_frame().select(pl.first().arr.to_struct())  # type: ignore[arg-type]
         own["neighbors"] = blobs.codes(
             lists.to_series().struct.unnest().select(pl.all() + 1).fill_null(0).to_numpy(order="c")
         )
+    if layer.live or (color and color.scale.raised):
+        own["looks"] = _looks(layer, channels, theme, blobs)
     if layer.live:
-        own |= {"live": layer.live._asdict(), "looks": _looks(layer, channels, theme, blobs)}
+        own["live"] = layer.live._asdict()
     return own
 
 

@@ -36,6 +36,7 @@ def as_payload(scene: Scene) -> dict[str, Any]:
         "spec": spec, "plots": links.plots, "clouds": links.clouds, "blobs": links.blobs.packed(),
         "legends": [scale.labels for scale in links.legends], "rules": rules,
         "theme": theme._asdict(), "brushed": scene.brushed,
+        "isolates": any(scale.has_legend for scale in links.legends),
         "clock": scene.duration and _clock(scene, writer.playback.tours),
     }  # fmt: skip
 
@@ -70,8 +71,7 @@ class Scripted(Links):
         return [], f"!{mask} || {mask}[datum.{fields.of(layer.rows.ids)}]"
 
     def isolated(self, scale: Scale, field: str) -> str:
-        dimmed = self._parameter(f"dimmed{self.legends.setdefault(scale, len(self.legends))}", [])
-        return f"indexof({dimmed}, datum.{field}) < 0"
+        return f"indexof(dimmed{self._legend(scale)}, datum.{field}) < 0"
 
     def axis(self, plot: Plot, name: str) -> Spec:
         spec = super().axis(plot, name)
@@ -159,9 +159,13 @@ class Scripted(Links):
         }
         self._parameter(f"picked{own['origin']}", None)
         if "color" in own:
-            own["color"]["legend"] = self.legends.get(layer.rows.channels["color"].scale)
+            own["color"]["legend"] = self._legend(layer.rows.channels["color"].scale)
         self.clouds.append(own)
         return len(self.clouds) - 1
+
+    def _legend(self, scale: Scale) -> int:
+        self._parameter(f"dimmed{self.legends.setdefault(scale, len(self.legends))}", [])
+        return self.legends[scale]
 
     def _origin(self, rows: Rows) -> int:
         return self._origins.setdefault(id(rows.origin), len(self._origins))

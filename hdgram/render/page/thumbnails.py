@@ -1,4 +1,4 @@
-"""Small pictures for tooltips. Each is drawn afresh, and so carries nothing else from its file."""
+"""Small pictures for tooltips. None carries the notes, such as a place, that its file may."""
 
 import base64
 import io
@@ -13,6 +13,7 @@ from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
 SIDE = 128
+_TINY_BYTES = 4_000
 MAX_PICTURES, MAX_BYTES = 200_000, 300 * 2**20
 
 
@@ -24,7 +25,9 @@ def thumbnails(sources: pl.Series) -> list[str | None]:
             f"A page holds up to {MAX_PICTURES:,} pictures, not {len(sources):,}. {advice}"
         )
     urls: list[str | None] = []
-    with Workers() as workers:
+    # Tiny pictures are all Python's time, which threads cannot share.
+    is_tiny = sources.dtype == pl.Binary and sources.bin.size().sum() < _TINY_BYTES * len(sources)
+    with Workers(most=1 if is_tiny else len(sources) + 1) as workers:
         for span in progress(spans(len(sources), 500), "thumbnails"):
             urls += (batch := workers.map(_thumbnail, sources[span].to_list()))
             if sum(map(len, filter(None, batch))) * len(sources) / max(len(batch), 500) > MAX_BYTES:
@@ -37,6 +40,8 @@ def _thumbnail(source: str | bytes | None) -> str | None:
         return None
     try:
         with Image.open(source if isinstance(source, str) else io.BytesIO(source)) as opened:
+            if isinstance(source, bytes) and _serves_as_it_is(opened):
+                return _data_url("png", source)
             opened.thumbnail((SIDE, SIDE))
             picture = ImageOps.exif_transpose(opened)
     except (OSError, ValueError, Image.DecompressionBombError) as error:
@@ -52,4 +57,13 @@ def _thumbnail(source: str | bytes | None) -> str | None:
     picture = picture.convert(mode)
     picture.info.clear()
     picture.save(file := io.BytesIO(), form)
-    return f"data:image/{form};base64,{base64.b64encode(file.getvalue()).decode()}"
+    return _data_url(form, file.getvalue())
+
+
+def _serves_as_it_is(picture: Image.Image) -> bool:
+    is_small = picture.format == "PNG" and max(picture.size) <= 48 and picture.mode in ("L", "RGB")
+    return is_small and picture.load() is not None and not picture.info
+
+
+def _data_url(form: str, content: bytes) -> str:
+    return f"data:image/{form};base64,{base64.b64encode(content).decode()}"

@@ -20,9 +20,10 @@ from hdgram.scene.model import CELLS, FACTORS, Layer, Plot, Rows, Scene
 from hdgram.scene.scales.scale import Scale
 
 Spec = dict[str, Any]
-RESET = "dblclick, window:keydown[event.key === 'Escape']"
+ESCAPE = "window:keydown[event.key === 'Escape']"
+RESET = f"dblclick, {ESCAPE}"
 #: A drag brushes, and so pans only with Shift.
-DRAG = "[mousedown[{}event.shiftKey], window:mouseup] > window:mousemove!"
+DRAG = "[pointerdown[{}event.shiftKey], window:pointerup] > window:pointermove!"
 
 
 @dataclass

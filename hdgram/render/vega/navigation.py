@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from hdgram.render.vega.brush import DRAG, RESET, Links, Spec, empty_layer
+from hdgram.render.vega.brush import DRAG, ESCAPE, RESET, Links, Spec, empty_layer
 from hdgram.scene.coords.systems import Flat
 from hdgram.scene.model import Layer, Plot
 from hdgram.scene.scales.scale import Scale
@@ -38,8 +38,8 @@ class Navigation(Links):
 
     def isolated(self, scale: Scale, field: str) -> str | None:
         name = f"isolated{len(self._legends)}"
-        select = {"type": "point", "fields": [field], "clear": RESET}
-        param = self._legends.setdefault(scale, {"name": name, "select": select, "bind": "legend"})
+        select, bind = {"type": "point", "fields": [field]}, {"legend": f"click, {ESCAPE}"}
+        param = self._legends.setdefault(scale, {"name": name, "select": select, "bind": bind})
         chosen = f"{param['name']}.{param['select']['fields'][0]}"
         return f"!{chosen} || indexof({chosen}, datum.{field}) >= 0"
 

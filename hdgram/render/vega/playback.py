@@ -47,8 +47,6 @@ class Playback:
             self._signals.append({"name": name, "value": live.get("start", value)})
             return
         place = len(self._signals)
-        if bind:  # or going back to the page would restore the control, and not the signal
-            live["bind/autocomplete"] = "off"
         self._signals.append({"name": name, "value": value, **({"bind": bind} if bind else {})})
         for key, given in live.items():
             path = f"/config/signals/{place}/{'value' if key == 'start' else key}"
@@ -76,10 +74,16 @@ class Playback:
             },
             "update": "false",
         }
+        # A browser that goes back to the page restores the checkbox, and not the signal.
+        shown = {"events": {"type": "timer", "throttle": 250}, "update": "playing", "force": True}
         tick = f"playing && {beat} > beats[1] ? [beats[1] || {beat}, {beat}] : beats"
         self.signal("frame", last, bind=slider, start=0, on=[advance])
         self.signal(
-            "playing", False, bind={"input": "checkbox", "name": "Play "}, start=True, on=[held]
+            "playing",
+            False,
+            bind={"input": "checkbox", "name": "Play "},
+            start=True,
+            on=[held, shown],
         )
         self.signal("live", False, start=True)
         self.signal(

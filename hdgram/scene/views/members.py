@@ -61,6 +61,10 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
     names = Rows(factors.at, text=as_text(panel.table.column("dimension"))[own])
     panel.note("click a factor (diamond) to see its members")
     ink = panel.theme.ink
+    words, is_left = (
+        Layer("text", names, ink, size=10, halo=True),
+        ctx.pixels(names.at)[:, 0] < ctx.frame.width / 2,
+    )
     return [
         Layer("segment", Rows(true, factors.at), panel.theme.quiet, size=0.7),
         Layer(
@@ -71,7 +75,8 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
             symbol="diamond",
         ),
         Layer("point", factors, panel.ink(), size=150, symbol="diamond", tag=FACTORS),
-        Layer("text", names, ink, size=10, align="right", nudge=(-10, 0), halo=True),
+        words.replaced(rows=names.take(np.flatnonzero(is_left)), align="left", nudge=(10, 0)),
+        words.replaced(rows=names.take(np.flatnonzero(~is_left)), align="right", nudge=(-10, 0)),
         Layer("point", rows, size=70, halo=True, tag=MEMBERS, reaches=True),
         Layer("point", Rows(factors.at, feature=own), ink, size=40, symbol="diamond", tag=MEMBERS),
     ]

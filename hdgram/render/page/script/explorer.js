@@ -50,6 +50,10 @@ export class Explorer {
     this.pointer = new Pointer(this);
     this.panel = new Panel(this.selection, {
       clear: () => this.deselect(),
+      isolate: (legend, label) => {
+        this.selection.isolate(legend, label, false);
+        this.select();
+      },
       ring: (cloud, row) => this.ring(cloud, row),
     });
     this.holder = element("div");

@@ -44,7 +44,9 @@ export function listen(surface, target) {
       target.zoom(factor, middle, [(at[0] - before[0]) / 2, (at[1] - before[1]) / 2]);
     } else if (pressed) {
       if (apart(at, pressed) < TAP_SLACK) return;
-      [drag, pressed] = [target.drag(pressed, event), undefined];
+      const isUpright = Math.abs(at[1] - pressed[1]) > Math.abs(at[0] - pressed[0]);
+      const scrolls = event.pointerType === "touch" && isUpright && !target.takesTouch(pressed);
+      [drag, pressed] = [scrolls ? undefined : target.drag(pressed, event), undefined];
       target.hover(null);
     }
     drag?.move(at, [at[0] - before[0], at[1] - before[1]]);

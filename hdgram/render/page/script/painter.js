@@ -35,8 +35,15 @@ export class Painter {
     } else {
       const sizing = this.sizing(counts[0] + counts[1]), scale = devicePixelRatio;
       this.clear(Math.round(box.width * scale), Math.round(box.height * scale));
-      counts.forEach((count, up) =>
-        this.dots(placed, raster.rowsIn(cells, up, count), scale, sizing, mask)
+      // A few picked rows would be lost among many that are not.
+      const size = Math.max(sizing[0], Math.min(this.sizing(counts[1])[0], PICKED_SIZE));
+      this.dots(placed, raster.rowsIn(cells, 0, counts[0]), scale, sizing, mask);
+      this.dots(
+        placed,
+        raster.rowsIn(cells, 1, counts[1]),
+        scale,
+        mask ? [size, 0.9, sizing[2]] : sizing,
+        mask,
       );
     }
     this.canvas.getContext("2d")?.putImageData(this.image, 0, 0);
@@ -77,18 +84,18 @@ export class Painter {
   pixels(placed, cells, upper, detail, mask) {
     const { image, rules, cloud: { looks } } = this, { faintest, quantile } = rules;
     const isPassedOver = mask || (placed.fade && !placed.nearness);
+    // Rows that the reader picked are dots for as long as they can be, so that strays show.
+    const isCrowd = upper > (mask ? this.live.most_dots : rules.rare_rows);
     raster.tally(
       cells,
-      upper > rules.rare_rows ? 2 : 1,
+      isCrowd ? 2 : 1,
       looks,
       isPassedOver ? undefined : looks.weight,
     );
     if (isPassedOver) {
       raster.paint(image, 0, faintest[0], quantile, rules.grey, 1.5 * rules.unpicked);
     } else raster.paint(image, 0, faintest[0], quantile);
-    if (upper > rules.rare_rows) {
-      return raster.paint(image, 1, faintest[isPassedOver ? 0 : 1], quantile);
-    }
+    if (isCrowd) return raster.paint(image, 1, faintest[1], quantile);
     const size = isPassedOver ? Math.min(this.sizing(upper)[0], PICKED_SIZE) : RAISED_SIZE;
     this.dots(placed, raster.rowsIn(cells, 1, upper), detail, [size, 1, false], mask);
   }

@@ -4,12 +4,15 @@ import { saveCsv } from "./csv.js";
 import { button, counted, element } from "./dom.js";
 /** @import { Selection } from "./selection.js" */
 
-const LISTED_ROWS = 50, LISTED_COLORS = 8;
+const LISTED_ROWS = 50, LISTED_COLORS = 200;
 
 export class Panel {
   /**
    * @param {Selection} selection
-   * @param {{clear(): void, ring(cloud: Cloud | null, row: number): void}} actions
+   * @param {{
+   *   clear(): void, ring(cloud: Cloud | null, row: number): void,
+   *   isolate(legend: number, label: string): void,
+   * }} actions
    */
   constructor(selection, actions) {
     this.selection = selection;
@@ -28,7 +31,7 @@ export class Panel {
 
   /** @param {number} origin @param {Rules} rules */
   parts(origin, rules) {
-    const { selection } = this, { count, colors } = this.tally(origin);
+    const { selection } = this, { count, colors, legend } = this.tally(origin);
     const listed = selection.regions.get(origin)?.listed;
     const heading = listed
       ? `Row ${listed[0]} and its ${counted(count - 1, "neighbour")}`
@@ -41,25 +44,18 @@ export class Panel {
       button("Clear", "Clear the selection (Esc)", this.actions.clear),
     );
     const bars = colors.slice(0, LISTED_COLORS).map(({ label, swatch, size }) => {
-      const bar = element("i");
+      const bar = element("i"), title = `${label}: click to keep only these`;
       Object.assign(bar.style, {
         background: swatch,
         width: `${Math.max(1, 100 * size / count)}%`,
       });
-      return element(
-        "li",
-        {},
-        element("span", { title: label }, label),
-        element("b", {}, bar),
-        size.toLocaleString("en"),
-      );
+      const onclick = () => this.actions.isolate(legend, label);
+      const parts = [element("span", {}, label), element("b", {}, bar), size.toLocaleString("en")];
+      return element("li", { title, onclick }, ...parts);
     });
-    const others = colors.slice(LISTED_COLORS);
-    const rest = others.length > 0 &&
-      element("li", { className: "hd-quiet" }, `and ${counted(others.length, "other")}`);
     const list = element("div", { className: "hd-rows" });
     this.list(list, origin, rules, count, LISTED_ROWS);
-    return [header, element("ul", {}, ...bars, rest), list];
+    return [header, element("ul", {}, ...bars), list];
   }
 
   /** The count, and the categories of the first colouring from the largest down. */
@@ -85,7 +81,11 @@ export class Panel {
       size: sizes[code],
       label: first?.blobs[color?.levels ?? 0][code],
     }));
-    return { count, colors: colors.filter(({ size }) => size).sort((a, b) => b.size - a.size) };
+    return {
+      count,
+      legend: color?.legend ?? 0,
+      colors: colors.filter(({ size }) => size).sort((a, b) => b.size - a.size),
+    };
   }
 
   /** @param {HTMLElement} list @param {number} origin @param {Rules} rules @param {number} count @param {number} most */

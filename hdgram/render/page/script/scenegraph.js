@@ -43,15 +43,17 @@ export function itemAt(view, [x, y], wanted, reach = 0) {
 export function legendOf(item) {
   if (!/^legend-(symbol|label)$/.test(item.mark.role)) return undefined;
   while (item && item.mark.role !== "legend") item = item.mark.group;
-  return /^legend (\d+)$/.exec(item?.description ?? "")?.[1];
+  return /^legend(\d+)$/.exec(item?.mark.name ?? "")?.[1];
 }
 
 /** Changes the compiled Vega where Vega-Lite has no word for it. @param {PlotSpec[]} plots */
 export function patched(group, plots) {
   for (const legend of group.legends ?? []) {
     const number = /^legend (\d+)$/.exec(legend.description ?? "")?.[1];
-    for (const part of number ? ["symbols", "labels"] : []) {
-      const own = (legend.encode ??= {})[part] ??= {};
+    if (!number) continue;
+    (legend.encode ??= {}).legend = { name: `legend${number}` };
+    for (const part of ["symbols", "labels"]) {
+      const own = legend.encode[part] ??= {};
       const opacity = { signal: `indexof(dimmed${number}, datum.value) < 0 ? 1 : 0.3` };
       own.update = { ...own.update, opacity };
     }

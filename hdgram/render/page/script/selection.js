@@ -45,7 +45,7 @@ export class Selection {
 
   update() {
     this.masks.clear();
-    const query = this.query.trim().toLowerCase();
+    const query = this.query.trim() && this.query.toLowerCase();
     for (const origin of new Set(this.clouds.map((cloud) => cloud.spec.origin))) {
       const searched = (/** @type {Cloud} */ cloud) =>
         cloud.spec.fields.filter((field) => field.searched);

@@ -35,7 +35,7 @@ export class Toolbar {
     });
     const hints = [
       zooms && (matchMedia("(hover: none)").matches ? "pinch to zoom" : "Ctrl + scroll to zoom"),
-      page.legends.length && "click the legend to isolate",
+      page.isolates && "click the legend to isolate",
       page.clouds.some((cloud) => "neighbors" in cloud) && "click a row for its neighbours",
     ];
     this.hint = element("span", { className: "hd-quiet" }, hints.filter(Boolean).join(" · "));

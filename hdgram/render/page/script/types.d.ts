@@ -20,7 +20,7 @@ type CloudSpec = Positions & {
   kernel: { lines: string[]; place: string[]; cues: Record<string, string> };
   fields: ({ title: string; searched?: boolean; axis?: number; isLog?: boolean } & Column)[];
   tick?: Packed;
-  color?: Column & { swatches: string[]; legend: number | null };
+  color?: Column & { swatches: string[]; legend: number };
   link?: Column;
   picture?: Column;
   /** Equally many for each row: a row's number plus one, or zero for none. */
@@ -73,6 +73,7 @@ type Payload = {
   rules: Rules;
   theme: Record<string, string>;
   brushed: boolean;
+  isolates: boolean;
   clock: Clock | null;
 };
 
