@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -46,7 +45,7 @@ def plain_page(chart, path):
 class Page:
     def __init__(self, context, path):
         self.page, self.problems = context.new_page(), []
-        self.page.set_default_timeout(int(os.environ.get("TMO", 15000)))
+        self.page.set_default_timeout(15_000)
         self.page.add_init_script(_VIEW)
         self.page.on(
             "console", lambda m: m.type in ("error", "warning") and self.problems.append(m.text)

@@ -38,6 +38,7 @@ class ChartWidget(anywidget.AnyWidget):
     _page = traitlets.Dict().tag(sync=True)
     _signals = traitlets.Dict().tag(sync=True)
     _paints = traitlets.Dict().tag(sync=True)
+    _reports = traitlets.Int().tag(sync=True)
     _remark = traitlets.Unicode().tag(sync=True)
     #: The numbers of the selected rows, and in `dual()` the names of the selected features.
     selection: traitlets.List[int] = traitlets.List()

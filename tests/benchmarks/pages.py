@@ -24,6 +24,7 @@ _FRAME_RATE = """async (step) => {
 _WAIT = """async (step) => {
   const act = new Function("t", step), times = [];
   for (let t = 0; t < 5; t++) {
+    await new Promise((done) => setTimeout(done, 400));
     const start = performance.now();
     act(t);
     await chart.view.runAsync();

@@ -16,6 +16,7 @@ const state = %s, listeners = {};
 window.outbox = [];
 window.update = (name, value) => { state[name] = value; return listeners[`change:${name}`](); };
 const model = {get: (name) => state[name], on: (name, f) => { listeners[name] = f; },
+  set() {}, save_changes() {},
   send: (m, _, buffers = []) => outbox.push([m, buffers.map((b) => [...new Uint8Array(b)])])};
 const source = URL.createObjectURL(new Blob([%s], {type: "text/javascript"}));
 (await import(source)).default.render({model, el: document.querySelector("#chart")});

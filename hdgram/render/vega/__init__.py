@@ -28,7 +28,9 @@ SCHEMA = "https://vega.github.io/schema/vega-lite/v5.json"
 
 def to_vega_lite(scene: Scene, *, as_csv: bool = True, is_still: bool = False) -> Spec:
     """CSV is a third the size of records, but Python's tools, such as Streamlit, need records."""
-    return Writer(scene, Store(as_csv=as_csv), Links if is_still else Navigation).spec()
+    spec = Writer(scene, Store(as_csv=as_csv), Links if is_still else Navigation).spec()
+    # Unless told, Streamlit squeezes the legend and axes into the plot's size, and so distorts it.
+    return spec if is_still else {**spec, "autosize": "pad"}
 
 
 def _require_room(scene: Scene) -> None:

@@ -18,7 +18,12 @@ export function button(text, title, onclick) {
   return element("button", { type: "button", title, onclick }, text);
 }
 
+/** With commas. `toLocaleString` takes tens of milliseconds at first. @param {number} count */
+export function grouped(count) {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

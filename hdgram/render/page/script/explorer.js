@@ -123,7 +123,7 @@ export class Explorer {
     this.figure.before(this.toolbar.root);
     if (!this.page.clock) return;
     this.player = new Player(this.page.clock, () => this.view, () => this.onMove());
-    this.figure.append(this.player.root);
+    this.surface.after(this.player.root);
   }
 
   async draw() {
@@ -157,7 +157,7 @@ export class Explorer {
       this.plots.flatMap((plot) =>
         plot.spec.painted.map((
           place,
-        ) => [place, new Painter(this.selection.clouds[place], plot, rules)])
+        ) => [place, new Painter(this.selection.clouds[place], plot, rules, () => this.refresh())])
       ),
     );
     view.signal("paint", (place, basis, now) => {

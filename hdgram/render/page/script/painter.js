@@ -6,12 +6,18 @@ import { Raster } from "./pixels.js";
 
 /** Among pixels, the squared diameter of a row that stands out, and the most for one that is picked. */
 const RAISED_SIZE = 9, PICKED_SIZE = 36;
+/** So many rows are painted coarsely while they move, and finely after so many milliseconds. */
+const HURRIED_ROWS = 300_000, REST = 200;
 /** Painters work one at a time, and share these. */
 let raster = /** @type {Raster} */ ({}), allCells = new Int32Array();
 
 export class Painter {
-  /** @param {Cloud} cloud @param {Plot} plot @param {Rules} rules */
-  constructor(cloud, plot, rules) {
+  /** @param {Cloud} cloud @param {Plot} plot @param {Rules} rules @param {() => void} repaint */
+  constructor(cloud, plot, rules, repaint) {
+    this.repaint = repaint;
+    this.paintedAt = -Infinity;
+    /** @type {number | undefined} */
+    this.timer = undefined;
     this.cloud = cloud;
     this.plot = plot;
     this.rules = rules;
@@ -23,7 +29,8 @@ export class Painter {
   /** @param {Mask} mask */
   paint(mask) {
     const { rules, cloud, plot: { box } } = this, placed = this.plot.place(cloud);
-    const detail = Math.min(rules.detail, rules.most_cells / Math.sqrt(box.width * box.height));
+    const finest = Math.min(rules.detail, rules.most_cells / Math.sqrt(box.width * box.height));
+    const detail = this.isHurried() ? finest / rules.detail : finest;
     const [width, height] = [box.width, box.height].map((side) => Math.round(side * detail));
     if (raster.width !== width || raster.height !== height) raster = new Raster(width, height);
     if (allCells.length < cloud.count) allCells = new Int32Array(cloud.count);
@@ -47,7 +54,16 @@ export class Painter {
       );
     }
     this.canvas.getContext("2d")?.putImageData(this.image, 0, 0);
+    this.paintedAt = performance.now();
     return this.canvas;
+  }
+
+  isHurried() {
+    const isMoving = performance.now() - this.paintedAt < REST / 2;
+    clearTimeout(this.timer);
+    if (!isMoving || this.cloud.count < HURRIED_ROWS) return false;
+    this.timer = setTimeout(this.repaint, REST);
+    return true;
   }
 
   /** Which rows lie over the others: those that are picked, or in a slice, or stand out. */

@@ -1,7 +1,7 @@
 // What is picked: how many rows, of which colours, and a list of them.
 /** @import { Cloud } from "./cloud.js" */
 import { saveCsv } from "./csv.js";
-import { button, counted, element } from "./dom.js";
+import { button, counted, element, grouped } from "./dom.js";
 /** @import { Selection } from "./selection.js" */
 
 const LISTED_ROWS = 50, LISTED_COLORS = 200;
@@ -50,7 +50,7 @@ export class Panel {
         width: `${Math.max(1, 100 * size / count)}%`,
       });
       const onclick = () => this.actions.isolate(legend, label);
-      const parts = [element("span", {}, label), element("b", {}, bar), size.toLocaleString("en")];
+      const parts = [element("span", {}, label), element("b", {}, bar), grouped(size)];
       return element("li", { title, onclick }, ...parts);
     });
     const list = element("div", { className: "hd-rows" });
@@ -120,7 +120,7 @@ export class Panel {
       return table.rows.length > most;
     });
     const more = button(
-      `Show more of the ${count.toLocaleString("en")}`,
+      `Show more of the ${grouped(count)}`,
       "",
       () => this.list(list, origin, rules, count, 4 * most),
     );

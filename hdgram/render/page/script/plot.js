@@ -2,6 +2,8 @@
 /** @import { Cloud } from "./cloud.js" */
 
 const MOST_ZOOM = 1e6;
+/** Among up to so many rows, an outline is followed to half a pixel. */
+const FINE_ROWS = 300_000;
 
 export class Plot {
   /**
@@ -91,7 +93,8 @@ export class Plot {
 
   /** Marks in `mask` the rows inside an outline. @param {Point[]} outline @param {Uint8Array} mask */
   enclose(outline, mask) {
-    const cloud = /** @type {Cloud} */ (this.cloud), detail = 2;
+    const cloud = /** @type {Cloud} */ (this.cloud);
+    const detail = cloud.count > FINE_ROWS ? 1 : 2;
     const width = Math.ceil(this.box.width * detail), height = Math.ceil(this.box.height * detail);
     // Filled once, the outline costs each row one look, however many corners it has.
     const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
@@ -99,12 +102,19 @@ export class Plot {
     );
     for (const [x, y] of outline) pen.lineTo(x * detail, y * detail);
     pen.fill();
-    const ink = pen.getImageData(0, 0, width, height).data, { x, y } = this.place(cloud);
-    for (let i = 0; i < cloud.count; i++) {
-      const across = x[i] * detail, down = y[i] * detail;
-      if (across >= 0 && down >= 0 && across < width && down < height) {
-        if (ink[4 * ((down | 0) * width + (across | 0)) + 3] > 127) mask[cloud.ids[i]] = 1;
-      }
+    markInked(pen.getImageData(0, 0, width, height), detail, this.place(cloud), cloud.ids, mask);
+  }
+}
+
+/**
+ * @param {ImageData} image @param {number} detail
+ * @param {Placed} placed @param {Uint32Array} ids @param {Uint8Array} mask
+ */
+function markInked({ data, width, height }, detail, { x, y }, ids, mask) {
+  for (let i = 0; i < ids.length; i++) {
+    const across = x[i] * detail, down = y[i] * detail;
+    if (across >= 0 && down >= 0 && across < width && down < height) {
+      mask[ids[i]] = data[4 * ((down | 0) * width + (across | 0)) + 3] >> 7;
     }
   }
 }

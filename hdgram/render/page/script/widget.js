@@ -25,6 +25,9 @@ export function renderWidget({ model, el }) {
       model.send({ kind: "select", plot: plot.spec.number, basis: plot.basis ?? null }, undefined, [
         sorted.buffer,
       ]);
+      // marimo runs the cells that read a widget only when the page changes one of its traits.
+      model.set("_reports", model.get("_reports") + 1);
+      model.save_changes();
     }
   }
 
@@ -66,7 +69,7 @@ export function renderWidget({ model, el }) {
     own.style.borderBottom = `3px solid ${color}`;
     return own;
   });
-  chart.root.append(element("div", { className: "hd-toolbar" }, ...paints));
+  chart.figure.append(element("div", { className: "hd-toolbar" }, ...paints));
   model.on("change:_page", () => chart.show(model.get("_page")));
   model.on("change:_signals", steer);
   model.on("change:_remark", () => chart.panel.remark.textContent = model.get("_remark"));
