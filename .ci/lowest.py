@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
-names = ("umap", "video", "widget", "dask", "formats")
+names = ("text", "video", "widget", "dask", "formats")
 extras = (project["optional-dependencies"][name] for name in names)
 for requirement in (r for own in (project["dependencies"], *extras) for r in own):
     print(re.sub(r">=([^,]+?)(rc\d+)?(,.*)?$", r"==\1", requirement))

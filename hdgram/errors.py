@@ -11,6 +11,10 @@ class HdgramError(Exception):
     """A mistake in the data or the chain. The message names the cause and the fix."""
 
 
+class Unavailable(HdgramError):
+    """A package, a model or a case study's file is not on this machine, and cannot be fetched."""
+
+
 class UnusedOptionError(HdgramError):
     """An option that the rest of its call leaves with nothing to do."""
 

@@ -40,7 +40,9 @@ def blocks(page):
     [page for page in PAGES if blocks(page) and page.stem != "extending"],
     ids=lambda page: page.name,
 )
-def test_pages(page):
+def test_pages(page, request):
+    if page.stem == "clusters":
+        request.getfixturevalue("data")
     names, drawn = {}, 0
     for block in blocks(page):
         before, statements = dict(names), ast.parse(block).body

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, Unavailable
 
 BASE_URL = "https://raw.githubusercontent.com"
 _HYPERTOOLS = "ContextLab/hypertools/5833a0a00a5e51e3feedfd8ee1d4697ba9a54ce9/examples/sample_data"
@@ -70,10 +70,6 @@ FILES = {
     "dune.env.rda": (_VEGAN, "7a1cda26babc5db30d7ae3def2b10c2bb4f3d0002f078afbf2307829f60b09c5"),
 }
 _PUBLISHED_AS = {"banking_train.csv": "train.csv", "banking_test.csv": "test.csv"}
-
-
-class Unavailable(HdgramError):
-    """A case study's file is not on this machine, and could not be downloaded."""
 
 
 def fetch(name: str) -> Path:

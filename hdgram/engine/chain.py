@@ -62,7 +62,7 @@ class Chain:
         claims, groups, records = self.labels, cast(Keys, ()), self.current()
         options = set(_column_names(records, steps_only=False).values())  # to morph between
         for record in records:
-            claims, groups = claims | record.claims(), vars(record).get("by") or groups
+            claims, groups = claims | record.claims(), record.key_columns("by") or groups
             if record.follows_groups and not options & set(vars(record)["on"] or ()):
                 claims |= Claims(followed=frozenset([groups]))
         return claims

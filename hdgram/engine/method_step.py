@@ -123,6 +123,12 @@ class MethodStep(Step):
     def suited(self, table: Table) -> Self:
         return self.using(self.method)
 
+    def given_distances(self, table: Table) -> Self:
+        """With a table of distances as its metric, if the method takes one and none is named."""
+        is_open = any("metric" in kind.options for kind in self.method_classes.values())
+        is_given = table.space.distances and is_open and vars(self)["metric"] is None
+        return self.replaced(metric="precomputed") if is_given else self
+
     def check(self) -> None:
         step = self.using(self.method)
         for kind in step.method_classes.values():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hdgram.data.evidence import evidence
+from hdgram.data.features import Features
 from hdgram.data.first_table import first_table
 from hdgram.data.keys import KeyDefaults
 from hdgram.data.names import DATASET
@@ -69,7 +70,9 @@ class Run:
             self.require_shared_columns(f"{step.verb}()")
         step.check_memory(self.table)
         run = self.ready_for(step)
-        done = run._after(step.resolved(run.table, run.context), implied)
+        done = run._after(
+            step.resolved(run.table, replace(run.context, normalized=run.normalized())), implied
+        )
         if self.table.unscaled or done.table.unscaled is None:
             return done
         return done._after(Unscale().replaced(scaling=run.stages[-1].outcome.fit), True)
@@ -131,12 +134,18 @@ class Run:
 
     def remembering(self, record: Record) -> "Run":
         """This run, with the record's `by` and `on` as the defaults from here on."""
-        key_defaults, given = self.context.key_defaults, vars(record)
-        by, on = given.get("by"), given.get("on")
+        key_defaults = self.context.key_defaults
+        by, on = record.key_columns("by"), record.key_columns("on")
         key_defaults = KeyDefaults(
             key_defaults.by + ((by,) if by else ()), key_defaults.on + ((on,) if on else ())
         )
         return replace(self, context=replace(self.context, key_defaults=key_defaults))
+
+    def normalized(self) -> Features:
+        """All the features, past any step that has dropped or mixed them."""
+        history = self.table.history
+        earlier = (stage.before.history[-1] for stage in self.stages if stage.step.condenses)
+        return next((own for own in earlier if any(own is kept for kept in history)), history[-1])
 
     def extra(self, name: str) -> Any:
         """The latest by-product of this name, or None."""
@@ -203,7 +212,7 @@ def _compute(step: Step, table: Table, seed: int) -> Outcome:
     if not isinstance(outcome := step.run(table, seed), Outcome):
         raise HdgramError(f"The run() of {step.verb}() must return an Outcome.")
     result, notes = outcome.table, outcome.notes
-    if step.weighing and table.space.distances:
+    if step.weighing and table.space.distances and vars(step).get("metric") != "precomputed":
         notes = (*notes, "each row's distances taken as its features")
     elif step.weighing:
         notes = (*notes, functools.cache(functools.partial(dominance, table)))

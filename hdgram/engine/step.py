@@ -38,6 +38,8 @@ class Context:
     #: The column that colours the chart, if one does.
     color: Any = None
     feature_info: Any = None
+    #: The features as they were before any step condensed them.
+    normalized: Any = None
 
 
 class Fit:
@@ -134,6 +136,8 @@ class Step(Record):
     #: Whether it only moves the coordinates that an earlier step made, if one did.
     adjusts: ClassVar[bool] = False
     reads_feature_info: ClassVar[bool] = False
+    #: Whether it drops or mixes features, so that what explains a group must look past it.
+    condenses: ClassVar[bool] = False
 
     @classmethod
     def faults(cls) -> Iterator[str]:

@@ -9,8 +9,7 @@ from typing import Any
 
 from PIL import Image
 
-from hdgram.datasets.download import Unavailable
-from hdgram.errors import unknown
+from hdgram.errors import Unavailable, unknown
 from hdgram.gallery import GalleryEntry, examples
 from hdgram.progress import progress
 from hdgram.render.files import replacing
@@ -94,7 +93,7 @@ def _index(built: list[GalleryEntry], lacking: list[GalleryEntry]) -> str:
         parts += [f"<h2>{section}</h2>", '<div class="cards">', *cards, "</div>"]
     if lacking:
         titles = escape("; ".join(example.title for example in lacking))
-        parts.append(f"<p>Left out, because their data could not be downloaded: {titles}.</p>")
+        parts.append(f"<p>Left out, because they need an extra or a download: {titles}.</p>")
     return "\n".join(parts)
 
 

@@ -157,6 +157,10 @@ class Record:
             if fingerprint(value := getattr(self, name)) != fingerprint(declared.default)
         }
 
+    def key_columns(self, name: str) -> tuple[Any, ...]:
+        """The columns of its `by` or `on`, if it has such keys for later verbs to follow."""
+        return own if isinstance(own := vars(self).get(name), tuple) else ()
+
     def compared(self) -> dict[str, Compared]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Compared)}
 

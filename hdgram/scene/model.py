@@ -170,6 +170,7 @@ _CHANNELS = {
     "point": ("color", "fill", "size", "shape", "opacity"),
     "path": ("color", "opacity", "dash"),
     "segment": ("color", "opacity", "dash"),
+    "rect": ("color", "fill"),
     "image": (),
 }
 #: The opacity of rows that a brush passes over, and of categories that the legend does.

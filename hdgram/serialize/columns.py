@@ -78,7 +78,7 @@ class Reading:
             yield from self._subjects()
         by = on = None
         for record in records:
-            by, on = vars(record).get("by") or by, vars(record).get("on") or on
+            by, on = record.key_columns("by") or by, record.key_columns("on") or on
             if any(own.orders_rows for _, own in record.variants()):
                 if not by:
                     yield from [DATASET] if DATASET in schema else ()

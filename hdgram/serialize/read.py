@@ -16,7 +16,6 @@ from hdgram.data.io.folders import files_of
 from hdgram.data.io.options import IN_MEMORY
 from hdgram.data.source import SEED, Source
 from hdgram.engine.chain import Chain
-from hdgram.engine.step import Step
 from hdgram.errors import HdgramError, UnusedOptionError, unknown, warn
 from hdgram.limits import MAX_PANELS
 from hdgram.records.expressions import Expression, NamedExpressions, SavedSQL
@@ -106,7 +105,7 @@ def _built(record: type[Record], options: dict[str, Any], folder: Path) -> Recor
         return _built(
             record, {n: value for n, value in options.items() if n != error.option}, folder
         )
-    return built if isinstance(built, Step) else built.replaced(folder=folder.resolve())
+    return built.replaced(folder=folder.resolve())
 
 
 class _Reader:

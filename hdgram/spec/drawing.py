@@ -65,12 +65,19 @@ class DrawingVerbs(Verbs):
         return self._then("opacity", locals())
 
     def label(
-        self, column: Channel, *, centers: bool | None = None, size: float | None = None
+        self,
+        column: Channel,
+        *,
+        centers: bool | None = None,
+        size: float | None = None,
+        markers: int | None = None,
+        words: str | None = None,
     ) -> Self:
         """Write a column's values beside the points, as many as fit without overlap.
 
         With `centers`, each value is written once, in the middle of its rows. That is the default
-        when values repeat four times or more on average.
+        when values repeat four times or more on average. A group is also named by its top
+        `markers` (so many features), or by the three words of the column `words` most its own.
 
         >>> chart = hd(datasets.iris()).color("species").label("species")
         """

@@ -36,6 +36,13 @@ class MarkVerbs(Verbs):
         """
         return self._then("lines", locals())
 
+    def violin(self, *, bandwidth: Compare[float] = 1) -> Self:
+        """Draw the density of each category's values, and their median. Colours stand side by side.
+
+        >>> chart = hd(datasets.iris()).xy("species", "sepal_width").color("species").violin()
+        """
+        return self._then("violin", locals())
+
     def swarm(
         self, *, size: float | None = None, color: str | None = None, opacity: float | None = None
     ) -> Self:

@@ -24,20 +24,25 @@ Predictor = Literal[
 class ModelVerbs(Verbs):
     def cluster(
         self,
-        method: Compare[Literal["kmeans", "gmm", "hdbscan", "agglomerative", "spectral"]]
+        method: Compare[Literal["kmeans", "gmm", "hdbscan", "agglomerative", "spectral", "leiden"]]
         | Any = "kmeans",
         k: Compare[int] | None = None,
         into: str = "cluster",
         *,
         covariance: Compare[Literal["full", "tied", "diag", "spherical"]] | None = None,
         min_size: Compare[int] | None = None,
+        resolution: Compare[float] | None = None,
+        n_neighbors: Compare[int] | None = None,
+        metric: Compare[Metric] | None = None,
         **options: Any,
     ) -> Self:
         """Add a categorical label: "1" for the largest cluster, then "2", and so on.
 
         Without `k`, it is chosen by BIC for `gmm`, and else by silhouette: up to 12, and on to 300
         while the score rises. `gmm` takes a `covariance` type. `hdbscan` takes a `min_size`, and
-        labels the rest "noise". Any scikit-learn estimator with `fit_predict` serves too.
+        labels the rest "noise". `leiden` finds communities among each row's `n_neighbors` (15)
+        under `metric`, and more of them at a higher `resolution` (1). Any scikit-learn estimator
+        with `fit_predict` serves too.
 
         >>> chart = hd(datasets.iris()).cluster("gmm", 3).color("cluster").shape("species")
         """
@@ -68,6 +73,18 @@ class ModelVerbs(Verbs):
         """
         return self._then("neighbors", locals())
 
+    def markers(self, by: Any, n: int = 5) -> Self:
+        """Replace the table by the `n` features that most set each group of `by` apart.
+
+        They are ranked by `auc`: the chance that a row of the group has a higher value than a row
+        outside it. `difference` is that of the means, and `nonzero` a share of the group's rows.
+        It looks past `select`, `reduce` and `align` to all the features, as they were normalised.
+
+        >>> hd(datasets.iris()).reduce().markers("species", 1).collect()["dimension"].to_list()
+        ['sepal_width', 'petal_length', 'petal_length']
+        """
+        return self._then("markers", locals())
+
     def predict(
         self,
         model: Compare[Predictor] | Any,
@@ -83,7 +100,8 @@ class ModelVerbs(Verbs):
         `by` defaults to a key such as `subject`, if its rows recur and share one target.
         `model` is a scikit-learn estimator, or one of `lda`, `qda`, `logistic`, `naive_bayes`,
         `linear`, `ridge`, `tree`, `forest`, `knn`, `svm` and `mlp`. With `probabilities`, the
-        probability of each class replaces the features.
+        probability of each class replaces the features. A classifier that has probabilities also
+        adds `confidence`: that of the row's own label, which is lowest where labels are wrong.
 
         >>> chart = hd(datasets.iris()).predict("lda", "species").color(["species", "predicted"])
         """
@@ -92,16 +110,19 @@ class ModelVerbs(Verbs):
     def vectorize(
         self,
         column: str,
-        method: Compare[Literal["count", "tfidf", "lda", "nmf"]] = "tfidf",
+        method: Compare[Literal["count", "tfidf", "lda", "nmf", "embed"]] = "tfidf",
         *,
         dims: Compare[int] | None = None,
         max_words: Compare[int] = 10_000,
         stop_words: bool | Sequence[str] = True,
+        model: Compare[str] | None = None,
     ) -> Self:
         """Replace the features by the words of a text column, or by `dims` topics (10 by default).
 
         A topic is named after its top words, and `fit().topics` lists more. Web addresses are
         dropped, as are English `stop_words` unless that is False or a list of your own.
+        `embed` runs a sentence `model`: a folder or a Hugging Face name with an ONNX export, by
+        default all-MiniLM-L6-v2. It needs the extra `text`.
 
         >>> hd({"text": ["red wine", "white wine"]}).vectorize("text", "count").collect().columns
         ['text', 'red', 'white', 'wine']

@@ -10,7 +10,9 @@ from hdgram.spec.base import Columns, Compare, Verbs
 Imputer = Literal[
     "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
 ]
-Scaler = Literal["zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "auto", "none"]
+Scaler = Literal[
+    "zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "counts", "auto", "none"
+]
 Reducer = Literal[
     "pca", "ppca", "ica", "fa", "nmf", "kernel_pca", "sparse_pca", "isomap", "lle", "spectral",
     "mds", "classical_mds", "tsne", "umap", "pursuit",
@@ -72,6 +74,8 @@ class StepVerbs(Verbs):
         method: Compare[Scaler | Mapping[str, Scaler]] | Any = "zscore",
         by: Columns | None = None,
         over: Compare[Literal["columns", "rows"]] = "columns",
+        *,
+        total: Compare[float] | None = None,
         **options: Any,
     ) -> Self:
         """Put each feature, or with `over="rows"` each row, on a common scale.
@@ -80,11 +84,29 @@ class StepVerbs(Verbs):
         and IQR. `sphere` also removes correlations. `auto` takes `unit` for features with at most
         10 values, `robust` for those with over 5% outliers, and `zscore` for the rest. A mapping
         gives columns a method each, and leaves the others alone. `none` keeps the units, where
-        hdgram would z-score features of very different spread.
+        hdgram would z-score features of very different spread. `sum` scales to a `total` of 1.
+        `counts` scales each row to a `total`, by default their median, and takes log(1 + x).
 
         >>> chart = hd(datasets.wine()).normalize(["unit", "robust"]).color("cultivar")
         """
         return self._then("normalize", locals())
+
+    def select(
+        self,
+        features: Any = None,
+        *,
+        top: Compare[int] | None = None,
+        rank: Compare[Literal["variance", "dispersion"]] = "variance",
+    ) -> Self:
+        """Keep the named features, or the `top` so many. The others can still colour the chart.
+
+        `dispersion` is a feature's variance less that of features with a like mean. It suits
+        counts, whose variance rises with their mean.
+
+        >>> hd(datasets.iris()).select(top=1).collect().columns
+        ['species', 'petal_length']
+        """
+        return self._then("select", locals())
 
     def onehot(self, *columns: str) -> Self:
         """Add one feature per category of the named columns, or of every unclaimed one.

@@ -54,6 +54,17 @@ class ViewVerbs(Verbs):
         """
         return self._then("parallel", locals())
 
+    def heatmap(self, by: Any = None, features: Any = None, *, dots: bool = False) -> Self:
+        """Draw z-scores of each row, or their means in each group of `by`, ordered by dendrograms.
+
+        Of over 60 features it takes each group's top markers, or else the most variable, unless
+        `features` names some. Like `markers`, it looks past `select`, `reduce` and `align`. With
+        `dots`, size is the share of values that are not zero. Beside rows, `color` adds a strip.
+
+        >>> chart = hd(datasets.wine()).heatmap("cultivar")
+        """
+        return self._then("heatmap", locals())
+
     def scree(
         self, max_dims: int | None = None, *, measures: Sequence[Measure] | None = None, k: int = 10
     ) -> Self:

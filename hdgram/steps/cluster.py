@@ -1,11 +1,13 @@
 """`cluster`: label each row with its group."""
 
+from functools import cache, partial
 from typing import Any, Self
 
 import polars as pl
 
 from hdgram.data.names import NOISE, numbered
 from hdgram.data.table import Table
+from hdgram.engine.featurewise import observed_rows, same_rows
 from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.scoring import ColumnFit, scored
 from hdgram.engine.step import Outcome
@@ -28,7 +30,7 @@ class Cluster(MethodStep):
 
     def suited(self, table: Table) -> Self:
         table.require_free(self.into, f"{self.verb}()")
-        return super().suited(table)
+        return super().suited(table).given_distances(table)
 
     def run(self, table: Table, seed: int) -> Outcome:
         labelling, labels = scored(self.verb, self.maker(seed), table, seed)
@@ -40,4 +42,22 @@ class Cluster(MethodStep):
         gaussians = model.gaussians()
         mixture = (table.features, *(own[model.order_] for own in gaussians)) if gaussians else ()
         notes, extras = (note, labelling.note), {f"mixture {self.into}": mixture}
-        return Outcome(fit.added(labels, table), fit, notes, lambda k: model.measures(), extras)
+        measure = cache(partial(self._measures, model, table, labels, seed))
+        return Outcome(fit.added(labels, table), fit, notes, lambda k: measure(), extras)
+
+    def _measures(self, model: Any, before: Table, labelled: Table, seed: int) -> dict[str, Any]:
+        from hdgram.methods.cluster.stability import silhouette, stabilities
+
+        before, labelled = same_rows(before, labelled, seed)
+        x, seen = observed_rows(before.values())
+        labels, metric = (
+            labelled.values()[seen, 0].astype(int),
+            vars(self).get("metric") or "euclidean",
+        )
+        # A number of clusters that was chosen is not chosen again.
+        make = self.maker(seed, **({"k": model.k} if "k" in model.options else {}))
+        steady = stabilities(x, labels, make, seed, is_square=metric == "precomputed")
+        return model.measures() | {
+            "silhouette": silhouette(x, labels, metric, seed),
+            "stability": steady,
+        }

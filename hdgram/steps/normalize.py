@@ -13,11 +13,11 @@ from hdgram.data.table import Table
 from hdgram.engine.groupwise import feature_fit, with_datasets
 from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.step import Context, Fit, Outcome
-from hdgram.errors import HdgramError, unknown
+from hdgram.errors import HdgramError, unknown, warn
 from hdgram.methods.arrays import Array
 from hdgram.methods.method import Weighing
 from hdgram.methods.sklearn_adapter import SklearnScaler
-from hdgram.methods.stats.scaling import OverRows, PerColumn
+from hdgram.methods.stats.scaling import OverRows, PerColumn, Sum
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either, Estimator
@@ -58,6 +58,15 @@ class Normalize(MethodStep):
     def resolved(self, table: Table, context: Context) -> Self:
         if table.members is not None and (self.tags.rotates or isinstance(self.method, Mapping)):
             raise HdgramError(f"{self!r} needs datasets with the same columns. Use 'zscore'.")
+        shares = OverRows(method=Sum).label
+        if self.method == "log1p" and table.corrections[-1:] == ((table.features, shares),):
+            message = (
+                "log1p of shares that sum to 1 is hardly a log at all. Use normalize('counts') "
+                "for both steps, or give normalize('sum') a total=."
+            )
+            if self.folder is None:
+                raise HdgramError(message)
+            warn(message)
         return self.replaced(by=with_datasets(table, self.by) or None)
 
     def maker(self, seed: int = 0, **settings: Any) -> Callable[[], Any]:

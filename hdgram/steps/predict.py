@@ -72,10 +72,22 @@ class Predict(Step):
             guard = guard_for(model, self.model, self.verb)
             models = FoldModels.fitted(model, x, y, folds, width, workers, guard)
             fit, guesses = _Predictions(self.into, models, classes), models.predict(x, folds)
+        if classes is not None and hasattr(model, "predict_proba"):
+            taken = {
+                *table.history[0].names,
+                *table.features.names,
+                *set(table.metadata) - table.modelled,
+                self.into,
+            }
+            named = self.target if isinstance(self.target, str) else None
+            fit = replace(fit, confidence=(distinct_names(["confidence"], taken)[0], named))
         if sampling:
             taught = np.flatnonzero(seen)[known]
             result = self.replaced(by=by)._on_workers(fit, table, rows, taught, folds[known])
         else:
+            if fit.confidence and classes is not None:
+                own = among_blanks(models.probability_of(y, x, folds, len(classes)), seen)
+                rows = rows.with_metadata(pl.Series(fit.confidence[0], own, nan_to_null=True))
             result = fit.finished(rows.with_matrix(among_blanks(guesses, seen), fit.names), rows)
         measures, verdict = _score(y[known], guesses[known], classes is not None)
         if table.space.supervised:  # the projection has seen the rows that the folds hold out
@@ -123,6 +135,8 @@ class _Predictions(Fit):
     classes: pl.Series | None
     #: Keys, and the fold of the rows that have them.
     folds: pl.DataFrame | None = None
+    #: The column for the probability of each row's own label, and the column of those labels.
+    confidence: tuple[str, str | None] | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -131,7 +145,16 @@ class _Predictions(Fit):
         return tuple(distinct_names(self.classes.cast(pl.String), [self.into]))
 
     def apply(self, table: Table, keys: list[pl.Expr] | None = None) -> Table:
-        return self.finished(table.derived(keys or [pl.col(ROW)], self._guesses, self.names), table)
+        keys = keys or [pl.col(ROW)]
+        if self.confidence:
+            into, target = self.confidence
+            labels = table.expression(target) if target and table.has(target) else pl.lit(None)
+            sure = table.derived([*keys, labels], self._confidence, [f"{HIDDEN}confidence"])
+            kept = sure.replaced(features=table.features, earlier=table.earlier)
+            table = kept.with_computed(
+                into, sure.features, lambda p: pl.Series(p[:, 0], nan_to_null=True)
+            )
+        return self.finished(table.derived(keys, self._guesses, self.names), table)
 
     def finished(self, guessed: Table, before: Table) -> Table:
         """From a table whose features are the guesses, the one that the user sees."""
@@ -148,14 +171,30 @@ class _Predictions(Fit):
         return x
 
     def _guesses(self, keys: pl.DataFrame, x: Matrix) -> Array:
-        folds, (x, seen) = np.full(len(keys), UNSEEN), observed_rows(x)
-        if self.folds is not None:
-            keys.columns = self.folds.columns[:-1]
-            found = keys.join(
-                self.folds, keys.columns, "left", nulls_equal=True, maintain_order="left"
-            )
-            folds = found[_FOLD].fill_null(UNSEEN).to_numpy()
-        return among_blanks(self.models.predict(x, folds[seen]), seen)
+        x, seen = observed_rows(x)
+        return among_blanks(self.models.predict(x, self._folds_of(keys)[seen]), seen)
+
+    def _confidence(self, keys: pl.DataFrame, x: Matrix) -> Array:
+        assert self.classes is not None
+        (x, seen), folds = observed_rows(x), self._folds_of(keys[:, :-1])
+        names = self.classes.cast(pl.String)
+        own = (
+            keys[:, -1]
+            .cast(pl.String)
+            .replace_strict(names, range(len(names)), default=-1)
+            .fill_null(-1)
+            .to_numpy()
+        )
+        return among_blanks(
+            self.models.probability_of(own[seen], x, folds[seen], len(names)), seen
+        )[:, None]
+
+    def _folds_of(self, keys: pl.DataFrame) -> Array:
+        if self.folds is None:
+            return np.full(len(keys), UNSEEN)
+        keys.columns = self.folds.columns[:-1]
+        found = keys.join(self.folds, keys.columns, "left", nulls_equal=True, maintain_order="left")
+        return found[_FOLD].fill_null(UNSEEN).to_numpy()
 
     def _column(self, guesses: Array) -> pl.Series:
         best = guesses[:, 0] if self.models.width is None else guesses.argmax(axis=1)

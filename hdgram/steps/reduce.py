@@ -39,6 +39,7 @@ from hdgram.records.registry import register
 @register
 class Reduce(MethodStep):
     verb, adapter, usual = "reduce", SklearnReducer, "pca"
+    condenses = True
     method: Any = option(Either(MethodName(verb), Estimator()), default=None, compares=True)
     dims: int | None = option(Whole(1), default=None, compares=True)
     by: Keys | None = option(KEYS, default=None)
@@ -57,13 +58,9 @@ class Reduce(MethodStep):
 
     def suited(self, table: Table) -> Self:
         step = self.using(self.method)
-        if not table.space.distances:
-            return step
-        if self.method is None:
+        if table.space.distances and self.method is None:
             step = step.using("classical_mds").replaced(method=None)
-        (kind,) = step.method_classes.values()
-        is_open = "metric" in kind.options and vars(step)["metric"] is None
-        return step.replaced(metric="precomputed") if is_open else step
+        return step.given_distances(table)
 
     def maker(self, seed: int = 0, **settings: Any) -> Callable[[], Any]:
         own: dict[str, Any] = {"rough": self.rough} | ({"dims": self.dims} if self.dims else {})

@@ -1,6 +1,8 @@
 """`vectorize`: the words of a text column become the features."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import polars as pl
 
 from hdgram.data.dtypes import is_categorical
 from hdgram.data.features import SelectedFeatures
+from hdgram.data.names import numbered
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import fitted_rows
@@ -20,7 +23,8 @@ from hdgram.records.kinds import Choice, Either, Flag, Many, Text, Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
 
-LABELS = {"count": "word counts", "tfidf": "TF-IDF", "lda": "LDA", "nmf": "NMF"}
+LABELS = {"count": "word counts", "tfidf": "TF-IDF", "lda": "LDA", "nmf": "NMF", "embed": ""}
+_COUNTING = {"method": ("count", "tfidf", "lda", "nmf")}
 _TOPICS = 10
 
 
@@ -34,12 +38,17 @@ class Vectorize(Step):
     dims: int | None = option(
         Whole(1, 1_000), default=None, compares=True, only={"method": ("lda", "nmf")}
     )
-    max_words: int = option(Whole(1), default=10_000, compares=True)
-    stop_words: bool | tuple[str, ...] = option(Either(Flag(), Many(Text())), default=True)
+    max_words: int = option(Whole(1), default=10_000, compares=True, only=_COUNTING)
+    stop_words: bool | tuple[str, ...] = option(
+        Either(Flag(), Many(Text())), default=True, only=_COUNTING
+    )
+    model: str | None = option(Text(), default=None, compares=True, only={"method": ("embed",)})
 
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.sklearn_adapter import library_errors
 
+        if self.method == "embed":
+            return self._embedded(table)
         table = table.kept_if_small()
         vocabulary, label = self._vocabulary(table), LABELS[self.method]
         words = vocabulary.words.to_numpy()
@@ -62,6 +71,18 @@ class Vectorize(Step):
         extras = {"topics": pl.DataFrame({"topic": names, "words": tops})}
         result = fit.apply(table) if sampling else fit.of_counts(counts)
         return Outcome(result, fit, (note, sampling), extras=extras)
+
+    def _embedded(self, table: Table) -> Outcome:
+        from hdgram.methods.sentences import MODEL
+
+        model = self.model or MODEL
+        if self.folder and model not in os.environ.get("HDGRAM_MODELS", "").split(","):
+            raise HdgramError(
+                f"This spec file would fetch and run the model {model!r}. If you trust it, name it "
+                "in the environment variable HDGRAM_MODELS, with commas between several."
+            )
+        fit = _Embedding(self.column, model)
+        return Outcome(fit.apply(table), fit, (f"{self.column} embedded by {Path(model).name}",))
 
     def _vocabulary(self, table: Table) -> Vocabulary:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -128,3 +149,21 @@ class _Topics(Fit):
     def _shares(self, x: Matrix) -> Array:
         # A text with no known word has no topics.
         return np.where(x.sum(axis=1)[:, None] > 0, self.model.transform(x), np.nan)
+
+
+@dataclass(frozen=True)
+class _Embedding(Fit):
+    column: str
+    model: str
+    no_inverse = _Words.no_inverse
+
+    def apply(self, table: Table) -> Table:
+        """In memory, since a scan would run the model again at each pass."""
+        from hdgram.methods.sentences import embedded
+
+        _require_text(table, self.column)
+        x = embedded((table := table.in_memory()).column(self.column), self.model)
+        return table.with_matrix(
+            x, numbered("meaning", x.shape[1]), space=Space(scaled=True, commensurate=True),
+            gaps=None, members=None, unmixed=None, unfilled=None,
+        )  # fmt: skip

@@ -9,12 +9,13 @@ from sklearn.impute import KNNImputer
 from sklearn.preprocessing import MaxAbsScaler
 from sklearn.random_projection import GaussianRandomProjection
 
-from hdgram import hd
+from hdgram import HdgramError, hd
 from hdgram.data.backends.local import Scan
 from hdgram.engine.method_step import MethodStep
 from hdgram.engine.results import first_run
 from hdgram.extend import Step, StreamingMethod
 from hdgram.extend.checks import CHECKS, example, small_batches
+from hdgram.methods.sentences import MODEL
 from hdgram.records.registry import lookup, members
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")  # users' estimators may speak
@@ -53,6 +54,9 @@ CASES = [
     ("predict", {"model": "tree", "target": "subject"}),
     ("predict", {"model": "logistic", "target": "subject", "probabilities": True}),
     ("neighbors", {"k": 3}),
+    ("select", {"top": 3}),
+    ("select", {"top": 3, "rank": "dispersion"}),
+    ("markers", {"by": "subject"}),
     ("onehot", {}),
     ("with_columns", {"late": "time > 3"}),
     ("smooth", {"window": 3, "by": "subject"}),
@@ -79,12 +83,18 @@ def test_every_step_has_a_case():
 
 @pytest.mark.parametrize("check", CHECKS)
 @pytest.mark.parametrize(("verb", "options"), CASES, ids=case_name)
-def test_the_contract_holds(verb, options, check):
+def test_the_contract_holds(verb, options, check, monkeypatch):
+    monkeypatch.setenv("HDGRAM_MODELS", MODEL)
+
     def step(spec):
         spec = spec.impute().normalize("sum", over="rows") if verb == "simplex" else spec
         return getattr(spec, verb)(**options)
 
-    CHECKS[check](step)
+    if (verb, check) == ("markers", "new_rows"):
+        with pytest.raises(HdgramError, match="new rows"):
+            CHECKS[check](step)
+    else:
+        CHECKS[check](step)
 
 
 def tagged(test):

@@ -10,15 +10,19 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import MDS
+from sklearn.metrics import adjusted_rand_score
 
 import hdgram
 from hdgram import datasets, hd
 from hdgram.datasets import studies
 from hdgram.gallery import examples
 from hdgram.gallery.site import build_site
+from hdgram.methods.sentences import MODEL
 from tests.browser import Page
 from tests.drawn import Drawn
 from tests.planted import purity
+
+pytestmark = pytest.mark.xdist_group("gallery")  # so that each example runs once
 
 SPECS = Path(__file__).parents[2] / "specs"
 EXAMPLES = {example.name: example for example in examples()}
@@ -30,10 +34,11 @@ def ran(name):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_each_example_renders_from_its_current_spec_file(name, tmp_path, request):
+def test_each_example_renders_from_its_current_spec_file(name, tmp_path, request, monkeypatch):
+    monkeypatch.setenv("HDGRAM_MODELS", MODEL)
     if any(f"datasets.{study}(" in EXAMPLES[name].code for study in vars(studies)):
         request.getfixturevalue("data")
-    saved = EXAMPLES[name].run()["chart"].save(tmp_path / "chart.hd.json")
+    saved = ran(name)["chart"].save(tmp_path / "chart.hd.json")
     assert json.loads(saved.read_text(encoding="utf-8")) == json.loads(
         (SPECS / f"{name}.hd.json").read_text(encoding="utf-8")
     )
@@ -128,3 +133,22 @@ def test_education(data):
         .sort("Class")
     )
     assert means["dim1"].is_sorted()
+
+
+def test_cells(data):
+    found = ran("study_cells")
+    markers = found["markers"].group_by("cluster").agg("dimension")["dimension"].to_list()
+    owners = [[gene in own for own in markers].index(True) for gene in ("CD79A", "TYROBP", "GNLY")]
+    assert len(set(owners)) == 3
+    judged = found["cells"].quality()
+    assert judged["mixing_before"][0] < 0.1 < 0.8 < judged["mixing"][0]
+
+
+def test_questions(data):
+    found = ran("study_questions")
+    rows = found["topics"].collect()
+    assert adjusted_rand_score(rows["cluster"], rows["category"]) > 0.45
+    assert "Someone stole my cards!" in found["doubtful"]["text"]  # filed under a stolen phone
+    assert any(
+        "virtual" in name and "disposable" in name for name in Drawn(found["chart"]).texts("mark")
+    )

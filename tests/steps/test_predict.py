@@ -67,3 +67,20 @@ def test_lda_of_a_wide_table_is_scikit_learns_usual_one(change, classes):
 def test_a_target_among_the_features_is_refused():
     with pytest.raises(HdgramError, match="would see its target"):
         hd(spread_out()).predict("linear", "x1").collect()
+
+
+def test_confidence_is_the_held_out_probability_of_the_own_label_and_finds_wrong_ones():
+    iris = datasets.iris()
+    wrong = iris.with_columns(iris["species"].clone().scatter([3, 110], "versicolor"))
+    spec = hd(wrong).predict("logistic", "species")
+    rows, shares = (
+        spec.collect(),
+        hd(wrong).predict("logistic", "species", probabilities=True).collect(),
+    )
+    own = [shares[str(label)][i] for i, label in enumerate(wrong["species"])]
+    np.testing.assert_allclose(rows["confidence"], own)
+    assert rows["confidence"].arg_min() == 3
+    assert spec.fit().transform(iris[:2]).collect()["confidence"].min() > 0.8
+    assert spec.fit().transform(iris[:2, :4]).collect()["confidence"].is_null().all()
+    theirs = hd(wrong.with_columns(confidence=pl.lit("high"))).predict("lda", "species").collect()
+    assert theirs["confidence"][0] == "high"

@@ -1,5 +1,6 @@
 """What the methods that work from neighbours share: the search, and placing new rows."""
 
+import hashlib
 from abc import abstractmethod
 from typing import Any
 
@@ -15,16 +16,20 @@ from hdgram.methods.manifold.affinity import conditional_affinities
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.neighbors.distance_matrix import as_distances, completed
 from hdgram.methods.neighbors.metrics import RANKED_AS_EUCLIDEAN, Distances
-from hdgram.methods.neighbors.search import NeighborIndex, without_self
+from hdgram.methods.neighbors.search import EXACT_ROWS, NeighborIndex, without_self
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
+
+#: UMAP's and Leiden's usual number of neighbours.
+_SHARED = 14
+_last_graph: dict[Any, tuple[Array, Array]] = {}
 
 
 class Neighbors:
     """The nearest rows of `x` under any metric."""
 
     def __init__(self, x: Array, metric: Any, workers: Workers, seed: int) -> None:
-        self._x, self._metric, self._index = x, metric, None
+        self._x, self._metric, self._index, self._seed = x, metric, None, seed
         #: An order of the rows that keeps neighbours close in memory, if one is known.
         self.order = np.arange(len(x))
         if metric in RANKED_AS_EUCLIDEAN:
@@ -39,6 +44,18 @@ class Neighbors:
 
     def graph(self, k: int, workers: Workers) -> tuple[Array, Array]:
         """Each row's k nearest other rows and its distances to them, nearest first."""
+        if k > _SHARED or len(self._x) <= EXACT_ROWS:
+            return self._searched(k, workers)
+        # The steps of a chain often search the same rows, so the last such search is kept.
+        digest = hashlib.sha1(np.ascontiguousarray(self._x).data, usedforsecurity=False).digest()
+        key = digest, self._x.shape, self._metric, self._seed
+        if (graph := _last_graph.get(key)) is None:
+            graph = self._searched(_SHARED, workers)
+            _last_graph.clear()
+            _last_graph[key] = graph
+        return graph[0][:, :k].copy(), graph[1][:, :k].copy()
+
+    def _searched(self, k: int, workers: Workers) -> tuple[Array, Array]:
         if self._index is None:
             return without_self(*self.query(self._x, k + 1, workers))
         found, distances = self._index.graph(k, workers)

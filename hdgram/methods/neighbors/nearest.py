@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from hdgram.errors import HdgramError
 from hdgram.limits import DENSE_CELLS
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.manifold.embedding import Neighbors
 from hdgram.methods.method import ScoringMethod, Tags
 from hdgram.methods.neighbors.distance_matrix import as_distances
-from hdgram.methods.neighbors.search import without_self
 from hdgram.methods.workers import Workers
 
 
@@ -35,9 +32,7 @@ class NearestRows(ScoringMethod):
         x = as_distances(dense(x)) if self.metric == "precomputed" else dense(x)
         with Workers() as workers:
             self._near = Neighbors(x, self.metric, workers, self.seed)
-            order = self._near.order
-            near = self._near.query(x[order], self.k + 1, workers)
-        return without_self(*(each[np.argsort(order)] for each in near))[0]
+            return self._near.graph(self.k, workers)[0]
 
     def transform(self, x: Matrix) -> Array:
         if self._exact is not None:

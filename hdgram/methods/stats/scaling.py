@@ -27,10 +27,13 @@ from hdgram.methods.stats.sorted_columns import (
     sorted_quantiles,
 )
 from hdgram.methods.stats.summaries import Moments, Sums
+from hdgram.records.kinds import Number
+from hdgram.records.record import option
 from hdgram.records.registry import register
 
 _SIMPLE = Tags(gaps=True, columnwise=True)
 
+TOTAL = Number(1e-100)
 FEW_VALUES = 10
 MANY_OUTLIERS = 0.05
 
@@ -91,6 +94,10 @@ class Unit(_Affine, StreamingMethod):
 class Sum(_Affine, StreamingMethod):
     name, label = "sum", "scaled to sum to 1"
     tags = replace(_SIMPLE, sparse=True)
+    total: float = option(TOTAL, default=1, compares=True)
+
+    def __post_init__(self) -> None:
+        self.label = f"scaled to sum to {self.total:,g}"
 
     def passes(self) -> Passes:
         sums, negatives = (yield _sums_and_negatives).parts
@@ -99,7 +106,7 @@ class Sum(_Affine, StreamingMethod):
                 f"Shares of a sum need values of zero or more, and {negatives:,} are negative. "
                 "Use normalize('zscore') or normalize('unit')."
             )
-        self._keep(np.zeros_like(sums), sums)
+        self._keep(np.zeros_like(sums), sums / self.total)
 
     def transform(self, x: Matrix) -> Matrix:
         return x.multiply(1 / self.spread_).tocsr() if is_sparse(x) else super().transform(x)
@@ -144,6 +151,42 @@ class Log1p(_RowWise):
 
     def inverse_transform(self, x: Array) -> Array:
         return np.expm1(x)
+
+
+@register
+class Counts(Scaler, StreamingMethod):
+    """Each row scaled to one total, by default the median of those above zero, and then logged."""
+
+    name, label = "counts", "log(1 + counts), at one total a row"
+    tags = Tags(gaps=True, sparse=True, rescales=False, corrects=True)
+    total: float | None = option(TOTAL, default=None, compares=True)
+
+    def passes(self) -> Passes:
+        if self.total is None:
+            totals = np.concatenate((yield lambda x: [_totals(x)]))
+            self.total = float(np.median(totals[totals > 0])) if totals.any() else 1.0
+
+    def transform(self, x: Matrix) -> Matrix:
+        totals = _totals(x)
+        factors = (self.total / np.where(totals > 0, totals, 1)).astype(
+            np.result_type(x.dtype, np.float32)
+        )
+        if not is_sparse(x):
+            return np.log1p(x * factors[:, None])
+        values = factors.repeat(np.diff(x.indptr))
+        return type(x)(
+            (np.log1p(np.multiply(values, x.data, out=values), out=values), x.indices, x.indptr),
+            x.shape,
+        )
+
+
+def _totals(x: Matrix) -> Array:
+    if (low := np.fmin.reduce(x.data if is_sparse(x) else x, axis=None, initial=0)) < 0:
+        raise HdgramError(
+            f"normalize('counts') needs values of zero or more, and one is {low:g}. "
+            "These may have been scaled already."
+        )
+    return np.asarray(x.sum(axis=1), float) if is_sparse(x) else np.nansum(x, 1, float)
 
 
 @register

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,11 @@ class FoldModels:
 
         models = workers.map(without, range(folds.max() + 1))
         return cls(models, width, Lazy(lambda: without(UNSEEN)), sparse, guard)
+
+    def probability_of(self, codes: Array, x: Matrix, folds: Array, classes: int) -> Array:
+        """Of each row's own class, or NaN where that is −1."""
+        shares = replace(self, width=classes).predict(x, folds)
+        return np.where(codes >= 0, shares[np.arange(len(codes)), codes], np.nan)
 
     def predict(self, x: Matrix, folds: Array) -> Array:
         """As floats, with one column or one for each class."""

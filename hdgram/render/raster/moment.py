@@ -35,7 +35,7 @@ class LayerInTime:
         self.is_segmented = layer.is_segmented
         looks = {name: encoded.visual() for name, encoded in layer.channels.items()}
         own = palettes.rgb([layer.color]).repeat(len(rows), 0) if layer.color else None
-        self.colors = looks.get("color", own)
+        self.colors = looks.get("color", looks.get("fill", own))
         self.opacities = looks.get("opacity", np.full(len(rows), layer.opacity)).astype(float)
         self.sizes = looks.get("size", np.full(len(rows), layer.size)).astype(float)
         self.styles = looks.get("shape", looks.get("dash"))

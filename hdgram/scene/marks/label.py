@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.errors import counted
+from hdgram.engine.markers import top_markers, top_words
+from hdgram.errors import HdgramError, counted
 from hdgram.methods.arrays import Array
-from hdgram.records.columns import ColumnOrVector
-from hdgram.records.kinds import Flag, Number
+from hdgram.records.columns import Column, ColumnOrVector
+from hdgram.records.kinds import Flag, Number, Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
-from hdgram.scene.context import MarkContext
+from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.systems import Flat
 from hdgram.scene.guides.spacing import around, spaced, text_boxes
 from hdgram.scene.marks.mark import Mark
@@ -21,6 +22,7 @@ from hdgram.scene.text import as_text
 
 MAX_TRIED = 3_000
 _LONGEST = 40
+_WORDS = 3
 
 
 @register
@@ -30,14 +32,42 @@ class Label(Mark):
     column: Any = option(ColumnOrVector(key=True), compares=True)
     centers: bool | None = option(Flag(), default=None)
     size: float | None = option(Number(4, 72), default=None)
+    markers: int | None = option(Whole(1, 10), default=None)
+    words: str | None = option(Column(), default=None)
+
+    def check(self) -> None:
+        if self.markers and self.words:
+            raise HdgramError("label() names groups by markers= or by words=, not both.")
+
+    @property
+    def reads_features(self) -> bool | None:
+        return True if self.markers else None
 
     def texts(self, ctx: MarkContext) -> pl.Series:
         """A label, or null, for every row of the table."""
-        text = as_text(ctx.panel.table.column(self.column, original=True))
+        labels = ctx.panel.table.column(self.column, original=True)
+        text = as_text(labels)
+        if self.markers or self.words:
+            found = self._explaining(ctx.panel, labels)
+            names = found.group_by("group", maintain_order=True).agg(
+                pl.col("dimension").str.join(", ")
+            )
+            said = as_text(labels.replace_strict(names["group"], names["dimension"], default=None))
+            text = pl.select(
+                pl.concat_str(text, said, separator=": ", ignore_nulls=True)
+            ).to_series()
         short = pl.when(pl.first().str.len_chars() > _LONGEST).then(
             pl.first().str.head(_LONGEST - 1) + "…"
         )
         return text.to_frame().select(short.otherwise(pl.first()).replace("", None)).to_series()
+
+    def _explaining(self, panel: Panel, labels: pl.Series) -> pl.DataFrame:
+        if self.words:
+            return top_words(panel.table.column(self.words), labels, _WORDS)
+        if panel.table.whole:
+            raise HdgramError("label(markers=…) needs all the features in memory. Add sample().")
+        found = top_markers(panel.table, panel.run.normalized(), labels, self.markers or 1)
+        return found.filter(pl.col("auc") > 0.5)
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         texts, at = self.texts(ctx)[ctx.members], ctx.at
@@ -45,21 +75,27 @@ class Label(Mark):
         texts, at = texts[named], at[named]
         if not len(named):
             return []
-        centers = 4 * texts.n_unique() <= len(texts) if self.centers is None else self.centers
+        is_grouped = bool(self.markers or self.words) or 4 * texts.n_unique() <= len(texts)
+        centers = is_grouped if self.centers is None else self.centers
         if centers:
-            texts, at = _centres(texts, at)
+            texts, at, sizes = _centres(texts, at)
         total, size = len(texts), self.size or (13 if centers else 10)
         # Rows at the rim come first: they are the ones that readers ask about.
         pixels = ctx.pixels(at)
         order = np.argsort(
             -np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1), kind="stable"
         )
+        if centers and (self.markers or self.words):  # of groups that are explained, the largest
+            order = np.argsort(-sizes, kind="stable")
         every, order = order, order[:: len(order) // MAX_TRIED + 1]
         gap = np.sqrt(ctx.point_size()) / 2 + 1.5
         boxes = text_boxes(texts[order].to_list(), size)
         choices = around(pixels[order], boxes, 0 if centers else gap)
         if centers:
             choices = np.concatenate([pixels[order, None], choices], axis=1)
+            # A long name of a group at the edge slides inwards.
+            half = boxes[:, None] / 2 + 1
+            choices = np.clip(choices, half, [ctx.frame.width, ctx.frame.height] - half)
         layer = Layer("text", Rows(at), ctx.panel.theme.ink, size=size, halo=True)
         is_flat = type(ctx.frame.coordinates) is Flat
         chosen = spaced(
@@ -84,8 +120,9 @@ class Label(Mark):
         return [layer.replaced(rows=Rows(at[order[shown]], text=texts[order[shown]]))]
 
 
-def _centres(texts: pl.Series, at: Array) -> tuple[pl.Series, Array]:
+def _centres(texts: pl.Series, at: Array) -> tuple[pl.Series, Array, Array]:
     """Each group's median, which stray rows do not drag into empty space."""
     categories = Categories.of(texts)
-    grouped = pl.DataFrame(at, orient="row").group_by(pl.Series("code", categories.encode(texts)))
-    return categories.known, grouped.median().sort("code").drop("code").to_numpy()
+    codes = pl.Series("code", categories.encode(texts))
+    medians = pl.DataFrame(at, orient="row").group_by(codes).median().sort("code").drop("code")
+    return categories.known, medians.to_numpy(), np.bincount(codes)

@@ -1,4 +1,4 @@
-"""Cells on two categorical axes, which `crosstab` and `correlations` share."""
+"""Cells on two categorical axes, which the heat maps share."""
 
 from typing import Any
 
@@ -8,6 +8,9 @@ import polars as pl
 from hdgram.methods.arrays import Array
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.scales.scale import Encoded, Scale
+
+#: With more cells than this, a heat map is one picture.
+VECTOR_CELLS = 5_000
 
 
 def cell_layers(

@@ -19,14 +19,12 @@ from hdgram.scene.model import Figure, Layer, Plot, Rows
 from hdgram.scene.pictures import data_url
 from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.text import clean
-from hdgram.scene.views.cells import cell_layers
+from hdgram.scene.views.cells import VECTOR_CELLS, cell_layers
 from hdgram.scene.views.members import correlation_scale
 from hdgram.scene.views.view import View
 from hdgram.steps.factors import FEATURES
 
 MAX_FEATURES = 2_000
-#: With more cells than this, the map is one picture.
-_VECTOR_CELLS = 5_000
 _LONGEST_SIDE = 900
 
 
@@ -41,7 +39,7 @@ class Correlations(View):
         width = panel.style.width or cell * r.shape[1]
         height = panel.style.height or width * r.shape[0] / r.shape[1]
         scale = correlation_scale("color", "correlation")
-        if r.size <= _VECTOR_CELLS:
+        if r.size <= VECTOR_CELLS:
             y, x = np.indices(r.shape).reshape(2, -1)
             hover = {"row": down.gather(y), "column": across.gather(x)}
             words = (

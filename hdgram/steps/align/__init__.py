@@ -25,6 +25,7 @@ _ONTO = ("procrustes",)
 @register
 class Align(Step):
     verb = "align"
+    condenses = True
     adjusts = True
     embedding = "align"
     need = Need.COMPLETE_ROWS

@@ -1,0 +1,107 @@
+"""How well each feature tells each group from the rest: Mann and Whitney's U (1947), as an AUC.
+
+Only the stored values of a column are sorted, since its zeros all tie.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.jit import kernel
+from hdgram.methods.workers import Workers
+
+#: A value's last bits give way to its group, so that one plain sort carries both.
+_GROUP_BITS = 16
+MAX_GROUPS = 2**_GROUP_BITS
+
+
+class Contrasts(NamedTuple):
+    """Each is (groups, features), over the cells that are no gaps."""
+
+    auc: Array
+    #: The group's mean less that of the other rows, and its share of values that are not zero.
+    difference: Array
+    nonzero: Array
+
+
+def contrasts(x: Matrix, groups: Array, count: int) -> Contrasts:
+    columns, width = x.tocsc() if is_sparse(x) else x, x.shape[1]
+    sizes = np.bincount(groups, minlength=count).astype(float)
+    ranks, sums, stored, seen = np.zeros((4, width, count))
+
+    def tally(span: slice) -> None:
+        own = columns[:, span] if is_sparse(x) else csc_array(columns[:, span])
+        keys = _keyed(
+            own.data.astype(float, copy=False),
+            groups[own.indices],
+            own.indptr,
+            sums[span],
+            sizes,
+            seen[span],
+            stored[span],
+        )
+        for low, high in zip(own.indptr[:-1], own.indptr[1:], strict=True):
+            keys[low:high].sort()
+        _rank_sums(keys, own.indptr, seen[span], stored[span], ranks[span])
+
+    with Workers() as workers:
+        cells = x.nnz if is_sparse(x) else x.size
+        workers.map(tally, spans(width, max(1, 1_000_000 * width // max(cells, 1))))
+    rest = seen.sum(axis=1, keepdims=True) - seen
+    with np.errstate(all="ignore"):
+        auc = (ranks - seen * (seen + 1) / 2) / (seen * rest)
+        difference = sums / seen - (sums.sum(axis=1, keepdims=True) - sums) / rest
+        return Contrasts(auc.T, difference.T, (stored / seen).T)
+
+
+_SIGN, _LAST = np.uint64(1 << 63), np.uint64(2**64 - 1)
+_GROUP, _SHIFT = np.uint64(MAX_GROUPS - 1), np.uint64(_GROUP_BITS)
+
+
+@kernel
+def _keyed(
+    values: Array,
+    groups: Array,
+    starts: Array,
+    sums: Array,
+    sizes: Array,
+    seen: Array,
+    stored: Array,
+) -> Array:
+    """Integers in the order of the values, with gaps and zeros last. Fills the tallies too."""
+    keys, bits = np.empty(len(values), np.uint64), values.view(np.uint64)
+    for column in range(len(starts) - 1):
+        for group in range(len(sizes)):
+            seen[column, group] = sizes[group]
+        for i in range(starts[column], starts[column + 1]):
+            group, keys[i] = groups[i], _LAST
+            if values[i] != values[i]:
+                seen[column, group] -= 1
+            elif values[i] != 0:
+                sums[column, group] += values[i]
+                stored[column, group] += 1
+                keys[i] = ((~bits[i] if values[i] < 0 else bits[i] | _SIGN) & ~_GROUP) | np.uint64(
+                    group
+                )
+    return keys
+
+
+@kernel
+def _rank_sums(keys: Array, starts: Array, seen: Array, stored: Array, ranks: Array) -> None:
+    for column in range(len(starts) - 1):
+        own = keys[starts[column] : starts[column] + int(stored[column].sum())]
+        zeros, negatives, low = seen[column].sum() - len(own), 0, 0
+        while low < len(own):
+            high = low + 1
+            while high < len(own) and own[high] >> _SHIFT == own[low] >> _SHIFT:
+                high += 1
+            negatives = high if own[low] < _SIGN else negatives
+            rank = (low + high + 1) / 2 + (0 if own[low] < _SIGN else zeros)
+            for i in range(low, high):
+                ranks[column, own[i] & _GROUP] += rank
+            low = high
+        for group in range(seen.shape[1]):
+            count = seen[column, group] - stored[column, group]
+            ranks[column, group] += count * (negatives + (zeros + 1) / 2)
