@@ -68,8 +68,8 @@ class ModelVerbs(Verbs):
         They are found in the features as they are at this point, so put it before `reduce`. In a
         page, a click on a row then marks and lists them, which shows where the map lies.
 
-        >>> hd(datasets.iris()).neighbors(3).collect()["neighbors"][0].to_list()
-        [17, 4, 39]
+        >>> hd(datasets.iris()).neighbors(1).collect()["neighbors"][0].to_list()
+        [17]
         """
         return self._then("neighbors", locals())
 

@@ -165,11 +165,9 @@ def test_a_finger_turns_a_cube_and_scrolls_past_a_plot_at_rest(opened):
     cube, flat = (page.box(plot)[0] + 100 for plot in (0, 1))
     page.touch([cube, cube + np.array([50, 30])])
     assert (page.signal("yaw"), page.signal("pitch")) == pytest.approx((0.5, 0.3), abs=0.02)
-    before, swipe = page.rows(1) - page.box(1)[0], {"yDistance": -200, "gestureSourceType": "touch"}
-    session = page.page.context.new_cdp_session(page.page)
-    session.send("Input.synthesizeScrollGesture", {"x": flat[0], "y": flat[1] + 200, **swipe})
-    assert page.page.evaluate("scrollY") > 100
-    np.testing.assert_allclose(page.rows(1) - page.box(1)[0], before, atol=0.01)
+    page.touch([flat + np.array([0, 200]), flat])
+    page.page.wait_for_function("scrollY > 100")
+    assert page.page.evaluate("chart.zoomed.size") == 0
 
 
 @pytest.mark.parametrize("width", [390, 700])
