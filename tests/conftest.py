@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+if "PYTEST_XDIST_WORKER" in os.environ:  # idle threads would spin on the other worker's core
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="passive")
+
 SHARED = Path(os.environ.get("HDGRAM_SHARED", Path(__file__).parents[2] / "shared"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

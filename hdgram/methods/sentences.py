@@ -75,6 +75,7 @@ def _loaded(model: str) -> tuple[Any, Any, bool]:
     )
     options = runtime.SessionOptions()
     options.intra_op_num_threads = thread_count()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = runtime.InferenceSession(weights, options, ["CPUExecutionProvider"])
     pooling = _file(model, "1_Pooling/config.json")
     takes_first = bool(

@@ -81,7 +81,7 @@ class ModelVerbs(Verbs):
         It looks past `select`, `reduce` and `align` to all the features, as they were normalised.
 
         >>> hd(datasets.iris()).reduce().markers("species", 1).collect()["dimension"].to_list()
-        ['sepal_width', 'petal_length', 'petal_length']
+        ['sepal_width', 'sepal_length', 'petal_length']
         """
         return self._then("markers", locals())
 

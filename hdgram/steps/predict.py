@@ -160,6 +160,9 @@ class _Predictions(Fit):
         """From a table whose features are the guesses, the one that the user sees."""
         table = guessed.replaced(features=before.features, earlier=before.earlier)
         table = table.with_computed(self.into, guessed.features, self._column)
+        if self.confidence:
+            last = self.confidence[0]
+            table = table.replaced(metadata=(*(n for n in table.metadata if n != last), last))
         if self.models.width is None:
             return table
         space = Space(scaled=True, commensurate=True)

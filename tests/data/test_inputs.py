@@ -228,7 +228,7 @@ def test_anndata_needs_no_import():
 def test_sparse_stays_sparse_until_reduced(monkeypatch):
     x = scipy.sparse.random_array((2_000, 30_000), density=0.002, rng=0, format="csr")
     monkeypatch.setenv("HDGRAM_MEMORY_GB", "0.1")
-    assert hd(x).normalize("sum", over="rows").normalize("log1p").reduce().to_numpy().shape == (
+    assert hd(x).normalize("counts").reduce().to_numpy().shape == (
         2_000,
         2,
     )

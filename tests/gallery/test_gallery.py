@@ -146,7 +146,7 @@ def test_cells(data):
 
 def test_questions(data):
     found = ran("study_questions")
-    rows = found["topics"].collect()
+    rows = found["questions"].cluster("leiden", metric="cosine", resolution=2).collect()
     assert adjusted_rand_score(rows["cluster"], rows["category"]) > 0.45
     assert "Someone stole my cards!" in found["doubtful"]["text"]  # filed under a stolen phone
     assert any(

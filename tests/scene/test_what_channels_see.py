@@ -18,7 +18,7 @@ def scattered(rows):
 
 
 def test_a_gene_is_a_ramp_of_its_corrected_value_and_does_not_move_the_map():
-    cells = hd(COUNTS).normalize("sum", over="rows").normalize("log1p")
+    cells = hd(COUNTS).normalize("sum", over="rows", total=100).normalize("log1p")
     drawn = Drawn(cells.normalize().color("x3"))
     shown = sorted(
         float(value) for row in drawn.spoken() for name, value in row.items() if "x3" in name

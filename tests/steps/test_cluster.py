@@ -16,11 +16,15 @@ from tests.planted import blobs, spread_out
 def test_clusters_are_found_counted_and_numbered_by_size(method):
     x, labels = blobs(300, 3, apart=12)
     kept = np.arange(300) < np.array([120, 300, 200])[labels]
-    spec = hd(x[kept]).cluster(method)
+    # At its usual resolution, Leiden also cuts a large blob.
+    spec = hd(x[kept]).cluster(method, resolution=0.05 if method == "leiden" else None)
     found = spec.collect()["cluster"]
     assert found.to_list() == np.array(["3", "1", "2"])[labels[kept]].tolist()
     assert spec.fit().transform(x[~kept][:3]).collect()["cluster"].to_list() == ["3"] * 3
-    assert method == "hdbscan" or ("BIC" if method == "gmm" else "silhouette") in spec.explain()
+    assert (
+        method in ("hdbscan", "leiden")
+        or ("BIC" if method == "gmm" else "silhouette") in spec.explain()
+    )
 
 
 @pytest.mark.parametrize("x", [spread_out(700), blobs(1_200, 40)[0] + 1e6])

@@ -22,9 +22,16 @@ def test_predictions_are_held_out():
 def test_rows_without_a_target_are_predicted_too():
     frame = datasets.iris().with_columns(pl.when(pl.int_range(150) > 2).then("species"))
     result = hd(frame).predict("lda", "species", probabilities=True).collect()
-    assert result.columns == ["species", "predicted", "setosa", "versicolor", "virginica"]
+    assert result.columns == [
+        "species",
+        "predicted",
+        "confidence",
+        "setosa",
+        "versicolor",
+        "virginica",
+    ]
     assert result["predicted"][:3].to_list() == ["setosa"] * 3
-    np.testing.assert_allclose(result[:, 2:].sum_horizontal(), 1)
+    np.testing.assert_allclose(result[:, 3:].sum_horizontal(), 1)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, middle
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, middle
 from hdgram.methods.bases import NOISE
 from hdgram.methods.method import Method, transformed
 from hdgram.progress import progress
@@ -25,6 +25,8 @@ def silhouette(x: Matrix, labels: Array, metric: str, seed: int) -> float:
     )
     if not 1 < len(np.unique(labels[rows])) < len(rows):
         return np.nan
+    if is_sparse(x) and metric == "euclidean":
+        return float(silhouette_score(x[rows], labels[rows]))
     own = dense(x[rows])
     own = own[:, rows] if metric == "precomputed" else own - middle(own) * (metric == "euclidean")
     apart = Distances(own, metric).among(slice(None), np.arange(len(rows)))
