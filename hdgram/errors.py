@@ -58,3 +58,7 @@ def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
     hint = did_you_mean(name, valid)
     choices = f"Choose from {listing(valid, 16)}." if valid else "There are none to choose from."
     return HdgramError(f"Unknown {kind} {name!r}.{hint} {choices}")
+
+
+class Caveat(str):
+    """A phrase about something that could mislead. A caption leads with these."""
