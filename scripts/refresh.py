@@ -27,15 +27,15 @@ def main() -> None:
         chart.save(ROOT / "specs" / f"{example.name}.hd.json")
         picture = thumbnail(as_png(chart._scene(), 1))
         (ROOT / "gallery" / "thumbnails" / f"{example.name}.webp").write_bytes(picture)
-    for section in dict.fromkeys(example.section for example in every):
+    for section in dict.fromkeys(example.group.question for example in every):
         cells = [
             f"[![](thumbnails/{e.name}.webp)<br>{e.title}]({e.name}.py)"
             for e in every
-            if e.section == section
+            if e.group.question == section
         ]
         rows = ("| " + " | ".join(cells[i : i + 3]) + " |" for i in range(0, len(cells), 3))
         page += [f"## {section}\n", "| | | |", "|---|---|---|", *rows, ""]
-    hdgram.load(ROOT / "specs" / "start_aligned_subjects.hd.json").save(
+    hdgram.load(ROOT / "specs" / "time_1_subjects.hd.json").save(
         ROOT / "docs" / "headline.gif", fps=12.5
     )
     digits = hdgram.hd(hdgram.datasets.digits()).reduce("tsne").color("digit").label("digit")

@@ -1,4 +1,8 @@
-"""The gallery's examples: scripts that each say what to look for, and make one `chart`."""
+"""The gallery's examples: scripts that each say what to look for, and make one `chart`.
+
+A script is named `<group>_<place>_<subject>.py`, after the key in `GROUPS` of the question that it
+answers. Its docstring is a title, and then what to look for.
+"""
 
 import ast
 import runpy
@@ -8,13 +12,45 @@ from typing import Any
 
 # A wheel carries the scripts inside the package. A checkout has them at its top.
 _FOLDERS = (Path(__file__).with_name("examples"), Path(__file__).parents[2] / "gallery")
-SECTIONS = {
-    "start": "First steps",
-    "tsne": "A t-SNE primer",
-    "study": "Case studies",
-    "tour": "Tours",
-    "dimension": "Dimension space",
+
+
+@dataclass(frozen=True)
+class Group:
+    question: str
+    summary: str
+
+
+GROUPS = {
+    "map": Group(
+        "What is in my table?",
+        "Rows that are alike lie together, in a table of any width or length.",
+    ),
+    "cluster": Group(
+        "What are these clusters?",
+        "Find the groups, and name each by the genes or the words that set it apart.",
+    ),
+    "differ": Group(
+        "Do my groups differ?",
+        "Set what you know about the rows against a map that was made without it.",
+    ),
+    "time": Group(
+        "How do things change?",
+        "Rows in time order are paths. Alignment puts different subjects' paths in one space.",
+    ),
+    "trust": Group(
+        "Can I believe the map?",
+        "Every flat map distorts. These show what PCA and t-SNE keep, lose and invent.",
+    ),
+    "tour": Group(
+        "What do other angles show?",
+        "A tour turns the data through true linear projections, so nothing in it is invented.",
+    ),
+    "dimension": Group(
+        "Which features matter?",
+        "Draw the columns as well as the rows, and sum up related ones as factors.",
+    ),
 }
+_OTHER = Group("What else can it do?", "Examples that are filed under no question.")
 
 
 @dataclass(frozen=True)
@@ -29,8 +65,8 @@ class GalleryEntry:
         return self.path.stem
 
     @property
-    def section(self) -> str:
-        return SECTIONS[self.name.partition("_")[0]]
+    def group(self) -> Group:
+        return GROUPS.get(self.name.partition("_")[0], _OTHER)
 
     def run(self) -> dict[str, Any]:
         """The script's variables."""
@@ -39,9 +75,9 @@ class GalleryEntry:
 
 def examples() -> list[GalleryEntry]:
     folder = next(folder for folder in _FOLDERS if folder.is_dir())
-    return [
-        _parsed(path) for section in SECTIONS for path in sorted(folder.glob(f"{section}_*.py"))
-    ]
+    order = [*GROUPS.values(), _OTHER]
+    found = map(_parsed, sorted(folder.glob("*.py")))
+    return sorted(found, key=lambda example: order.index(example.group))
 
 
 def _parsed(path: Path) -> GalleryEntry:

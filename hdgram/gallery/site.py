@@ -83,12 +83,12 @@ def _index(built: list[GalleryEntry], lacking: list[GalleryEntry]) -> str:
         "<h1>hdgram gallery</h1>",
         "<p>Each example is one short script. Open one to play with its chart.</p>",
     ]
-    for section in dict.fromkeys(example.section for example in built):
+    for section in dict.fromkeys(example.group.question for example in built):
         cards = (
             f'<a href="{each.name}.html"><img src="{each.name}.webp" '
             f'alt="">{escape(each.title)}</a>'
             for each in built
-            if each.section == section
+            if each.group.question == section
         )
         parts += [f"<h2>{section}</h2>", '<div class="cards">', *cards, "</div>"]
     if lacking:

@@ -55,17 +55,17 @@ def test_the_site_works_offline_and_leaves_out_what_it_cannot_get(
     browser, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.delenv("HDGRAM_DATA")
-    index = build_site(tmp_path, ["start_biplot", "study_nfl"])
-    assert "Left out study_nfl" in capsys.readouterr().err
-    assert "start_biplot.html" in index.read_text(encoding="utf-8")
+    index = build_site(tmp_path, ["map_1_biplot", "differ_4_nfl"])
+    assert "Left out differ_4_nfl" in capsys.readouterr().err
+    assert "map_1_biplot.html" in index.read_text(encoding="utf-8")
     context = browser.new_context(offline=True)
-    page = Page(context, tmp_path / "start_biplot.html")
+    page = Page(context, tmp_path / "map_1_biplot.html")
     assert (len(page.items()), page.problems) == (178, [])
     context.close()
 
 
 def test_nfl(data):
-    chart = ran("study_nfl")["chart"]
+    chart = ran("differ_4_nfl")["chart"]
     shares = hd(datasets.nfl(), exclude="Trump 2016 Vote%").normalize("sum", over="rows").to_numpy()
     for ours, metric in zip(
         chart.to_numpy().reshape(2, 207, 2), ("jensenshannon", "euclidean"), strict=True
@@ -82,7 +82,7 @@ def test_nfl(data):
 
 
 def test_mushrooms(data):
-    frame = ran("study_mushrooms")["chart"].collect()
+    frame = ran("cluster_4_mushrooms")["chart"].collect()
     kept = {
         m: purity(part["dim1", "dim2"].to_numpy(), part["cluster"].to_numpy())
         for (m,), part in frame.group_by("method")
@@ -91,7 +91,7 @@ def test_mushrooms(data):
 
 
 def test_tweets(data):
-    found = ran("study_tweets")
+    found = ran("cluster_3_tweets")
     frame = found["chart"].collect().drop_nulls("dim1")
     assert purity(frame["dim1", "dim2"].to_numpy(), frame["author"].to_numpy()) > 0.85
     assert found["top_topics"].cast(pl.String).str.contains(r"^topic \d+: \w+, ").sum() == 3
@@ -105,7 +105,7 @@ def test_film():
     film = (
         datasets.film().filter(pl.col("time") >= 200, dataset="film").select("^pixel.*$").to_numpy()
     )
-    rebuilt = ran("study_film")["rebuilt"]
+    rebuilt = ran("time_5_film")["rebuilt"]
     assert stats.pearsonr(rebuilt[:-6].ravel(), film[:-6].ravel())[0] > 0.98
 
 
@@ -119,14 +119,14 @@ def test_fmri(data):
 
 
 def test_temperatures(data):
-    frame = ran("study_temperatures")["path"].collect()
+    frame = ran("time_3_temperatures")["path"].collect()
     assert stats.pearsonr(frame["dim1"], frame["warming"])[0] > 0.99
     assert stats.pearsonr(frame["dim1"], frame["year"])[0] > 0.85
 
 
 def test_education(data):
     means = (
-        ran("study_education")["chart"]
+        ran("differ_3_education")["chart"]
         .collect()
         .group_by("Class")
         .agg(pl.mean("dim1"))
@@ -136,7 +136,7 @@ def test_education(data):
 
 
 def test_cells(data):
-    found = ran("study_cells")
+    found = ran("cluster_1_cells")
     markers = found["markers"].group_by("cluster").agg("dimension")["dimension"].to_list()
     owners = [[gene in own for own in markers].index(True) for gene in ("CD79A", "TYROBP", "GNLY")]
     assert len(set(owners)) == 3
@@ -145,7 +145,7 @@ def test_cells(data):
 
 
 def test_questions(data):
-    found = ran("study_questions")
+    found = ran("cluster_2_questions")
     rows = found["questions"].cluster("leiden", metric="cosine", resolution=2).collect()
     assert adjusted_rand_score(rows["cluster"], rows["category"]) > 0.45
     assert "Someone stole my cards!" in found["doubtful"]["text"]  # filed under a stolen phone
