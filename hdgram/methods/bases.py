@@ -15,7 +15,7 @@ from hdgram.records.record import option
 
 METRICS = (
     "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard",
-    "jensenshannon", "js_divergence", "precomputed",
+    "jensenshannon", "js_divergence", "braycurtis", "precomputed",
 )  # fmt: skip
 METRIC = option(Either(Choice(*METRICS), Function()), default="euclidean", compares=True)
 #: These compare each two rows on what is known of both, and so need no imputing.

@@ -20,7 +20,7 @@ Reducer = Literal[
 Index = Literal["holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"]
 Metric = Literal[
     "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard", "jensenshannon",
-    "js_divergence", "precomputed",
+    "js_divergence", "braycurtis", "precomputed",
 ]  # fmt: skip
 
 

@@ -21,7 +21,6 @@ from hdgram.methods.neighbors.distance_matrix import as_distances, completed, wi
 
 #: Under these metrics, rows can be prepared so that Euclidean distance ranks them the same.
 RANKED_AS_EUCLIDEAN = ("euclidean", "cosine", "correlation")
-#: These compare each two rows on what is known of both.
 BLOCK_CELLS = 500_000
 
 
@@ -57,6 +56,11 @@ class Distances:
             raise HdgramError(
                 f"metric={metric!r} compares distributions, so each row needs values of zero or "
                 "more, and not all zero. Drop any normalize() that centres them."
+            )
+        if metric == "braycurtis" and (x < 0).any():
+            raise HdgramError(
+                f"metric='braycurtis' compares amounts, which are zero or more, and one is "
+                f"{x.min():g}. Drop any normalize() that centres them."
             )
         if metric == "precomputed" and np.isnan(x).any():
             return with_estimates(x, self.rows)
@@ -149,6 +153,8 @@ def _by_scipy(a: Array, b: Array, metric: Any) -> Array:
         # SciPy works in nats, and gives NaN where rounding takes equal rows below zero.
         distances = np.nan_to_num(cdist(a, b, "jensenshannon")) / np.sqrt(np.log(2))
         return distances if metric == "jensenshannon" else np.square(distances)
+    if metric == "braycurtis":  # two empty rows are alike, where SciPy divides 0 by 0
+        return np.nan_to_num(cdist(a, b, metric), copy=False)
     distances = cdist(a, b, "cityblock" if metric == "manhattan" else metric)
     if callable(metric) and not (np.isfinite(distances) & (distances > -1e-9)).all():
         raise HdgramError(
