@@ -18,6 +18,7 @@ from hdgram.data.io.sheet.body import Body
 from hdgram.data.io.sheet.rows import Row
 from hdgram.data.io.store import ColumnStore
 from hdgram.data.io.text import LineReader
+from hdgram.data.io.wide import MIN_COLUMNS, parse_wide
 from hdgram.errors import HdgramError
 
 SMALLEST, LARGEST = 2**16, 2**18
@@ -54,17 +55,21 @@ class Blocks:
     def read(self, head: pl.DataFrame, lines: LineReader, rows: Iterator[Row], most: int) -> Typed:
         """The whole body, which has at `most` so many rows. Nothing if a column is spoiled."""
         store = ColumnStore(self.schema, most)
-        for frame in itertools.chain([self._typed(head)], self._frames(lines, rows)):
+        for frame in itertools.chain([self._typed(head)], self._frames(lines, rows, store)):
             if not self.spoiled:
                 self.spoiled |= store.add(frame)
         frame = pl.DataFrame() if self.spoiled else store.frame(self.schema)
         return Typed(frame, self._decimals, frozenset(self._gaps))
 
-    def _frames(self, lines: LineReader, rows: Iterator[Row]) -> Iterator[pl.DataFrame]:
+    def _frames(
+        self, lines: LineReader, rows: Iterator[Row], store: ColumnStore
+    ) -> Iterator[pl.DataFrame]:
         """Blocks grow while they are regular, and shrink to close in on a line that is not."""
         width = len(self.schema)
         smallest = size = max(SMALLEST, _MIN_BYTES_PER_COLUMN * width)
         while block := lines.peek(size):
+            if width >= MIN_COLUMNS and self._took_wide(lines, store):
+                continue
             if not self._body.held and (found := self._regular(block)) is not None:
                 lines.skip(block, found[1])
                 size = max(smallest, min(2 * size, _largest(len(block), *found[0].shape)))
@@ -74,6 +79,24 @@ class Blocks:
             else:
                 end = lines.line + block.count("\n")
                 yield self._typed(self._body.cells(_until(rows, lines, end)))
+
+    def _took_wide(self, lines: LineReader, store: ColumnStore) -> bool:
+        """Whether the next lines were plain, and so went straight into the store."""
+        dialect, block = self._dialect, lines.peek(LARGEST // 2)
+        may_have_commas = self._options.decimal == "," or dialect.separator == ";"
+        if self._body.held or self.spoiled or dialect.vector_size or may_have_commas:
+            return False
+        data = dialect.tidied(block).encode()
+        if f'{dialect.separator} "' in block or _has_leading_zeros(data, dialect.separator):
+            return False
+        gaps = [gap for gap in TEXT_GAPS if gap in self._gaps]
+        if (found := parse_wide(data, dialect.separator, store.is_number, gaps)) is None:
+            return False
+        store.add_parts(found.text, found.numbers)
+        fractional = itertools.compress(store.numeric, found.has_fractions)
+        self.schema |= dict.fromkeys(fractional, pl.Float64())
+        lines.skip(block, len(found.numbers))
+        return True
 
     def _typed(self, cells: pl.DataFrame) -> pl.DataFrame:
         return self._accepted(cells, self._numbers(cells))

@@ -13,7 +13,7 @@ from hdgram.data.io.options import ReadOptions
 from hdgram.data.key_names import unit_of
 from hdgram.errors import HdgramError
 
-_BATCH_CELLS, _LONG_COLUMN = 2**17, 20_000
+_BATCH_CELLS, _LONG_COLUMN = 2**15, 20_000
 #: No number, date or boolean is as long.
 _MAX_VALUE = 400
 #: An embedding as pandas writes a list or an array to CSV.

@@ -80,6 +80,7 @@ def test_random_sheets(tmp_path_factory, data):
     path.write_bytes(one(bytes, gzip.compress)(content))
 
     small = {"SMALLEST": one(1, 300), "LARGEST": 200, "_MIN_BYTES_PER_COLUMN": 1}
+    small["MIN_COLUMNS"] = one(1, blocks.MIN_COLUMNS)
     with patch.multiple(blocks, **small), patch.object(rows, "_MAX_HEAD_ROWS", 30):
         spec = hd(path, transpose=transposes)
         table = spec.collect()

@@ -64,9 +64,11 @@ print(len(hdgram.read(sys.argv[2])), peak() - before)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-@pytest.mark.parametrize("is_digits", [True, False])
-def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, is_digits):
-    x = np.random.default_rng(0).normal(size=(1_000_000 if is_digits else 250_000, 20)).round(3)
+@pytest.mark.parametrize(
+    ("shape", "is_digits"), [((10**6, 20), True), ((250_000, 20), False), ((4_000, 5_000), True)]
+)
+def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, shape, is_digits):
+    x = np.random.default_rng(0).normal(size=shape).round(3)
     if is_digits:
         table, settings = pl.DataFrame(abs(x).astype(int)), {}
     else:
@@ -75,9 +77,25 @@ def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, is_digits):
         )
         settings = {"separator": ";", "decimal_comma": True, "null_value": "NA"}
     paths = tmp_path / "small.csv.gz", tmp_path / "large.csv.gz"
-    for path, part in zip(paths, (table.head(3_000), table), strict=True):
+    for path, part in zip(paths, (table[:3_000, :21], table), strict=True):
         text = b"A title\n\n" + part.write_csv(**settings).encode()
         path.write_bytes(gzip.compress(text, 1))
     done = subprocess.run([sys.executable, "-c", PEAK, *paths], capture_output=True, check=True)
     rows, growth = map(int, done.stdout.split())
     assert rows == len(table) and growth < 5 * len(text)
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("2.5", 2.5), ("", None), ("NA", None), ("nan", None), ('"7"', 7), ("007", "007"), ("x", "x")],
+)
+def test_a_surprise_deep_in_a_wide_table(tmp_path, cell, value):
+    x = np.random.default_rng(0).integers(10, size=(300, 1_200))
+    rows = [[f'"cell {i}"', *map(str, row)] for i, row in enumerate(x)]
+    rows[200][6], rows[100][0] = cell, '"a, b"'
+    header = ["name", *(f"gene{j}" for j in range(1_200))]
+    (tmp_path / "wide.csv").write_text("\n".join(map(",".join, [header, *rows])))
+    table = read(tmp_path / "wide.csv")
+    assert table["gene5"][200] == value and type(table["gene5"][200]) is type(value)
+    assert table["name"][[99, 100, 299]].to_list() == ["cell 99", "a, b", "cell 299"]
+    np.testing.assert_array_equal(table[:, 7:].to_numpy(), x[:, 6:], strict=True)
