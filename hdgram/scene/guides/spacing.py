@@ -1,22 +1,38 @@
-"""Place boxes, such as labels and pictures, so that they do not overlap."""
+"""The room that words take, and boxes such as pictures that must not overlap."""
+
+import textwrap
 
 import numpy as np
 
 from hdgram.methods.arrays import Array
 
-#: An upper estimate of a character's width, in font sizes.
-_CHARACTER = 0.58
+#: In font sizes: the distance between lines, and upper estimates of characters' widths.
+LINE_HEIGHT = 1.12
+_WIDTHS = {**dict.fromkeys(" !'(),-./:;I[]fijlrt|", 0.33), **dict.fromkeys("%@MWmw—…", 0.95)}
+#: Characters in a line of a label, and in a word that is left unbroken.
+_LINE, _WORD = 18, 26
 SIDES = np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, 1], [1, -1], [-1, -1]])
 
 
 def text_boxes(texts: list[str], size: float) -> Array:
     """The width and height of each text, in pixels."""
     widths = [
-        sum(1.8 if ord(c) > 0x2E7F else 1.2 if c.isupper() else 1 for c in text) for text in texts
+        sum(
+            _WIDTHS.get(c, 1.05 if ord(c) > 0x2E7F else 0.74 if c.isupper() else 0.57) for c in text
+        )
+        for text in texts
     ]
-    return np.column_stack(
-        [np.array(widths) * _CHARACTER * size + 2, np.full(len(texts), size + 2)]
-    )
+    return np.column_stack([np.array(widths) * size + 3, np.full(len(texts), size + 2)])
+
+
+def wrapped(text: str) -> list[str]:
+    """A label in few lines of even length."""
+    if len(text) <= _LINE or not text.strip():
+        return [text]
+    least = min(max(map(len, text.split())), _WORD)
+    count = len(textwrap.wrap(text, max(least, _LINE)))
+    tries = (textwrap.wrap(text, width) for width in range(least, _WORD + 1))
+    return next(lines for lines in tries if len(lines) <= count)
 
 
 def spaced(choices: Array, boxes: Array, width: float, height: float) -> Array:

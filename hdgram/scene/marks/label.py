@@ -1,5 +1,7 @@
-"""`label`: words beside points, or one name at the centre of each group."""
+"""`label`: words beside points, or one name for each group."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +16,15 @@ from hdgram.records.record import option
 from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.systems import Flat
-from hdgram.scene.guides.spacing import around, spaced, text_boxes
+from hdgram.scene.guides.labels import Labels
+from hdgram.scene.guides.spacing import text_boxes
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.scales.scale import Categories
 from hdgram.scene.text import as_text
 
 MAX_TRIED = 3_000
-_LONGEST = 40
+_MAX_GROUPS = 150
+_LONGEST = 54
 _WORDS = 3
 
 
@@ -70,59 +73,69 @@ class Label(Mark):
         return found.filter(pl.col("auc") > 0.5)
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
-        texts, at = self.texts(ctx)[ctx.members], ctx.at
+        return self.over(ctx, [])
+
+    def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
+        texts = self.texts(ctx)[ctx.members]
         named = np.flatnonzero(texts.is_not_null().to_numpy())
-        texts, at = texts[named], at[named]
         if not len(named):
             return []
-        is_grouped = bool(self.markers or self.words) or 4 * texts.n_unique() <= len(texts)
-        centers = is_grouped if self.centers is None else self.centers
-        if centers:
-            texts, at, sizes = _centres(texts, at)
-        total, size = len(texts), self.size or (13 if centers else 10)
+        is_grouped = bool(self.markers or self.words) or 4 * texts[named].n_unique() <= len(named)
+        if is_grouped if self.centers is None else self.centers:
+            return self._of_groups(ctx, beneath, texts)
+        return self._of_rows(ctx, beneath, texts, named)
+
+    def _of_groups(
+        self, ctx: MarkContext, beneath: Sequence[Layer], texts: pl.Series
+    ) -> list[Layer]:
+        found = texts.to_frame("text").with_row_index().drop_nulls()
+        found = found.group_by("text", maintain_order=True).agg("index")
+        largest = found.sort(pl.col("index").list.len(), descending=True, maintain_order=True)
+        largest = largest.head(_MAX_GROUPS)
+        groups, names = [own.to_numpy() for own in largest["index"]], largest["text"].to_list()
+        labels = Labels(ctx, self.size or _fitting_size(ctx, names), beneath)
+        placed = labels.of_groups(ctx.at, groups, names, _colors(ctx, groups))
+        _note_left_out(ctx, len(found) - len(placed.shown))
+        return placed.layers
+
+    def _of_rows(
+        self, ctx: MarkContext, beneath: Sequence[Layer], texts: pl.Series, named: Array
+    ) -> list[Layer]:
         # Rows at the rim come first: they are the ones that readers ask about.
-        pixels = ctx.pixels(at)
-        order = np.argsort(
-            -np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1), kind="stable"
-        )
-        if centers and (self.markers or self.words):  # of groups that are explained, the largest
-            order = np.argsort(-sizes, kind="stable")
-        every, order = order, order[:: len(order) // MAX_TRIED + 1]
-        gap = np.sqrt(ctx.point_size()) / 2 + 1.5
-        boxes = text_boxes(texts[order].to_list(), size)
-        choices = around(pixels[order], boxes, 0 if centers else gap)
-        if centers:
-            choices = np.concatenate([pixels[order, None], choices], axis=1)
-            # A long name of a group at the edge slides inwards.
-            half = boxes[:, None] / 2 + 1
-            choices = np.clip(choices, half, [ctx.frame.width, ctx.frame.height] - half)
-        layer = Layer("text", Rows(at), ctx.panel.theme.ink, size=size, halo=True)
-        is_flat = type(ctx.frame.coordinates) is Flat
-        chosen = spaced(
-            choices if is_flat else choices[:, :1], boxes, ctx.frame.width, ctx.frame.height
-        )
-        shown = np.flatnonzero(chosen >= 0)
-        if len(shown) < total:
-            why = (
-                "to be seen by zooming in"
-                if ctx.panel.live and is_flat
-                else "left out for want of room"
-            )
-            ctx.notes.append(f"{counted(total - len(shown), 'label')} {why}")
-        if is_flat:
-            nudge = (choices[shown, chosen[shown]] - pixels[order[shown]]) * [1, -1]
-            rows = Rows(at[order[shown]], text=texts[order[shown]], nudge=nudge.round(1))
-            if ctx.panel.live and len(shown) < total:
-                every = np.r_[order[shown], every[~np.isin(every, order[shown])]]
-                layer = layer.replaced(labels=Rows(at[every], text=texts[every]))
-            return [layer.replaced(rows=rows)]
-        layer = layer if centers else layer.replaced(align="left", nudge=(round(gap, 1), 0))
-        return [layer.replaced(rows=Rows(at[order[shown]], text=texts[order[shown]]))]
+        pixels = ctx.pixels(at := ctx.at)[named]
+        outness = np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1)
+        every = named[np.argsort(-outness, kind="stable")]
+        tried = every[:: len(every) // MAX_TRIED + 1]
+        labels, words = Labels(ctx, self.size or 10, beneath), texts[tried].to_list()
+        gap = np.sqrt(ctx.point_size()) / 2 + 1
+        placed = labels.beside(at[tried], words, _colors(ctx, list(tried[:, None])), gap=gap)
+        is_scripted = ctx.panel.live and type(ctx.frame.coordinates) is Flat
+        if len(placed.shown) == len(every) or not (is_scripted and len(placed.shown)):
+            _note_left_out(ctx, len(every) - len(placed.shown))
+            return placed.layers
+        # A page's script places them anew at each zoom, beginning with these.
+        layers, shown = replace(labels, plain=True).beside(at[tried], words, gap=gap)
+        _note_left_out(ctx, len(every) - len(shown), "to be seen by zooming in")
+        every = np.r_[tried[shown], every[~np.isin(every, tried[shown])]]
+        return [layer.replaced(labels=Rows(at[every], text=texts[every])) for layer in layers]
 
 
-def _centres(texts: pl.Series, at: Array) -> tuple[pl.Series, Array, Array]:
-    """Each group's median, which stray rows do not drag into empty space."""
-    categories = Categories.of(texts)
-    codes = pl.Series("code", categories.encode(texts))
-    medians = pl.DataFrame(at, orient="row").group_by(codes).median().sort("code").drop("code")
-    return categories.known, medians.to_numpy(), np.bincount(codes)
+def _fitting_size(ctx: MarkContext, names: list[str]) -> float:
+    """Smaller type for more words, so that they take about a tenth of the plot."""
+    share = text_boxes(names, 10).prod(axis=1).sum() / (ctx.frame.width * ctx.frame.height)
+    return float(np.clip(np.round(10 * np.sqrt(0.09 / share)), 9, 12))
+
+
+def _colors(ctx: MarkContext, groups: Sequence[Array]) -> list[str | None] | None:
+    """The colour of each group of members, if nearly all of them have the same."""
+    color = ctx.panel.channels.get("color")
+    if color is None or color.scale.labels is None:
+        return None
+    codes = color.values[ctx.members]
+    counts = (np.bincount(codes[group]) for group in groups)
+    return [color.scale.range[n.argmax()] if n.max() >= 0.9 * n.sum() else None for n in counts]
+
+
+def _note_left_out(ctx: MarkContext, count: int, why: str = "left out for want of room") -> None:
+    if count:
+        ctx.notes.append(f"{counted(count, 'label')} {why}")

@@ -1,6 +1,6 @@
 """What a mark declares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -32,9 +32,13 @@ class Mark(Record):
     def layers(self, ctx: MarkContext) -> list[Layer]:
         raise NotImplementedError
 
-    def drawn(self, ctx: MarkContext) -> list[Layer]:
+    def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
+        """The layers, for a mark that makes way for what is drawn before it."""
+        return self.layers(ctx)
+
+    def drawn(self, ctx: MarkContext, beneath: Sequence[Layer] = ()) -> list[Layer]:
         """The layers, once the panel has noted whether they show anything."""
-        layers, panel = self.layers(ctx), ctx.panel
+        layers, panel = self.over(ctx, beneath), ctx.panel
         if not (
             isinstance(layers, list | tuple) and all(isinstance(each, Layer) for each in layers)
         ):

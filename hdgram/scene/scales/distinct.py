@@ -19,10 +19,17 @@ _CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 
 _OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
 
 
+def _linear(rgb: Array) -> Array:
+    return np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
+
+
+def luminance(rgb: Array) -> Array:
+    return _linear(rgb) @ [0.2126, 0.7152, 0.0722]
+
+
 def as_seen(rgb: Array) -> Array:
     """(sights, colours, 3): coordinates in which distance is the difference that each sees."""
-    linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
-    return np.cbrt((linear @ _SIGHTS.mT).clip(0, 1) @ _CONES.T) @ _OKLAB.T
+    return np.cbrt((_linear(rgb) @ _SIGHTS.mT).clip(0, 1) @ _CONES.T) @ _OKLAB.T
 
 
 def further_colors(taken: Array, count: int) -> Array:

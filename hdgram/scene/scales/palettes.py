@@ -10,7 +10,7 @@ import numpy as np
 from hdgram.errors import HdgramError, did_you_mean
 from hdgram.limits import require_address_space
 from hdgram.methods.arrays import Array
-from hdgram.scene.scales.distinct import further_colors
+from hdgram.scene.scales.distinct import further_colors, luminance
 
 # Both stay distinct under the common kinds of colour blindness.
 OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
@@ -107,6 +107,16 @@ def hexes(values: Any) -> tuple[str, ...]:
     return tuple(
         "#" + bytes(row).hex() for row in np.rint(np.asarray(values)[:, :3] * 255).astype(np.uint8)
     )
+
+
+@cache
+def readable(color: str, page: str) -> str:
+    """The colour, darkened or lightened until text in it has WCAG's contrast of 4.5."""
+    own, paper = rgb([color, page])
+    ground = luminance(paper) + 0.05
+    tries = own + np.linspace(0, 1, 51)[:, None] * ((ground < 0.23) - own)
+    contrast = np.abs(np.log((luminance(tries) + 0.05) / ground))
+    return hexes(tries[[np.argmax(contrast >= np.log(4.55))]])[0]
 
 
 def blend(colors: Sequence[str], shares: Array) -> Array:

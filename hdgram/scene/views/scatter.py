@@ -21,6 +21,7 @@ from hdgram.scene.coords.systems import Axis, Cube, Flat
 from hdgram.scene.details import Search, Tooltip
 from hdgram.scene.guides.simplex import simplex_layers
 from hdgram.scene.marks.density import Density
+from hdgram.scene.marks.label import Label
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.paths import timeline_of
@@ -115,7 +116,11 @@ class Scatter:
                 Swarm() if strips == 1 else Points(),
                 *(m for m in marks if not m.is_ground),
             ]
-        return [layer for mark in marks for layer in mark.drawn(ctx)], None
+        layers: list[Layer] = []
+        for mark in sorted(marks, key=lambda mark: isinstance(mark, Label)):
+            seen = ctx.moved(_seen_at(ctx, layers)) if isinstance(mark, Label) else ctx
+            layers += mark.drawn(seen, tuple(layers))
+        return layers, None
 
     def samples(self, layers: list[Layer]) -> bool:
         """Whether these layers draw `ctx.drawn`. Paths choose their own rows."""
@@ -283,12 +288,16 @@ def _answering(ctx: MarkContext, layers: list[Layer], held: Array) -> Rows | Non
 
 
 def _as_seen(ctx: MarkContext, layers: list[Layer], wanted: Array) -> Rows:
-    """These rows where the reader sees them, which a swarm has changed."""
+    return ctx.everything.replaced(at=_seen_at(ctx, layers)).take(wanted)
+
+
+def _seen_at(ctx: MarkContext, layers: list[Layer]) -> Array:
+    """Where the reader sees each row, which a swarm has changed."""
     at = ctx.everything.at.astype(float)
     for layer in layers:
         if layer.shape == "point" and layer.rows.ids is not None and layer.role is None:
             at[np.searchsorted(ctx.panel.ids, layer.rows.ids)] = layer.rows.at
-    return ctx.everything.replaced(at=at).take(wanted)
+    return at
 
 
 def _reach(plots: list[Plot]) -> Array | None:
