@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -26,6 +26,19 @@ from hdgram.records.record import Record
 from hdgram.records.vectors import as_series
 
 R = TypeVar("R", bound=Record)
+
+
+class Audit(Step):
+    """A step that leaves the table as it is, and judges what a map was made from.
+
+    If it is written just before the chain's first map, it waits for that.
+    """
+
+    keeps_distances = True
+
+    def following(self, run: Run) -> Step:
+        """This step, with what it needs from the steps that are done."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -118,10 +131,7 @@ class Chain:
             else profile.data.feature_info
         )
         context = Context(roles, claimed, KeyDefaults(), colors[-1] if colors else None, info)
-        run = Run.start(profile, self.seed, context)
-        for record in variant.records:
-            run = (run.then(record) if isinstance(record, Step) else run).remembering(record)
-        return run
+        return continued(Run.start(profile, self.seed, context), variant.records)
 
     def current(self) -> list[Record]:
         """The records that none overrides, with vectors of text told from lists of names."""
@@ -144,6 +154,26 @@ class OtherSpec(Kind):
 
     def schema(self) -> Schema:
         return {"$ref": "#/$defs/inner"}
+
+
+def continued(run: Run, records: Sequence[Record]) -> Run:
+    """The run, taken on through these records."""
+    for record in _with_audits_waiting(records):
+        step = record.following(run) if isinstance(record, Audit) else record
+        run = (run.then(step) if isinstance(step, Step) else run).remembering(record)
+    return run
+
+
+def _with_audits_waiting(records: Sequence[Record]) -> list[Record]:
+    ordered, waiting = list(records), list[int]()
+    for place, record in enumerate(records):
+        if isinstance(record, Step) and record.embedding and not record.adjusts:
+            if waiting:
+                ordered.insert(waiting[0], ordered.pop(place))
+            break
+        if isinstance(record, Step):
+            waiting = [*waiting, place] if isinstance(record, Audit) else []
+    return ordered
 
 
 def reads_features(records: Iterable[Record]) -> bool:

@@ -1,6 +1,6 @@
 """A chain's result as a frame, an array or a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -70,13 +70,22 @@ def quality(chain: Chain, k: int) -> pl.DataFrame:
         }
         if not latest:
             raise HdgramError(
-                "quality() has no step to judge. Add reduce(), align(), cluster() or predict()."
+                "quality() has no step to judge. Add reduce(), align(), cluster(), predict() or "
+                "test()."
             )
-        measures = {
-            name: [value] for measure in latest.values() for name, value in measure(k).items()
-        }
+        measures = _merged({verb: measure(k) for verb, measure in latest.items()})
         frames.append((variant, pl.DataFrame(measures).fill_nan(None)))
     return _stacked(frames)
+
+
+def _merged(measures: Mapping[str, Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """Where two verbs use one name, the earlier one's is prefixed, as in `align_p_value`."""
+    last = {name: verb for verb, own in measures.items() for name in own}
+    return {
+        name if last[name] == verb else f"{verb}_{name}": [value]
+        for verb, own in measures.items()
+        for name, value in own.items()
+    }
 
 
 def _stacked(tables: list[tuple[Variant, Any]]) -> Any:

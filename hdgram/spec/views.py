@@ -1,4 +1,4 @@
-"""Verbs that lay a chart out or set it moving."""
+"""Verbs that lay a chart out, set it moving or put it to a test."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Self
@@ -133,3 +133,17 @@ class ViewVerbs(Verbs):
         >>> chart = wine.tour("guided", index="lda").ellipse()
         """
         return self._then("tour", locals())
+
+    def test(self, by: Any, *, subject: str | None = None, permutations: int = 999) -> Self:
+        """Test whether the groups of `by` differ, by PERMANOVA, and whether they differ in spread.
+
+        It tests the distances that the last `reduce` was given, and leaves the table as it is. The
+        verdict goes in the caption, and the figures in `quality()`. A `subject` whose rows repeat
+        is shuffled whole or, if its label varies, within itself. By default that is a key such as
+        `subject` or `plot_id`. Labels that `cluster` made from the same features are refused.
+
+        >>> chart = hd(datasets.iris()).color("species").test("species")
+        >>> chart.quality()["r2", "p_value"].row(0)  # doctest: +ELLIPSIS
+        (0.868..., 0.001)
+        """
+        return self._then("test", locals())

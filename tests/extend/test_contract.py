@@ -57,6 +57,7 @@ CASES = [
     ("select", {"top": 3}),
     ("select", {"top": 3, "rank": "dispersion"}),
     ("markers", {"by": "subject"}),
+    ("test", {"by": "subject", "permutations": 19}),
     ("onehot", {}),
     ("with_columns", {"late": "time > 3"}),
     ("smooth", {"window": 3, "by": "subject"}),
