@@ -19,6 +19,7 @@ def last_projection(run: Run) -> FeatureFit | None:
     for stage in reversed(run.stages):
         fit = stage.outcome.fit
         if stage.before.features is not stage.outcome.table.features and not stage.step.is_plumbing:
+            fit = fit.fits[-1] if isinstance(fit, Learned) and fit.fits else fit
             return fit if isinstance(fit, FeatureFit) and fit.rename and fit.method else None
     return None
 

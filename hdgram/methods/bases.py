@@ -15,11 +15,12 @@ from hdgram.records.record import option
 
 METRICS = (
     "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard",
-    "jensenshannon", "js_divergence", "braycurtis", "precomputed",
+    "jensenshannon", "js_divergence", "braycurtis", "gower", "precomputed",
 )  # fmt: skip
 METRIC = option(Either(Choice(*METRICS), Function()), default="euclidean", compares=True)
+COUNT_MATCHES = ("hamming", "jaccard")
 #: These compare each two rows on what is known of both, and so need no imputing.
-TAKE_GAPS = ("hamming", "jaccard", "precomputed")
+TAKE_GAPS = (*COUNT_MATCHES, "gower", "precomputed")
 NOISE = -1
 
 
@@ -70,6 +71,11 @@ class Reducer(Method):
     axis: ClassVar[str] = ""
     #: What becomes of distances that a table lacks.
     missing_pairs: ClassVar[str] = "estimated from the others"
+    #: What becomes of gaps, if it takes them, and what its axes hold shares of.
+    gaps_become: ClassVar[str] = ""
+    spread: ClassVar[str] = "variance"
+    #: If not, numbers are first made categories.
+    takes_numbers: ClassVar[bool] = True
     max_dims: ClassVar[int | None] = None
     dims: Any = 2
     #: How rows are compared, and whether the map keeps only the order of their distances.
@@ -80,7 +86,7 @@ class Reducer(Method):
     #: If it is supervised: each row's class or −1, and its subject, if those recur.
     classes: Any = None
     subjects: Any = None
-    #: What it then says of rows that it did not see.
+    #: What it says of its own result, such as how it fares on rows that it did not see.
     verdict_ = ""
 
     def __post_init__(self) -> None:
@@ -90,7 +96,8 @@ class Reducer(Method):
                 f"not dims={self.dims}."
             )
         if self.metric in TAKE_GAPS:
-            self.tags = replace(self.tags, gaps=True, weighing=Weighing.NONE)
+            is_mixed = self.metric == "gower"
+            self.tags = replace(self.tags, gaps=True, weighing=Weighing.NONE, categories=is_mixed)
         elif self.metric not in ("euclidean", "manhattan"):
             self.tags = replace(self.tags, weighing=Weighing.AS_GIVEN)
 

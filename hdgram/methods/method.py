@@ -55,6 +55,8 @@ class Tags:
     units: bool = False
     nested: bool = False
     may_fade: bool = False
+    #: Of a reducer: whether text columns join its features, one-hot encoded.
+    categories: bool = False
 
 
 class Method(ABC):

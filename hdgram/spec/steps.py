@@ -15,12 +15,12 @@ Scaler = Literal[
 ]
 Reducer = Literal[
     "pca", "ppca", "ica", "fa", "nmf", "kernel_pca", "sparse_pca", "isomap", "lle", "spectral",
-    "mds", "classical_mds", "tsne", "umap", "pursuit",
+    "mds", "classical_mds", "tsne", "umap", "pursuit", "ca", "mca", "famd",
 ]  # fmt: skip
 Index = Literal["holes", "cmass", "skewness", "lda", "pda", "dcor", "splines", "stringy"]
 Metric = Literal[
     "euclidean", "cosine", "correlation", "manhattan", "hamming", "jaccard", "jensenshannon",
-    "js_divergence", "braycurtis", "precomputed",
+    "js_divergence", "braycurtis", "gower", "precomputed",
 ]  # fmt: skip
 
 

@@ -1,9 +1,11 @@
 """`onehot`: categories become features."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from hdgram.data.categories import levels
@@ -11,7 +13,9 @@ from hdgram.data.features import ColumnFeatures, SelectedFeatures
 from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Fit, Outcome, Step
-from hdgram.errors import HdgramError, counted, listing
+from hdgram.errors import Caveat, HdgramError, counted, listing
+from hdgram.methods.stats.indicators import is_binary
+from hdgram.methods.stats.summaries import Moments
 from hdgram.records.columns import Column, Positional
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -19,10 +23,18 @@ from hdgram.records.registry import register
 MAX_CATEGORIES = 5_000
 #: Beside sentences, so few columns are labels of them, and not what the table measures.
 _MAX_LABELS = 3
+#: Up to so many numbers are codes, as on a scale from 0 to 10.
+_MAX_CODES = 11
 
 
 def tells_rows_apart(categories: int, rows: int) -> bool:
     return categories > max(20, rows / 2)
+
+
+def spare_text(table: Table, context: Context) -> tuple[str, ...]:
+    """The text columns that nothing has claimed or encoded."""
+    spare = (name for name in context.roles.spare if name in table.metadata)
+    return tuple(name for name in spare if name not in table.space.encoded)
 
 
 def _is_prose(values: pl.Series) -> bool:
@@ -41,8 +53,7 @@ class OneHot(Step):
     def resolved(self, table: Table, context: Context) -> "OneHot":
         if self.columns:
             return self
-        spare = [n for n in context.roles.spare if n in table.metadata]
-        return _EveryCategory(columns=tuple(n for n in spare if n not in table.space.encoded))
+        return EveryCategory(columns=spare_text(table, context))
 
     def run(self, table: Table, seed: int) -> Outcome:
         table = table.kept_if_small()
@@ -73,7 +84,7 @@ class OneHot(Step):
         return False
 
 
-class _EveryCategory(OneHot):
+class EveryCategory(OneHot):
     """Columns that nobody named are skipped if they tell most rows apart."""
 
     def resolved(self, table: Table, context: Context) -> Self:
@@ -83,11 +94,51 @@ class _EveryCategory(OneHot):
         return tells_rows_apart(len(known), table.height)
 
 
+class NumbersAsCategories(Step):
+    """A feature with a few values has a category for each. One with more is cut at its quartiles.
+
+    Those that hold only 0 and 1 stay as they are.
+    """
+
+    verb = "onehot"
+
+    def run(self, table: Table, seed: int) -> Outcome:
+        flags = {name for names in table.space.encoded.values() for name in names}
+        if not (names := [name for name in table.features.names if name not in flags]):
+            return Outcome(table, Fit())
+        is_flag = is_binary(table.narrowed(names).map_reduce(Moments.of))
+        if not (names := [name for name, own in zip(names, is_flag, strict=True) if not own]):
+            return Outcome(table, Fit())
+        table.require_room(_MAX_CODES * len(names), "Making categories of numbers", "Use 'ca'")
+        known = {name: levels(table.distinct(name)) for name in names}
+        cuts = {
+            name: _quartiles(table.column(name, original=True))
+            for name in names
+            if len(known[name]) > _MAX_CODES
+        }
+        fit = _Categories(known | {name: _ranges(own) for name, own in cuts.items()}, cuts)
+        note = Caveat(f"cut into quartiles: {listing(cuts, 4, quote=False)}") if cuts else ""
+        return Outcome(fit.apply(table), fit, (note,))
+
+
+def _quartiles(values: pl.Series) -> tuple[float, ...]:
+    return tuple(np.unique(np.quantile(values.drop_nulls().to_numpy(), [0.25, 0.5, 0.75])).tolist())
+
+
+def _ranges(cuts: tuple[float, ...]) -> pl.Series:
+    """A name for what lies below, between and above the cuts."""
+    edges = [f"{cut:.5g}" for cut in cuts]
+    between = map(" to ".join, pairwise(edges))
+    return pl.Series(distinct_names([f"up to {edges[0]}", *between, f"over {edges[-1]}"]))
+
+
 @dataclass(frozen=True)
 class _Categories(Fit):
     """A category that was not seen when fitting is zero in every feature."""
 
     categories: Mapping[str, pl.Series]
+    #: For a column whose categories are ranges, where one ends and the next begins.
+    cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     no_inverse = "onehot() has no inverse. Put it before the steps that are to be undone."
 
     def apply(self, table: Table) -> Table:
@@ -95,11 +146,15 @@ class _Categories(Fit):
         taken = {*table.metadata, *table.features.names}
         for name, known in self.categories.items():
             values = table.expression(name)
-            if known.dtype.is_numeric():
+            if name in self.cuts:
+                passed = (values > cut for cut in self.cuts[name])
+                values = pl.sum_horizontal(passed, ignore_nulls=False)
+            elif known.dtype.is_numeric():
                 values = values.cast(pl.Float64).fill_nan(None)
             else:
                 values, known = values.cast(pl.String), known.cast(pl.String)
-            flags += [(values == level).cast(pl.UInt8) for level in known]
+            wanted = range(len(known)) if name in self.cuts else known
+            flags += [(values == level).cast(pl.UInt8) for level in wanted]
             encoded[name] = tuple(distinct_names((f"{name}={level}" for level in known), taken))
             taken.update(encoded[name])
         names = tuple(name for column in self.categories for name in encoded[column])

@@ -1,12 +1,14 @@
 """`reduce`: replace the features by a few dimensions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from hdgram.data.categories import codes, is_label, levels
+from hdgram.data.features import Mapped
 from hdgram.data.groups import Keys
 from hdgram.data.names import DATASET, numbered
 from hdgram.data.space import Space
@@ -21,19 +23,25 @@ from hdgram.engine.featurewise import (
 )
 from hdgram.engine.groupwise import feature_fit
 from hdgram.engine.method_step import MethodName, MethodStep
-from hdgram.engine.step import Context, Outcome
+from hdgram.engine.step import Context, Learned, Outcome, Step
 from hdgram.engine.subjects import subject_codes
+from hdgram.engine.validate import ValidateFeatures
 from hdgram.errors import HdgramError, counted
-from hdgram.methods.arrays import Array, dense
-from hdgram.methods.bases import TAKE_GAPS, Reducer
+from hdgram.methods.arrays import Array, dense, gaps_per_column
+from hdgram.methods.bases import COUNT_MATCHES, TAKE_GAPS, Reducer
+from hdgram.methods.decomposition.correspondence import Correspondence
 from hdgram.methods.manifold.quality import MEASURES
 from hdgram.methods.neighbors.distance_matrix import as_distances
 from hdgram.methods.sklearn_adapter import SklearnReducer
 from hdgram.methods.stats.scaling import ZScore
 from hdgram.records.columns import KEYS
-from hdgram.records.kinds import Either, Estimator, Whole, code
-from hdgram.records.record import option
+from hdgram.records.kinds import Either, Estimator, Whole, code, is_sequence
+from hdgram.records.record import Option, option
 from hdgram.records.registry import register
+from hdgram.steps.onehot import EveryCategory, NumbersAsCategories, spare_text
+
+#: What ecologists call two of the methods.
+_SYNONYMS = {"pcoa": "'classical_mds'", "nmds": "'mds', ordinal=True"}
 
 
 @register
@@ -47,6 +55,17 @@ class Reduce(MethodStep):
     #: Set by a view that only judges the result: nearly equal components may be mixed, and the
     #: last ones empty.
     rough: bool = False
+    #: The text columns that are to join the features.
+    text: tuple[str, ...] = ()
+
+    @classmethod
+    def options_for(cls, given: Mapping[str, Any]) -> dict[str, Option]:
+        method = given.get("method")
+        for name in method if is_sequence(method) else [method]:
+            if isinstance(name, str) and (call := _SYNONYMS.get(name.lower())):
+                metric = given.get("metric") or "braycurtis"
+                raise HdgramError(f"For {name!r}, write reduce({call}, metric={code(metric)}).")
+        return super().options_for(given)
 
     def check(self) -> None:
         super().check()
@@ -75,6 +94,11 @@ class Reduce(MethodStep):
         return any(step.using(step.method).tags.supervised for _, step in self.variants())
 
     @property
+    def reads_text(self) -> bool:
+        """Whether, in any panel, text columns that nothing claims join the features."""
+        return any(step.using(step.method).tags.categories for _, step in self.variants())
+
+    @property
     def takes_pairs(self) -> bool:
         """Whether it compares each two rows on what is known of both, and so needs no imputing."""
         return self.reducer.metric in TAKE_GAPS
@@ -85,7 +109,7 @@ class Reduce(MethodStep):
 
     @property
     def counts_matches(self) -> bool:
-        return self.takes_pairs and self.reducer.metric != "precomputed"
+        return self.reducer.metric in COUNT_MATCHES
 
     @property
     def mixes_rows(self) -> bool:
@@ -110,9 +134,31 @@ class Reduce(MethodStep):
             )
         if step.tags.supervised and vars(step).get("target") is None:
             step = step.replaced(target=context.color)
+        # Text beside a block is metadata, and an earlier step may have chosen what to encode.
+        is_open = not (table.space.encoded or table.space.embedded)
+        if step.reads_text and context.roles.rule == "columns" and is_open:
+            step = step.replaced(text=spare_text(table, context))
         return step.replaced(dims=step.reducer.dims)
 
     def run(self, table: Table, seed: int) -> Outcome:
+        encoders: list[Step] = [EveryCategory(columns=self.text)] if self.text else []
+        encoders += [] if self.reducer.takes_numbers else [NumbersAsCategories()]
+        done, given = [], table
+        for step in encoders:
+            done.append(step.run(table, seed))
+            table = done[-1].table
+        if table.features is given.features:
+            return self._reduced(given, seed)
+        done.append(ValidateFeatures().run(table, seed))
+        done.append(self._reduced(done[-1].table, seed))
+        return replace(
+            done[-1],
+            fit=Learned(tuple(own.fit for own in done)),
+            notes=tuple(note for own in done for note in own.notes),
+            details=tuple(note for own in done for note in own.details),
+        )
+
+    def _reduced(self, table: Table, seed: int) -> Outcome:
         _require_unlike_distances(table, self.dims or 2)
         make, reducer, before, sampling = self.maker(seed), self.reducer, table, ""
         if reducer.tags.supervised:
@@ -139,22 +185,27 @@ class Reduce(MethodStep):
             "gaps": 0,
         }
         table = fit.apply(before) if sampling else table.replaced(**fit.changes)
+        compared = _as_compared(before, fit.method)
         judge = EmbeddingQuality(
-            before, table, self.by or (), reducer.metric, seed, reducer.ordinal
+            compared, table, self.by or (), reducer.metric, seed, reducer.ordinal
         )
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))
         own = {
             n: v for n, v in (method.measures() if fit.method else {}).items() if n not in MEASURES
         }
         notes += [*self._notes(method, fit.repeated_rows), method.verdict_, fit.note or sampling]
-        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own)
+        extras = {"compared": compared}
+        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own, extras)
 
     def _gaps_note(self, table: Table) -> str:
+        if how := self.reducer.gaps_become:
+            return f"{counted(_empty_cells(table), 'empty cell')} {how}"
         if (metric := self.reducer.metric) != "precomputed":
             how = (
                 f"left out of {metric} distances" if self.takes_pairs else f"filled ({self.label})"
             )
-            return f"{counted(table.gaps or 0, 'empty cell' if self.takes_pairs else 'cell')} {how}"
+            cells = counted(_empty_cells(table), "empty cell" if self.takes_pairs else "cell")
+            return f"{cells} {how}"
         pairs = int(np.isnan(as_distances(dense(table.values()))).sum()) // 2
         how = self.reducer.missing_pairs
         return f"{counted(pairs, 'missing distance')} {how}" if pairs else ""
@@ -180,7 +231,7 @@ class Reduce(MethodStep):
         shares = method.explained_variance_ratio_
         if shares is not None and len(shares) == len(titles):
             titles = tuple(
-                f"{t} ({s:.1%} of variance)" for t, s in zip(titles, shares, strict=True)
+                f"{t} ({s:.1%} of {method.spread})" for t, s in zip(titles, shares, strict=True)
             )
         return Space(
             titles,
@@ -190,6 +241,7 @@ class Reduce(MethodStep):
             ticks=(tags.units or tags.linear) and not self.reducer.ordinal and before.space.ticks,
             shared=not self.by and before.space.shared,
             warped=before.space.warped or not tags.linear,
+            encoded=before.space.encoded if tags.categories else {},
         )
 
     def _notes(self, method: Reducer, repeated: int) -> list[str]:
@@ -201,6 +253,24 @@ class Reduce(MethodStep):
             f"{note} of each {', '.join(self.by)} apart" if self.by else note,
             f"{counted(repeated, 'repeated row')} placed with the first copy" if repeated else "",
         ]
+
+
+def _as_compared(table: Table, method: Reducer | None) -> Table:
+    """A method that weighs rows and columns is judged by the distances that it is to keep."""
+    if not isinstance(method, Correspondence):
+        return table
+    own = table.features
+    weighted = Mapped(own.names, own, method.weighted, (), own.sparse)
+    return table.replaced(features=weighted, gaps=0)
+
+
+def _empty_cells(table: Table) -> int:
+    """As the user counts them: a missing category is one, however many features it spans."""
+    extra = {name for names in table.space.encoded.values() for name in names[1:]}
+    if extra.isdisjoint(table.features.names):
+        return table.gaps or 0
+    is_own = [name not in extra for name in table.features.names]
+    return int(table.map_reduce(lambda x: gaps_per_column(observed_rows(x)[0]))[is_own].sum())
 
 
 def class_codes(table: Table, target: Any) -> Array:

@@ -33,7 +33,7 @@ def stress(wanted, y):
     return np.sqrt(1 - (wanted @ pdist(y)) ** 2 / (wanted @ wanted) / (pdist(y) @ pdist(y)))
 
 
-@pytest.mark.parametrize("method", NAMED)
+@pytest.mark.parametrize("method", [name for name in NAMED if name != "mca"])  # for categories
 def test_planted_clusters_stay_apart(method):
     x, labels = blobs(150)
     assert purity(reduced(x + 5, method, 3 if method == "nmf" else 2), labels) > 0.95

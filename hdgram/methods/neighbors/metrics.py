@@ -18,6 +18,7 @@ from hdgram.methods.arrays import (
 )
 from hdgram.methods.bases import TAKE_GAPS
 from hdgram.methods.neighbors.distance_matrix import as_distances, completed, with_estimates
+from hdgram.methods.neighbors.gower import Gower
 
 #: Under these metrics, rows can be prepared so that Euclidean distance ranks them the same.
 RANKED_AS_EUCLIDEAN = ("euclidean", "cosine", "correlation")
@@ -35,6 +36,7 @@ class Distances:
         if metric == "precomputed" and (gaps := np.isnan(x := as_distances(x))).any():
             self.missing, x = gaps, completed(x)
         self._centre = middle(x) if metric == "euclidean" and not is_sparse(x) else None
+        self._gower = Gower(x) if metric == "gower" else None
         #: The rows as the metric compares them.
         self.rows = self.prepared(x)
         self._has_gaps = metric in TAKE_GAPS and bool(np.isnan(self.rows).any())
@@ -48,6 +50,8 @@ class Distances:
             return x.astype(float) if metric == "euclidean" else self.prepared(dense(x))
         if metric == "euclidean":
             return x if self._centre is None else x - self._centre
+        if self._gower:
+            return self._gower.scaled(x)
         if metric in ("cosine", "correlation"):
             return _unit_rows(x, metric)
         if metric in ("jensenshannon", "js_divergence") and (
@@ -85,8 +89,8 @@ class Distances:
             return np.array(prepared[:, columns])
         is_all = isinstance(columns, slice) and columns == slice(None)
         targets = self.rows if is_all else self.rows[columns]  # SciPy copies even a whole slice
-        if metric in TAKE_GAPS and (self._has_gaps or np.isnan(prepared).any()):
-            distances = _on_shared_cells(prepared, targets, metric)
+        if self._gower or (metric in TAKE_GAPS and (self._has_gaps or np.isnan(prepared).any())):
+            distances = self._where_known(prepared, targets)
             return np.where(np.isnan(distances), self._usual, distances)
         if not (metric in RANKED_AS_EUCLIDEAN or (self._is_binary and _is_binary(prepared))):
             return _by_scipy(prepared, targets, metric)
@@ -104,7 +108,10 @@ class Distances:
     def _usual(self) -> float:
         """What stands for the distance between rows that have no cell in common."""
         rows = self.rows[:: self.count // 100 + 1]
-        return typical(_on_shared_cells(rows, rows, self.metric))
+        return typical(self._where_known(rows, rows))
+
+    def _where_known(self, a: Array, b: Array) -> Array:
+        return self._gower.between(a, b) if self._gower else _on_shared_cells(a, b, self.metric)
 
 
 def _on_shared_cells(a: Array, b: Array, metric: str) -> Array:
