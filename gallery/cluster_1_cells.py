@@ -15,7 +15,12 @@ cells = (
 )
 markers = cells.markers("cluster").collect()
 
-chart = (
-    cells.reduce("umap").color("cluster").label("cluster", markers=2, size=11)
-    | cells.xy("cluster", "CD79A").color("cluster").violin()
-) & cells.heatmap("cluster", dots=True)
+named = cells.reduce("umap").color("cluster").label("cluster", markers=2)
+one_gene = cells.xy("cluster", "CD79A").color("cluster").violin()
+every_marker = cells.heatmap("cluster", dots=True)
+chart = ((named | one_gene.style(y_title="CD79A (log counts)")) & every_marker).style(
+    "Cell types among 2,000 blood cells"
+)
+
+if __name__ == "__main__":
+    chart.show()

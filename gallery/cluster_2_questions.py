@@ -17,5 +17,8 @@ chart = (
     .label("cluster", words="text", size=10)
     .tooltip("category")
     .search("text")
-    .style(width=720, height=560, legend=False)
+    .style("3,080 questions to a bank", width=720, height=560, legend=False)
 )
+
+if __name__ == "__main__":
+    chart.show()

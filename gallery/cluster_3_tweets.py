@@ -11,10 +11,18 @@ from hdgram import datasets, hd
 
 topics = hd(datasets.tweets()).vectorize("text", "nmf", dims=20).normalize("sum", over="rows")
 days = topics.aggregate(["author", "date"])
-chart = days.reduce("tsne").color("author").tooltip("date", "n")
+chart = (
+    days.reduce("tsne")
+    .color("author")
+    .tooltip("date", "n")
+    .style("What two presidents tweeted about, day by day")
+)
 
 chosen = "author = 'realDonaldTrump' AND date = DATE '2016-11-09'"
 top_topics = days.filter(chosen).unpivot().collect().top_k(3, by="value")["dimension"]
 tweets = topics.filter(chosen)
 distances = np.linalg.norm(tweets.to_numpy() - days.filter(chosen).to_numpy(), axis=1)
 typical_tweet = tweets.collect()["text"][int(np.nanargmin(distances))]
+
+if __name__ == "__main__":
+    chart.show()

@@ -13,4 +13,8 @@ chart = (
     .reduce(["pca", "ica", "tsne", "mds"])
     .color("cluster")
     .tooltip("class")
+    .style("Six clusters of 8,124 mushrooms, on four maps")
 )
+
+if __name__ == "__main__":
+    chart.show()

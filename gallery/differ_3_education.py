@@ -14,4 +14,12 @@ chart = (
     .xy("Class", "dim1", order=["L", "M", "H"])
     .swarm()
     .color("Class")
+    .style(
+        "Students' activity and background, by grade",
+        x_title="Grade: low, middle or high",
+        legend=False,
+    )
 )
+
+if __name__ == "__main__":
+    chart.show()

@@ -11,6 +11,10 @@ chart = (
     hd(datasets.nfl())
     .normalize("sum", over="rows")
     .reduce("mds", metric=["jensenshannon", "euclidean"])
-    .color("Trump 2016 Vote%", palette="viridis")
+    .color("Trump 2016 Vote%", title="Trump's vote in 2016 (%)")
     .tooltip("DMA")
+    .style("US media markets, by the sports that they search for")
 )
+
+if __name__ == "__main__":
+    chart.show()

@@ -23,4 +23,9 @@ patients = (
 v2 = hd(datasets.arrhythmia(), continuous.filter("channel = 'V2'")).with_columns(
     diagnosis=diagnosis
 )
-chart = (channels | patients) & v2.normalize(["unit", "zscore", "robust"]).color("diagnosis")
+chart = (
+    (channels | patients) & v2.normalize(["unit", "zscore", "robust"]).color("diagnosis")
+).style("Twelve channels of 452 electrocardiograms")
+
+if __name__ == "__main__":
+    chart.show()

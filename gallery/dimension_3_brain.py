@@ -12,4 +12,7 @@ by_region, by_measure = (
     brains.factors(group).correlations(against=scores).style(f"By {group}")
     for group in ("region", "measure")
 )
-chart = by_region & by_measure
+chart = (by_region & by_measure).style("Simulated brain anatomy against test scores")
+
+if __name__ == "__main__":
+    chart.show()

@@ -6,4 +6,14 @@ one way, and along colour and alcohol the other.
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.wine()).normalize().color("cultivar").ellipse().axes(6)
+chart = (
+    hd(datasets.wine())
+    .normalize()
+    .color("cultivar")
+    .ellipse()
+    .axes(6)
+    .style("Three cultivars of wine, by 13 chemical measures")
+)
+
+if __name__ == "__main__":
+    chart.show()

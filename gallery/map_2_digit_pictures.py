@@ -6,4 +6,13 @@ same digit.
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.digits()).reduce("tsne").color("digit").image((8, 8)).style(width=560)
+chart = (
+    hd(datasets.digits())
+    .reduce("tsne")
+    .color("digit")
+    .image((8, 8))
+    .style("1,797 handwritten digits", width=560)
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -6,4 +6,9 @@ where clusters overlap.
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.blobs(6, 4, 1_000_000)).color("blob").style(theme="dark")
+chart = (
+    hd(datasets.blobs(6, 4, 1_000_000)).color("blob").style("Six simulated clusters", theme="dark")
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -13,4 +13,7 @@ a, b, c, d = (
     .style(f"{n}-D", subtitle="", x_title="", y_title="", z_title="")
     for n in range(3, 7)
 )
-chart = ((a | b) & (c | d)).style(azimuth=22, elevation=14)
+chart = ((a | b) & (c | d)).style("Cubes of three to six dimensions", azimuth=22, elevation=14)
+
+if __name__ == "__main__":
+    chart.show()

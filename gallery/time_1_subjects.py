@@ -1,10 +1,19 @@
 """Eight subjects, aligned and animated.
 
-Each subject's gaps are filled, its 40 features go through t-SNE, and its path is turned to
-match the others. Halfway along, the patients go round a loop. The test of a shared path is made on
-the features, since t-SNE can make unrelated paths look alike.
+Each simulated subject holds one path in 40 features, at an angle of its own, so as recorded they
+all go their own ways. Once they are aligned the path appears, and so does the loop that only the
+patients go round. The test of a shared path is made on the features, since t-SNE can make
+unrelated paths look alike.
 """
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.subjects()).impute().reduce("tsne").align(by="subject").color("group").animate()
+subjects = hd(datasets.subjects()).impute().color("group")
+recorded = subjects.reduce("pca").animate(by="subject", tail=100)
+aligned = subjects.reduce("tsne").align(by="subject").animate(tail=100)
+chart = (recorded.style("As recorded") | aligned.style("Aligned")).style(
+    "Alignment shows where patients leave the shared path"
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -20,6 +20,11 @@ path = climate.impute().with_columns(warming=mean).reduce(dims=3).color("year", 
 by_city = (
     climate.unpivot().xy("date", "value").lines(by="dimension").color("dimension", title="city")
 )
-chart = (path.lines() | path.xy("dim1", "warming").trend("lowess")) & by_city.style(
-    width=720, height=300, y_title="°C above the city's mean"
+trend = (
+    path.xy("dim1", "warming").trend("lowess").style(y_title="Mean of the cities (°C above usual)")
 )
+history = by_city.style(width=720, height=300, y_title="°C above the city's mean")
+chart = ((path.lines() | trend) & history).style("Temperatures of 20 cities, 1878 to 2010")
+
+if __name__ == "__main__":
+    chart.show()

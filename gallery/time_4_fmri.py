@@ -15,4 +15,8 @@ chart = (
     .color("group")
     .animate(duration=15)
     .spin()
+    .style("Two groups' brain activity during one story")
 )
+
+if __name__ == "__main__":
+    chart.show()

@@ -11,8 +11,11 @@ from hdgram import datasets, hd
 
 in_step = hd(datasets.film()).resample(240).shift({"brain": -6})
 onto_film = {"method": "procrustes", "to": "film", "scale": True}
-chart = in_step.align(**onto_film).reduce(dims=3).lines()
+chart = in_step.align(**onto_film).reduce(dims=3).lines().style("A simulated brain follows a film")
 
 rows, is_late = in_step.collect(), pl.col("time") >= 200
 fitted = hd(rows.filter(~is_late)).align(**onto_film).fit()
 rebuilt = fitted.transform(rows.filter(is_late)).filter("dataset = 'brain'").to_numpy()
+
+if __name__ == "__main__":
+    chart.show()

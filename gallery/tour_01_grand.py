@@ -6,4 +6,13 @@ that you like.
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.penguins()).normalize().color("species").tour()
+chart = (
+    hd(datasets.penguins())
+    .normalize()
+    .color("species")
+    .tour()
+    .style("Four measures of penguins, from every side")
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -6,4 +6,14 @@ shadows of four-dimensional ones.
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.penguins()).normalize().color("species").tour("guided", index="lda").ellipse()
+chart = (
+    hd(datasets.penguins())
+    .normalize()
+    .color("species")
+    .tour("guided", index="lda")
+    .ellipse()
+    .style("The view that best parts three species")
+)
+
+if __name__ == "__main__":
+    chart.show()

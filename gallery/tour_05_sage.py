@@ -6,4 +6,11 @@ undoes that.
 
 from hdgram import hd, shapes
 
-chart = hd(shapes.sphere(10, 2000, solid=True)).tour(sage=[False, True])
+chart = (
+    hd(shapes.sphere(10, 2000, solid=True))
+    .tour(sage=[False, True])
+    .style("Shadows of a ten-dimensional ball")
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -13,4 +13,7 @@ tour = (
     .tour(dims=1, frames=200, duration=15)
 )
 path = hd(tour.path()[:, :, 0].round(2)).animate(trail=True, duration=15)
-chart = tour | path.style(equal=True)
+chart = (tour | path.style(equal=True)).style("Irises along one moving direction")
+
+if __name__ == "__main__":
+    chart.show()

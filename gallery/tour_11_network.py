@@ -8,4 +8,9 @@ edges.
 from hdgram import datasets, hd
 
 hidden = hd(datasets.digit_activations()).color("digit")
-chart = hidden.tour() | hidden.predict("logistic", "digit", probabilities=True).simplex()
+chart = (hidden.tour() | hidden.predict("logistic", "digit", probabilities=True).simplex()).style(
+    "Digits as a neural network sees them"
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -11,4 +11,8 @@ chart = (
     .normalize("sphere")
     .tour("guided", dims=1, index="skewness")
     .xy("east", "north")
+    .style("Four simulated weather fields, mixed")
 )
+
+if __name__ == "__main__":
+    chart.show()

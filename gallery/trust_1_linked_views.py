@@ -7,4 +7,11 @@ plane holds under a third of the variance.
 from hdgram import datasets, hd
 
 digits = hd(datasets.digits()).color("digit")
-chart = (digits.reduce("tsne") | digits.reduce("pca")).brush()
+chart = (
+    (digits.reduce("tsne") | digits.reduce("pca"))
+    .brush()
+    .style("The same handwritten digits, by t-SNE and by PCA")
+)
+
+if __name__ == "__main__":
+    chart.show()

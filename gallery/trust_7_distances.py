@@ -1,7 +1,7 @@
-"""Seven clusters in three dimensions.
+"""The gaps between islands.
 
-All seven are found at every perplexity. Their distances from each other, which the cube shows
-truly, are not kept.
+All seven clusters are found at every perplexity. Their distances from each other, which the cube
+shows truly, are not kept.
 """
 
 from hdgram import datasets, hd
@@ -10,4 +10,9 @@ rows = hd(datasets.blobs(7, 3, 700)).color("blob")
 slices = rows.xy("x1", "x2").style("Two raw features") | rows.xy("x1", "x2", "x3").style(
     "Three", equal=True
 )
-chart = slices & rows.reduce("tsne", perplexity=[5, 30, 100])
+chart = (slices & rows.reduce("tsne", perplexity=[5, 30, 100])).style(
+    "t-SNE loses the distances between clusters"
+)
+
+if __name__ == "__main__":
+    chart.show()

@@ -10,4 +10,9 @@ rows = hd(datasets.ring()).color("part")
 slices = rows.xy("x1", "x2").style("Two raw features") | rows.xy("x1", "x2", "x3").style(
     "Three", equal=True
 )
-chart = slices & rows.reduce("tsne", perplexity=[5, 30, 100])
+chart = (slices & rows.reduce("tsne", perplexity=[5, 30, 100])).style(
+    "t-SNE loses what encloses what"
+)
+
+if __name__ == "__main__":
+    chart.show()

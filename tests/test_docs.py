@@ -1,6 +1,5 @@
 """Every example in the README, the manual and the docstrings runs, and what it builds draws."""
 
-import ast
 import doctest
 import inspect
 import json
@@ -15,6 +14,8 @@ import pytest
 
 import hdgram
 from hdgram import datasets, hd, shapes
+from hdgram.datasets import studies
+from hdgram.gallery.manual.snippets import snippets
 from hdgram.spec import Chart
 from scripts.notebook import notebook
 from scripts.reference import documented, reference
@@ -32,7 +33,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def blocks(page):
-    return re.findall(r"(?s)```python\n(.*?)```", page.read_text(encoding="utf-8"))
+    return [own.code for own in snippets(page.read_text(encoding="utf-8")) if not own.is_doctest]
 
 
 @pytest.mark.parametrize(
@@ -41,24 +42,13 @@ def blocks(page):
     ids=lambda page: page.name,
 )
 def test_pages(page, request):
-    if page.stem == "clusters":
+    if any(f"datasets.{study}(" in "".join(blocks(page)) for study in vars(studies)):
         request.getfixturevalue("data")
     names, drawn = {}, 0
-    for block in blocks(page):
-        before, statements = dict(names), ast.parse(block).body
-        shown = []
-        for statement in statements:
-            if isinstance(statement, ast.Expr):
-                shown.append(eval(ast.unparse(statement), names))
-            else:
-                exec(ast.unparse(statement), names)
-        shown += [value for name, value in names.items() if before.get(name) is not value]
-        with warnings.catch_warnings(
-            action="ignore", category=hdgram.HdgramWarning
-        ):  # unscaled bases
-            drawn += sum(
-                bool(value.to_dict()["datasets"]) for value in shown if isinstance(value, Chart)
-            )
+    for snippet in snippets(page.read_text(encoding="utf-8")):
+        charts = snippet.run(names).charts
+        with warnings.catch_warnings(action="ignore", category=hdgram.HdgramWarning):
+            drawn += sum(bool(chart.to_dict()["datasets"]) for chart in charts)  # some are unscaled
     assert drawn
 
 
@@ -113,6 +103,11 @@ def test_the_table_of_other_tools_calls():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[.+\]\(docs/(\w+\.md)\) \|", PAGES[0].read_text("utf-8"))
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
 
 
 def test_generated_pages_are_current():

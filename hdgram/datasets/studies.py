@@ -144,6 +144,7 @@ def pbmc() -> Any:
     From Kang and others (2018), as sampled for the Harmony package (GPL-3). Needs the extra
     `formats`.
     """
+    import pandas as pd
     from scipy.sparse import csr_matrix, vstack
 
     anndata = require("anndata", "formats", "datasets.pbmc()")
@@ -155,8 +156,7 @@ def pbmc() -> Any:
     cells.obs_names = [name for part in parts for name in part.frame.lazy().collect()["sample"]]
     cells.var_names = list(control.matrix_names)
     conditions = ["control"] * control.count_rows() + ["stimulated"] * stimulated.count_rows()
-    cells.obs["condition"] = conditions
-    cells.strings_to_categoricals()
+    cells.obs["condition"] = pd.Categorical(conditions)
     return cells
 
 

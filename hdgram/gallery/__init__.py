@@ -7,17 +7,24 @@ answers. Its docstring is a title, and then what to look for.
 import ast
 import runpy
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-# A wheel carries the scripts inside the package. A checkout has them at its top.
-_FOLDERS = (Path(__file__).with_name("examples"), Path(__file__).parents[2] / "gallery")
+_PACKAGED = Path(__file__).with_name("content")
+#: Holds `gallery/`, `docs/` and the README: inside the package in a wheel, or a checkout's top.
+CONTENT = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2]
 
 
 @dataclass(frozen=True)
 class Group:
     question: str
     summary: str
+
+    @property
+    def anchor(self) -> str:
+        """As GitHub spells a heading's, so that one link serves there and on the site."""
+        return self.question.lower().removesuffix("?").replace(" ", "-")
 
 
 GROUPS = {
@@ -68,16 +75,23 @@ class GalleryEntry:
     def group(self) -> Group:
         return GROUPS.get(self.name.partition("_")[0], _OTHER)
 
+    @property
+    def thumbnail(self) -> Path:
+        return self.path.parent / "thumbnails" / f"{self.name}.webp"
+
     def run(self) -> dict[str, Any]:
         """The script's variables."""
         return runpy.run_path(str(self.path))
 
 
 def examples() -> list[GalleryEntry]:
-    folder = next(folder for folder in _FOLDERS if folder.is_dir())
     order = [*GROUPS.values(), _OTHER]
-    found = map(_parsed, sorted(folder.glob("*.py")))
+    found = map(_parsed, sorted((CONTENT / "gallery").glob("*.py")))
     return sorted(found, key=lambda example: order.index(example.group))
+
+
+def grouped(entries: list[GalleryEntry]) -> dict[Group, list[GalleryEntry]]:
+    return {group: list(own) for group, own in groupby(entries, lambda entry: entry.group)}
 
 
 def _parsed(path: Path) -> GalleryEntry:

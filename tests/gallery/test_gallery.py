@@ -1,7 +1,7 @@
 """Every example builds, matches its spec file, and finds what it says that it finds."""
 
 import json
-from functools import cache
+import re
 from pathlib import Path
 
 import numpy as np
@@ -14,54 +14,56 @@ from sklearn.metrics import adjusted_rand_score
 
 import hdgram
 from hdgram import datasets, hd
-from hdgram.datasets import studies
-from hdgram.gallery import examples
-from hdgram.gallery.site import build_site
+from hdgram.gallery import CONTENT, GROUPS
 from hdgram.methods.sentences import MODEL
-from tests.browser import Page
-from tests.drawn import Drawn
+from scripts.refresh import gallery_page
+from tests.gallery.built import EXAMPLES, drawn, needs_data, ran
 from tests.planted import purity
 
 pytestmark = pytest.mark.xdist_group("gallery")  # so that each example runs once
 
 SPECS = Path(__file__).parents[2] / "specs"
-EXAMPLES = {example.name: example for example in examples()}
-
-
-@cache
-def ran(name):
-    return EXAMPLES[name].run()
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_each_example_renders_from_its_current_spec_file(name, tmp_path, request, monkeypatch):
+def test_each_example_renders_and_is_what_its_spec_file_holds(name, tmp_path, request, monkeypatch):
     monkeypatch.setenv("HDGRAM_MODELS", MODEL)
-    if any(f"datasets.{study}(" in EXAMPLES[name].code for study in vars(studies)):
+    if needs_data(name):
         request.getfixturevalue("data")
-    saved = ran(name)["chart"].save(tmp_path / "chart.hd.json")
-    assert json.loads(saved.read_text(encoding="utf-8")) == json.loads(
-        (SPECS / f"{name}.hd.json").read_text(encoding="utf-8")
-    )
-    drawn = Drawn(hdgram.load(SPECS / f"{name}.hd.json"))
-    assert sum(map(drawn.count, ("symbol", "line", "rect"))) > 1
-    assert "null" not in drawn.texts()
+    chart, path = ran(name)["chart"], SPECS / f"{name}.hd.json"
+    loaded = hdgram.load(path)
+    # The same verbs on the same data draw the same, so the file's chart need not be computed.
+    assert loaded.to_code() == chart.to_code()
+    for spec in (chart, loaded):
+        saved = spec.save(tmp_path / "chart.hd.json")
+        assert json.loads(saved.read_bytes()) == json.loads(path.read_bytes())
+    assert sum(map(drawn(name).count, ("symbol", "line", "rect"))) > 1
+    assert "null" not in drawn(name).texts()
+    assert drawn(name).texts("title-text")
 
 
-def test_no_spec_file_is_left_over():
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_script_is_filed_under_a_question_and_shows_its_chart(name):
+    example = EXAMPLES[name]
+    assert example.group in GROUPS.values()
+    assert example.story
+    assert example.code.endswith('if __name__ == "__main__":\n    chart.show()')
+
+
+def test_no_generated_file_is_missing_or_left_over():
     assert {path.name.removesuffix(".hd.json") for path in SPECS.glob("*.hd.json")} == set(EXAMPLES)
+    assert {path.stem for path in (CONTENT / "gallery" / "thumbnails").iterdir()} == set(EXAMPLES)
+    assert (CONTENT / "gallery" / "README.md").read_text(encoding="utf-8") == gallery_page()
 
 
-def test_the_site_works_offline_and_leaves_out_what_it_cannot_get(
-    browser, tmp_path, monkeypatch, capsys
-):
-    monkeypatch.delenv("HDGRAM_DATA")
-    index = build_site(tmp_path, ["map_1_biplot", "differ_4_nfl"])
-    assert "Left out differ_4_nfl" in capsys.readouterr().err
-    assert "map_1_biplot.html" in index.read_text(encoding="utf-8")
-    context = browser.new_context(offline=True)
-    page = Page(context, tmp_path / "map_1_biplot.html")
-    assert (len(page.items()), page.problems) == (178, [])
-    context.close()
+def test_subjects():
+    found = ran("time_1_subjects")
+    spreads = []
+    for name in ("recorded", "aligned"):
+        rows = found[name].collect()
+        apart = pl.sum_horizontal(pl.col("dim1", "dim2").var().over("group", "time")).mean()
+        spreads.append(rows.select(apart / (pl.var("dim1") + pl.var("dim2"))).item())
+    assert spreads[0] > 0.5 > 0.01 > spreads[1]
 
 
 def test_nfl(data):
@@ -78,7 +80,7 @@ def test_nfl(data):
     vote = stats.zscore(datasets.nfl()["Trump 2016 Vote%"])
     explained = [1 - np.linalg.lstsq(y, vote)[1][0] / 207 for y in np.split(chart.to_numpy(), 2)]
     assert explained[0] > max(0.15, 2 * explained[1])
-    assert len(Drawn(chart).items("rect", "legend-gradient")) == 1
+    assert len(drawn("differ_4_nfl").items("rect", "legend-gradient")) == 1
 
 
 def test_mushrooms(data):
@@ -110,9 +112,7 @@ def test_film():
 
 
 def test_fmri(data):
-    default, classical = (
-        hd(datasets.fmri()).align(by="subject", shrink=["auto", 0]).quality().to_dicts()
-    )
+    default, classical = ran("time_4_fmri")["aligned"].quality().to_dicts()
     assert default["isc_held_out"] > default["isc_before"] - 0.005
     assert classical["isc"] > 0.36
     assert classical["isc_held_out"] < default["isc_before"] / 2
@@ -149,6 +149,5 @@ def test_questions(data):
     rows = found["questions"].cluster("leiden", metric="cosine", resolution=2).collect()
     assert adjusted_rand_score(rows["cluster"], rows["category"]) > 0.45
     assert "Someone stole my cards!" in found["doubtful"]["text"]  # filed under a stolen phone
-    assert any(
-        "virtual" in name and "disposable" in name for name in Drawn(found["chart"]).texts("mark")
-    )
+    names = re.split(r"\d+: ", " ".join(drawn("cluster_2_questions").texts("mark")))  # they wrap
+    assert any("virtual" in name and "disposable" in name for name in names)
