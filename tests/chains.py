@@ -61,13 +61,14 @@ STEPS = """
     cluster('<kmeans|gmm|agglomerative|spectral>', <None|2>).color('cluster')  cluster('hdbscan')
     outliers('<lof|mahalanobis>').size('outlier')  predict('<lda|qda|knn|tree|logistic>', G)
     aggregate(G)  smooth(3, by='subject')  resample(9, by='subject')  delay(1, by='subject')
-    factors(2)  dimensions()  unpivot()
+    test(G, permutations=19)  factors(2)  dimensions()  unpivot()
 """
 DRAWING = """
     color(C)  color(C)  color(F, limits=('2%', '98%'))  color('subject', highlight='s0')  size(C)
     opacity(C)  shape(G)  label(C)  tooltip(C)  xy(C, F)  xy(F, F, F)  xy(G, F).swarm()
     lines()  density()  hull()  ellipse()  edges()  axes()  trend('<linear|lowess>')
     boundary('<lda|knn>', G)  facet(G)  animate()  parallel()  splom()  scree()  correlations()
+    axes(C)  loadings()  scree(measures='eigenvalue')  lineup(2, null=<None|'gaussian'>)
     dual()  crosstab('kind', 'subject')  tour(frames=9, dims=<1|2|3>)  brush()
     tour('guided', index='<holes|lda>', frames=9)  style(<raster=True|x_limits=(0, 2)|max_points=3>)
 """

@@ -41,6 +41,13 @@ class Audit(Step):
         raise NotImplementedError
 
 
+class Measuring(Record):
+    """A verb that is no step, and yet has figures for `quality()`."""
+
+    def measures(self, run: Run, variant: "Variant") -> Mapping[str, Any]:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
 class Variant:
     """One panel of a comparison: the value of each compared option, and the records with them."""

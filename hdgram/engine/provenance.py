@@ -39,7 +39,7 @@ def _inputs(run: Run, stages: Sequence[Stage]) -> set[str]:
     """The columns that these stages' last features are made of, before any step mixed them."""
     names = set(run.input.features.names)
     for table in (stage.outcome.table for stage in stages):
-        if table.space.embedded:
-            break
+        if table.space.embedded and names:
+            return {*names, *table.space.encoded}
         names = {*table.features.names, *table.space.encoded}
     return names

@@ -10,7 +10,7 @@ import polars as pl
 from hdgram.data.failures import polars_errors
 from hdgram.data.names import distinct_names
 from hdgram.data.stacking import pooled_categories
-from hdgram.engine.chain import Chain, Variant
+from hdgram.engine.chain import Chain, Measuring, Variant
 from hdgram.engine.load import Load
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
@@ -68,12 +68,14 @@ def quality(chain: Chain, k: int) -> pl.DataFrame:
         latest = {
             stage.step.verb: stage.outcome.measure for stage in run.stages if stage.outcome.measure
         }
-        if not latest:
+        found = {verb: measure(k) for verb, measure in latest.items()}
+        for record in variant.all(Measuring):
+            found[record.verb] = {**found.get(record.verb, {}), **record.measures(run, variant)}
+        if not (measures := _merged(found)):
             raise HdgramError(
                 "quality() has no step to judge. Add reduce(), align(), cluster(), predict() or "
                 "test()."
             )
-        measures = _merged({verb: measure(k) for verb, measure in latest.items()})
         frames.append((variant, pl.DataFrame(measures).fill_nan(None)))
     return _stacked(frames)
 

@@ -63,8 +63,14 @@ class Panel(Frozen):
         return self.run.table
 
     def note(self, phrase: str) -> None:
-        if phrase not in self.notes:
+        if phrase and phrase not in self.notes:
             self.notes.append(phrase)
+
+    def note_steps(self, run: Run) -> None:
+        """Say what was done in a run that goes on from this panel's."""
+        for stage in run.stages[len(self.run.stages) :]:
+            for phrase in stage.notes():
+                self.note(phrase)
 
     def input_features(self) -> Features:
         """The chain's first features, or the first that these rows have had."""
@@ -167,6 +173,16 @@ class MarkContext(Frozen):
         """Whether positions are the table's features, all and in order."""
         named = self.panel.variant.last(XY)
         return not named and self.everything.at.shape[1] == len(self.panel.table.features.names)
+
+    @property
+    def drawn_features(self) -> list[int] | None:
+        """Each axis's place among the table's features, if every axis is plainly one of them."""
+        places, xy = self.panel.table.features.places, self.panel.variant.last(XY)
+        names = xy.columns() if xy else list(places)
+        is_plain = len(names) == self.everything.at.shape[1] and not (xy and xy.log)
+        if is_plain and all(isinstance(name, str) and name in places for name in names):
+            return [places[name] for name in names]
+        return None
 
     @cached_property
     def rows(self) -> Rows:

@@ -134,7 +134,11 @@ class Computed:
 
     @classmethod
     def of(cls, chain: Chain, variant: Variant, claimed: Claims, live: bool) -> "Computed":
-        run = chain.run(variant, claimed)
+        return cls.after(chain.run(variant, claimed), variant, live)
+
+    @classmethod
+    def after(cls, run: Run, variant: Variant, live: bool) -> "Computed":
+        """From a run of the variant's own steps."""
         variant = with_implied_tour(_with_stored(variant, run.table), run)
         run = completed(run, variant)
         run = appending.after(run) if (appending := variant.last(Appending)) else run

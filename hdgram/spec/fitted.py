@@ -1,6 +1,7 @@
 """What `fit()` returns."""
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from hdgram.data.io.options import IN_MEMORY, ReadOptions
 from hdgram.data.snapshot import snapshot
 from hdgram.data.source import Source
 from hdgram.engine.chain import Chain
+from hdgram.engine.contributions import contributions
 from hdgram.engine.fitted import Transform, last_projection, loadings
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Learned
@@ -45,14 +47,8 @@ class Fitted:
         self._topics = run.extra("topics")
         fit = last_projection(run)
         self._shares = fit and fit.method.explained_variance_ratio_
-        self._loadings: pl.DataFrame | str
-        try:
-            names, weights = loadings(run, "loadings")
-            self._loadings = pl.DataFrame(
-                {"dimension": names, **dict(zip(self.outputs, weights.T, strict=True))}
-            )
-        except HdgramError as error:
-            self._loadings = str(error)
+        self._loadings = _by_feature(loadings, run)
+        self._contributions = _by_feature(contributions, run)
 
     def transform(self, data: Any, **read_options: Any) -> Any:
         """A spec of new rows in the fitted space. A bare array needs the features in their order.
@@ -92,9 +88,12 @@ class Fitted:
     @property
     def loadings(self) -> pl.DataFrame:
         """One row per feature, named in `dimension`, with its weight in each fitted dimension."""
-        if isinstance(self._loadings, str):
-            raise HdgramError(self._loadings)
-        return self._loadings.clone()
+        return _given(self._loadings)
+
+    @property
+    def contributions(self) -> pl.DataFrame:
+        """As `loadings`, with each feature's share of each dimension. A column sums to one."""
+        return _given(self._contributions)
 
     @property
     def explained_variance_ratio(self) -> Any:
@@ -109,3 +108,19 @@ class Fitted:
         if self._topics is None:
             raise HdgramError("topics needs vectorize(column, 'lda') or vectorize(column, 'nmf').")
         return self._topics.clone()
+
+
+def _by_feature(measure: Callable[[Run, str], Any], run: Run) -> pl.DataFrame | str:
+    """A row for each feature and a column for each dimension, or else why there is none."""
+    try:
+        names, values = measure(run, measure.__name__)
+    except HdgramError as error:
+        return str(error)
+    columns = dict(zip(run.table.features.names, values.T, strict=True))
+    return pl.DataFrame({"dimension": names, **columns})
+
+
+def _given(table: pl.DataFrame | str) -> pl.DataFrame:
+    if isinstance(table, str):
+        raise HdgramError(table)
+    return table.clone()

@@ -1,6 +1,7 @@
 """Verbs that add marks. Marks layer in the order written."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, Literal, Self
 
 from hdgram.spec.base import Columns, Compare, Verbs
@@ -93,17 +94,33 @@ class MarkVerbs(Verbs):
         """
         return self._then("edges", locals())
 
-    def axes(self, n: int = 8) -> Self:
-        """Draw the `n` strongest loadings as arrows. In a tour, draw the principal axes.
+    def axes(
+        self, columns: Columns | int | None = None, n: int = 8, *, subject: str | None = None
+    ) -> Self:
+        """Draw the `n` strongest loadings as arrows, or fit `columns` as arrows on any map.
 
-        >>> chart = hd(datasets.wine()).normalize().color("cultivar").axes()
+        `axes(5)` is short for `axes(n=5)`. Loadings follow `xy("dim1", "dim3")`, and a tour of the
+        features shows the principal axes. A fitted arrow points where its column rises fastest, and
+        is as long as its correlation. Its r² and permutation p go in the caption and `quality()`,
+        and it is dashed if p > 0.05. `subject` is as in `test`.
+
+        >>> chart = hd(datasets.wine()).normalize().color("cultivar").axes(5)
+        >>> chart = hd(datasets.wine()).reduce("tsne").axes(["alcohol", "hue"])
         """
+        if isinstance(columns, Real):
+            columns, n = None, columns
         return self._then("axes", locals())
 
     def trend(
-        self, method: Compare[Literal["linear", "lowess"]] = "linear", *, span: Compare[float] = 0.5
+        self,
+        method: Compare[Literal["linear", "lowess"]] = "linear",
+        *,
+        span: Compare[float] = 0.5,
+        pooled: Compare[bool] = False,
     ) -> Self:
         """Fit each colour's rows with a straight line and give its r, or with a robust LOWESS.
+
+        With `pooled`, one line goes through the rows of all colours.
 
         >>> chart = hd(datasets.iris()).xy("petal_length", "petal_width").trend()
         """

@@ -8,7 +8,7 @@ from hdgram.spec.steps import Index
 
 Measure = Literal[
     "explained_variance", "trustworthiness", "continuity", "knn_recall", "distance_correlation",
-    "covariance_correlation", "stress",
+    "covariance_correlation", "stress", "eigenvalue",
 ]  # fmt: skip
 
 
@@ -66,16 +66,32 @@ class ViewVerbs(Verbs):
         return self._then("heatmap", locals())
 
     def scree(
-        self, max_dims: int | None = None, *, measures: Sequence[Measure] | None = None, k: int = 10
+        self,
+        max_dims: int | None = None,
+        *,
+        measures: Measure | Sequence[Measure] | None = None,
+        k: int = 10,
     ) -> Self:
         """Draw the quality of the chain's last `reduce`, or of PCA, for 1 to `max_dims` dimensions.
 
         `measures` are `explained_variance` and those that `quality()` gives every map, over `k`
-        neighbours.
+        neighbours. `"eigenvalue"` draws the eigenvalues against those of shuffled columns, and says
+        how many components to keep (parallel analysis).
 
         >>> chart = hd(datasets.digits()).scree()
+        >>> chart = hd(datasets.wine()).scree(measures="eigenvalue")
         """
         return self._then("scree", locals())
+
+    def loadings(self, n: int = 10, *, components: Sequence[int] | None = None) -> Self:
+        """Draw what the components of the last `reduce`, or of PCA, are made of.
+
+        Bars rank the `n` features that contribute most to each of `components`, by default 1 and 2.
+        A circle shows the features' correlations with the first two of those.
+
+        >>> chart = hd(datasets.wine()).loadings()
+        """
+        return self._then("loadings", locals())
 
     def splom(self) -> Self:
         """Draw every pair of features.
@@ -147,3 +163,31 @@ class ViewVerbs(Verbs):
         (0.868..., 0.001)
         """
         return self._then("test", locals())
+
+    def lineup(
+        self,
+        n: int = 9,
+        *,
+        null: Compare[Literal["gaussian", "permute"]] | None = None,
+        subject: str | None = None,
+        reveal: bool = False,
+    ) -> Self:
+        """Hide the chart among `n` − 1 charts of null data that went through the same chain.
+
+        If you can pick it out, what you see is real at p = 1/n. The `gaussian` null keeps the
+        covariance and drops the clusters. `permute` shuffles the colour, and is the default if that
+        was not made from the features. `subject` is as in `test`. `reveal` marks the data's panel.
+
+        >>> chart = hd(datasets.iris()).reduce().lineup(4)
+        """
+        return self._then("lineup", locals())
+
+    def answer(self) -> int:
+        """The number of the panel of `lineup` that shows the data.
+
+        >>> hd(datasets.iris()).lineup().answer() in range(1, 10)
+        True
+        """
+        from hdgram.scene.views.lineup import answer_to
+
+        return self._plan.source.attempt(lambda: answer_to(self._plan))

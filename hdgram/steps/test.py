@@ -58,7 +58,7 @@ class GroupTest(Audit):
         stage, later = run.stages[place], run.stages[place + 1 :]
         assert isinstance(stage.step, Reduce)
         return self.replaced(
-            given=stage.before,
+            given=stage.outcome.extras["compared"],
             metric=stage.step.reducer.metric,
             is_aligned_since=any(each.step.adjusts for each in later),
         )

@@ -25,9 +25,8 @@ MARKS, VIEWS = (
 
 def applied(spec, verb):
     options = members()[verb].options
-    return getattr(spec, verb)(
-        **{n: GIVEN[n] for n, own in options.items() if own.default is REQUIRED}
-    )
+    given = {n: GIVEN[n] for n, own in options.items() if own.default is REQUIRED}
+    return getattr(spec, verb)(**given | ({"n": 2} if verb == "lineup" else {}))
 
 
 def pixels(chart):

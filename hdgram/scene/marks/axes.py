@@ -1,108 +1,174 @@
-"""`axes`: a biplot of the strongest loadings."""
+"""`axes`: arrows for the strongest loadings, or for columns that are fitted to the map."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from hdgram.data.dtypes import is_numeric
+from hdgram.engine.chain import Measuring, Variant
+from hdgram.engine.design import Design
 from hdgram.engine.fitted import last_projection, loadings
-from hdgram.errors import HdgramError
+from hdgram.engine.load import Load
+from hdgram.engine.provenance import made_from_features
+from hdgram.engine.runner import Run
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.decomposition.pca import PCA
+from hdgram.methods.stats.permutation import LEVEL
+from hdgram.methods.stats.vector_fit import FittedVector, fitted_vector
+from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Panel
-from hdgram.scene.coords.systems import Cube, Touring
-from hdgram.scene.guides.spacing import around, spaced, text_boxes
+from hdgram.scene.coords.placement import XY, place_features
+from hdgram.scene.coords.systems import Flat, Touring
+from hdgram.scene.guides.arrows import arrow_layers
 from hdgram.scene.marks.mark import Mark
-from hdgram.scene.model import Layer, Rows
-from hdgram.scene.text import clean
+from hdgram.scene.model import Layer
+from hdgram.scene.panels import completed
+from hdgram.scene.text import as_numbers, is_time
+
+#: In a tour, rows lie in the unit ball, and the longest arrow is this long.
+_TOURING_LENGTH = 0.8
 
 
 @register
-class Axes(Mark):
+class Axes(Mark, Measuring):
     verb = "axes"
+    is_channel = True
+    columns: tuple[str, ...] | None = option(KEYS, default=None)
     n: int = option(Whole(1, 200), default=8)
+    subject: str | None = option(Column(key=True), default=None)
+
+    def check(self) -> None:
+        if self.columns == ():
+            raise HdgramError("axes() needs a column to fit, or none to draw the loadings.")
+        if idle := self.chosen().keys() & {"n" if self.columns else "subject"}:
+            case = "with" if self.columns else "without"
+            raise HdgramError(f"axes({idle.pop()}=…) does nothing {case} columns to fit. Drop it.")
+
+    @property
+    def is_supervised(self) -> bool:
+        return bool(self.columns)
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
-        coordinates, panel = ctx.frame.coordinates, ctx.panel
-        if isinstance(coordinates, Touring):
-            return _in_tour(ctx, self.n)
-        if not ctx.shows_features:
-            raise HdgramError("axes() draws loadings on a 2-D or 3-D projection. Drop xy().")
-        names, weights = _strongest(panel, self.n)
-        origin = ctx.at.mean(axis=0, keepdims=True)
-        arrows = weights / ctx.frame.radius
-        tips = origin + arrows * _stretch(arrows, ctx.at - origin)
-        texts = pl.Series(names)
-        ink = panel.theme.ink
-        shafts = Layer(
-            "segment", Rows(origin.repeat(len(tips), 0), tips), ink, 0.85, 1.2, guide=True
+        return self.over(ctx, [])
+
+    def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
+        if self.columns:
+            return self._fitted_layers(ctx, beneath)
+        if isinstance(ctx.frame.coordinates, Touring):
+            names, arrows = _for_tour(ctx, self.n)
+        else:
+            names, weights = _strongest(ctx.panel, self.n, _drawn_dimensions(ctx))
+            arrows = weights / ctx.frame.radius
+        return arrow_layers(ctx, *_among_rows(ctx, ctx.at, arrows), names, beneath)
+
+    def measures(self, run: Run, variant: Variant) -> dict[str, Any]:
+        if not self.columns:
+            return {}
+        run, xy = completed(run, variant).then(Load(), implied=True), variant.last(XY)
+        placement = xy.place(run.table) if xy else place_features(run.table)
+        at = np.column_stack(
+            [axis.even(own) for axis, own in zip(placement.axes, placement.at.T, strict=True)]
         )
-        words = Layer(
-            "text",
-            Rows(origin + (tips - origin) * 1.12, text=texts),
-            ink,
-            size=11,
-            halo=True,
-            guide=True,
+        rows = np.flatnonzero(np.isfinite(at).all(axis=1))
+        fits = {name: self._fit(run, variant, name, at[rows], rows) for name in self.columns}
+        return {
+            f"{name}_{measure}": getattr(fit, measure) if fit else np.nan
+            for name, fit in fits.items()
+            for measure in ("r2", "p_value")
+        }
+
+    def _fitted_layers(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
+        panel, system = ctx.panel, ctx.frame.coordinates
+        if ctx.dims < 2 or "category" in (system.x.kind, system.y.kind):
+            raise HdgramError("axes() fits columns to a map with two or more numeric axes.")
+        # Fitted on the page, an arrow is square to its contours whatever the axes' scales.
+        is_flat = type(system) is Flat
+        at = ctx.pixels(ctx.at) if is_flat else ctx.at
+        fits = {}
+        for name in self.columns or ():
+            if fit := self._fit(panel.run, panel.variant, name, at, ctx.members):
+                fits[name] = fit
+            else:
+                ctx.notes.append(Caveat(f"{name} has too few different values for an arrow"))
+        if not fits:
+            return []
+        directions, r2, p_values = map(np.array, zip(*fits.values(), strict=True))
+        origin, tips = _among_rows(ctx, at, directions * np.sqrt(r2)[:, None])
+        if is_flat:
+            origin, tips = ctx.from_pixels(origin), ctx.from_pixels(tips)
+        said = [_figures(fit) for fit in fits.values()]
+        ctx.notes.extend(Caveat(f"{name}: {own}") for name, own in zip(fits, said, strict=True))
+        if (is_doubtful := p_values > LEVEL).any():
+            panel.note(Caveat("dashed arrows could be chance"))
+        hover = {"column": pl.Series(list(fits)), "fit": pl.Series(said)}
+        return arrow_layers(
+            ctx, origin, tips, list(fits), beneath, hover=hover, is_doubtful=is_doubtful
         )
-        if isinstance(coordinates, Cube):
-            return [shafts, words]
-        return [
-            shafts,
-            _heads(ctx, shafts),
-            words.replaced(rows=_beside(ctx, origin, tips, texts)),
-        ]
+
+    def _fit(
+        self, run: Run, variant: Variant, name: str, at: Array, rows: Array
+    ) -> FittedVector | None:
+        """To the positions of these rows. A column that the map was made from gets no test."""
+        column = run.table.column(name, original=True)
+        if not (is_numeric(column.dtype) or is_time(column.dtype)):
+            raise HdgramError(
+                f"axes() fits numbers, and {name!r} holds categories. Use color({name!r}) with "
+                f"test({name!r}), or make numbers of them with with_columns()."
+            )
+        values = as_numbers(column)[rows]
+        known = np.isfinite(values)
+        if known.sum() < at.shape[1] + 2 or not np.ptp(values[known]):
+            return None
+        xy, exchange = variant.last(XY), None
+        is_axis = xy and any(isinstance(own, str) and own == name for own in xy.columns())
+        if not (is_axis or made_from_features(run, name)):
+            exchange = Design.of(run.table, column, rows[known], self.subject).exchange
+        return fitted_vector(at[known], values[known], exchange, run.seed)
 
 
-def _in_tour(ctx: MarkContext, count: int) -> list[Layer]:
+def _figures(fit: FittedVector) -> str:
+    return f"r² = {fit.r2:.2f}" + ("" if np.isnan(fit.p_value) else f", p = {fit.p_value:.2g}")
+
+
+def _drawn_dimensions(ctx: MarkContext) -> list[int]:
+    if (dimensions := ctx.drawn_features) is None:
+        raise HdgramError(
+            "axes() draws loadings on two or three components, as in xy('dim1', 'dim3'). For "
+            "other axes, name the columns to fit, as in axes(['depth'])."
+        )
+    return dimensions
+
+
+def _for_tour(ctx: MarkContext, count: int) -> tuple[list[str], Array]:
     """The original features if the tour is of their components, and else the principal axes."""
     panel, x = ctx.panel, ctx.at
     if (fit := last_projection(panel.run)) and fit.method.components_ is not None:
-        names, tips = _strongest(panel, count)
-    else:
-        pca = PCA(dims=min(count, 3, *x.shape)).fit(x)
-        names = [f"PC {j + 1}" for j in range(len(pca.components_))]
-        tips = pca.components_ * np.sqrt(pca.explained_variance_)[:, None]
-    tips = tips * 0.8 / (np.linalg.norm(tips, axis=1).max() or 1)
-    ink = panel.theme.ink
-    return [
-        Layer("segment", Rows(np.zeros_like(tips), tips), ink, 0.85, 1.4, guide=True),
-        Layer("text", Rows(1.1 * tips, text=pl.Series(names)), ink, size=11, halo=True, guide=True),
-    ]
+        return _strongest(panel, count, slice(None))
+    pca = PCA(dims=min(count, 3, *x.shape)).fit(x)
+    names = [f"PC {j + 1}" for j in range(len(pca.components_))]
+    return names, pca.components_ * np.sqrt(pca.explained_variance_)[:, None]
 
 
-def _strongest(panel: Panel, count: int) -> tuple[list[str], Array]:
+def _strongest(panel: Panel, count: int, dimensions: list[int] | slice) -> tuple[list[str], Array]:
     names, weights = loadings(panel.run, "axes()")
+    weights = weights[:, dimensions]
     strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[:count]
     if len(strongest) < len(names):
         panel.note(f"arrows: the {len(strongest)} strongest of {len(names):,} loadings")
-    return [clean(names[j]) for j in strongest], weights[strongest]
+    return [names[j] for j in strongest], weights[strongest]
 
 
-def _stretch(arrows: Array, around_origin: Array) -> float:
-    """One factor for all arrows, the largest that keeps them well among the rows."""
-    room = np.where(arrows > 0, around_origin.max(axis=0), -around_origin.min(axis=0))
-    return 0.85 * float((room / np.maximum(np.abs(arrows), 1e-12)).min())
-
-
-def _heads(ctx: MarkContext, shafts: Layer) -> Layer:
-    assert shafts.rows.to is not None
-    tips = ctx.pixels(shafts.rows.to) @ [1, 1j]
-    back = np.exp(1j * np.angle(ctx.pixels(shafts.rows.at) @ [1, 1j] - tips))
-    barbs = np.concatenate([tips + 7 * back * np.exp(turn) for turn in (0.4j, -0.4j)])
-    ends = ctx.from_pixels(np.column_stack([barbs.real, barbs.imag]))
-    return shafts.replaced(rows=Rows(np.tile(shafts.rows.to, (2, 1)), ends))
-
-
-def _beside(ctx: MarkContext, origin: Array, tips: Array, texts: pl.Series) -> Rows:
-    """Names near their tips, as far outwards as there is room."""
-    pixels, boxes = ctx.pixels(tips), text_boxes(texts.to_list(), 11)
-    choices = np.concatenate([around(pixels, boxes, gap) for gap in (3, 14)], axis=1)
-    outwards = pixels - ctx.pixels(origin)
-    steps = (choices - pixels[:, None]) / boxes[:, None]
-    score = np.einsum("ntd,nd->nt", steps / np.linalg.norm(steps, axis=2, keepdims=True), outwards)
-    score[:, 8:] -= np.linalg.norm(outwards, axis=1, keepdims=True)
-    choices = np.take_along_axis(choices, np.argsort(-score, kind="stable")[:, :, None], axis=1)
-    chosen = np.maximum(spaced(choices, boxes, ctx.frame.width, ctx.frame.height), 0)
-    return Rows(ctx.from_pixels(choices[np.arange(len(tips)), chosen]), text=texts)
+def _among_rows(ctx: MarkContext, at: Array, arrows: Array) -> tuple[Array, Array]:
+    """Their origin and their tips, at the largest scale that keeps them well among the rows."""
+    if isinstance(ctx.frame.coordinates, Touring):
+        longest = np.linalg.norm(arrows, axis=1).max() or 1
+        return np.zeros_like(arrows[:1]), arrows * _TOURING_LENGTH / longest
+    origin = at.mean(axis=0, keepdims=True)
+    room = np.where(arrows > 0, at.max(axis=0) - origin, origin - at.min(axis=0))
+    return origin, origin + arrows * 0.85 * (room / np.maximum(np.abs(arrows), 1e-12)).min()

@@ -1,13 +1,13 @@
-"""`trend`: a straight or smooth line through each colour group."""
+"""`trend`: a straight or smooth line through each colour group, or through all rows."""
 
 import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.records.kinds import Choice, Number
+from hdgram.records.kinds import Choice, Flag, Number
 from hdgram.records.record import option
 from hdgram.records.registry import register
-from hdgram.scene.context import MarkContext
+from hdgram.scene.context import MarkContext, Paint
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 
@@ -17,6 +17,7 @@ class Trend(PageMark):
     verb = "trend"
     method: str = option(Choice("linear", "lowess"), default="linear", compares=True)
     span: float = option(Number(0.01, 1), default=0.5, compares=True, only={"method": ("lowess",)})
+    pooled: bool = option(Flag(), default=False, compares=True)
 
     def page_layers(self, ctx: MarkContext, page: Array) -> list[Layer]:
         from hdgram.methods.stats.smoothing import lowess
@@ -25,7 +26,8 @@ class Trend(PageMark):
         if "category" in (coordinates.x.kind, coordinates.y.kind):
             raise HdgramError("trend() needs two numeric axes. Choose them with xy().")
         shares, parts, strengths = coordinates.pixels(page, 1, 1), [], []
-        for own, paint in ctx.color_groups():
+        groups = [(np.arange(len(page)), Paint(None))] if self.pooled else ctx.color_groups()
+        for own, paint in groups:
             x, y = shares[own].T
             if len(own) < 2 or not np.ptp(x):
                 continue

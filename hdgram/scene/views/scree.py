@@ -1,8 +1,11 @@
 """`scree`: the quality of a reduction against its number of dimensions."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
+from hdgram.engine.chain import Audit
 from hdgram.engine.featurewise import observed_rows
 from hdgram.engine.fitted import last_projection
 from hdgram.engine.runner import Run
@@ -19,6 +22,7 @@ from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Layer, Plot, Rows
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded, Scale
+from hdgram.scene.views.eigenvalues import eigenvalue_curves
 from hdgram.scene.views.view import View
 from hdgram.steps.reduce import Reduce
 
@@ -30,26 +34,43 @@ class Scree(View):
     verb = "scree"
     max_dims: int | None = option(Whole(1, 1_000), default=None)
     measures: tuple[str, ...] | None = option(
-        Many(Choice("explained_variance", *MEASURES)), default=None
+        Many(Choice("explained_variance", "eigenvalue", *MEASURES)), default=None
     )
     k: int = option(Whole(1, 1_000), default=10)
 
+    def check(self) -> None:
+        if "eigenvalue" in (self.measures or ()) and self.measures != ("eigenvalue",):
+            raise HdgramError(
+                "scree() draws eigenvalues on a scale of their own. Set a second scree() beside it "
+                "with `|`."
+            )
+
     def completed(self, run: Run) -> Run:
         """The run up to its last `reduce`, which the view repeats for each number of dimensions."""
-        if run.stages and isinstance(run.stages[-1].step, Reduce):
+        steps = [stage.step for stage in run.stages]
+        if steps and isinstance(steps[-1], Audit):
+            return self.completed(run.undone())
+        if steps and isinstance(steps[-1], Reduce):
             return run.undone()
         run.require_shared_columns("scree()")
         return run.ensure(Reduce().suited(run.table).need)
 
     def figure(self, panel: Panel) -> Figure:
-        steps = panel.variant.all(Step)
+        steps = [step for step in panel.variant.all(Step) if not isinstance(step, Audit)]
         reduce = steps[-1] if steps and isinstance(steps[-1], Reduce) else Reduce()
         if reduce.by:
             raise HdgramError("scree() judges one reduction of all rows. Drop by= from reduce().")
-        curves = self._curves(panel, reduce.suited(panel.table).replaced(rough=True))
+        reduce = reduce.suited(panel.table).replaced(rough=True)
+        if self.measures == ("eigenvalue",):
+            curves = eigenvalue_curves(panel, reduce, self.max_dims)
+            y = Axis("eigenvalue", (0, 1.05 * float(np.max([*curves.values()])) or 1))
+        else:
+            curves = self._curves(panel, reduce)
+            y = Axis("quality", (min(0, float(np.nanmin([*curves.values()])) - 0.03), 1.03))
         dims = len(next(iter(curves.values())))
         values, count = np.concatenate(list(curves.values())), len(curves)
         scale = Scale("color", "", palettes.default_colors(count), tuple(curves))
+        scale = replace(scale, has_legend=tuple(curves) != ("data",))
         which = np.arange(count).repeat(dims)
         at = np.column_stack([np.tile(np.arange(1, dims + 1), count), values])
         rows = Rows(
@@ -59,7 +80,6 @@ class Scree(View):
         )
         rows = rows.replaced(path=which).take(np.flatnonzero(np.isfinite(values)))
         x = Axis("dimensions", (0.5, dims + 0.5), whole=True)
-        y = Axis("quality", (min(0, float(np.nanmin(values)) - 0.03), 1.03))
         layers = (Layer("path", rows, size=2), Layer("point", rows.replaced(path=None), size=30))
         width = panel.style.width or panel.side
         return Plot(Flat(x, y), layers, width, panel.style.height or round(0.65 * width))
@@ -82,9 +102,7 @@ class Scree(View):
         ]
         maps = [each.table.matrix()[seen] for each in runs]
         maps = [maps[0][:, :d] for d in range(1, most + 1)] if is_nested else maps
-        for stage in runs[-1].stages[len(panel.run.stages) :]:
-            for note in stage.notes():
-                panel.note(note)
+        panel.note_steps(runs[-1])
         fit = last_projection(runs[-1])
         shares = fit.method.explained_variance_ratio_ if fit else None
         wanted = (
