@@ -52,7 +52,7 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
             return [heads, readout(ctx, times)], motion
 
         def samples(self, layers: list[Layer]) -> bool:
-            return not layers[0].live
+            return not any(layer.live for layer in layers)
 
         def rows(self, frame: Frame) -> Rows:
             every = frame.inside(stops.reshape(-1, len(axes))).reshape(stops.shape).swapaxes(0, 1)

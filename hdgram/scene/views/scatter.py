@@ -31,18 +31,11 @@ from hdgram.scene.marks.sampling import drawing_order, fair_sample, note_sample,
 from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.model import Figure, Layer, Motion, Plot, Rows
 from hdgram.scene.views.animate import Animate, Spin
+from hdgram.scene.views.budget import RASTER_ROWS, budget_for
 from hdgram.scene.views.facet import Facet, panel_side
 from hdgram.scene.views.members import factor_layers
 
-#: Past this many rows, a still chart draws its points as a raster.
-RASTER_ROWS = 20_000
-#: Past this many, a chart that moves draws a sample.
-MOVING_ROWS = 5_000
-_HOVER_ROWS = 1_000
-#: In a page, the script draws the points if there are more than Vega can move smoothly.
-_LIVE_FROM = 2_000
-#: It draws rows that differ in more than colour as dots, up to this many in view.
-_MAX_DOTS = 200_000
+__all__ = ["RASTER_ROWS", "Scatter", "placement_of"]
 
 
 def placement_of(panel: Panel) -> Placement:
@@ -142,95 +135,51 @@ class Scatter:
         return (self.spin.duration or 10) if self.spin else None
 
     def _plots(self, frame: Frame, parts: dict[str, Array], members: Array) -> list[Plot]:
-        panel, style = self.panel, self.panel.style
-        everything, moves = (
-            self.rows(frame),
-            bool(self.animate) or type(frame.coordinates) is not Flat,
-        )
-        is_plain = panel.channels.keys() <= {"color"}
-        can_raster = is_plain and (panel.live or not (moves or panel.brushed))
-        if style.raster and not can_raster:
-            raise HdgramError(
-                "style(raster=True) is for flat, still charts with no brush and no channel but "
-                "colour. Use style(max_points=…)."
-            )
-        most = style.max_points or (MOVING_ROWS if moves else RASTER_ROWS)
-        rastered = can_raster and (len(members) > most if style.raster is None else style.raster)
-        is_live = panel.live and (len(members) > min(most, _LIVE_FROM) or rastered)
-        most_dots = RASTER_ROWS if moves else most
-        most_dots = _MAX_DOTS if style.raster is False or not is_plain else most_dots
-        most_dots = min(most_dots, len(members) // 2 // len(parts)) if style.raster else most_dots
-        rastered &= not is_live
-        count = (
-            _HOVER_ROWS
-            if rastered
-            else len(members)
-            if style.raster is False and not (moves or is_live)
-            else most
-        )
+        panel, everything = self.panel, self.rows(frame)
+        moves = bool(self.animate) or type(frame.coordinates) is not Flat
+        budget = budget_for(panel, len(members), len(parts), moves=moves)
+        if budget.is_exceeded or _asks_for_page(panel):
+            panel.applied.add(PAGE)
         chosen, held = np.zeros((2, len(everything)), bool)
-        chosen[fair_sample(panel, members, count)] = True
+        chosen[fair_sample(panel, members, budget.marks)] = True
         if panel.live:
             width = (everything.at if everything.stops is None else everything.stops)[0].size
             held[fair_sample(panel, members, min(PAGE_ROWS, PAGE_CELLS // width))] = True
-        if len(members) > most or _asks_for_page(panel):
-            panel.applied.add(PAGE)
-        crowd = max(
-            len(own) if rastered or is_live else int(chosen[own].sum()) for own in parts.values()
-        )
+        crowd = max(len(o) if budget.shows_all else int(chosen[o].sum()) for o in parts.values())
         plots = []
         for title, own in parts.items():
-            drawn, live = (
-                drawing_order(panel, own[chosen[own]]),
-                own[held[own]] if is_live else None,
-            )
             ctx = MarkContext(
-                panel, frame, everything, own, drawn, crowd, self.dims, rastered, live, most_dots
-            )
-            layers, motion = self.layers(ctx)
-            layers += factor_layers(ctx) if panel.table.of_features and not motion else []
-            self._note_what_is_hidden(ctx, layers, int(chosen.sum()), len(members))
-            if any(layer.live for layer in layers):
-                note_sample(panel, int(held.sum()), len(members))
-                if crowd > most_dots:
-                    panel.note(
-                        "every row drawn, as pixels shaded by their count"
-                        if held[members].all() and not panel.table.whole
-                        else "drawn as pixels shaded by their count"
-                    )
-            if style.x_limits or style.y_limits:
-                layers = [within_limits(layer, ctx) for layer in layers]
-            scaffold = (*frame.scaffold, *simplex_layers(ctx))
-            below = [layer for layer in scaffold if layer.shape != "text"]
-            above = [layer for layer in scaffold if layer.shape == "text"]
-            can_brush = panel.brushed and not isinstance(frame.coordinates, Cube) and not motion
-            plots.append(
-                Plot(
-                    frame.coordinates, (*below, *layers, *above), frame.width, frame.height, title,
-                    tuple(ctx.notes), motion, self.duration(motion),
-                    brushable=_as_seen(ctx, layers, own) if can_brush else None, zooms=True,
-                    rows=_answering(ctx, layers, own[held[own]]) if panel.live else None,
-                )
+                panel, frame, everything, own, drawing_order(panel, own[chosen[own]]), crowd,
+                self.dims, budget.is_raster,
             )  # fmt: skip
+            if budget.live_dots is not None:
+                ctx = ctx.replaced(live=own[held[own]], most_dots=budget.live_dots)
+            plots.append(self._plot(ctx, title, own[held[own]]))
+        layers = [layer for plot in plots for layer in plot.layers]
+        if any(layer.live for layer in layers):
+            _note_live(ctx, int(held.sum()), len(members))
+        if self.samples(layers):
+            _note_still(ctx, int(chosen.sum()), len(members))
         return plots
 
-    def _note_what_is_hidden(
-        self, ctx: MarkContext, layers: list[Layer], drawn: int, total: int
-    ) -> None:
+    def _plot(self, ctx: MarkContext, title: str, held: Array) -> Plot:
+        """One facet. `held` are those of its rows that a page can hold."""
         panel, frame = self.panel, ctx.frame
-        if ctx.rastered and self.samples(layers):
-            rows = (
-                "every row drawn," if not panel.table.whole or streams(ctx) else "the sample drawn"
-            )
-            panel.note(f"{rows} as pixels shaded by their count")
-        elif self.samples(layers):
-            note_sample(panel, drawn, total)
+        layers, motion = self.layers(ctx)
+        layers += factor_layers(ctx) if panel.table.of_features and not motion else []
         if panel.style.x_limits or panel.style.y_limits:
-            pixels = ctx.pixels(ctx.at)
-            if outside := int(
-                ((pixels < 0) | (pixels > [frame.width, frame.height])).any(axis=1).sum()
-            ):
-                ctx.notes.append(f"{counted(outside, 'row')} beyond the axis limits")
+            _note_outside(ctx)
+            layers = [within_limits(layer, ctx) for layer in layers]
+        scaffold = (*frame.scaffold, *simplex_layers(ctx))
+        below = [layer for layer in scaffold if layer.shape != "text"]
+        above = [layer for layer in scaffold if layer.shape == "text"]
+        can_brush = panel.brushed and not isinstance(frame.coordinates, Cube) and not motion
+        return Plot(
+            frame.coordinates, (*below, *layers, *above), frame.width, frame.height, title,
+            tuple(ctx.notes), motion, self.duration(motion),
+            brushable=_as_seen(ctx, layers, ctx.members) if can_brush else None, zooms=True,
+            rows=_answering(ctx, layers, held) if panel.live else None,
+        )  # fmt: skip
 
     def _with_second_axis(self, placement: Placement) -> Placement:
         """One dimension is drawn against time, under its density, or as a strip per colour."""
@@ -248,6 +197,27 @@ class Scatter:
         else:
             places, second = np.zeros(len(values)), categorical("", ("",)).replaced(ticks=False)
         return Placement(np.column_stack([values, places]), (axis, second), False)
+
+
+def _note_live(ctx: MarkContext, held: int, total: int) -> None:
+    note_sample(ctx.panel, held, total)
+    if ctx.crowd > ctx.most_dots:
+        rows = "every row drawn," if held == total and not ctx.panel.table.whole else "drawn"
+        ctx.panel.note(f"{rows} as pixels shaded by their count")
+
+
+def _note_still(ctx: MarkContext, drawn: int, total: int) -> None:
+    if not ctx.rastered:
+        return note_sample(ctx.panel, drawn, total)
+    rows = "every row drawn," if not ctx.panel.table.whole or streams(ctx) else "the sample drawn"
+    ctx.panel.note(f"{rows} as pixels shaded by their count")
+
+
+def _note_outside(ctx: MarkContext) -> None:
+    pixels = ctx.pixels(ctx.at)
+    is_outside = ((pixels < 0) | (pixels > [ctx.frame.width, ctx.frame.height])).any(axis=1)
+    if outside := int(is_outside.sum()):
+        ctx.notes.append(f"{counted(outside, 'row')} beyond the axis limits")
 
 
 def _time_axis(panel: Panel, timeline: Timeline) -> tuple[Array, Axis]:
