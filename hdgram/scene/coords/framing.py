@@ -21,6 +21,8 @@ FLAT_OPTIONS = ("x_title", "y_title", "equal", "x_limits", "y_limits")
 CUBE_OPTIONS = (*FLAT_OPTIONS[:3], "z_title", "azimuth", "elevation", "zoom")
 _MARGIN = 0.05
 _TITLE_SIZE = 11
+#: The share of a plot that labels should take at most, and the side that it may grow to for them.
+_WORDS_SHARE, _LARGEST = 0.12, 760
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,24 @@ class Frame:
 
 
 def flat_frame(
-    placement: Placement, style: Style, side: float, *, uniform: bool, reach: Array | None = None
-) -> Frame:
-    """Axes around the positions and `reach`. Unless `uniform`, the height may suit the data."""
+    placement: Placement, style: Style, side: float, *, uniform: bool, reach: Array | None = None,
+    words: float = 0,
+) -> Frame:  # fmt: skip
+    """Axes around the positions and `reach`. Unless `uniform`, the height may suit the data.
+
+    Labels that take `words` square pixels get a margin, and if need be a larger plot.
+    """
+    if not uniform:
+        side = round(float(np.clip(np.sqrt(words / _WORDS_SHARE), side, max(side, _LARGEST))))
+    width = style.width or style.height or side
+    margin = float(np.clip(1.1 * words / width**2, _MARGIN, 0.12))
     equal = placement.equal if style.equal is None else style.equal
     limits, titles = (style.x_limits, style.y_limits), (style.x_title, style.y_title)
     x, y = (
-        _fitted(axis, limits[j], titles[j], None if reach is None else reach[:, j])
+        _fitted(axis, limits[j], titles[j], None if reach is None else reach[:, j], margin)
         for j, axis in enumerate(placement.axes)
     )
     equal = equal and x.kind == y.kind == "number"
-    width = style.width or style.height or side
     height = style.height or width
     if equal:
         wide, tall = (abs(axis.domain[1] - axis.domain[0]) for axis in (x, y))
@@ -73,13 +82,17 @@ def flat_frame(
 
 
 def _fitted(
-    axis: Axis, limits: tuple[object, object] | None, title: str | None, reach: Array | None
+    axis: Axis,
+    limits: tuple[object, object] | None,
+    title: str | None,
+    reach: Array | None,
+    margin: float,
 ) -> Axis:
     axis = axis if title is None else axis.replaced(title=clean(title))
     if not axis.fixed:
         ends = axis.even(np.array(axis.domain) if reach is None else np.r_[axis.domain, reach])
         low, high = ends.min(), ends.max()
-        padded = axis.uneven(np.array([low, high]) + np.array([-1, 1]) * _MARGIN * (high - low))
+        padded = axis.uneven(np.array([low, high]) + np.array([-1, 1]) * margin * (high - low))
         axis = axis.replaced(domain=tuple(padded.tolist()))
     if limits is None:
         return axis

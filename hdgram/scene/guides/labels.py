@@ -51,20 +51,21 @@ class Labels:
         colors: Sequence[str | None] | None = None,
         *,
         away_from: Array | None = None,
-        gap: float = 3,
+        gap: Array | float = 3,
     ) -> Placed:
         """A label `gap` pixels from each position. The first texts get the best places.
 
         `colors` are those of the things named, and `away_from` is where their arrows begin.
         """
         pixels, lines = self.ctx.pixels(at), self._lines(texts)
+        gaps = np.broadcast_to(gap, len(at))
         sides: Sequence[Array | None] = [None] * len(at)
         if away_from is not None:
             outwards = pixels - self.ctx.pixels(away_from)
             sides = list(outwards / np.linalg.norm(outwards, axis=1, keepdims=True).clip(1e-9))
         targets = [
-            Target(foot[None], self._box(own), gap, side=side)
-            for foot, own, side in zip(pixels, lines, sides, strict=True)
+            Target(foot[None], self._box(own), room, side=side)
+            for foot, own, room, side in zip(pixels, lines, gaps, sides, strict=True)
         ]
         return self._placed(targets, list(at[:, None]), lines, colors)
 

@@ -15,7 +15,7 @@ from hdgram.methods.arrays import Array
 #: The side of a cell of ink, and how far around a label ink seems to belong to it.
 _CELL, _AURA = 2, 9
 #: The lengths of leaders. One that is shorter than the first would not be seen.
-_LEADERS = np.array([9, 15, 23, 33, 46, 62, 82, 108, 140])
+_LEADERS = np.array([9, 15, 23, 33, 46, 62, 82, 108, 140, 180, 230])
 #: Sixteen directions, the most readable first: right, left, above, below, then between them.
 _TURNS = np.exp(2j * np.pi / 16 * np.array([0, 8, 4, 12, 2, 6, 14, 10, *range(1, 16, 2)]))
 _DIRECTIONS = np.column_stack([_TURNS.real, _TURNS.imag])

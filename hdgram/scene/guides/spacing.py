@@ -1,6 +1,6 @@
 """The room that words take, and boxes such as pictures that must not overlap."""
 
-import textwrap
+import re
 
 import numpy as np
 
@@ -26,13 +26,21 @@ def text_boxes(texts: list[str], size: float) -> Array:
 
 
 def wrapped(text: str) -> list[str]:
-    """A label in few lines of even length."""
+    """A label in few lines of even length, broken at spaces, underscores and hyphens."""
     if len(text) <= _LINE or not text.strip():
         return [text]
-    least = min(max(map(len, text.split())), _WORD)
-    count = len(textwrap.wrap(text, max(least, _LINE)))
-    tries = (textwrap.wrap(text, width) for width in range(least, _WORD + 1))
-    return next(lines for lines in tries if len(lines) <= count)
+    words = re.findall(rf"[^ _/-]{{1,{_WORD}}}[_/-]* *|.", text)
+
+    def filled(width: int) -> list[str]:
+        lines = [""]
+        for word in words:
+            if lines[-1] and len((lines[-1] + word).rstrip()) > width:
+                lines.append("")
+            lines[-1] += word
+        return [line.strip() for line in lines if line.strip()]
+
+    count = len(filled(_LINE))
+    return next(lines for lines in map(filled, range(1, _LINE + 1)) if len(lines) <= count)
 
 
 def spaced(choices: Array, boxes: Array, width: float, height: float) -> Array:

@@ -11,6 +11,7 @@ from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Axis
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.marks.regions import simplified
+from hdgram.scene.marks.violin import Violin
 from hdgram.scene.model import Layer
 from hdgram.scene.scales.scale import span
 from hdgram.scene.text import percent
@@ -46,6 +47,8 @@ class Density(PageMark):
             raise HdgramError(
                 "density('histogram') draws one dimension. Use reduce(dims=1) or xy(x)."
             )
+        if "category" in (coordinates.x.kind, coordinates.y.kind):
+            return self._in_each_category(ctx)
         panel.note(f"contours hold {', '.join(map(percent, self.levels))} of rows")
         shares = coordinates.pixels(page, 1, 1)
         parts = [
@@ -54,6 +57,15 @@ class Density(PageMark):
             for line in self._contours(shares[own], cells * 2 // 3)
         ]
         return [Layer("path", stacked(parts), panel.ink(), 0.9, 1.3, reaches=True)]
+
+    def _in_each_category(self, ctx: MarkContext) -> list[Layer]:
+        """Nothing lies between two categories, so each gets the outline of its own values."""
+        if ctx.frame.coordinates.x.kind == ctx.frame.coordinates.y.kind:
+            raise HdgramError(
+                "density() needs a numeric axis, and both hold categories. Use crosstab()."
+            )
+        outlines, *medians = Violin(bandwidth=self.bandwidth).layers(ctx)
+        return [outlines.replaced(opacity=0.12), *medians]
 
     def _profile_axis(self, ctx: MarkContext) -> Axis:
         """The span to estimate over. The plot's own widens to hold the curve, so would not do."""

@@ -23,7 +23,7 @@ from hdgram.scene.model import Layer, Rows
 from hdgram.scene.text import as_text
 
 MAX_TRIED = 3_000
-_MAX_GROUPS = 150
+MAX_GROUPS = 150
 _LONGEST = 54
 _WORDS = 3
 
@@ -46,9 +46,27 @@ class Label(Mark):
     def reads_features(self) -> bool | None:
         return True if self.markers else None
 
+    def column_of(self, panel: Panel) -> pl.Series:
+        return panel.table.column(self.column, original=True)
+
+    def names_groups(self, panel: Panel) -> bool:
+        if self.centers is not None or self.markers or self.words:
+            return self.centers is not False
+        values = self.column_of(panel).drop_nulls()
+        return 4 * values.n_unique() <= len(values)
+
+    def area(self, panel: Panel) -> float:
+        """About how many square pixels the names of groups will take."""
+        if not self.names_groups(panel):
+            return 0
+        names = as_text(self.column_of(panel).drop_nulls().unique().head(MAX_GROUPS))
+        more = "n" * 7 * (self.markers or _WORDS * bool(self.words))
+        boxes = text_boxes([name[:_LONGEST] + more for name in names], self.size or 10)
+        return float(boxes.prod(axis=1).sum())
+
     def texts(self, ctx: MarkContext) -> pl.Series:
         """A label, or null, for every row of the table."""
-        labels = ctx.panel.table.column(self.column, original=True)
+        labels = self.column_of(ctx.panel)
         text = as_text(labels)
         if self.markers or self.words:
             found = self._explaining(ctx.panel, labels)
@@ -80,8 +98,7 @@ class Label(Mark):
         named = np.flatnonzero(texts.is_not_null().to_numpy())
         if not len(named):
             return []
-        is_grouped = bool(self.markers or self.words) or 4 * texts[named].n_unique() <= len(named)
-        if is_grouped if self.centers is None else self.centers:
+        if self.names_groups(ctx.panel):
             return self._of_groups(ctx, beneath, texts)
         return self._of_rows(ctx, beneath, texts, named)
 
@@ -91,7 +108,7 @@ class Label(Mark):
         found = texts.to_frame("text").with_row_index().drop_nulls()
         found = found.group_by("text", maintain_order=True).agg("index")
         largest = found.sort(pl.col("index").list.len(), descending=True, maintain_order=True)
-        largest = largest.head(_MAX_GROUPS)
+        largest = largest.head(MAX_GROUPS)
         groups, names = [own.to_numpy() for own in largest["index"]], largest["text"].to_list()
         labels = Labels(ctx, self.size or _fitting_size(ctx, names), beneath)
         placed = labels.of_groups(ctx.at, groups, names, _colors(ctx, groups))

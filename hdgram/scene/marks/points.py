@@ -1,5 +1,8 @@
 """`points`, the default mark."""
 
+import polars as pl
+
+from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -30,6 +33,23 @@ class Points(Mark):
             raster(ctx, everything),
             hidden.replaced(rows=hidden.rows.replaced(channels=shown)),
         ]
+
+    def displaced(self, ctx: MarkContext, at: Array, size: float | None) -> list[Layer]:
+        """The members drawn at `at`. They still tell the pointer where they truly are."""
+        rows, system = ctx.everything, ctx.frame.coordinates
+        moved = rows.at.astype(float)
+        moved[ctx.members] = at
+        true = {
+            axis.name: pl.Series(values, nan_to_null=True).cast(
+                pl.Datetime("ms") if axis.kind == "time" else float
+            )
+            for axis, values in zip((system.x, system.y), rows.at.T, strict=True)
+            if axis.name and axis.kind != "category"
+        }
+        hover = {**(rows.hover or {"row": pl.Series(rows.ids)}), **true}
+        points = Points(size=size, color=self.color, opacity=self.opacity)
+        layers = points.layers(ctx.replaced(everything=rows.replaced(at=moved, hover=hover)))
+        return [layer.replaced(reaches=layer.shape == "point") for layer in layers]
 
     def of_rows(self, ctx: MarkContext) -> Layer:
         """Those that get a mark each, or in a page all that its script is to draw."""

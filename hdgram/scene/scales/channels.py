@@ -1,6 +1,6 @@
 """Channels: the records that tie a column to how its rows look."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -16,6 +16,7 @@ from hdgram.records.kinds import Dict, Either, Flag, Many, Number, Scalar, Text
 from hdgram.records.record import Record, option
 from hdgram.records.registry import register
 from hdgram.scene.scales import palettes
+from hdgram.scene.scales.neighbors import MAX_CATEGORIES, arrangement, nearness
 from hdgram.scene.scales.scale import Categories, Encoded, Scale, span
 from hdgram.scene.scales.themes import Theme
 from hdgram.scene.text import as_number, as_numbers, clean, is_time
@@ -32,6 +33,8 @@ SYMBOLS = (
 )
 #: Metadata with at most so many values gets a colour for each.
 _FEW_VALUES = 8
+#: Up to so many default colours go to the categories in order, and so are the same in any figure.
+_FIXED_COLORS = 10
 #: With more categories, the legend of a highlight lists only the highlighted.
 _LISTED_GREYS = 12
 DASHES = {"solid": (), "dashed": (6, 4), "dotted": (1.5, 3), "dashdot": (8, 3, 1.5, 3)}
@@ -117,13 +120,32 @@ class Channel(Record):
 
 
 class Encoder:
-    def __init__(self, scale: Scale, categories: Categories | None = None) -> None:
+    """A scale, shared by all the panels that make the same use of a column."""
+
+    def __init__(
+        self, scale: Scale, categories: Categories | None = None, movable: Sequence[int] = ()
+    ) -> None:
         self.scale, self.categories = scale, categories
+        #: The categories that may trade colours, and how many panels have been given those.
+        self._movable, self._uses = list(movable), 0
 
     def __call__(self, values: pl.Series) -> Encoded:
+        self._uses += 1
         return Encoded(
             self.scale, self.categories.encode(values) if self.categories else as_numbers(values)
         )
+
+    def arranged(self, at: Array, codes: Array) -> tuple[str, ...]:
+        """The range, with the most different colours for neighbours on this map.
+
+        Only the first panel to use the scale can move them, so all panels agree.
+        """
+        if self._movable and self._uses == 1:
+            colors, movable = np.array(self.scale.range), self._movable
+            near = nearness(at, codes, len(colors))[np.ix_(movable, movable)]
+            colors[movable] = colors[movable][arrangement(palettes.rgb(colors[movable]), near)]
+            self.scale, self._movable = replace(self.scale, range=tuple(colors.tolist())), []
+        return self.scale.range
 
 
 @register
@@ -175,7 +197,10 @@ class Color(Channel):
             )
         chosen, labels = self._highlighted(encoder.categories), encoder.categories.labels
         listed = tuple(labels[i] for i in chosen) if len(labels) > _LISTED_GREYS else ()
-        return Encoder(replace(encoder.scale, listed=listed, raised=chosen), encoder.categories)
+        scale = replace(encoder.scale, listed=listed, raised=chosen)
+        colored = [i for i, color in enumerate(scale.range) if color != theme.grey]
+        is_free = self.palette is None and _FIXED_COLORS < len(colored) <= MAX_CATEGORIES
+        return Encoder(scale, encoder.categories, colored if is_free else ())
 
     def _highlighted(self, categories: Categories) -> tuple[int, ...]:
         return tuple(sorted({categories.place(v, "highlight") for v in self.highlight or ()}))
@@ -254,8 +279,9 @@ class Size(Channel):
     def continuous(self, values: Array, title: str, is_time: bool, theme: Theme) -> Scale:
         low, high = span(values, title)
         # Area stands for amount only if it starts from zero. The floor keeps every row visible.
-        low = 0 if low >= 0 and not is_time else low
-        return Scale(self.verb, title, (4, self.largest), None, (low, high), is_time, 4)
+        share = low / high if low > 0 and not is_time else 0
+        smallest = 4 + share * (self.largest - 4)
+        return Scale(self.verb, title, (smallest, self.largest), None, (low, high), is_time, 4)
 
 
 @register

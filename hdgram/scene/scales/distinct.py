@@ -32,12 +32,20 @@ def as_seen(rgb: Array) -> Array:
     return np.cbrt((_linear(rgb) @ _SIGHTS.mT).clip(0, 1) @ _CONES.T) @ _OKLAB.T
 
 
+def differences(rgb: Array) -> Array:
+    """Between each two colours: the mean of what most readers see, and the least that any does."""
+    seen = as_seen(rgb)
+    apart = np.linalg.norm(seen[:, :, None] - seen[:, None], axis=3)
+    return (apart[0] + apart.min(axis=0)) / 2
+
+
 def further_colors(taken: Array, count: int) -> Array:
     """Each colour in turn is the one least like any before it, in the sight that confuses most."""
     choices = np.array(list(itertools.product(np.linspace(0.05, 0.95, 13), repeat=3)))
     lightness, *hue = as_seen(choices)[0].T
-    # These show on a light page and on a dark one, and do not pass for the grey of a gap.
-    choices = choices[(lightness > 0.4) & (lightness < 0.86) & (np.hypot(*hue) > 0.05)]
+    # These show on a light page and a dark one, and are neither neon nor the grey of a gap.
+    chroma = np.hypot(*hue)
+    choices = choices[(lightness > 0.44) & (lightness < 0.85) & (chroma > 0.08) & (chroma < 0.2)]
     seen = as_seen(choices)
 
     def gaps(colors: Array) -> Array:

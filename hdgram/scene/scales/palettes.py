@@ -14,9 +14,10 @@ from hdgram.scene.scales.distinct import further_colors, luminance
 
 # Both stay distinct under the common kinds of colour blindness.
 OKABE_ITO = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7")
+#: Petroff's (2021), with a teal and a plum for their greys: grey is for gaps and the unhighlighted.
 PETROFF = (
     "#3f90da", "#ffa90e", "#bd1f01", "#832db6", "#92dadd",
-    "#a96b59", "#e76300", "#b9ac70", "#717581", "#94a4a2",
+    "#a96b59", "#e76300", "#b9ac70", "#1aa699", "#991a66",
 )  # fmt: skip
 STOPS = 17
 _SEABORN = (
@@ -114,7 +115,9 @@ def readable(color: str, page: str) -> str:
     """The colour, darkened or lightened until text in it has WCAG's contrast of 4.5."""
     own, paper = rgb([color, page])
     ground = luminance(paper) + 0.05
-    tries = own + np.linspace(0, 1, 51)[:, None] * ((ground < 0.23) - own)
+    # Half by shifting all three parts, since mixing with black alone turns pale colours grey.
+    steps, end = np.linspace(0, 1, 51)[:, None], float(ground < 0.23)
+    tries = (own + steps * (end - own) + (own + steps * (2 * end - 1)).clip(0, 1)) / 2
     contrast = np.abs(np.log((luminance(tries) + 0.05) / ground))
     return hexes(tries[[np.argmax(contrast >= np.log(4.55))]])[0]
 

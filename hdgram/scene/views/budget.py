@@ -1,4 +1,4 @@
-"""How a scatter shows more rows than Vega can draw: as a sample, a raster, or by a page's script."""
+"""How a scatter shows more rows than Vega can draw: as a sample, a raster or by script."""
 
 from dataclasses import dataclass, replace
 

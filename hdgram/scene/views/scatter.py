@@ -19,12 +19,16 @@ from hdgram.scene.coords.limits import within_limits
 from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis, place_features
 from hdgram.scene.coords.systems import Axis, Cube, Flat
 from hdgram.scene.details import Search, Tooltip
+from hdgram.scene.guides.legend import with_map_colors, without_long_legend
 from hdgram.scene.guides.simplex import simplex_layers
 from hdgram.scene.marks.density import Density
+from hdgram.scene.marks.edges import Edges
+from hdgram.scene.marks.image import Image
 from hdgram.scene.marks.label import Label
 from hdgram.scene.marks.lines import Lines
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.paths import timeline_of
+from hdgram.scene.marks.piles import Piles
 from hdgram.scene.marks.points import Points
 from hdgram.scene.marks.raster import streams
 from hdgram.scene.marks.sampling import drawing_order, fair_sample, note_sample, placed_rows
@@ -34,6 +38,7 @@ from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.budget import RASTER_ROWS, budget_for
 from hdgram.scene.views.facet import Facet, panel_side
 from hdgram.scene.views.members import factor_layers
+from hdgram.scene.views.view import View
 
 __all__ = ["RASTER_ROWS", "Scatter", "placement_of"]
 
@@ -54,12 +59,19 @@ class Scatter:
         self.marks = variant.all(Mark)
         self.dims = placement.at.shape[1]
         self.placement = self._with_second_axis(placement) if self.dims == 1 else placement
+        #: Whether this is a still plane and all of its panel, and so may suit itself to its rows.
+        self.is_map = self.dims == 2 and not (self.animate or self.facet or variant.all(View))
 
     def figure(self) -> Figure:
-        panel, at = self.panel, self.placement.at
-        members = placed_rows(panel, np.isfinite(at).all(axis=1))
+        members = placed_rows(self.panel, np.isfinite(self.placement.at).all(axis=1))
         if not len(members):
             raise HdgramError("No row has a position to draw. Check the columns, and any filter().")
+        if self.dims > 1 and not self.panel.variant.all(View):
+            self.panel = with_map_colors(self.panel, self.placement.at)
+        if self.is_map:
+            self.panel, label = without_long_legend(self.panel, self.placement)
+            self.marks = [*self.marks, label] if label else self.marks
+        panel = self.panel
         parts = self.facet.split(panel, members) if self.facet else {"": members}
         side = min(panel.side, panel_side(len(parts)))
         frame = self.frame(side, None)
@@ -85,7 +97,11 @@ class Scatter:
         if len(panel.table.space.corners) == 3 and not panel.variant.last(XY):
             return ternary_frame(panel.style, side)
         panel.applied.update(FLAT_OPTIONS)
-        return flat_frame(self.placement, panel.style, side, uniform=panel.crowded, reach=reach)
+        labels = [mark for mark in self.marks if self.is_map and isinstance(mark, Label)]
+        words = sum(label.area(panel) for label in labels)
+        return flat_frame(
+            self.placement, panel.style, side, uniform=panel.crowded, reach=reach, words=words
+        )
 
     def positions(self, frame: Frame) -> Array:
         return frame.inside(self.placement.at)
@@ -99,21 +115,26 @@ class Scatter:
         marks = list(self.marks)
         is_profile = self.dims == 1 and any(isinstance(mark, Density) for mark in marks)
         if not is_profile and not any(mark.draws_rows for mark in marks):
-            strips = sum(
-                axis.kind == "category"
-                for axis in (ctx.frame.coordinates.x, ctx.frame.coordinates.y)
-            )
             ground = [mark for mark in marks if mark.is_ground]
-            marks = [
-                *ground,
-                Swarm() if strips == 1 else Points(),
-                *(m for m in marks if not m.is_ground),
-            ]
+            marks = [*ground, self._default_mark(ctx), *(m for m in marks if not m.is_ground)]
         layers: list[Layer] = []
         for mark in sorted(marks, key=lambda mark: isinstance(mark, Label)):
             seen = ctx.moved(_seen_at(ctx, layers)) if isinstance(mark, Label) else ctx
             layers += mark.drawn(seen, tuple(layers))
         return layers, None
+
+    def _default_mark(self, ctx: MarkContext) -> Points:
+        system, panel = ctx.frame.coordinates, ctx.panel
+        if [system.x.kind, system.y.kind].count("category") == 1:
+            return Swarm()
+        if any(isinstance(mark, Image) for mark in self.marks):  # the pictures are the subject
+            faint = {"size": 5, "opacity": 0.14}
+            given = {*panel.channels, *panel.constants}
+            return Points().replaced(**{k: v for k, v in faint.items() if k not in given})
+        # A raster shades rows by their count, edges need their ends, and sizes have a meaning.
+        is_free = not (ctx.crowd > RASTER_ROWS or panel.table.whole or "size" in panel.channels)
+        has_edges = any(isinstance(mark, Edges) for mark in self.marks)
+        return Piles() if type(system) is Flat and is_free and not has_edges else Points()
 
     def samples(self, layers: list[Layer]) -> bool:
         """Whether these layers draw `ctx.drawn`. Paths choose their own rows."""
