@@ -3,10 +3,10 @@
 import itertools
 
 import numpy as np
-import polars as pl
 
 from hdgram.methods.arrays import helmert
 from hdgram.scene.context import MarkContext
+from hdgram.scene.guides.labels import Labels
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.text import clean
 
@@ -18,19 +18,15 @@ def simplex_layers(ctx: MarkContext) -> list[Layer]:
         return []
     corners = ctx.frame.inside(helmert(len(names)))
     a, b = np.triu_indices(len(names), 1)
-    words = Rows(
-        corners + 0.1 * (corners - corners.mean(axis=0)),
-        text=pl.Series([clean(name) for name in names]),
+    edges = Layer(
+        "segment",
+        Rows(corners[a], corners[b]),
+        theme.quiet if len(names) < 6 else theme.rule,
+        guide=True,
     )
-    layers = [
-        Layer(
-            "segment",
-            Rows(corners[a], corners[b]),
-            theme.quiet if len(names) < 6 else theme.rule,
-            guide=True,
-        ),
-        Layer("text", words, theme.ink, size=12, halo=True, guide=True),
-    ]
+    middle = corners.mean(axis=0, keepdims=True)
+    words = Labels(ctx, 12).beside(corners, [*map(clean, names)], away_from=middle, gap=6)
+    layers = [edges, *(layer.replaced(guide=True) for layer in words.layers)]
     if len(names) > 3:
         return layers
     grid = np.array(

@@ -43,6 +43,30 @@ def wrapped(text: str) -> list[str]:
     return next(lines for lines in map(filled, range(1, _LINE + 1)) if len(lines) <= count)
 
 
+def fanned(tips: Array, boxes: Array, limits: Array) -> Array:
+    """Centres for boxes at the tips of axes, pushed apart up and down, within ±`limits`.
+
+    All are (frames, axes, 2). Unlike a choice among places, this is steady from frame to frame.
+    """
+    outwards = tips / np.linalg.norm(tips, axis=2, keepdims=True).clip(1e-9)
+    room = limits - boxes / 2
+    centres = tips + 4 * outwards + boxes / 2 * np.clip(1.5 * outwards, -1, 1)
+    x, y = centres.clip(-room, room).transpose(2, 0, 1)
+    # A box that the edge pushes back over its tip passes above or below it.
+    pushed = (np.abs(x - centres[..., 0]) / 4).clip(0, 1)
+    clear = tips[..., 1] + np.copysign(boxes[..., 1] / 2 + 3, tips[..., 1])
+    y = y + pushed * (clear - y)
+    wide, tall = ((boxes[:, :, None] + boxes[:, None]) / 2).transpose(3, 0, 1, 2)
+    is_shown = boxes[:, :, 0] > 0
+    may_meet = (np.abs(x[:, :, None] - x[:, None]) < wide) & is_shown[:, None] & is_shown[..., None]
+    rank = tips[:, :, 1].argsort(axis=1).argsort(axis=1)
+    side = np.sign(rank[:, :, None] - rank[:, None])
+    for _ in range(60):
+        overlap = (tall - side * (y[:, :, None] - y[:, None])).clip(0) * may_meet
+        y = (y + 0.3 * (side * overlap).sum(axis=2)).clip(-room[..., 1], room[..., 1])
+    return np.stack([x, y], axis=2)
+
+
 def spaced(choices: Array, boxes: Array, width: float, height: float) -> Array:
     """For each box in turn, the first of its centres that is free and on the page, or −1.
 

@@ -25,7 +25,7 @@ class Piles(Points):
     """If most rows would be hidden, each pile is a disc of dots (Vogel's spiral, 1979)."""
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
-        pile, rank, sizes = ties(ctx.pixels(ctx.at))
+        pile, rank, sizes = ties(ctx.at)
         least = max(_LARGE, _LARGE_SHARE * len(pile))
         radii = np.full(len(sizes), np.sqrt(ctx.point_size()) / 2)
         if step := _step(ctx):
@@ -52,9 +52,10 @@ class Piles(Points):
         return [*layers, *labels.layers]
 
 
-def ties(pixels: Array) -> tuple[Array, Array, Array]:
+def ties(at: Array) -> tuple[Array, Array, Array]:
     """Each row's pile, numbered as they first appear, and its place in it; and the piles' sizes."""
-    frame = pl.DataFrame(pixels.reshape(len(pixels), -1).round(3) + 0.0, orient="row")
+    frame = pl.DataFrame(at.reshape(len(at), -1) + 0.0, orient="row")
+    frame = frame.select(pl.all().round_sig_figs(13))  # a projection may round copies apart
     row = pl.col("index")
     found = frame.with_row_index().select(
         pile=row.first().over(frame.columns).rank("dense") - 1,
@@ -68,12 +69,11 @@ def _step(ctx: MarkContext) -> float:
     """A disc's radius over the root of its count, alike in all facets. Zero if none is needed."""
     from scipy.spatial import KDTree
 
-    at = ctx.everything.at
-    pixels = ctx.pixels(at[np.isfinite(at).all(axis=1)])
-    _, rank, sizes = ties(pixels)
-    if 2 * len(sizes) > len(pixels) or sizes.max() <= _COUNTABLE:
+    at = ctx.everything.at[np.isfinite(ctx.everything.at).all(axis=1)]
+    _, rank, sizes = ties(at)
+    if 2 * len(sizes) > len(at) or sizes.max() <= _COUNTABLE:
         return 0
-    roots, places = np.sqrt(sizes), pixels[rank == 0]
+    roots, places = np.sqrt(sizes), ctx.pixels(at[rank == 0])
     room = np.inf
     if len(places) > 1:
         apart, nearest = KDTree(places).query(places, [*range(2, min(len(places), 5) + 1)])

@@ -73,7 +73,7 @@ def _tries(size: float, *, shrinks: bool, is_few: bool) -> list[tuple[float, boo
 
 def _stacked(along: Array, groups: list[Array], diameter: float, lanes: int) -> Array:
     """Ties in as many lines as the fullest needs, but never as far as the next value."""
-    values, value = np.unique(along.round(3), return_inverse=True)
+    values, value = np.unique(along, return_inverse=True)
     gaps = np.diff(values, prepend=-np.inf, append=np.inf)
     room = np.minimum(0.85 * np.minimum(gaps[:-1], gaps[1:]), _MAX_STACK) // diameter
     found = [ties(along[own]) for own in groups]

@@ -143,7 +143,9 @@ class Encoder:
         if self._movable and self._uses == 1:
             colors, movable = np.array(self.scale.range), self._movable
             near = nearness(at, codes, len(colors))[np.ix_(movable, movable)]
-            colors[movable] = colors[movable][arrangement(palettes.rgb(colors[movable]), near)]
+            colors[movable] = colors[movable][
+                arrangement(palettes.rgb(colors[movable].tolist()), near)
+            ]
             self.scale, self._movable = replace(self.scale, range=tuple(colors.tolist())), []
         return self.scale.range
 

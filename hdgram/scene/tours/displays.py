@@ -19,18 +19,20 @@ from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.ellipse import Ellipse, ellipsoid, framed
 from hdgram.scene.marks.points import Points
 from hdgram.scene.marks.swarm import Swarm
-from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
+from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot, Rows
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded, Scale
-from hdgram.scene.tours.guides import loadings_plot, trace_plot, with_passengers
+from hdgram.scene.tours.loadings import loadings_plot, with_passengers
 from hdgram.scene.tours.options import TourOptions
 from hdgram.scene.tours.route import ANOMALY_LEVEL, route
+from hdgram.scene.tours.trace import trace_plot
 from hdgram.scene.views import parallel
 from hdgram.scene.views.animate import Animate, Spin
 from hdgram.scene.views.facet import Facet
 from hdgram.scene.views.scatter import Scatter
 
 _EYE_DISTANCE = 4.0
+_MARGIN = 0.025
 
 
 def tour_figure(tour: TourOptions, panel: Panel) -> Figure:
@@ -90,9 +92,12 @@ class TourStage:
             view = Grid(tuple(eyes), 2, spacing=0, rigid=True)
         else:
             view = _Plane(self, panel, slice=self._slice(), sage=self._sage()).figure()
-        guides = (
-            [loadings_plot(panel, self.base, self.seconds)] if not panel.table.space.corners else []
-        )
+        directions = {1: [""], 2: ["across", "up"], 3: ["across", "up", "depth"]}.get(d)
+        if directions is None or variant.last(parallel.Splom) or variant.last(parallel.Parallel):
+            directions = [f"view {j + 1}" for j in range(d)]
+        guides = []
+        if not panel.table.space.corners:
+            guides.append(loadings_plot(panel, self.base, self.seconds, directions))
         if self.route.index is not None:
             guides.append(
                 trace_plot(
@@ -106,19 +111,17 @@ class TourStage:
         return Grid((view, Grid(tuple(guides), 1, spacing=10)), 2, spacing=10) if guides else view
 
     @cached_property
-    def reach(self) -> float:
-        """Half the side of the smallest view that no row leaves in any frame."""
-        variant = self.panel.variant
-        if self.tour.sage or variant.last(Ellipse) or self.tour.width == 3:
-            return 1.05
-        corners, farthest = len(self.panel.table.space.corners), 1e-9
+    def extent(self) -> Array:
+        """(2, dims): the corners of the smallest view that no row leaves in any frame."""
+        corners, frames = len(self.panel.table.space.corners), self.route.frames
         x = 1.15 * helmert(corners) / self.radius if corners else self.at[self.members]
-        norms = np.linalg.norm(x, axis=1)
-        for frame in self.route.frames:  # a row nearer than the farthest yet seen cannot beat it
-            keep = norms > farthest
+        norms, ends = np.linalg.norm(x, axis=1), np.full((2, frames.shape[2]), 1e-9)
+        for frame in frames:  # a row nearer than every end yet seen cannot pass one
+            keep = norms > ends.min()
             x, norms = x[keep], norms[keep]
-            farthest = max(farthest, np.abs(x @ frame).max(initial=0))
-        return float(farthest) * (1.3 if self.route.reference else 1.05)
+            view = x @ frame
+            ends = np.maximum(ends, [-view.min(axis=0, initial=0), view.max(axis=0, initial=0)])
+        return ends * [[-1], [1]]
 
     def _with_anomalies(self, panel: Panel) -> Panel:
         """Rows outside the reference stand out, by colour or else by shape."""
@@ -216,22 +219,25 @@ class TourStage:
         coordinates = self.base.replaced(
             x=frame.coordinates.x, y=frame.coordinates.y, bases=bases, pair=(1, 2), framed=True
         )
-        reach = float(np.abs(self.at[drawn] @ self.bases[::5, :, 0].T).max()) or 1.0
+        reach = float(np.abs(self.extent).max()) * self.radius
         scale = Scale(
             "color",
-            "projection",
+            "weighted sum",
             palettes.ramp("RdBu_r", dark=False),
             None,
             (-reach, reach),
             missing=panel.theme.grey,
         )
-        rows = panel.rows(self.at).take(drawn).replaced(channels={})
+        rows = panel.rows(self.at * self.radius).take(drawn).replaced(channels={})
         rows = rows.replaced(
             at=np.hstack([rows.at, places - half]), to=np.hstack([rows.at, places + half])
         )
+        # A shade has no legend, so a layer with no rows carries one.
+        key = Encoded(replace(scale, channel="fill"), np.zeros(0))
+        legend = Layer("rect", Rows(rows.at[:0], rows.at[:0], {"fill": key}))
         return Plot(
             coordinates,
-            (Layer("rect", rows, shade=scale),),
+            (Layer("rect", rows, shade=scale), legend),
             frame.width,
             frame.height,
             duration=self.seconds,
@@ -248,18 +254,37 @@ class _Plane(Scatter):
     def frame(self, side: float, reach: Array | None) -> Frame:
         style, stage = self.panel.style, self.stage
         self.panel.applied.add("zoom")
-        width = style.width or style.height or side
-        height = style.height or width
-        x, y = page_axes(stage.reach / (style.zoom or 1), width, height)
+        box = self._box(reach) / (style.zoom or 1)
+        (wide, tall), width = np.ptp(box, axis=0), style.width or style.height or side
+        height = style.height or round(
+            width * (1 if self.panel.crowded else np.clip(tall / wide, 0.66, 1))
+        )
+        halves = max(wide / width, tall / height) * np.array([width, height]) / 2
+        x, y = (
+            Axis("", (float(middle - half), float(middle + half)), ticks=False)
+            for middle, half in zip(box.mean(axis=0), halves, strict=True)
+        )
         coordinates = stage.base.replaced(x=x, y=y, **self.display)
         return Frame(coordinates, width, height, stage.centre, stage.radius, stage.placement.axes)
+
+    def _box(self, reach: Array | None) -> Array:
+        """The corners of the view. The plots of a pair or a matrix share theirs."""
+        stage, extent = self.stage, self.stage.extent
+        if extent.shape[1] != 2 or stage.tour.sage:
+            is_bent = stage.tour.sage or "eye" in self.display
+            is_round = is_bent or self.panel.variant.last(Ellipse) or stage.route.reference
+            return np.array([[-1, -1], [1, 1]]) * 1.05 * (1 if is_round else np.abs(extent).max())
+        corners = extent if reach is None else np.vstack([extent, reach])
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        return np.array([low, high]) + np.array([[-1], [1]]) * _MARGIN * (high - low).max()
 
     def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
         layers, stage = super().layers(ctx)[0], self.stage
         if stage.route.reference is None:
             return layers, None
         outline = ellipsoid(framed(ctx, stage.route.reference), Paint(None), ANOMALY_LEVEL)
-        return [Layer("ellipsoid", outline, self.panel.theme.quiet, 0.08, 1.4), *layers], None
+        usual = Layer("ellipsoid", outline, self.panel.theme.quiet, 0.08, 1.4, reaches=True)
+        return [usual, *layers], None
 
     def duration(self, motion: Motion | None) -> float | None:
         return self.stage.seconds
@@ -281,11 +306,9 @@ class _Line(_Plane):
             )
 
     def frame(self, side: float, reach: Array | None) -> Frame:
-        frame, half = super().frame(side, reach), self.stage.reach / (self.panel.style.zoom or 1)
-        x, y = (
-            Axis("", (-half, half), ticks=False),
-            Axis("", (-0.02, 1.05), ticks=False),
-        )
+        frame = super().frame(side, reach)
+        half = 1.05 * float(np.abs(self.stage.extent).max()) / (self.panel.style.zoom or 1)
+        x, y = Axis("", (-half, half), ticks=False), Axis("", (-0.02, 1.05), ticks=False)
         coordinates = frame.coordinates.replaced(x=x, y=y, bases=self.bases, framed=True)
         return replace(
             frame,

@@ -17,6 +17,7 @@ from hdgram.scene.marks.mark import Mark
 from hdgram.scene.marks.paths import joined, timeline_of, unbroken
 from hdgram.scene.marks.points import Points
 from hdgram.scene.model import Layer, Motion, Rows
+from hdgram.scene.scales.palettes import readable
 from hdgram.scene.text import MISSING, as_text, clean
 
 SECONDS = Number(0.1, 3_600)
@@ -86,7 +87,8 @@ class Animate(Record):
         ]
         ctx.panel.applied.update(m.verb for m in marks if isinstance(m, Points | Lines | Label))
         heads = moving[-1]
-        moving += [_following(ctx, heads, mark) for mark in marks if isinstance(mark, Label)]
+        for label in (mark for mark in marks if isinstance(mark, Label)):
+            moving += _following(ctx, heads, label)
         return [*layers, *moving, readout(ctx, times)], Motion(len(times), tail)
 
     def _trajectories(
@@ -113,24 +115,23 @@ class Animate(Record):
         ]
 
 
-def _following(ctx: MarkContext, heads: Layer, label: Label) -> Layer:
+def _following(ctx: MarkContext, heads: Layer, label: Label) -> list[Layer]:
+    """Names that move with the heads, in their colours if those stay the same."""
     assert heads.rows.ids is not None
-    places = np.searchsorted(ctx.panel.ids, heads.rows.ids)
-    rows = heads.rows.replaced(
-        text=label.texts(ctx)[places].fill_null(""), channels={}, hover={}, ids=None
-    )
+    rows, theme = heads.rows, ctx.panel.theme
+    inks, color = np.full(len(rows), theme.ink), rows.channels.get("color")
+    if color and color.scale.labels and (rows.path is None or rows.is_steady(color.values)):
+        inks = np.array([readable(own, theme.page) for own in color.scale.range])[color.values]
+    texts = label.texts(ctx)[np.searchsorted(ctx.panel.ids, heads.rows.ids)].fill_null("")
+    rows = rows.replaced(text=texts, channels={}, hover={}, ids=None)
     nudge = (round(float(np.sqrt(heads.size)) / 2 + 3, 1), 0)
-    ink = ctx.panel.theme.ink
-    return Layer(
-        "text",
-        rows,
-        ink,
-        size=label.size or 10,
-        align="left",
-        nudge=nudge,
-        halo=True,
-        role=heads.role,
+    words = Layer(
+        "text", rows, size=label.size or 10, align="left", nudge=nudge, halo=True, role=heads.role
     )
+    return [
+        words.replaced(rows=rows.take(np.flatnonzero(inks == ink)), color=ink)
+        for ink in np.unique(inks).tolist()
+    ]
 
 
 def readouts(timeline: Timeline, seconds: frozenset[str]) -> pl.Series:

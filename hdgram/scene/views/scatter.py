@@ -17,7 +17,7 @@ from hdgram.scene.coords.framing import (
 )
 from hdgram.scene.coords.limits import within_limits
 from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis, place_features
-from hdgram.scene.coords.systems import Axis, Cube, Flat
+from hdgram.scene.coords.systems import Axis, Cube, Flat, Touring
 from hdgram.scene.details import Search, Tooltip
 from hdgram.scene.guides.legend import with_map_colors, without_long_legend
 from hdgram.scene.guides.simplex import simplex_layers
@@ -76,7 +76,7 @@ class Scatter:
         side = min(panel.side, panel_side(len(parts)))
         frame = self.frame(side, None)
         plots = self._plots(frame, parts, members)
-        if (reach := _reach(plots)) is not None:
+        if (reach := self.reach(plots)) is not None:
             plots = self._plots(self.frame(side, reach), parts, members)
         panel.applied.update(
             ("facet", "raster", "max_points", "search", *["columns"] * bool(self.facet))
@@ -102,6 +102,17 @@ class Scatter:
         return flat_frame(
             self.placement, panel.style, side, uniform=panel.crowded, reach=reach, words=words
         )
+
+    def reach(self, plots: list[Plot]) -> Array | None:
+        """The corners of the layers that the axes should hold, if any sticks out."""
+        system = plots[0].coordinates
+        layers = [own for plot in plots for own in plot.layers if own.reaches and len(own.rows)]
+        if not layers or isinstance(system, Cube):
+            return None
+        bases = system.bases[:, :, system.pair] if isinstance(system, Touring) else np.eye(2)[None]
+        corners = np.vstack([_extent(layer, bases) for layer in layers])
+        shares = system.pixels(corners, 1, 1)
+        return corners if ((shares < 0.01) | (shares > 0.99)).any() else None
 
     def positions(self, frame: Frame) -> Array:
         return frame.inside(self.placement.at)
@@ -291,19 +302,11 @@ def _seen_at(ctx: MarkContext, layers: list[Layer]) -> Array:
     return at
 
 
-def _reach(plots: list[Plot]) -> Array | None:
-    """The corners of the layers that the axes should hold, if any sticks out."""
-    coordinates = plots[0].coordinates
-    corners = []
-    for layer in (
-        layer for plot in plots for layer in plot.layers if layer.reaches and len(layer.rows)
-    ):
-        at, to, path = layer.rows.at, layer.rows.to, layer.rows.path
-        if layer.shape == "ellipsoid" and to is not None and path is not None:
-            radii = np.sqrt(np.column_stack([np.bincount(path, d) for d in np.square(to - at).T]))
-            at = np.vstack([at - radii[path], at + radii[path]])
-        corners += [at.min(axis=0), at.max(axis=0)]
-    if not corners or type(coordinates) is not Flat:
-        return None
-    shares = coordinates.pixels(np.array(corners), 1, 1)
-    return np.array(corners) if ((shares < 0.01) | (shares > 0.99)).any() else None
+def _extent(layer: Layer, bases: Array) -> Array:
+    """The two corners of a box that holds the layer under each of these projections."""
+    rows = layer.rows
+    at, radii = rows.at @ bases, np.zeros(1)
+    if layer.shape == "ellipsoid" and rows.to is not None and rows.path is not None:
+        is_sibling = rows.path[:, None] == np.unique(rows.path)
+        radii = np.sqrt(is_sibling @ (is_sibling.T @ np.square((rows.to - rows.at) @ bases)))
+    return np.array([(at - radii).min(axis=(0, 1)), (at + radii).max(axis=(0, 1))])
