@@ -228,7 +228,8 @@ def test_features_out_of_view_have_no_label_and_no_negative_zero(opened):
     page.pause()
     page.scrub(0)
     items = page.items("text", 1)
-    assert [i["text"] for i in items if i["text"].isdigit() and i["opacity"] > 0] == ["1", "2"]
+    on_axes = {i["text"] for i in items if i.get("stroke")}  # only these have a halo
+    assert on_axes == {"sepal_length", "sepal_width"}
     assert sorted(i["text"] for i in items if i["text"][0] in "+−") == ["+0.00"] * 6 + ["+1.00"] * 2
     assert_video_matches_browser(page, chart, 0)
 

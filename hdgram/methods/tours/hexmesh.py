@@ -35,6 +35,13 @@ class HexMesh:
         edges = KDTree(grid[used]).query_pairs(spacing * 1.01, output_type="ndarray")
         return cls(grid[used], float(spacing), bins, edges)
 
+    def hexagons(self, embedding: Array) -> Array:
+        """(bins, 6, 2): each bin's corners, on the embedding that the mesh was made of."""
+        angles = np.pi / 3 * (np.arange(6) + 0.5)
+        corners = self.spacing / np.sqrt(3) * np.column_stack([np.cos(angles), np.sin(angles)])
+        scale = np.ptp(embedding[:, 0]) or 1
+        return (self.centres[:, None] + corners) * scale + embedding.min(axis=0)
+
     def lifted(self, x: Array) -> Array:
         """The mean of each bin's rows."""
         return (

@@ -4,9 +4,10 @@
     names = Labels(ctx, size=11, avoid=[shafts]).beside(tips, texts, away_from=origins)
     return [shafts, *names.layers]
 
-That serves a plane, a cube or a tour. Labels keep off the plot's rows, its frame's titles, the
-layers in `avoid` and each other. A label hangs on a position in the data by an offset in pixels,
-so it stays with its point, or with the end of its leader, as the reader zooms or turns the view.
+That serves a plane, a cube or a tour. A mark's `over` is given the layers drawn before it, to
+avoid too. Labels keep off those, the plot's rows, its frame's titles and each other. A label hangs
+on a position in the data by an offset in pixels, so it stays with its point, or with the end of
+its leader, as the reader zooms or turns the view.
 """
 
 from collections.abc import Sequence
@@ -39,7 +40,7 @@ class Placed(NamedTuple):
 class Labels:
     ctx: MarkContext
     size: float = 11
-    #: Layers whose points, lines and words to keep off. Points here stand in for the plot's rows.
+    #: Layers whose points, lines and words to keep off. The plot's rows are always kept off.
     avoid: Sequence[Layer] = ()
     #: Whether each label must be one line right beside its point, with no leader.
     plain: bool = False
@@ -152,7 +153,7 @@ class Labels:
         ctx = self.ctx
         steady = [own for own in self.avoid if len(own.rows) and own.rows.frame is None]
         dots = [self._pixels(own, own.rows.at) for own in steady if own.shape == "point"]
-        dots = dots if dots and not ctx.rastered else [ctx.pixels(ctx.at)]
+        dots.append(ctx.pixels(ctx.at))
         for layer in (own for own in steady if own.shape in ("segment", "path")):
             rows, start = layer.rows, self._pixels(layer, layer.rows.at)
             if rows.to is not None:

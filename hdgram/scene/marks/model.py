@@ -46,6 +46,8 @@ class Model(Mark):
             (start, end), error, name = _plane(y, at), _residual(y, x), f"{name} plane"
         else:
             mesh = HexMesh.of(y, self.bins or int(np.clip(1.8 * len(y) ** (1 / 3), 5, 30)))
+            if x.shape == y.shape and ctx.shows_features and np.allclose(x, y):
+                return [_hexagons(ctx, mesh.hexagons(y))]
             (start, end), error, name = (
                 mesh.lifted(at)[mesh.edges.T],
                 mesh.error(x),
@@ -74,6 +76,12 @@ class Model(Mark):
                 "Branch it from the same spec."
             )
         return other
+
+
+def _hexagons(ctx: MarkContext, corners: Array) -> Layer:
+    """On the embedding itself, the bins that the mesh is made of."""
+    rows = Rows(corners.reshape(-1, 2), path=np.arange(len(corners)).repeat(6))
+    return Layer("polygon", rows, ctx.panel.theme.quiet, 0, 0.6, reaches=True)
 
 
 def _with_ones(y: Array) -> Array:

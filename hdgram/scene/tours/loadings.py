@@ -19,8 +19,8 @@ _LISTED, _NAMED = 10, 5
 #: A shorter axis is not named, and the plot ends so far above the circle's centre.
 _SHORTEST, _TOP = 0.12, 1.36
 #: In pixels: the plot's width with two columns of weights, and each further column's.
-_WIDTH, _COLUMN = 220, 38
-_RADIUS, _LINE, _SIZE = 58, 14, 10
+_WIDTH, _COLUMN = 228, 38
+_RADIUS, _LINE, _SIZE = 62, 14, 10
 #: With more features, names are shipped where they stand, and do not follow a dragged axis.
 _FOLLOWED = 32
 #: The layer of axis tips, which a widget lets the user drag.
