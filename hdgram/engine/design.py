@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from hdgram.data.dtypes import is_categorical
 from hdgram.data.groups import Groups
 from hdgram.data.key_names import spelling
 from hdgram.data.key_values import identities
@@ -57,6 +58,17 @@ class Design:
         whole = f"each {self.unit} shuffled whole" if self.unit else "rows shuffled"
         within = f"{whole} within each {self.stratum}"
         return within if self.stratum else whole if self.unit else ""
+
+
+def likely_subject(table: Table, values: pl.Series, rows: Array) -> str:
+    """A text column that nests in the values as a subject would, whatever its name."""
+    own = _codes(values.gather(rows))
+    for name in table.metadata:
+        if is_categorical(table.schema[name]) and name not in table.modelled:
+            key = _codes(table.column(name).gather(rows))
+            if 2 * (own.max() + 1) <= key.max() + 1 <= len(rows) / 2 and _is_within(key, own):
+                return name
+    return ""
 
 
 def _keys(table: Table, tested: str) -> list[str]:

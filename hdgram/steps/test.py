@@ -11,7 +11,7 @@ from hdgram.data.groups import Groups
 from hdgram.data.names import ROW
 from hdgram.data.table import Table
 from hdgram.engine.chain import Audit
-from hdgram.engine.design import Design
+from hdgram.engine.design import Design, likely_subject
 from hdgram.engine.featurewise import observed_rows
 from hdgram.engine.provenance import made_from_features
 from hdgram.engine.runner import Run
@@ -92,6 +92,8 @@ class GroupTest(Audit):
         found, is_powerless = permanova(geometry, labels, design.exchange, self.permutations, seed)
         who = f"{values.name} groups".strip()
         notes = [Caveat(phrase) for phrase in _verdict(who, found, is_powerless, design)]
+        if not design.note and (key := likely_subject(table, values, rows)):
+            notes.append(Caveat(f"the test takes rows of one {key} as independent"))
         notes += [Caveat("tested before alignment")] * self.is_aligned_since
         unlabelled = int((places >= 0).sum()) - len(rows)
         left = (

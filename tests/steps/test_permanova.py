@@ -135,6 +135,10 @@ def test_subjects_are_shuffled_whole():
     named = hd(rows.rename({"subject": "donor"})).test("arm", subject="donor", permutations=99)
     assert measures(named)["p_value"] == whole[-1]
     assert "each donor shuffled whole" in said(named)
+    unnamed = hd(
+        rows.with_columns(pl.col("subject").cast(pl.String).alias("donor")).drop("subject")
+    )
+    assert "takes rows of one donor as independent" in said(unnamed.test("arm", permutations=19))
 
 
 def test_a_label_that_varies_is_shuffled_within_subjects(tmp_path):
