@@ -14,18 +14,31 @@ from hdgram.records.kinds import Kind, Speller
 from hdgram.records.record import option
 
 
-def last_projection(run: Run) -> FeatureFit | None:
-    """The fit that made the current features, if one method made them for all rows."""
+def _last_change(run: Run) -> Outcome | None:
+    """That of the step which made the current features."""
     for stage in reversed(run.stages):
-        fit = stage.outcome.fit
         if stage.before.features is not stage.outcome.table.features and not stage.step.is_plumbing:
-            fit = fit.fits[-1] if isinstance(fit, Learned) and fit.fits else fit
-            return fit if isinstance(fit, FeatureFit) and fit.rename and fit.method else None
+            return stage.outcome
     return None
 
 
+def last_projection(run: Run) -> FeatureFit | None:
+    """The fit that made the current features, if one method made them for all rows."""
+    fit = outcome.fit if (outcome := _last_change(run)) else None
+    fit = fit.fits[-1] if isinstance(fit, Learned) and fit.fits else fit
+    return fit if isinstance(fit, FeatureFit) and fit.rename and fit.method else None
+
+
 def loadings(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
-    """The features that went into the last projection, and their (features, dims) weights in it."""
+    """The features that went into the last projection, and their (features, dims) weights in it.
+
+    After a correspondence analysis, those are their coordinates.
+    """
+    if (outcome := _last_change(run)) and "loadings" in outcome.extras:
+        # After the factors come the features that were kept, which load on themselves.
+        names, own = outcome.extras["loadings"]
+        kept = outcome.table.features.names[own.shape[1] :]
+        return names, np.hstack([own, np.array(names)[:, None] == np.array(kept, str)])
     fit = last_projection(run)
     weights: Any = fit and fit.method.components_
     if fit is None or weights is None or np.shape(weights) != (len(fit.names), len(fit.inputs)):

@@ -21,7 +21,7 @@ class DimensionVerbs(Verbs):
     def factors(
         self,
         groups: Compare[int | str | Mapping[str, Any]],
-        method: Compare[Literal["pca", "mds", "medoid", "model"]] = "pca",
+        method: Compare[Literal["pca", "mds", "medoid", "model", "cfa"]] = "pca",
         dims: int = 1,
         keep: bool = False,
         *,
@@ -32,7 +32,8 @@ class DimensionVerbs(Verbs):
         `groups` maps names to features, names a column of `feature_info`, or is a number of groups
         to find by clustering correlations. `only` limits the features that may join a group.
         `medoid` picks the most central member. `model` reads the members' average quantile
-        function at each row's mean rank.
+        function at each row's mean rank. `cfa` fits one confirmatory model of all the groups:
+        `quality()` then has its fit, and `fit().loadings` its standardised loadings.
 
         >>> chart = hd(datasets.wine()).normalize().factors(4).dimensions().xy("skew", "sd")
         """

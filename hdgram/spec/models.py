@@ -29,7 +29,7 @@ class ModelVerbs(Verbs):
         k: Compare[int] | None = None,
         into: str = "cluster",
         *,
-        covariance: Compare[Literal["full", "tied", "diag", "spherical"]] | None = None,
+        covariance: Compare[Literal["full", "tied", "diag", "spherical", "VEE"]] | None = None,
         min_size: Compare[int] | None = None,
         resolution: Compare[float] | None = None,
         n_neighbors: Compare[int] | None = None,
@@ -39,10 +39,10 @@ class ModelVerbs(Verbs):
         """Add a categorical label: "1" for the largest cluster, then "2", and so on.
 
         Without `k`, it is chosen by BIC for `gmm`, and else by silhouette: up to 12, and on to 300
-        while the score rises. `gmm` takes a `covariance` type. `hdbscan` takes a `min_size`, and
-        labels the rest "noise". `leiden` finds communities among each row's `n_neighbors` (15)
-        under `metric`, and more of them at a higher `resolution` (1). Any scikit-learn estimator
-        with `fit_predict` serves too.
+        while the score rises. `gmm` takes a `covariance` type, where `VEE` gives all clusters one
+        shape and direction, at any size. `hdbscan` takes a `min_size`, and labels the rest "noise".
+        `leiden` finds communities among each row's `n_neighbors` (15) under `metric`, and more of
+        them at a higher `resolution` (1). Any scikit-learn estimator with `fit_predict` serves too.
 
         >>> chart = hd(datasets.iris()).cluster("gmm", 3).color("cluster").shape("species")
         """

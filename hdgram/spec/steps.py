@@ -11,8 +11,9 @@ Imputer = Literal[
     "auto", "gaussian", "ppca", "knn", "iterative", "mean", "median", "mode", "linear"
 ]
 Scaler = Literal[
-    "zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "counts", "auto", "none"
-]
+    "zscore", "unit", "robust", "center", "sphere", "sum", "log1p", "counts", "hellinger", "clr",
+    "auto", "none",
+]  # fmt: skip
 Reducer = Literal[
     "pca", "ppca", "ica", "fa", "nmf", "kernel_pca", "sparse_pca", "isomap", "lle", "spectral",
     "mds", "classical_mds", "tsne", "umap", "pursuit", "ca", "mca", "famd",
@@ -86,6 +87,8 @@ class StepVerbs(Verbs):
         gives columns a method each, and leaves the others alone. `none` keeps the units, where
         hdgram would z-score features of very different spread. `sum` scales to a `total` of 1.
         `counts` scales each row to a `total`, by default their median, and takes log(1 + x).
+        `hellinger` takes the root of each value's share of its row. `clr` takes logs less their
+        mean in the row, with half the table's least value above zero in place of a zero.
 
         >>> chart = hd(datasets.wine()).normalize(["unit", "robust"]).color("cultivar")
         """
@@ -130,7 +133,7 @@ class StepVerbs(Verbs):
         n_neighbors: Compare[int] | None = None,
         min_dist: Compare[float] | None = None,
         ordinal: Compare[bool] | None = None,
-        rotation: Compare[Literal["varimax", "quartimax"]] | None = None,
+        rotation: Compare[Literal["varimax", "quartimax", "oblimin", "promax"]] | None = None,
         kernel: Compare[Literal["rbf", "poly", "cosine", "linear"]] | None = None,
         gamma: Compare[float] | None = None,
         alpha: Compare[float] | None = None,
@@ -149,6 +152,8 @@ class StepVerbs(Verbs):
         - `mds`: `metric`, `ordinal` (keep only the order of distances) and `max_iter`.
         - `classical_mds`: `metric`. `lle`: `n_neighbors`. `isomap` and `spectral`: both.
         - `umap`: `metric`, `n_neighbors`, `min_dist` and `max_iter`.
+        - `ca` is for counts, `mca` for categories and `famd` for both numbers and categories. The
+          last two, and `metric="gower"`, take the text columns that nothing else claims.
         - `fa`: `rotation`. `kernel_pca`: `kernel` and `gamma`. `sparse_pca`: `alpha`.
         - `pursuit`: `index`, `target` and `penalty`, as in a guided `tour`.
 

@@ -1,6 +1,6 @@
 """`factors`: each group of features gives way to a factor that stands for it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -16,10 +16,12 @@ from hdgram.engine.chain import Chain, OtherSpec
 from hdgram.engine.correlations import feature_correlations
 from hdgram.engine.featurewise import ObservedBatches, fitted_rows, on_observed, streams
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
-from hdgram.errors import HdgramError, counted, unknown
+from hdgram.errors import Caveat, HdgramError, counted, listing, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, dense
 from hdgram.methods.batches import Summariser, run_passes
+from hdgram.methods.decomposition.confirmatory import ConfirmatoryFactors
+from hdgram.methods.decomposition.factor_analysis import correlation_measures
 from hdgram.methods.method import Method, Weighing
 from hdgram.methods.stats.summaries import Keyed
 from hdgram.records import kinds
@@ -35,6 +37,11 @@ Groups = Mapping[str, tuple[str, ...]]
 def named_features(table: Table, given: tuple[str, ...] | Chain, where: str) -> tuple[str, ...]:
     names = given.feature_names() if isinstance(given, Chain) else given
     for name in names:
+        if name in table.metadata:
+            raise HdgramError(
+                f"{where} names {name!r}, which is not among the features. "
+                "Name them all in hd(…, features=)."
+            )
         if name not in table.features.places:
             raise unknown(f"feature in {where}", name, table.features.names)
     return tuple(dict.fromkeys(names))
@@ -48,13 +55,15 @@ class Factors(Step):
     need = Need.COMPLETE_ROWS
     takes_ragged = False
     groups: Any = option(Either(Whole(1), Text(), kinds.Dict(Scalar(), FEATURES)), compares=True)
-    method: str = option(Choice("pca", "mds", "medoid", "model"), default="pca", compares=True)
+    method: str = option(
+        Choice("pca", "mds", "medoid", "model", "cfa"), default="pca", compares=True
+    )
     dims: int = option(Whole(1), default=1)
     keep: bool = option(Flag(), default=False)
     only: Any = option(FEATURES, default=None)
 
     def check(self) -> None:
-        if self.dims > 1 and self.method in ("medoid", "model"):
+        if self.dims > 1 and self.method in ("medoid", "model", "cfa"):
             raise HdgramError(
                 f"factors(method={self.method!r}) makes one factor per group. Drop dims=."
             )
@@ -93,6 +102,8 @@ class Factors(Step):
             raise HdgramError(
                 f"factors() cannot summarise {name!r}: it has fewer features than dims={self.dims}."
             )
+        if self.method == "cfa":
+            return self.replaced(groups=groups)._confirmed(table, is_found)
         fit = _FactorFit(self.replaced(groups=groups), seed)
         views = map(table.viewing, groups.values())
         if all(streams(self.made(seed), view) for view in views):
@@ -104,6 +115,23 @@ class Factors(Step):
         how = ", found by clustering correlations" if is_found else ""
         note = f"{counted(len(groups) * self.dims, 'factor')} ({self.method}{how})"
         return Outcome(fit.apply(table) if sampling else result, fit, (note, sampling))
+
+    def _confirmed(self, table: Table, is_found: bool) -> Outcome:
+        names = tuple(dict.fromkeys(name for own in self.groups.values() for name in own))
+        members = [[names.index(name) for name in own] for own in self.groups.values()]
+        model = ConfirmatoryFactors(members=members)
+        model.fit_batches(ObservedBatches(table.narrowed(names)))
+        fit = _JointFit(self, model, [table.features.places[name] for name in names])
+        measures = model.measures() | correlation_measures(model.correlations_)
+        notes = (
+            f"{counted(len(members), 'factor')} by {model.label}",
+            *_verdicts(model, names),
+            Caveat("the groups were found in the same rows, which flatters the fit")
+            if is_found
+            else "",
+        )
+        extras = {"loadings": (names, model.components_.T)}
+        return Outcome(fit.apply(table), fit, notes, lambda k: measures, extras)
 
     def made(self, seed: int) -> Any:
         from hdgram.methods.decomposition import group_summaries as factors
@@ -118,24 +146,11 @@ class Factors(Step):
 
 
 @dataclass(frozen=True)
-class _FactorFit(Fit):
+class _Replacing(Fit):
+    """Puts the factors in place of their features."""
+
     step: Factors
-    seed: int
-    methods: dict[str, Method] = field(default_factory=dict)
     no_inverse = "factors() has no inverse."
-
-    def learn_in_batches(self, table: Table) -> None:
-        groups, places = self.step.groups, table.features.places
-        members = {name: [places[member] for member in own] for name, own in groups.items()}
-
-        def totals(asked: Mapping[str, Summariser]) -> Keyed:
-            return ObservedBatches(table).map_reduce(
-                lambda x: Keyed((k, own(x[:, members[k]])) for k, own in asked.items())
-            )
-
-        fitted = {name: self.step.made(self.seed) for name in groups}
-        run_passes({name: own.passes() for name, own in fitted.items()}, totals, "factors")
-        self.methods.update(fitted)
 
     def apply(self, table: Table) -> Table:
         step, features, groups = self.step, table.features, self.step.groups
@@ -163,8 +178,45 @@ class _FactorFit(Fit):
 
     def _values(self, places: list[list[int]], x: Matrix) -> Array:
         """Each group's factors, and then the last `places` as they are."""
-        *members, kept = (x[:, own] for own in places)
-        return np.hstack([*map(self._scores, self.step.groups, members), dense(kept)])
+        return np.hstack([*self._factors(places[:-1], x), dense(x[:, places[-1]])])
+
+    def _factors(self, places: list[list[int]], x: Matrix) -> list[Array]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class _JointFit(_Replacing):
+    """One model, of these `columns`, gives all the factors."""
+
+    model: Method
+    columns: list[int]
+
+    def _factors(self, places: list[list[int]], x: Matrix) -> list[Array]:
+        return [on_observed(self.model, x[:, self.columns], len(places))]
+
+
+@dataclass(frozen=True)
+class _FactorFit(_Replacing):
+    """Each group has a method of its own."""
+
+    seed: int
+    methods: dict[str, Method] = field(default_factory=dict)
+
+    def learn_in_batches(self, table: Table) -> None:
+        groups, places = self.step.groups, table.features.places
+        members = {name: [places[member] for member in own] for name, own in groups.items()}
+
+        def totals(asked: Mapping[str, Summariser]) -> Keyed:
+            return ObservedBatches(table).map_reduce(
+                lambda x: Keyed((k, own(x[:, members[k]])) for k, own in asked.items())
+            )
+
+        fitted = {name: self.step.made(self.seed) for name in groups}
+        run_passes({name: own.passes() for name, own in fitted.items()}, totals, "factors")
+        self.methods.update(fitted)
+
+    def _factors(self, places: list[list[int]], x: Matrix) -> list[Array]:
+        return list(map(self._scores, self.step.groups, (x[:, own] for own in places)))
 
     def _scores(self, name: str, x: Matrix) -> Array:
         if name in self.methods:
@@ -174,6 +226,25 @@ class _FactorFit(Fit):
             return on_observed(method, x, fit=True)
         except HdgramError as error:
             raise HdgramError(f"factors() cannot summarise {name!r}: {error}") from None
+
+
+def _verdicts(model: ConfirmatoryFactors, names: tuple[str, ...]) -> Iterator[str]:
+    """A fit is poor past the usual limits: CFI under 0.9, or RMSEA or SRMR over 0.08."""
+    fit = model.measures()
+    figures = f"CFI = {fit['cfi']:.2f}, RMSEA = {fit['rmsea']:.3f}, SRMR = {fit['srmr']:.3f}"
+    if model.is_shrunk_:
+        yield Caveat("the model has too few rows for its fit to be tested")
+    elif not fit["df"]:
+        yield Caveat("the model has too few features for its fit to be tested")
+    elif fit["cfi"] < 0.9 or max(fit["rmsea"], fit["srmr"]) > 0.08:
+        yield Caveat(f"the model's fit is doubtful ({figures})")
+    else:
+        yield Caveat(f"the model fits ({figures})")
+    if len(model.improper_):
+        who = listing((names[j] for j in model.improper_), 3, quote=False)
+        yield Caveat(f"the solution is improper: {who} would need a negative variance")
+    if np.linalg.eigvalsh(model.correlations_)[0] < 0:
+        yield Caveat("the solution is improper: some factors are too alike to tell apart")
 
 
 def _from_info(info: pl.DataFrame | None, column: str, names: tuple[str, ...]) -> Groups:

@@ -96,7 +96,7 @@ class Normalize(MethodStep):
         within = f" within {', '.join(self.by)}" if self.by else ""
         result, notes, whole = (
             result.replaced(**fit.changes),
-            (self.label + within, fit.note),
+            (self.label + within, fit.note, *(fit.method.details_ if fit.method else ())),
             cast(Fit, fit),
         )
         for label, names in self._corrected(table).items():

@@ -60,7 +60,7 @@ class Reduce(MethodStep):
 
     @classmethod
     def options_for(cls, given: Mapping[str, Any]) -> dict[str, Option]:
-        method = given.get("method")
+        method: Any = given.get("method")
         for name in method if is_sequence(method) else [method]:
             if isinstance(name, str) and (call := _SYNONYMS.get(name.lower())):
                 metric = given.get("metric") or "braycurtis"
@@ -190,9 +190,8 @@ class Reduce(MethodStep):
             compared, table, self.by or (), reducer.metric, seed, reducer.ordinal
         )
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))
-        own = {
-            n: v for n, v in (method.measures() if fit.method else {}).items() if n not in MEASURES
-        }
+        own = method.measures() if fit.method else {}
+        own = {n: v for n, v in own.items() if method.is_trusted or n not in MEASURES}
         notes += [*self._notes(method, fit.repeated_rows), method.verdict_, fit.note or sampling]
         extras = {"compared": compared}
         return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own, extras)

@@ -37,11 +37,13 @@ class GaussianMixture(Partition):
 
     name, label = "gmm", "Gaussian mixture"
     covariance: str | None = option(
-        Choice("full", "tied", "diag", "spherical"), default=None, compares=True
+        Choice("full", "tied", "diag", "spherical", "VEE"), default=None, compares=True
     )
 
     def __post_init__(self) -> None:
         self._is_full = self.covariance not in ("diag", "spherical")
+        # VEE's likelihood is compared with mclust's, which takes more starts and more digits.
+        self._is_thorough = self.covariance == "VEE"
         self.details_ = (self.covariance,) if self.covariance else ()
         if self.covariance != "spherical":
             self.tags = Tags(weighing=Weighing.NONE)
@@ -61,7 +63,7 @@ class GaussianMixture(Partition):
         return means * self.units + self._centre, spreads * np.outer(self.units, self.units)
 
     def measures(self) -> dict[str, float]:
-        return super().measures() | {"bic": self._bic}
+        return super().measures() | {"bic": self._bic, "log_likelihood": self._likelihood}
 
     def fit_predict(self, x: Array) -> Array:
         n, p = x.shape
@@ -71,21 +73,23 @@ class GaussianMixture(Partition):
         # Scaling hides clusters that set a feature's spread, and units hide those of a small one.
         views = [x] if self.units.max() < 1.5 * self.units.min() else [x * self.units, x]
         count = 3 if n <= 1_000 else 1
+        tries, trial = (3 * count, 10) if self._is_thorough else (count, 2)
         starts = [
             KMeans(k=self.k, seed=self.seed + s, starts=1).fit_predict(v)
             for v in views
-            for s in range(count)
+            for s in range(tries)
         ]
         pieces = _pieces(x)
         with Workers(most=max(len(pieces), 1 + (p > 50))) as workers:
             if len(starts) > count:
-                starts.sort(key=lambda labels: -self._run_em(pieces, labels, workers, 2)[0])
+                starts.sort(key=lambda labels: -self._run_em(pieces, labels, workers, trial)[0])
             runs = [self._run_em(pieces, labels, workers) for labels in starts[:count]]
         self._fitted = max(runs, key=lambda run: run[0])[1]
         likelihood, labels = self._judge(pieces)
         each, k = p * (p + 1) // 2, self.k
-        spreads = {"tied": each, "diag": k * p, "spherical": k}.get(self.covariance or "", k * each)
-        likelihood -= n * np.log(self.units).sum()
+        counts = {"tied": each, "diag": k * p, "spherical": k, "VEE": each + k - 1}
+        spreads = counts.get(self.covariance or "", k * each)
+        likelihood = self._likelihood = float(likelihood - n * np.log(self.units).sum())
         self._bic = float((spreads + k * p + k - 1) * np.log(n) - 2 * likelihood)
         return labels
 
@@ -122,11 +126,12 @@ class GaussianMixture(Partition):
         means = sum(own @ piece.T for own, piece in zip(shares, pieces, strict=True))
         means = means / np.maximum(members.sum(axis=1), 1)[:, None]
         fitted, likelihood = self._m_step(means, pieces, shares, workers), -np.inf
+        tolerance = _TOLERANCE / (1_000 if self._is_thorough else 1)
         for _ in range(passes):
             found = workers.map(_Density(fitted).shares, pieces)
             fitted = self._m_step(fitted.means, pieces, [own for _, own in found], workers)
             previous, likelihood = likelihood, sum(own for own, _ in found) / len(labels)
-            if abs(likelihood - previous) < _TOLERANCE:
+            if abs(likelihood - previous) < tolerance:
                 break
         return likelihood, fitted
 
@@ -162,11 +167,27 @@ class GaussianMixture(Partition):
         weights = sizes / sizes.sum()
         if self.covariance == "tied":
             spreads[:] = np.tensordot(weights, spreads, 1)
+        if self.covariance == "VEE":
+            spreads = _proportional(spreads, weights)
         if self.covariance == "spherical":
             spreads[:] = spreads.mean(axis=1, keepdims=True)
         return _Components(
             weights, centres, spreads + _LEAST_VARIANCE * (np.eye(p) if is_full else 1)
         )
+
+
+def _proportional(spreads: Array, weights: Array) -> Array:
+    """The likeliest multiples of one matrix, by turns (Celeux and Govaert, 1995)."""
+    floor, volumes = 1e-3 * _LEAST_VARIANCE * np.eye(spreads.shape[1]), np.ones(len(spreads))
+    for _ in range(_MAX_PASSES):
+        shape = np.tensordot(weights / volumes, spreads, 1) + floor
+        previous, volumes = (
+            volumes,
+            np.tensordot(spreads + floor, np.linalg.inv(shape)) / len(shape),
+        )
+        if np.abs(volumes / previous - 1).max() < 1e-5:
+            break
+    return volumes[:, None, None] * shape
 
 
 def _robust_scale(x: Array, *, alike: bool) -> tuple[Array, Array]:

@@ -63,6 +63,7 @@ class KernelAxes:
             return (image := times(vector - vector.mean()) * np.sign(factor)) - image.mean()
 
         self._typical, start = times(np.ones(n)) / n, np.random.default_rng(0).normal(size=n)
+        self.mean_product = float(self._typical.mean())
         eps = np.finfo(products.dtype).eps
         if n > 100 and count < n // 20 and (size := np.linalg.norm(centred(start))):
             operator = LinearOperator((n, n), lambda v: centred(v.ravel()) / size, dtype=float)

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array
 from hdgram.methods.bases import (
@@ -18,6 +18,10 @@ from hdgram.methods.neighbors.metrics import Distances
 from hdgram.records.registry import register
 
 _LANDMARKS = 600
+#: Past so many rows, the share of the negative eigenvalues is that in a sample.
+_SPECTRUM_ROWS = 1_000
+#: Distances that were written with a few digits have eigenvalues about this far below zero.
+_ROUNDING = 1e-5
 
 
 class Triangulation:
@@ -26,6 +30,8 @@ class Triangulation:
     def __init__(self, axes: KernelAxes, unit: float) -> None:
         """From the axes of the squared distances, which are counted in `unit`s."""
         self._axes, self._unit, self.scores = axes, unit, axes.scores
+        #: The sum of all the eigenvalues, given that a row's distance to itself is zero.
+        self.total = axes.mean_product * len(axes.scores) * unit**2 / 2
 
     @classmethod
     def among(cls, distances: Distances, rows: Array, dims: int) -> "Triangulation":
@@ -63,7 +69,38 @@ class ClassicalMDS(Reducer):
             self.require_room(len(x))
             self._distances = Distances(x, self.metric)
             self._triangulation = Triangulation.among(self._distances, np.arange(len(x)), self.dims)
+            self._account()
+        else:
+            shares = self._pca.explained_variance_ratio_
+            self.explained_variance_ratio_ = np.pad(shares, (0, self.dims - len(shares)))
         return self
+
+    def measures(self) -> dict[str, float]:
+        return {} if self._pca else {"negative_share": self._negative}
+
+    def _account(self) -> None:
+        """Shares are of the positive eigenvalues. Negative ones are what no space can hold."""
+        distances = self._distances
+        rows = np.random.default_rng(self.seed).permutation(distances.count)[:_SPECTRUM_ROWS]
+        squares = np.square(distances.among(rows, rows))
+        squares -= squares.mean(axis=0)
+        values = np.linalg.eigvalsh(squares.mean(axis=1, keepdims=True) - squares) / 2
+        negative = values[values < -_ROUNDING * values[-1]]
+        self._negative = float(np.abs(negative).sum() / (values[values > 0].sum() or 1))
+        drawn = np.square(self._triangulation.scores).sum(axis=0)
+        positive = self._triangulation.total / (1 - self._negative)
+        self.explained_variance_ratio_ = drawn / (positive or 1)
+        if len(negative):
+            is_sample = len(rows) < distances.count
+            who = (
+                "negative eigenvalues"
+                if is_sample
+                else counted(len(negative), "negative eigenvalue")
+            )
+            size = f"{self._negative:.0%}" if self._negative >= 0.01 else "under 1%"
+            self.verdict_ = f"{who}, {'about ' * is_sample}{size} of the positive ones in all"
+            if -negative[0] > values[-min(self.dims, 2)]:
+                self.verdict_ = Caveat(f"the distances fit no flat map: {self.verdict_}")
 
     def fit_transform(self, x: Array) -> Array:
         return self._triangulation.scores if self.fit(x)._pca is None else self.transform(x)

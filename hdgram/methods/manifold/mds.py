@@ -1,11 +1,12 @@
 """Stress MDS by SMACOF (de Leeuw, 1977), with Nesterov's momentum, on half a float32 matrix."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.limits import require_pairs
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.bases import (
@@ -13,9 +14,11 @@ from hdgram.methods.bases import (
     Reducer,
     iterations,
 )
+from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.jit import kernel
 from hdgram.methods.manifold.classical_mds import classical_start
 from hdgram.methods.manifold.collapse import is_collapsed
+from hdgram.methods.manifold.monotone import Monotone
 from hdgram.methods.method import ScoringMethod, Tags
 from hdgram.methods.neighbors.metrics import Distances
 from hdgram.methods.workers import Workers
@@ -26,6 +29,10 @@ from hdgram.records.registry import register
 
 _TOLERANCE = 1e-6
 _ANCHORS = 2_000
+#: Random starts of ordinal MDS: so many, or as many as have this many pairs, to this tolerance.
+_MAX_STARTS, _START_PAIRS, _ROUGH = 40, 200_000, 1e-4
+#: Clarke's (1993) rule of thumb for stress-1.
+_POOR = 0.2
 
 
 @register
@@ -41,6 +48,8 @@ class StressMDS(ScoringMethod, Reducer):
     metric: Any = METRIC
     ordinal: bool = option(Flag(), default=False, compares=True)
     max_iter: int = iterations(500)
+    #: If it is ordinal: some distances, and what they became.
+    _curve: tuple[Array, Array] | None = None
 
     def require_room(self, rows: int) -> None:
         require_pairs(32 if self.ordinal else 2, rows, "MDS")
@@ -52,21 +61,41 @@ class StressMDS(ScoringMethod, Reducer):
                 f"MDS in {self.dims} dimensions needs more rows than {n}. Lower dims."
             )
         self.require_room(n)
-        self._distances, self._curve = Distances(x, self.metric), None
+        self._distances = Distances(x, self.metric)
         with Workers(most=n // 300 + 1) as workers:
             start = classical_start(self._distances, self.dims, self.seed)
             self._unit = float(np.abs(start).max()) or 1.0
             pairs = _Pairs(self._distances, self._unit, workers)
             y = pairs.minimise(start.T / self._unit, self.max_iter)
             if self.ordinal:
-                monotone = _Monotone(pairs.wanted)
-                ordered = pairs.minimise(y, self.max_iter, monotone.refit)
-                if is_collapsed(self._distances, ordered.T):
-                    self.details_ = ("of the distances themselves, as their order alone collapses",)
-                else:
-                    y, self._curve, self.details_ = ordered, monotone.curve(), ("ordinal",)
+                y = self._ordinal(pairs, y)
         self._map = y.T - y.mean(axis=1, dtype=float)
         return self._map * self._unit
+
+    def measures(self) -> dict[str, float]:
+        return {"stress": self._stress} if self.ordinal else {}
+
+    def _ordinal(self, pairs: "_Pairs", metric_map: Array) -> Array:
+        """The best from that start and from random ones, of which few rows need and allow most."""
+        monotone, rng = Monotone(pairs.wanted), np.random.default_rng(self.seed)
+        refit = partial(monotone.refit, wanted=pairs.wanted)
+        count = min(_MAX_STARTS, _START_PAIRS // len(pairs.wanted))
+        found = [pairs.minimise(metric_map, self.max_iter, refit)]
+        for start in rng.normal(size=(count, *metric_map.shape)):
+            found.append(pairs.minimise(start, self.max_iter, refit, _ROUGH))
+        sound = [y for y in found if not is_collapsed(self._distances, y.T)]
+        if not sound or sound[0] is not found[0]:
+            self._stress = monotone.stress(metric_map)
+            self.details_ = ("of the distances themselves, as their order alone collapses",)
+            return metric_map
+        y = min(sound, key=monotone.stress)
+        y = y if y is found[0] else pairs.minimise(y, self.max_iter, refit)
+        y = PCA(dims=self.dims).fit_transform(y.T.astype(float)).T
+        self._stress, self._curve = monotone.stress(y), monotone.curve(y)
+        self.details_ = ("ordinal", f"stress {self._stress:.3f}")
+        if self._stress > _POOR:
+            self.verdict_ = Caveat("stress is high, so the map keeps the order of distances poorly")
+        return y
 
     def transform(self, x: Array) -> Array:
         """Each new row minimises its own stress against fitted rows that stay where they are."""
@@ -108,8 +137,9 @@ class _Pairs:
         self._shares = list(zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True))
 
     def minimise(
-        self, start: Array, steps: int, refit: Callable[[Array], None] | None = None
-    ) -> Array:
+        self, start: Array, steps: int, refit: Callable[[Array], None] | None = None,
+        tolerance: float = _TOLERANCE,
+    ) -> Array:  # fmt: skip
         y = previous = np.ascontiguousarray(start, np.float32)
         last, streak = np.inf, 0
         for step in progress(range(steps), "MDS"):
@@ -118,7 +148,7 @@ class _Pairs:
             ahead = y + np.float32(streak / (streak + 3)) * (y - previous)
             previous, (y, stress) = y, self._guttman(ahead)
             streak = 0 if stress > last else streak + 1
-            if 0 <= last - stress <= _TOLERANCE * stress and not (refit and step % 5):
+            if 0 <= last - stress <= tolerance * stress and not (refit and step % 5):
                 break
             last = stress
         return y
@@ -134,31 +164,6 @@ class _Pairs:
 
         totals, stresses = zip(*self._workers.map(pull, self._shares), strict=True)
         return np.sum(totals, axis=0) / np.float32(self._n), float(sum(stresses))
-
-
-class _Monotone:
-    """Replaces the wanted distances by the nearest to the map's that are in the same order."""
-
-    def __init__(self, wanted: Array) -> None:
-        self._wanted, self._known = wanted, wanted >= 0 if wanted.min() < 0 else slice(None)
-        self._size = np.linalg.norm(wanted[self._known].astype(float))
-        self._levels, self._ranks, self._counts = np.unique(
-            wanted[self._known], return_inverse=True, return_counts=True
-        )
-        self._fitted = self._levels
-
-    def refit(self, y: Array) -> None:
-        from scipy.optimize import isotonic_regression
-        from scipy.spatial.distance import pdist
-
-        means = np.bincount(self._ranks, pdist(y.T)[self._known]) / self._counts
-        fitted = isotonic_regression(means, weights=self._counts).x
-        self._fitted = fitted * (self._size / (np.sqrt(self._counts @ np.square(fitted)) or 1))
-        self._wanted[self._known] = self._fitted[self._ranks]
-
-    def curve(self) -> tuple[Array, Array]:
-        stride = len(self._levels) // 2_000 + 1
-        return self._levels[::stride], self._fitted[::stride]
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.bases import (
     Scaler,
@@ -163,30 +163,68 @@ class Counts(Scaler, StreamingMethod):
 
     def passes(self) -> Passes:
         if self.total is None:
-            totals = np.concatenate((yield lambda x: [_totals(x)]))
+            totals = np.concatenate((yield lambda x: [_totals(x, "counts")]))
             self.total = float(np.median(totals[totals > 0])) if totals.any() else 1.0
 
     def transform(self, x: Matrix) -> Matrix:
-        totals = _totals(x)
-        factors = (self.total / np.where(totals > 0, totals, 1)).astype(
-            np.result_type(x.dtype, np.float32)
-        )
-        if not is_sparse(x):
-            return np.log1p(x * factors[:, None])
-        values = factors.repeat(np.diff(x.indptr))
-        return type(x)(
-            (np.log1p(np.multiply(values, x.data, out=values), out=values), x.indices, x.indptr),
-            x.shape,
-        )
+        return _at_total(x, self.total or 1, np.log1p, self.name)
 
 
-def _totals(x: Matrix) -> Array:
+@register
+class Hellinger(_RowWise):
+    """The root of each value's share of its row (Legendre and Gallagher, 2001)."""
+
+    name, label = "hellinger", "root of each row's shares"
+    tags = Counts.tags
+
+    def transform(self, x: Matrix) -> Matrix:
+        return _at_total(x, 1, np.sqrt, self.name)
+
+
+@register
+class CenteredLogRatio(Scaler, StreamingMethod):
+    """Logs, less their mean in the row (Aitchison, 1986).
+
+    A zero is taken as half of the smallest value above zero, in whichever row that is.
+    """
+
+    name, label = "clr", "centred log-ratios"
+    tags = Tags(gaps=True, rescales=False, corrects=True)
+
+    def passes(self) -> Passes:
+        least = min((yield lambda x: [np.min(x, where=x > 0, initial=np.inf)]))
+        self._zero = least / 2 if least < np.inf else 1.0
+        if zeros := (yield lambda x: np.count_nonzero(x == 0)):
+            self.details_ = (Caveat(f"{counted(zeros, 'zero')} taken as {self._zero:.3g}"),)
+
+    def transform(self, x: Array) -> Array:
+        _require_amounts(x, self.name)
+        logs = np.log(np.where(x == 0, self._zero, x))
+        return logs - np.nanmean(logs, axis=1, keepdims=True)
+
+
+def _at_total(x: Matrix, total: float, then: np.ufunc, name: str) -> Matrix:
+    """Each row scaled to a total, and then put through a function that keeps zero."""
+    totals = _totals(x, name)
+    factors = (total / np.where(totals > 0, totals, 1)).astype(np.result_type(x.dtype, np.float32))
+    if not is_sparse(x):
+        return then(x * factors[:, None])
+    values = factors.repeat(np.diff(x.indptr))
+    then(np.multiply(values, x.data, out=values), out=values)
+    return type(x)((values, x.indices, x.indptr), x.shape)
+
+
+def _totals(x: Matrix, name: str) -> Array:
+    _require_amounts(x, name)
+    return np.asarray(x.sum(axis=1), float) if is_sparse(x) else np.nansum(x, 1, float)
+
+
+def _require_amounts(x: Matrix, name: str) -> None:
     if (low := np.fmin.reduce(x.data if is_sparse(x) else x, axis=None, initial=0)) < 0:
         raise HdgramError(
-            f"normalize('counts') needs values of zero or more, and one is {low:g}. "
+            f"normalize({name!r}) needs values of zero or more, and one is {low:g}. "
             "These may have been scaled already."
         )
-    return np.asarray(x.sum(axis=1), float) if is_sparse(x) else np.nansum(x, 1, float)
 
 
 @register

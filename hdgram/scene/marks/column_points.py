@@ -5,6 +5,7 @@ import polars as pl
 
 from hdgram.engine.fitted import last_projection
 from hdgram.errors import HdgramError
+from hdgram.methods.arrays import Array
 from hdgram.methods.decomposition.correspondence import Correspondence
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
@@ -47,7 +48,7 @@ class ColumnPoints(Mark):
         return [dots, *Labels(ctx, size=10, avoid=[crowd]).beside(at, names, gap=4).layers]
 
 
-def _drawn_dimensions(ctx: MarkContext) -> list[int]:
+def _drawn_dimensions(ctx: MarkContext) -> Array:
     places, xy = ctx.panel.table.features.places, ctx.panel.variant.last(XY)
     names = xy.columns() if xy else list(places)
     is_map = all(isinstance(name, str) and name in places for name in names)
@@ -56,4 +57,4 @@ def _drawn_dimensions(ctx: MarkContext) -> list[int]:
             "column_points() draws on two or more of the reduced dimensions, as in "
             "xy('dim1', 'dim3')."
         )
-    return [places[name] for name in names]
+    return np.array([places[name] for name in names])
