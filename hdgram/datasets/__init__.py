@@ -33,6 +33,7 @@ from hdgram.datasets.generated import (
     hidden_outlier,
     ring,
     subjects,
+    trials,
     weather,
 )
 from hdgram.datasets.studies import (
@@ -91,6 +92,7 @@ __all__ = [
     "stocks",
     "subjects",
     "temperatures",
+    "trials",
     "tweets",
     "us_employment",
     "weather",

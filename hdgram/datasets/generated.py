@@ -49,6 +49,30 @@ def subjects(seed: int = 0) -> pl.DataFrame:
 
 
 @example
+def trials(seed: int = 0) -> pl.DataFrame:
+    """Six generated `subject`s reach for three `target`s: 20 units at 25 `time`s in each `trial`.
+
+    Each subject does 24 trials in an order of its own, and its units hold the three paths in an
+    orientation of their own.
+    """
+    rng, count, repeats, steps, width = np.random.default_rng(seed), 6, 8, 25, 20
+    time = np.linspace(0, 1, steps)
+    angles = 2 * np.pi * (np.arange(3)[:, None] / 3 + time / 4)
+    reach = 4 * np.sin(np.pi * time**0.8)
+    paths = np.stack([reach * np.cos(angles), reach * np.sin(angles)], axis=2)
+    targets = np.array([rng.permutation(np.arange(3).repeat(repeats)) for _ in range(count)])
+    x = np.vstack([paths[own] @ polar(rng.normal(size=(2, width))) for own in targets])
+    x = (x + rng.normal(0, 0.4, x.shape)).reshape(-1, width).round(3)
+    keys = {
+        "subject": np.repeat(numbered("s", count), targets.shape[1] * steps),
+        "trial": np.tile(np.arange(1, targets.shape[1] + 1).repeat(steps), count),
+        "target": np.array(["left", "middle", "right"])[targets].repeat(steps),
+        "time": np.tile(20 * np.arange(steps), targets.size),
+    }
+    return pl.DataFrame({**keys, **dict(zip(numbered("unit", width), x.T, strict=True))})
+
+
+@example
 def countries(seed: int = 0) -> pl.DataFrame:
     """Forty invented countries every fifth `year`: `region`, `income`, `life` and `population`."""
     rng, count, years = np.random.default_rng(seed), 40, np.arange(1960, 2025, 5)
