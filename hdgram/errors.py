@@ -62,3 +62,7 @@ def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
 
 class Caveat(str):
     """A phrase about something that could mislead. A caption leads with these."""
+
+
+class Aside(str):
+    """A phrase about something routine, which a caption leaves out first when short of room."""
