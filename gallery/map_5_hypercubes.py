@@ -10,7 +10,7 @@ a, b, c, d = (
     hd(shapes.cube(n))
     .reduce("mds", dims=3)
     .edges(width=1.3)
-    .style(f"{n}-D", subtitle="", x_title="", y_title="", z_title="")
+    .style(f"{n}-D", caption=False, x_title="", y_title="", z_title="")
     for n in range(3, 7)
 )
 chart = ((a | b) & (c | d)).style("Cubes of three to six dimensions", azimuth=22, elevation=14)

@@ -87,18 +87,16 @@ class Drawn:
 
     @property
     def subtitle(self):
-        return " ".join(self.texts("title-subtitle"))
+        return _captions(self.spec)
 
 
 def caption(chart):
     """The account of what was done, for the whole chart and for each panel, without rendering."""
+    return _captions(json.loads(chart.to_json()))
 
-    def subtitles(node):
-        if isinstance(node, dict):
-            own = node.get("subtitle", [])
-            yield from [own] if isinstance(own, str) else own
-            node = [value for key, value in node.items() if key != "datasets"]
-        for child in node if isinstance(node, list) else ():
-            yield from subtitles(child)
 
-    return " ".join(subtitles(json.loads(chart.to_json()))).replace("\u200b", "")
+def _captions(view):
+    title = view.get("title", {})
+    own = title["text"] if title.get("orient") == "bottom" else []
+    lines = [*own, *map(_captions, view.get("concat", ()))]
+    return " ".join(filter(None, lines)).replace("\u200b", "")

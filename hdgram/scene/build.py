@@ -70,9 +70,11 @@ class _Builder:
             figure: Figure = Grid(tuple(cells), columns, notes=shared, spacing=30)
         else:
             figure = self._comparison(plan, style, owners, count)
-        if own.subtitle is not None:
-            figure = figure.replaced(notes=(own.subtitle,) if own.subtitle else ())
-        return figure.replaced(title=own.title) if own.title else figure
+        if own.caption not in (None, True):
+            figure = _without_notes(figure).replaced(caption=own.caption or "")
+        return figure.replaced(
+            title=own.title or figure.title, subtitle=own.subtitle or figure.subtitle
+        )
 
     def _groups(self, chain: Chain) -> dict[tuple[Any, ...], list[Computed]]:
         """The variants of each cell, which are several only if `animate` morphs between them."""
@@ -158,12 +160,18 @@ class _Builder:
 
 
 def _with_shared_notes(cells: list[Figure]) -> tuple[list[Figure], tuple[str, ...]]:
-    """Take out what all cells say, to be said once above them, and what a title says already."""
+    """Take out what all cells say, to be said once beneath them, and what a title says already."""
     shared = tuple(note for note in cells[0].notes if all(note in cell.notes for cell in cells))
     own = (
         tuple(note for note in cell.notes if note not in (*shared, cell.title)) for cell in cells
     )
     return [cell.replaced(notes=notes) for cell, notes in zip(cells, own, strict=True)], shared
+
+
+def _without_notes(figure: Figure) -> Figure:
+    if isinstance(figure, Grid):
+        figure = figure.replaced(cells=tuple(map(_without_notes, figure.cells)))
+    return figure.replaced(notes=())
 
 
 def _morphed(panel: Computed) -> str | None:

@@ -219,6 +219,9 @@ class Plot(Frozen):
     rows: Rows | None = None
     #: Where each tick of the motion is on the x axis, if a click there goes to it.
     seek: Array | None = None
+    subtitle: str = ""
+    #: What stands beneath in place of the notes.
+    caption: str | None = None
 
     @property
     def is_clipped(self) -> bool:
@@ -240,6 +243,8 @@ class Grid(Frozen):
     spacing: float = 24
     #: Whether the cells mean what they do only in these places, and so must not be stacked.
     rigid: bool = False
+    subtitle: str = ""
+    caption: str | None = None
 
     def plots(self) -> Iterator[Plot]:
         return (plot for cell in self.cells for plot in cell.plots())

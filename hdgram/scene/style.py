@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from hdgram.records.kinds import Choice, Flag, Many, Number, Scalar, Text, Whole
+from hdgram.records.kinds import Choice, Either, Flag, Many, Number, Scalar, Text, Whole
 from hdgram.records.record import Record, option
 from hdgram.records.registry import register
 from hdgram.scene.scales.themes import THEMES
@@ -17,6 +17,7 @@ class Style(Record):
     height: float | None = option(Number(40, 5_000), default=None)
     theme: str | None = option(Choice(*THEMES), default=None)
     subtitle: str | None = option(Text(), default=None)
+    caption: str | bool | None = option(Either(Text(), Flag()), default=None)
     alt: str | None = option(Text(), default=None)
     legend: bool | None = option(Flag(), default=None)
     columns: int | None = option(Whole(1), default=None)

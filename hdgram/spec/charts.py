@@ -60,6 +60,7 @@ class Chart(Verbs):
         theme: Literal["light", "dark"] | None = None,
         *,
         subtitle: str | None = None,
+        caption: str | bool | None = None,
         alt: str | None = None,
         legend: bool | None = None,
         columns: int | None = None,
@@ -78,7 +79,8 @@ class Chart(Verbs):
         """Set the look of the chart. Later calls add to earlier ones.
 
         `width` and `height` are those of one plot, and `columns` is the number of panels to a row.
-        `subtitle` replaces the account of what was done, and `alt` the text for screen readers.
+        `caption` replaces the account of what was done, or if False hides it. `alt` replaces the
+        text for screen readers.
         `equal` puts all axes on one scale, as is the default for embeddings. `azimuth` and
         `elevation`, in degrees, and `zoom` set a cube's camera. Past `max_points` rows, a still
         chart draws a `raster` and a moving one a sample, except in a page, which holds them all.

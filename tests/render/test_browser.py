@@ -169,5 +169,5 @@ def assert_video_matches_browser(page, chart, at=0.4):
 
 @pytest.mark.parametrize("name", MOVING)
 def test_a_video_frame_is_what_the_browser_shows(opened, name):
-    chart = MOVING[name]().style(subtitle="", legend=False)
+    chart = MOVING[name]().style(caption=False, legend=False)
     assert_video_matches_browser(opened(chart), chart)

@@ -218,7 +218,7 @@ DISPLAYS = {
 
 @pytest.mark.parametrize("name", DISPLAYS)
 def test_each_display_is_valid_and_plays_as_its_video_does(opened, name):
-    chart = DISPLAYS[name]().style(subtitle="", legend=False)
+    chart = DISPLAYS[name]().style(caption=False, legend=False)
     assert "sepal_length" in " ".join(Drawn(chart).texts("mark")) or name == "image"
     assert_video_matches_browser(opened(chart), chart, 0.2)
 

@@ -1,6 +1,5 @@
 """A scene as a plain Vega-Lite dict, within what version 5.6 understands."""
 
-import textwrap
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -9,6 +8,7 @@ from hdgram.errors import HdgramError
 from hdgram.render.vega.brush import Links
 from hdgram.render.vega.datasets import Store
 from hdgram.render.vega.guides import config
+from hdgram.render.vega.headings import headed
 from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
 from hdgram.render.vega.navigation import Navigation
 from hdgram.render.vega.playback import Playback
@@ -69,8 +69,7 @@ class Writer(Generic[L]):
 
     def _figure(self, figure: Figure, muted: set[Scale], *, top: bool = False) -> Spec:
         body = self._plot(figure, muted) if isinstance(figure, Plot) else self._grid(figure, muted)
-        title = self._title(figure, top=top)
-        return {"title": title, **body} if title else body
+        return headed(body, figure, self.scene.theme, top=top)
 
     def _grid(self, grid: Grid, muted: set[Scale]) -> Spec:
         """Cells share a channel's legend if they agree on it. Else each scale's shows once."""
@@ -127,24 +126,6 @@ class Writer(Generic[L]):
             "layer": [*layers, *self.links.own_layers(plot)],
         }
 
-    def _title(self, figure: Figure, *, top: bool) -> Spec | None:
-        if not (figure.title or figure.notes):
-            return None
-        room = max(figure.width, 240) + (110 if top else 20)
-        size = 15 if top else 12
-        title: Spec = {
-            "text": _wrapped([figure.title], room / (0.58 * size)) or " ",
-            "fontSize": size if figure.title else 1,
-        }
-        if not top:
-            title["frame"] = "group" if isinstance(figure, Plot) else "bounds"
-            title["offset"] = 6
-        return (
-            {**title, "subtitle": _wrapped(list(figure.notes), room / 5.1)}
-            if figure.notes
-            else title
-        )
-
 
 def _layers(figure: Figure) -> list[Layer]:
     return [layer for plot in figure.plots() for layer in plot.layers]
@@ -160,14 +141,3 @@ def _lines_beside_points(figure: Figure) -> set[Layer]:
     filled = {scale for layer, scale in colors.items() if layer.shape == "point"}
     lines = (layer for layer in colors if layer.shape in ("path", "segment"))
     return {layer for layer in lines if colors[layer] in filled}
-
-
-def _wrapped(phrases: list[str], characters: float) -> list[str]:
-    """Phrases joined into lines, broken between phrases where that is enough."""
-    width, lines = max(int(characters), 24), [""]
-    for phrase in map(clean, phrases):
-        if lines[-1] and len(lines[-1]) + len(phrase) + 3 <= width:
-            lines[-1] += f" · {phrase}"
-        else:
-            lines += textwrap.wrap(phrase, width)
-    return lines[1:]

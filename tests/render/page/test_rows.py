@@ -52,7 +52,7 @@ STILLS = {
 
 @pytest.mark.parametrize("name", STILLS)
 def test_at_rest_it_looks_like_the_still(opened, name):
-    chart = STILLS[name]().style(subtitle="", legend=False)
+    chart = STILLS[name]().style(caption=False, legend=False)
     page, canvas = opened(chart), Canvas(chart._scene(), 2, playing=False)
     assert page.page.evaluate("chart.plots[0].spec.painted.length") == 1
     seen, still = page.picture(), canvas.picture.convert("RGB").reduce(2)

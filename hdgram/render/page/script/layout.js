@@ -28,7 +28,7 @@ function reflow(view, room, page, rules) {
     while (view.columns > 1 && outerWidth(view) > room) view.columns--;
     for (const cell of view.concat) reflow(cell, room, page, rules);
   }
-  rewrap(view.title, view.concat ? page - 30 : Math.min(page - 30, view.width + 2 * AXIS_ROOM));
+  rewrap(view.title, Math.min(page - 30, outerWidth(view)));
 }
 
 function resize(view, /** @type {number} */ scale, /** @type {number} */ page) {
@@ -72,8 +72,8 @@ function rewrap(title, /** @type {number} */ room) {
       `\\S(?:.{0,${Math.max(20, Math.floor(room / letter)) - 2}}\\S)?(?=\\s|$)|\\S+`,
       "g",
     );
-    return [lines].flat().flatMap((line) => line.match(piece) ?? [line]);
+    return [lines].flat().join(" ").match(piece) ?? lines;
   };
-  if (title) title.text = wrapped(title.text, 0.58 * title.fontSize);
+  if (title) title.text = wrapped(title.text, (title.fontWeight ? 0.5 : 0.58) * title.fontSize);
   if (title?.subtitle) title.subtitle = wrapped(title.subtitle, 5.1);
 }
