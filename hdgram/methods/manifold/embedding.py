@@ -11,11 +11,11 @@ from hdgram.errors import HdgramError
 from hdgram.limits import require_neighbors
 from hdgram.methods.arrays import Array, distinct_rows, spans
 from hdgram.methods.bases import Reducer
-from hdgram.methods.jit import kernel
 from hdgram.methods.manifold.affinity import conditional_affinities
 from hdgram.methods.method import ScoringMethod
 from hdgram.methods.neighbors.distance_matrix import as_distances, completed
 from hdgram.methods.neighbors.metrics import RANKED_AS_EUCLIDEAN, Distances
+from hdgram.methods.neighbors.projected import ProjectedIndex, measured
 from hdgram.methods.neighbors.search import EXACT_ROWS, NeighborIndex, without_self
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -29,13 +29,14 @@ class Neighbors:
     """The nearest rows of `x` under any metric."""
 
     def __init__(self, x: Array, metric: Any, workers: Workers, seed: int) -> None:
-        self._x, self._metric, self._index, self._seed = x, metric, None, seed
+        self._x, self._metric, self._seed = x, metric, seed
+        self._index: NeighborIndex | ProjectedIndex | None = None
         #: An order of the rows that keeps neighbours close in memory, if one is known.
         self.order = np.arange(len(x))
         if metric in RANKED_AS_EUCLIDEAN:
-            self._index = NeighborIndex(
-                x if metric == "euclidean" else self.distances.rows, workers, seed
-            )
+            rows = x if metric == "euclidean" else self.distances.rows
+            projected = ProjectedIndex.if_faithful(rows, workers, seed)
+            self._index = projected or NeighborIndex(rows, workers, seed)
             self.order = self._index.order
 
     @cached_property
@@ -77,7 +78,7 @@ class Neighbors:
                 distances = np.take_along_axis(block, found, axis=1)
             else:  # measured afresh, since the search's rounding depends on the batch
                 found = near[span]
-                distances = _measured(rows[span], known, found)
+                distances = measured(rows[span], known, found)
                 distances = distances if is_plain else np.square(distances) / 2
             order = np.lexsort((found, distances))
             return np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1)
@@ -90,18 +91,6 @@ class Neighbors:
         ]
         found, distances = map(np.concatenate, zip(*parts, strict=True))
         return found, distances
-
-
-@kernel
-def _measured(rows: Array, known: Array, found: Array) -> Array:
-    distances = np.empty(found.shape)
-    for i in range(len(rows)):
-        for j in range(found.shape[1]):
-            row, other, total = rows[i], known[found[i, j]], 0.0
-            for column in range(len(row)):
-                total += (np.float64(row[column]) - np.float64(other[column])) ** 2
-            distances[i, j] = np.sqrt(total)
-    return distances
 
 
 class Embedding(ScoringMethod, Reducer):

@@ -23,6 +23,8 @@ from hdgram.progress import progress
 
 EXACT_ROWS = 6_000
 RECALL = 0.98
+#: Only the nearest so many count towards the recall. Farther ones weigh little in any map.
+_VITAL = 30
 _TRIAL_QUERIES = 256
 _EXACT_CELL = 512
 #: So many distances stay in cache between their product and their sifting.
@@ -120,7 +122,7 @@ class NeighborIndex:
             return self._cells
         trial = np.random.default_rng(self._seed).choice(len(targets), _TRIAL_QUERIES)
         points = targets[trial, :-2] / -2
-        true, _ = self._search(points, targets, k, self._cells)
+        true, _ = self._search(points, targets, min(k, _VITAL), self._cells)
         ranks = (as_queries(points) @ self._centres.T).argsort(axis=1).argsort(axis=1)
         homes = np.searchsorted(self._bounds, true, side="right") - 1
         for_recall = np.quantile(np.take_along_axis(ranks, homes, axis=1), RECALL) + 1

@@ -17,6 +17,8 @@ from hdgram.methods.manifold.tsne.tree import Tree
 from hdgram.methods.workers import Workers
 
 ANGLE = 0.6
+#: While exaggerated, a large map is shaped by attraction, and rougher repulsion does as well.
+_ROUGH_ANGLE, _ROUGH_ROWS = 1.0, 40_000
 _REBUILD_EVERY = 10
 _MAX_STEP = np.float32(5)
 _PART_ROWS = 5_000
@@ -31,7 +33,7 @@ class Descent:
         self._workers = workers
         self._links = (
             affinities.indptr.astype(np.uint64),
-            affinities.indices.astype(np.uint32),
+            affinities.indices.astype(np.int32, copy=False).view(np.uint32),
             affinities.data.astype(np.float32, copy=False),
         )
         self._parts = workers.count * int(np.clip(n // _PART_ROWS, 1, 6))
@@ -49,12 +51,14 @@ class Descent:
             # Exaggeration can shrink a map to a speck, which float32 resolves only near zero.
             self.positions -= self.positions.mean(axis=1, keepdims=True)
         self._steps += 1
+        is_rough = exaggeration > 1 and len(self._totals) > _ROUGH_ROWS
+        angle = _ROUGH_ANGLE if is_rough else ANGLE
         # One thread sees to the tree, while the others begin on the half that needs none.
         tree: Future[Tree] = Future()
         tasks = [
             partial(self._follow, tree, is_due),
             *(partial(self._attract, part) for part in range(self._parts)),
-            *(partial(self._repel, tree, part) for part in range(self._parts)),
+            *(partial(self._repel, tree, angle, part) for part in range(self._parts)),
         ]
         try:
             self._workers.map(call, tasks)
@@ -77,12 +81,12 @@ class Descent:
         first, last = self._row_cuts[part : part + 2]
         attract(*_axes(self.positions), *self._links, first, last, self._pull)
 
-    def _repel(self, ready: Future[Tree], part: int) -> None:
+    def _repel(self, ready: Future[Tree], angle: float, part: int) -> None:
         tree, parts = ready.result(), self._parts
         count = len(tree.groups)
         groups = tree.groups[count * part // parts : count * (part + 1) // parts]
         repel(
-            *_axes(tree.points), tree.links, tree.cells, groups, ANGLE,
+            *_axes(tree.points), tree.links, tree.cells, groups, angle,
             self._sources[part], self._push, self._totals,
         )  # fmt: skip
 
