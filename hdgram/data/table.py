@@ -247,31 +247,34 @@ class Table(Frozen):
         (pick, needed), features = self.picker(columns, original=True), self.features
 
         def compute(batch: pl.DataFrame) -> pl.Series:
-            return pl.Series(
-                function(features.read(batch), *(pick(batch) if columns else ()))
-            ).alias(name)
+            return pl.Series(function(features.read(batch), *(pick(batch) if columns else ())))
 
-        if self.rows.in_memory:
-            return self.with_metadata(compute(self.frame))
-        dtype, inputs = (
-            compute(self.rows.head(1)).dtype,
-            list(dict.fromkeys([*needed, *features.inputs])),
-        )
-        column = pl.struct(inputs).map_batches(
-            lambda rows: compute(rows.struct.unnest()), dtype, is_elementwise=True
-        )
-        return self.with_metadata(column.alias(name))
+        inputs = list(dict.fromkeys([*needed, *features.inputs]))
+        return self._with_batchwise(name, compute, inputs, lambda: compute(self.rows.head(1)))
 
     def with_computed(
         self, name: str, features: Features, compute: Callable[[Matrix], pl.Series]
     ) -> "Table":
         """This table with a column that is a row-wise function of some features."""
+        return self._with_batchwise(
+            name,
+            lambda batch: compute(features.read(batch)),
+            features.inputs,
+            lambda: compute(np.empty((0, len(features.names)))),
+        )
+
+    def _with_batchwise(
+        self,
+        name: str,
+        compute: Callable[[pl.DataFrame], pl.Series],
+        inputs: Sequence[str],
+        example: Callable[[], pl.Series],
+    ) -> "Table":
+        """A lazy table must know the column's type beforehand, and takes it from the `example`."""
         if self.rows.in_memory:
-            return self.with_metadata(compute(features.read(self.frame)).alias(name))
-        column = pl.struct(features.inputs).map_batches(
-            lambda rows: compute(features.read(rows.struct.unnest())),
-            compute(np.empty((0, len(features.names)))).dtype,
-            is_elementwise=True,
+            return self.with_metadata(compute(self.frame).alias(name))
+        column = pl.struct(inputs).map_batches(
+            lambda rows: compute(rows.struct.unnest()), example().dtype, is_elementwise=True
         )
         return self.with_metadata(column.alias(name))
 

@@ -9,6 +9,7 @@ from hdgram.engine.admission import require_room
 from hdgram.engine.step import Need, Step
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.method import Method, Tags, Weighing
+from hdgram.records.columns import Column
 from hdgram.records.kinds import Either, Estimator, Schema, Text, is_sequence
 from hdgram.records.record import Option, checked
 from hdgram.records.registry import lookup, members
@@ -121,6 +122,10 @@ class MethodStep(Step):
         )
 
     def suited(self, table: Table) -> Self:
+        for kind in self.method_classes.values():
+            for name, value in self._settings(kind).items():
+                if name in kind.options and type(kind.options[name].kind) is Column:
+                    table.holder(value)
         return self.using(self.method)
 
     def given_distances(self, table: Table) -> Self:
@@ -162,6 +167,10 @@ class MethodStep(Step):
     @property
     def weighing(self) -> Weighing:
         return self.tags.weighing
+
+    @property
+    def compares_by(self) -> Any:
+        return vars(self).get("metric") or "euclidean"
 
     def check_memory(self, table: Table) -> None:
         if self.tags.quadratic and not vars(self).get("by"):

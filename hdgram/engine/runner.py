@@ -212,7 +212,7 @@ def _compute(step: Step, table: Table, seed: int) -> Outcome:
     if not isinstance(outcome := step.run(table, seed), Outcome):
         raise HdgramError(f"The run() of {step.verb}() must return an Outcome.")
     result, notes = outcome.table, outcome.notes
-    if step.weighing and table.space.distances and vars(step).get("metric") != "precomputed":
+    if step.weighing and table.space.distances and step.compares_by != "precomputed":
         notes = (*notes, "each row's distances taken as its features")
     elif step.weighing:
         notes = (*notes, functools.cache(functools.partial(dominance, table)))

@@ -13,6 +13,7 @@ from hdgram.methods.arrays import Array
 from hdgram.methods.method import Weighing
 from hdgram.records.claims import Claims
 from hdgram.records.record import Record, faults_of
+from hdgram.records.registry import is_built_in
 
 #: A phrase for the subtitle. One that is costly to work out comes as a function.
 Note = str | Callable[[], str]
@@ -161,11 +162,16 @@ class Step(Record):
     @property
     def takes_sparse(self) -> bool:
         """Whether its features may be a sparse matrix. The contract holds hdgram's own to that."""
-        return type(self).__module__.startswith("hdgram.")
+        return is_built_in(type(self))
 
     @property
     def weighing(self) -> Weighing:
         return Weighing.NONE
+
+    @property
+    def compares_by(self) -> Any:
+        """The metric, if it weighs features. "precomputed" takes them as distances already."""
+        return "euclidean"
 
     @property
     def counts_matches(self) -> bool:

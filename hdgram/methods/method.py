@@ -13,7 +13,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import Batches, InMemory, Passes, by_rows, run_passes
 from hdgram.records.record import REQUIRED, Option, declared_in, faults_of
-from hdgram.records.registry import lookup
+from hdgram.records.registry import is_built_in, lookup
 
 
 class Weighing(IntEnum):
@@ -130,7 +130,7 @@ class Method(ABC):
     @property
     def is_trusted(self) -> bool:
         """Whether hdgram's own tests vouch for it, which spares checks that cost a pass."""
-        return type(self).__module__.startswith("hdgram.")
+        return is_built_in(type(self))
 
     def validated(self, x: Matrix, result: Matrix) -> Matrix:
         """What it made of `x`, if that keeps the promise of its base class."""

@@ -13,6 +13,7 @@ from hdgram.methods.bases import Clusterer, Detector, Imputer, Reducer, Scaler
 from hdgram.methods.cluster.partition import CLUSTERS, in_full, require_distinct
 from hdgram.methods.method import ScoringMethod, Tags, Weighing
 from hdgram.quiet import silenced
+from hdgram.records.registry import is_built_in
 
 
 @contextmanager
@@ -31,7 +32,7 @@ def library_errors(label: str, *, is_users: bool = False) -> Iterator[list[str]]
 
 def guard_for(model: Any, given: Any, verb: str) -> Callable[[], AbstractContextManager[Any]]:
     """What to call a predictor under, which was `given` as a name or as the user's estimator."""
-    if type(model).__module__.startswith("hdgram."):
+    if is_built_in(type(model)):
         return nullcontext
     is_named = isinstance(given, str)
     label = f"{verb}({given if is_named else type(given).__name__})"

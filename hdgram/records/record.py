@@ -14,7 +14,7 @@ from hdgram.errors import HdgramError, UnusedOptionError, unknown
 from hdgram.limits import require_panels
 from hdgram.records.claims import Claims
 from hdgram.records.kinds import Kind, Speller, code
-from hdgram.records.registry import VERBS
+from hdgram.records.registry import VERBS, is_built_in
 
 REQUIRED: Any = object()
 
@@ -51,7 +51,7 @@ def declared_in(cls: type) -> dict[str, Option]:
 
 def faults_of(cls: Any, needed: Iterable[str], taken: Iterable[str] = ()) -> Iterator[str]:
     """Of a user's class: methods that it lacks, and options that could not work."""
-    bases = [base for base in cls.__mro__ if base.__module__.startswith("hdgram.")]
+    bases = [base for base in cls.__mro__ if is_built_in(base)]
     for name in needed:
         if getattr(cls, name) is getattr(bases[0], name):
             yield f"it needs {name}()."

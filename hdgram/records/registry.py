@@ -46,12 +46,17 @@ class Registrable(Protocol):
 R = TypeVar("R", bound=type[Registrable])
 
 
+def is_built_in(cls: type) -> bool:
+    """Whether hdgram's own tests vouch for it. It is no trait, which a subclass would inherit."""
+    return cls.__module__.startswith("hdgram.")
+
+
 def register(cls: R) -> R:
     """Add a method, step or mark of your own to the grammar. See [Extending](extending.md).
 
     Registering a name again replaces the class, and specs that exist keep the old one.
     """
-    is_own = cls.__module__.startswith("hdgram.")
+    is_own = is_built_in(cls)
     try:
         for fault in () if is_own else cls.faults():
             raise HdgramError(f"{cls.__name__} cannot be registered: {fault}")

@@ -33,6 +33,10 @@ class Neighbors(Step):
     def weighing(self) -> Weighing:
         return Weighing.SCALABLE if self.metric in ("euclidean", "manhattan") else Weighing.NONE
 
+    @property
+    def compares_by(self) -> str:
+        return self.metric
+
     def suited(self, table: Table) -> Self:
         if table.has(NEIGHBORS) and NEIGHBORS not in table.modelled:
             raise HdgramError(f"neighbors() would overwrite the column {NEIGHBORS!r}. Rename it.")

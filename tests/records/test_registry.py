@@ -201,6 +201,19 @@ class Relative(Step):
         return Outcome(ratio, Rerun(self, reversible=True))
 
 
+def test_a_methods_column_must_exist():
+    @register
+    class Halved(Scaler):
+        name = "halved"
+        per: str = option(Column(), default="species")
+        fit, transform = (lambda self, x: self), (lambda self, x: x / 2)
+
+    iris = hd(datasets.iris())
+    assert iris.normalize("halved", per="species").to_numpy()[0, 0] == 2.55
+    with pytest.raises(HdgramError, match="'specis'.*'species'"):
+        iris.normalize("halved", per="specis").to_numpy()
+
+
 def test_a_new_column_streams_and_overwrites_none():
     register(Relative)
     check_step(lambda spec: spec.relative("time"))

@@ -5,14 +5,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, distinct_rows
+from hdgram.methods.arrays import Array
 from hdgram.methods.bases import METRIC, Clusterer
 from hdgram.methods.jit import kernel
-from hdgram.methods.manifold.embedding import Neighbors
 from hdgram.methods.method import Tags, Weighing
-from hdgram.methods.neighbors.distance_matrix import as_distances, completed
+from hdgram.methods.neighbors.distinct import DistinctRows
 from hdgram.methods.neighbors.fuzzy_graph import fuzzy_graph
+from hdgram.methods.neighbors.knn import Neighbors
 from hdgram.methods.workers import Workers
 from hdgram.records.kinds import Number, Whole
 from hdgram.records.record import option
@@ -33,25 +32,20 @@ class Leiden(Clusterer):
             self.tags = Tags(weighing=Weighing.AS_GIVEN)
 
     def fit_predict(self, x: Array) -> Array:
-        x = completed(as_distances(x)) if self.metric == "precomputed" else x
-        self._kept, copies = distinct_rows(x)
-        if len(self._kept) < 2:
-            raise HdgramError("Leiden needs at least two different rows. Check the features.")
-        x = self._columns(x[self._kept]) if len(self._kept) < len(x) else x
+        self._distinct = DistinctRows(x, self.metric, self.label)
+        x = self._distinct.rows
         with Workers(most=len(x) // 400 + 1) as workers:
             self._neighbors = Neighbors(x, self.metric, workers, self.seed)
             near = self._neighbors.graph(min(self.n_neighbors, len(x)) - 1, workers)
             graph = fuzzy_graph(*near, workers)
         self._labels = communities(graph, self.resolution, self.seed)
         self.details_ += (f"resolution {self.resolution:g}",)
-        return self._labels[copies]
+        return self._labels[self._distinct.copies]
 
     def predict(self, x: Array) -> Array:
         with Workers() as workers:
-            return self._labels[self._neighbors.query(self._columns(x), 1, workers)[0][:, 0]]
-
-    def _columns(self, x: Array) -> Array:
-        return x[:, self._kept] if self.metric == "precomputed" else x
+            nearest = self._neighbors.query(self._distinct.comparable(x), 1, workers)[0]
+        return self._labels[nearest[:, 0]]
 
 
 def communities(graph: csr_array, resolution: float, seed: int) -> Array:

@@ -54,7 +54,7 @@ class LocalOutlierFactor(Detector):
     n_neighbors: int = option(Whole(1), default=20, compares=True)
 
     def fit_predict(self, x: Array) -> Array:
-        from hdgram.methods.manifold.embedding import Neighbors
+        from hdgram.methods.neighbors.knn import Neighbors
         from hdgram.methods.neighbors.search import without_self
 
         if len(x) < 2:

@@ -46,7 +46,7 @@ class Isomap(GraphEmbedding):
 
     def transform(self, x: Array) -> Array:
         with Workers() as workers:
-            found, steps = self._neighbors.query(self._columns(x), self._k, workers)
+            found, steps = self._neighbors.query(self._distinct.comparable(x), self._k, workers)
         blocks = (
             (np.sqrt(self._squares[found[s]]) + steps[s, :, None] / self._unit).min(axis=1)
             * self._unit

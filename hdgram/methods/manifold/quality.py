@@ -63,7 +63,7 @@ def quality(
 
 def lost_neighbors(x: Matrix, y: Array, k: int, metric: Any, seed: int) -> Array:
     """For each row, the share of its k nearest that are not among its k nearest in `y`."""
-    from hdgram.methods.manifold.embedding import Neighbors
+    from hdgram.methods.neighbors.knn import Neighbors
 
     k = min(k, len(y) - 1)
     with Workers() as workers:

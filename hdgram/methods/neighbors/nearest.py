@@ -5,9 +5,9 @@ from typing import Any
 from hdgram.errors import HdgramError
 from hdgram.limits import DENSE_CELLS
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
-from hdgram.methods.manifold.embedding import Neighbors
 from hdgram.methods.method import ScoringMethod, Tags
 from hdgram.methods.neighbors.distance_matrix import as_distances
+from hdgram.methods.neighbors.knn import Neighbors
 from hdgram.methods.workers import Workers
 
 

@@ -13,7 +13,7 @@ from hdgram.engine.step import Fit, Outcome
 from hdgram.errors import HdgramError, listing
 from hdgram.methods.align.harmony import Harmony, mixing
 from hdgram.methods.arrays import dense
-from hdgram.methods.manifold.embedding import Neighbors
+from hdgram.methods.neighbors.knn import Neighbors
 from hdgram.methods.workers import Workers
 
 

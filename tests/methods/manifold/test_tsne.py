@@ -13,7 +13,7 @@ from hdgram.methods.manifold.affinity import conditional_affinities
 from hdgram.methods.manifold.tsne import descent
 from hdgram.methods.manifold.tsne.forces import repel
 from hdgram.methods.manifold.tsne.tree import Tree
-from tests.planted import blobs, purity, recall
+from tests.planted import blobs, neighbors, purity, recall
 
 
 def tsne(x, **options):
@@ -70,6 +70,18 @@ def test_it_keeps_neighbours_as_well_as_scikit_learn(dims):
 def test_large_inputs_find_their_clusters():
     x, labels = blobs(11_000, 12, 12)
     assert purity(tsne(x), labels) > 0.99
+
+
+def test_landmarks_keep_neighbours_and_clusters_too_small_for_a_sample(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = np.r_[np.arange(3_900) % 5, np.arange(5, 13).repeat(12)]
+    x = rng.normal(size=(13, 12))[labels] * 6 + rng.normal(size=(len(labels), 12))
+    whole = tsne(x)
+    monkeypatch.setattr("hdgram.methods.manifold.tsne.MANY_ROWS", 1_000)
+    staged = tsne(x + 1)  # other rows, so that the first map is not taken from the cache
+    assert np.abs(staged - whole).max() > 1
+    assert recall(x, staged) > recall(x, whole) - 0.02
+    assert (labels[neighbors(staged, 5)] == labels[:, None])[labels >= 5].mean() > 0.99
 
 
 def test_perplexity_adapts_unless_it_is_given():

@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 
 from hdgram import datasets, hd
-from hdgram.methods.manifold import embedding
 from hdgram.methods.manifold.umap import _curve
 from hdgram.methods.manifold.umap.layout import _power, laid_out
 from hdgram.methods.neighbors.fuzzy_graph import _memberships, fuzzy_graph
+from hdgram.methods.neighbors.knn import Neighbors
 from hdgram.methods.workers import Workers
 from tests.planted import blobs, purity
 
@@ -43,9 +43,7 @@ def test_min_dist_parts_the_points():
 def test_the_layout_is_the_same_on_any_number_of_threads(monkeypatch):
     x, maps = blobs(2_000, 8)[0], []
     with Workers() as workers:
-        graph = fuzzy_graph(
-            *embedding.Neighbors(x, "euclidean", workers, 0).graph(14, workers), workers
-        )
+        graph = fuzzy_graph(*Neighbors(x, "euclidean", workers, 0).graph(14, workers), workers)
     for count in (1, 3):
         monkeypatch.setattr("hdgram.methods.workers.thread_count", lambda count=count: count)
         with Workers() as workers:
@@ -60,10 +58,8 @@ def test_a_far_row_spoils_nothing():
 
 
 def test_one_search_serves_a_chain(monkeypatch):
-    searches, search = [], embedding.Neighbors._searched
-    monkeypatch.setattr(
-        embedding.Neighbors, "_searched", lambda *a: searches.append(a) or search(*a)
-    )
+    searches, search = [], Neighbors._searched
+    monkeypatch.setattr(Neighbors, "_searched", lambda *a: searches.append(a) or search(*a))
     x = np.random.default_rng(5).normal(size=(6_100, 4))
     hd(x).cluster("leiden").neighbors(5).reduce("umap", max_iter=5).collect()
     assert len(searches) == 1

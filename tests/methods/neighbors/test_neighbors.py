@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from hdgram.methods.manifold.embedding import Neighbors
+from hdgram.methods.neighbors import projected
+from hdgram.methods.neighbors.knn import Neighbors
 from hdgram.methods.neighbors.metrics import Distances
 from hdgram.methods.neighbors.shortlist import Shortlists
 from hdgram.methods.workers import Workers
@@ -30,6 +31,22 @@ def test_the_search_widens_until_it_finds_the_neighbours(apart):
     x, _ = blobs(8_000, 25, 20, apart)
     found = graph(x, 30)[0]
     assert (neighbors(x, 30)[:, :, None] == found[:, None]).any(axis=2).mean() > 0.97
+
+
+def test_wide_rows_are_searched_by_their_components_only_where_that_finds_the_same(monkeypatch):
+    monkeypatch.setattr(projected, "MIN_ROWS", 1_000)
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(2_100, 320))
+    x = rng.normal(size=(2_100, 20)) @ rng.normal(size=(20, 320)) + noise + 1e3
+    known, new = x[:2_000], x[2_000:]
+    with Workers() as workers:
+        assert projected.ProjectedIndex.if_faithful(noise, workers, 0) is None
+        index = projected.ProjectedIndex.if_faithful(known, workers, 0)
+        (found, distances), placed = index.graph(15, workers), index.query(new, 15, workers)[0]
+    apart = cdist(known[:200], known)
+    np.testing.assert_allclose(distances[:200], np.take_along_axis(apart, found[:200], 1), 1e-9)
+    assert (apart.argsort()[:, 1:16, None] == found[:200, None]).any(axis=2).mean() > 0.98
+    assert (cdist(new, known).argsort()[:, :15, None] == placed[:, None]).any(axis=2).mean() > 0.98
 
 
 def test_tight_far_clusters_are_resolved():
