@@ -11,7 +11,8 @@ from hdgram.engine.featurewise import observed_rows, same_rows
 from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.scoring import ColumnFit, scored
 from hdgram.engine.step import Outcome
-from hdgram.errors import counted
+from hdgram.errors import Caveat, counted
+from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.sklearn_adapter import SklearnClusterer
 from hdgram.records.kinds import Either, Estimator, Text
 from hdgram.records.record import option
@@ -41,19 +42,26 @@ class Cluster(MethodStep):
         note += f" ({', '.join(model.details_)})" if model.details_ else ""
         gaussians = model.gaussians()
         mixture = (table.features, *(own[model.order_] for own in gaussians)) if gaussians else ()
-        notes, extras = (note, labelling.note), {f"mixture {self.into}": mixture}
+        joined = cache(partial(self._joined, table, labels, seed))
+        notes, extras = (note, labelling.note, joined), {f"mixture {self.into}": mixture}
         measure = cache(partial(self._measures, model, table, labels, seed))
         return Outcome(fit.added(labels, table), fit, notes, lambda k: measure(), extras)
+
+    def _joined(self, before: Table, labelled: Table, seed: int) -> str:
+        """Most methods cut up a continuum as readily as they find groups, and colours hide that."""
+        from hdgram.methods.cluster.separation import count_joined
+
+        x, labels = _rows_and_labels(before, labelled, seed)
+        count, joined = labels.max() + 1, count_joined(x, labels, self.compares_by, seed)
+        if joined == count > 0:
+            return Caveat("no clear gap parts any cluster from the next")
+        phrase = f"{joined} of the clusters run into another" if joined else ""
+        return Caveat(phrase) if 2 * joined > count else phrase
 
     def _measures(self, model: Any, before: Table, labelled: Table, seed: int) -> dict[str, Any]:
         from hdgram.methods.cluster.stability import silhouette, stabilities
 
-        before, labelled = same_rows(before, labelled, seed)
-        x, seen = observed_rows(before.values())
-        labels, metric = (
-            labelled.values()[seen, 0].astype(int),
-            vars(self).get("metric") or "euclidean",
-        )
+        (x, labels), metric = _rows_and_labels(before, labelled, seed), self.compares_by
         # A number of clusters that was chosen is not chosen again.
         make = self.maker(seed, **({"k": model.k} if "k" in model.options else {}))
         steady = stabilities(x, labels, make, seed, is_square=metric == "precomputed")
@@ -61,3 +69,9 @@ class Cluster(MethodStep):
             "silhouette": silhouette(x, labels, metric, seed),
             "stability": steady,
         }
+
+
+def _rows_and_labels(before: Table, labelled: Table, seed: int) -> tuple[Matrix, Array]:
+    before, labelled = same_rows(before, labelled, seed)
+    x, seen = observed_rows(before.values())
+    return x, labelled.values()[seen, 0].astype(int)

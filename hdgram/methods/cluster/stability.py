@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, middle
-from hdgram.methods.bases import NOISE
+from hdgram.methods.arrays import Array, Matrix
+from hdgram.methods.cluster.separation import distances_among, judged_rows
 from hdgram.methods.method import Method, transformed
 from hdgram.progress import progress
 
@@ -18,19 +18,10 @@ def silhouette(x: Matrix, labels: Array, metric: str, seed: int) -> float:
     """Rousseeuw's (1987), on a sample of the rows that are not noise."""
     from sklearn.metrics import silhouette_score
 
-    from hdgram.methods.neighbors.metrics import Distances
-
-    rows = np.sort(
-        np.random.default_rng(seed).permutation(np.flatnonzero(labels != NOISE))[:_JUDGED_ROWS]
-    )
+    rows = judged_rows(labels, _JUDGED_ROWS, seed)
     if not 1 < len(np.unique(labels[rows])) < len(rows):
         return np.nan
-    if is_sparse(x) and metric == "euclidean":
-        return float(silhouette_score(x[rows], labels[rows]))
-    own = dense(x[rows])
-    own = own[:, rows] if metric == "precomputed" else own - middle(own) * (metric == "euclidean")
-    apart = Distances(own, metric).among(slice(None), np.arange(len(rows)))
-    np.fill_diagonal(apart, 0)
+    apart = distances_among(x, rows, metric)
     return float(silhouette_score(apart, labels[rows], metric="precomputed"))
 
 
