@@ -36,9 +36,9 @@ def bench_million():
     rng = np.random.default_rng(0)
     x = fashion()[rng.integers(70_000, size=1_000_000)]
     x += rng.normal(0, 30, x.shape).astype(np.float32)
-    measure(
-        "t-SNE of 1,000,000 × 50 (Fashion, resampled with noise)", x, "reduce('tsne').to_numpy()"
-    )
+    for name, method in (("t-SNE", "tsne"), ("UMAP", "umap")):
+        job = f"{name} of 1,000,000 × 50 (Fashion, resampled with noise)"
+        measure(job, x, f"reduce({method!r}).to_numpy()")
 
 
 def bench_parquet():

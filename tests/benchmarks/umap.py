@@ -1,11 +1,17 @@
 """UMAP beside umap-learn and manifolds-rs: seconds, recall of 10 neighbours, and Spearman's ρ."""
 
+import os
+import tempfile
+import time
+from unittest import mock
+
 import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
 from hdgram import hd
-from tests.benchmarks.tools import fashion, recall, row, timed
+from hdgram.methods.workers import Workers
+from tests.benchmarks.tools import SCRATCH, compare, fashion, in_new_process, recall, row, timed
 
 
 def ours(x):
@@ -34,3 +40,44 @@ def bench_fashion():
             agreement = spearmanr(pdist(x[some]), pdist(y[some]))[0]
             cells.append(f"{seconds:.2f} / {recall(x, y):.3f} / {agreement:.2f}")
         row(f"Fashion, {len(x):,} × 50", *cells)
+
+
+def bench_first_run():
+    """With no compiled kernel on disk, for either."""
+    png = str(SCRATCH / "chart.png")
+    mine = "from hdgram import hd, datasets\nhd(datasets.digits()).reduce('umap').color('digit')"
+    theirs = (
+        "import matplotlib.pyplot as p, umap\nfrom sklearn.datasets import load_digits\n"
+        "x, y = load_digits(return_X_y=True)\np.scatter(*umap.UMAP().fit_transform(x).T, c=y)"
+    )
+
+    def fresh(code):
+        return lambda: in_new_process(code, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=SCRATCH))
+
+    job = "UMAP of digits to PNG, first run"
+    compare(
+        job, fresh(f"{mine}.save({png!r})"), "umap-learn", fresh(f"{theirs}\np.savefig({png!r})")
+    )
+
+
+def bench_serial_share():
+    """On one thread, the share of the time that is spent outside the tasks that threads share."""
+    shared, spread = [], Workers.map
+
+    def clocked(self, task, items):
+        start, results = time.perf_counter(), spread(self, task, items)
+        shared.append((start, time.perf_counter()))
+        return results
+
+    for method in ("tsne", "umap"):
+        hd(fashion()[:45_000]).reduce(method).to_numpy()
+        shared.clear()
+        with (
+            mock.patch.dict(os.environ, OMP_NUM_THREADS="1"),
+            mock.patch.object(Workers, "map", clocked),
+        ):
+            seconds, _ = timed(hd(fashion()).reduce(method).to_numpy, 1e-9)
+        inside = reached = 0
+        for start, end in sorted(shared):  # a task may share out tasks of its own
+            inside, reached = inside + max(0, end - max(start, reached)), max(reached, end)
+        row(f"{method} of 70,000 × 50, one thread", seconds, f"{1 - inside / seconds:.1%} serial")
