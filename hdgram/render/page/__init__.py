@@ -62,7 +62,7 @@ def _bundle() -> str:
     with suppress(OSError):
         return (user_cache_path("hdgram") / name).read_text("utf-8")
     with engine() as vega:
-        bundle = vega.javascript_bundle("window.hdgram = {vega, vegaEmbed};", vl_version=VEGA_LITE)
+        bundle = vega.javascript_bundle("window.hdgram = {vegaEmbed};", vl_version=VEGA_LITE)
     with (
         suppress(OSError, HdgramError),
         replacing(user_cache_path("hdgram", ensure_exists=True) / name) as draft,

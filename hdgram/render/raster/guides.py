@@ -89,6 +89,8 @@ class Guides:
     def paint(self, picture: Image.Image, sheet: Image.Image) -> None:
         for box, fill in self._boxes:
             _fill(picture, np.array(box) * self._scale, fill)
+        # vl-convert 1.9 caps colours at their opacity, which would turn halos and light text grey.
+        is_capped = (np.asarray(sheet) <= np.asarray(sheet)[..., 3:]).all()
         for cutting, left, top, is_turned, clip in self._placings:
             x, y = self._slots[cutting]
             tile = sheet.crop((x, y, x + cutting.width, y + cutting.height))
@@ -98,7 +100,8 @@ class Guides:
                 x0, y0 = max(x0 - left, 0), max(y0 - top, 0)
                 x1, y1 = min(x1 - left, tile.width), min(y1 - top, tile.height)
                 tile, left, top = tile.crop((x0, y0, max(x0, x1), max(y0, y1))), left + x0, top + y0
-            picture.paste(tile, (left, top), tile)
+            ink = is_capped and cutting.kind == "text" and json.loads(cutting.item).get("fill")
+            picture.paste(ink or tile, (left, top), tile)
 
     def _visit(self, mark: dict[str, Any], left: float, top: float, frame: Box | None) -> None:
         kind = mark["marktype"]

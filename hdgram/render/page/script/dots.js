@@ -2,6 +2,17 @@
 
 /** @type {Map<string, Map<number, {side: number, cover: Uint8Array}>>} */
 const sprites = new Map();
+/** Vega's symbols, at a radius of one. vl-convert 1.9 bundles no `vega` to ask for them. */
+const OUTLINES = /** @type {Record<string, string>} */ ({
+  "circle": "M1,0A1,1 0 0 0 -1,0A1,1 0 0 0 1,0",
+  "square": "M-1,-1H1V1H-1",
+  "diamond": "M-1,0L0,-1L1,0L0,1",
+  "cross": "M-1,-.4H-.4V-1H.4V-.4H1V.4H.4V1H-.4V.4H-1",
+  "triangle-up": "M0,-.866L-1,.866H1",
+  "triangle-down": "M0,.866L-1,-.866H1",
+  "triangle-right": "M.866,0L-.866,-1V1",
+  "triangle-left": "M-.866,0L.866,-1V1",
+});
 /** Positions and diameters are rounded to these parts of a pixel. */
 const PARTS = 4;
 
@@ -44,8 +55,8 @@ function sprite(shape, diameter, dx, dy) {
     new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true })
   );
   pen.translate((side >> 1) + (across + 0.5) / PARTS, (side >> 1) + (down + 0.5) / PARTS);
-  hdgram.vega.pathSymbols(shape).draw(pen, (size / PARTS) ** 2);
-  pen.fill();
+  pen.scale(size / PARTS / 2, size / PARTS / 2);
+  pen.fill(new Path2D(OUTLINES[shape]));
   const rgba = pen.getImageData(0, 0, side, side).data;
   known.set(
     key,

@@ -133,10 +133,10 @@ export class Explorer {
       renderer: "canvas",
       hover: false,
       defaultStyle: false,
+      expressionFunctions: { invoke: { fn: (own, ...inputs) => own?.(...inputs) } },
       patch: (compiled) => patched(compiled, plots),
       tooltip: (_handler, _event, item, value) => this.pointer.mark = value ? item : undefined,
     };
-    hdgram.vega.expressionFunction("invoke", (own, ...inputs) => own?.(...inputs));
     let view, width = 0;
     for (let tries = 0, excess = 0; tries < FITTING_TRIES; tries++) {
       this.close();

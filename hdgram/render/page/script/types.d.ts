@@ -1,6 +1,6 @@
 // What `payload.py` hands to the script.
 
-declare const hdgram: { vega: any; vegaEmbed: any; style: string };
+declare const hdgram: { vegaEmbed: any; style: string };
 
 /** A place among the blobs. */
 type Packed = number;
