@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from sys import _getframe
+from typing import Self
 
 
 class HdgramError(Exception):
@@ -60,9 +61,27 @@ def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
     return HdgramError(f"Unknown {kind} {name!r}.{hint} {choices}")
 
 
-class Caveat(str):
-    """A phrase about something that could mislead. A caption leads with these."""
+class Phrase(str):
+    """A note for a caption, with a `brief` form for when room is short.
+
+    It is left out if the chart's titles hold every word of its `gist`.
+    """
+
+    brief = gist = ""
+
+    def __new__(cls, text: str, *, brief: str = "", gist: str = "") -> Self:
+        self = super().__new__(cls, text)
+        self.brief, self.gist = brief, gist
+        return self
 
 
-class Aside(str):
-    """A phrase about something routine, which a caption leaves out first when short of room."""
+class Aside(Phrase):
+    """Something routine, which a caption leaves out first."""
+
+
+class Caveat(Phrase):
+    """Something that could mislead. A caption leads with these, and never leaves one out."""
+
+
+class Finding(Caveat):
+    """The verdict of a test, or what qualifies it. It comes before the other caveats."""

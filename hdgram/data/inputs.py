@@ -36,7 +36,7 @@ class Input:
     feature_info: pl.DataFrame | None = None
     #: The file's size, if this is a scan that assumes its middle is as clean as its ends.
     provisional_bytes: int = 0
-    #: For the subtitle: what the reader left out that looked like data.
+    #: For the caption: what the reader left out that looked like data.
     notes: tuple[str, ...] = ()
     #: Columns of durations, which are counted in seconds.
     seconds: tuple[str, ...] = ()

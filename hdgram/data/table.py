@@ -52,7 +52,7 @@ class Table(Frozen):
     listed: bool = False
     #: How many rows the input had, or None once rows no longer stand for input rows.
     input_rows: Callable[[], int] | None = None
-    #: What a row is, for a subtitle to count.
+    #: What a row is, for a caption to count. Empty if the step that made them has counted.
     noun: str = "row"
     #: Whether each row is a feature of another table, and is named in `dimension`.
     of_features: bool = False

@@ -17,7 +17,7 @@ from hdgram.engine.fitted import Transform
 from hdgram.engine.results import first_run
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Fit, Learned, Outcome, Step
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.methods.arrays import Array, stacked
 from hdgram.records.record import Record
 
@@ -82,7 +82,8 @@ class _Stack(Step):
             earlier=(earliest,), gaps=old.gaps, listed=old.listed, input_rows=lambda: total,
             origin=old.origin, modelled=old.modelled, seconds=old.seconds,
         )  # fmt: skip
-        return Outcome(result, Fit(), (f"{counted(new.height, 'new row')} placed by the fit",))
+        note = Caveat(f"{counted(new.height, 'new row')} placed by the fit to the earlier ones")
+        return Outcome(result, Fit(), (note,))
 
 
 def _stacked(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:

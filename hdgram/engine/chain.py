@@ -24,6 +24,7 @@ from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Kind, Schema, code
 from hdgram.records.record import Record
 from hdgram.records.vectors import as_series
+from hdgram.records.wording import option_words, value_words
 
 R = TypeVar("R", bound=Record)
 
@@ -233,12 +234,9 @@ def _column_names(records: list[Record], steps_only: bool) -> dict[tuple[int, st
 def _title(column: str, record: Record, option: str, value: Any) -> str:
     if option == "method" and isinstance(value, str):
         return record.method_title(value)
+    words = value_words(option, label(value) if isinstance(value, Chain) else value)
     speaks = ("method", "color", "metric", "classifier", "embedding", "kind", "model")
-    return (
-        str(label(value))
-        if option == "method" or column in speaks
-        else f"{column} = {label(value)}"
-    )
+    return words if option == "method" or column in speaks else f"{option_words(column)} = {words}"
 
 
 def label(value: Any) -> Any:

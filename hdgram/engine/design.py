@@ -11,6 +11,7 @@ from hdgram.data.key_names import spelling
 from hdgram.data.key_values import identities
 from hdgram.data.table import Table
 from hdgram.engine.subjects import MAX_DISTINCT
+from hdgram.errors import Caveat
 from hdgram.methods.arrays import Array
 from hdgram.methods.stats.permutation import Exchange
 
@@ -55,9 +56,9 @@ class Design:
 
     @property
     def note(self) -> str:
-        whole = f"each {self.unit} shuffled whole" if self.unit else "rows shuffled"
+        whole = f"each {self.unit} was shuffled whole" if self.unit else "rows were shuffled"
         within = f"{whole} within each {self.stratum}"
-        return within if self.stratum else whole if self.unit else ""
+        return Caveat(within if self.stratum else whole if self.unit else "")
 
 
 def likely_subject(table: Table, values: pl.Series, rows: Array) -> str:

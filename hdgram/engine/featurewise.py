@@ -9,6 +9,7 @@ import numpy as np
 
 from hdgram.data.table import Table
 from hdgram.engine.step import Fit
+from hdgram.errors import Caveat
 from hdgram.limits import DENSE_CELLS
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.bases import Reducer
@@ -89,7 +90,7 @@ def within_reach(make: Callable[[], Reducer], table: Table) -> tuple[Callable[[]
         and width > _SPARSE_DIMS
         and table.height * width > DENSE_CELLS
     ):
-        note = f"first reduced to {_SPARSE_DIMS} principal components"
+        note = Caveat(f"first reduced to {_SPARSE_DIMS} principal components")
         return partial(AfterPCA, dims=_SPARSE_DIMS, make=make), note
     return make, ""
 
@@ -98,17 +99,17 @@ def is_sampled(table: Table) -> bool:
     return table.rows.is_remote and table.height > FITTED_ROWS
 
 
-def fitted_rows(table: Table, verb: str, seed: int) -> tuple[Table, str]:
+def fitted_rows(table: Table, seed: int) -> tuple[Table, str]:
     """What a method that cannot stream learns from, in memory, and a note if that is a sample."""
     if not is_sampled(table):
         return table.in_memory(), ""
-    note = f"{verb}() fitted on a random {FITTED_ROWS:,} rows and applied to the rest"
+    note = Caveat(f"fitted on a random {FITTED_ROWS:,} rows and applied to the rest")
     return table.sample(FITTED_ROWS, seed).in_memory(), note
 
 
 def same_rows(before: Table, after: Table, seed: int) -> tuple[Table, Table]:
     """In memory, to judge a step by. The rows after it have every column that they had before."""
-    after = fitted_rows(after, "quality", seed)[0]
+    after = fitted_rows(after, seed)[0]
     return before.holding(after.frame), after
 
 
@@ -123,7 +124,7 @@ class FeatureFit(Fit):
     #: Changes to the table besides its features.
     changes: dict[str, Any] = field(default_factory=dict)
     seed: int = 0
-    #: For the subtitle, if the fit saw only a sample.
+    #: For the caption, if the fit saw only a sample.
     note: str = ""
     #: The one fitted method, or None if groups have their own.
     method: Any = None
@@ -137,7 +138,7 @@ class FeatureFit(Fit):
         if streams(self.method, table):
             self.names = self._names_from(self.method.fit_batches(ObservedBatches(table)))
             return self.apply(table)
-        rows, self.note = fitted_rows(table, self.verb, self.seed)
+        rows, self.note = fitted_rows(table, self.seed)
         x = on_observed(self.method, rows.values(), fit=True)
         self.names = self._names(x.shape[1])
         self.repeated_rows = self.method.repeated_rows_

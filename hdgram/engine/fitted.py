@@ -8,7 +8,7 @@ from hdgram.data.table import Table
 from hdgram.engine.featurewise import FeatureFit
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Learned, Outcome, Step
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Kind, Speller
 from hdgram.records.record import option
@@ -68,5 +68,5 @@ class Transform(Step):
     learned: Learned = option(_Anything())
 
     def run(self, table: Table, seed: int) -> Outcome:
-        notes = ("new rows placed by steps fitted earlier",)
+        notes = (Caveat("these rows were placed by a model fitted earlier"),)
         return Outcome(self.learned.apply(table), self.learned, notes)

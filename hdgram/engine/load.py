@@ -9,6 +9,7 @@ from hdgram.data.features import InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import ROW
 from hdgram.data.table import Picker, Table
 from hdgram.engine.step import Fit, Outcome, Step
+from hdgram.errors import Caveat
 from hdgram.limits import PAGE_CELLS, PAGE_ROWS
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Flag
@@ -60,7 +61,7 @@ class Load(Step):
             corrections=corrections, unscaled=table.unscaled and first, unmixed=None,
             unfilled=None, whole=None if is_whole else table,
         )  # fmt: skip
-        note = f"marks come from a random {len(frame):,} rows, with the extremes"
+        note = Caveat(f"marks come from a random {len(frame):,} rows, with the extremes")
         return Outcome(result, Fit(), () if is_whole else (note,))
 
 

@@ -121,6 +121,9 @@ class MethodStep(Step):
             method=method, method_classes=classes, options=own | self.options, **unset
         )
 
+    def method_title(self, method: str) -> str:
+        return method if method in self.words else self.method_classes[method].label
+
     def suited(self, table: Table) -> Self:
         for kind in self.method_classes.values():
             for name, value in self._settings(kind).items():

@@ -12,7 +12,7 @@ from hdgram.data.table import Table
 from hdgram.engine.design import Design
 from hdgram.engine.featurewise import among_blanks, observed_rows
 from hdgram.engine.step import Fit, Need, Outcome, Step
-from hdgram.errors import Caveat, HdgramError
+from hdgram.errors import Finding, HdgramError
 from hdgram.methods.arrays import dense
 from hdgram.methods.stats.surrogates import is_discrete, surrogate
 
@@ -54,7 +54,9 @@ class WithoutClusters(Null):
         earlier = (result.features, *table.history)
         result = result.replaced(earlier=earlier, corrections=(), unmixed=None, unfilled=None)
         kept = "values and much the same" if keeps_values.any() else "mean and"
-        return Outcome(result, Fit(), (Caveat(f"the others are noise with its {kept} covariance"),))
+        return Outcome(
+            result, Fit(), (Finding(f"the others are noise with its {kept} covariance"),)
+        )
 
 
 class Shuffled(Null):
@@ -74,7 +76,7 @@ class Shuffled(Null):
         if self.draw:
             donors[rows] = rows[next(design.exchange.shuffles(1, 1, [seed, self.draw]))[:, 0]]
         result = table.with_metadata(values.gather(pl.Series(donors)).alias(self.into))
-        notes = (Caveat(f"in the others, {self.into} is shuffled"), design.note)
+        notes = (Finding(f"in the others, {self.into} is shuffled"), design.note)
         return Outcome(result.replaced(modelled=table.modelled), Fit(), notes)
 
 

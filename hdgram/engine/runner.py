@@ -17,12 +17,13 @@ from hdgram.engine.imputing import RestoreGaps
 from hdgram.engine.standardize import Standardize, Unscale, dominance, may_scale
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
 from hdgram.engine.validate import Densify, ValidateFeatures
-from hdgram.errors import HdgramError, counted, listing
+from hdgram.errors import Aside, Caveat, HdgramError, counted, listing
 from hdgram.methods.method import Weighing
 from hdgram.records.record import Record, fingerprint
 from hdgram.records.registry import lookup
+from hdgram.records.wording import joined
 
-#: The most left-out columns that a subtitle names. `explain()` names all.
+#: The most left-out columns that a caption names. `explain()` names all.
 _MAX_NAMED = 24
 
 
@@ -164,12 +165,26 @@ class Run:
             )
 
     def notes(self, *, features: bool = True) -> list[str]:
-        """What was done, phrase by phrase."""
+        """What was done, phrase by phrase. With `features`, how those were chosen too."""
         return [
             *self.profile.data.notes,
-            *(self._role_notes() if features else ()),
+            *(self.role_notes() if features else ()),
             *(note for stage in self.stages for note in stage.notes()),
         ]
+
+    def size_note(self, *, features: bool) -> str:
+        """How many rows are drawn, and from how many of the input's features."""
+        table, roles = self.table, self.context.roles
+        rows = counted((table.whole or table).height, table.noun) if table.noun else ""
+        if not (features and roles.features):
+            return Aside(rows)
+        if roles.rule == "distances":
+            return Aside(f"{rows or 'made'} from a table of distances")
+        width = counted(len(roles.features), "feature")
+        short = f"{rows} of {width}" if rows else width
+        named = joined(roles.features[:7])
+        is_few = len(named) < 70 and len(roles.features) < 7 and not self.profile.data.bare
+        return Aside(f"{short}: {named}", brief=short) if is_few else Aside(short)
 
     def unused_text(self) -> list[str]:
         """The text columns that are neither encoded, nor claimed, nor excluded."""
@@ -179,22 +194,21 @@ class Run:
         used.update(name for name, _ in roles.nearly_numeric)
         return [name for name in self.profile.categorical if name not in used]
 
-    def _role_notes(self) -> Iterator[str]:
-        roles, data = self.context.roles, self.profile.data
-        named = listing(roles.features, quote=False)
-        if roles.rule == "distances":
-            yield "a table of distances"
-        elif roles.features:
-            few = len(named) < 70 and len(roles.features) < 7 and not data.bare
-            yield counted(len(roles.features), "feature") + (f": {named}" if few else "")
-        texts = len(self.unused_text()) + data.omitted_text if roles.rule != "named" else 0
-        left = [listing(sorted(roles.left_out), _MAX_NAMED, quote=False)]
-        left.append(counted(texts, "text column") if texts else "")
-        if any(left):
-            yield f"not used as features: {' and '.join(filter(None, left))}"
-        if roles.nearly_numeric:
-            names = (name for name, _ in roles.nearly_numeric)
-            yield f"left out for stray text: {listing(names, _MAX_NAMED, quote=False)}"
+    def role_notes(self) -> Iterator[str]:
+        """The columns that a reader might take to be among the features, and are not."""
+        roles, lead = self.context.roles, "not used as features:"
+        count = len(self.unused_text()) + self.profile.data.omitted_text
+        texts = counted(count, "text column") if count and roles.rule != "named" else ""
+        if left := sorted(roles.left_out):
+            every = " and ".join(filter(None, [listing(left, _MAX_NAMED, quote=False), texts]))
+            yield Caveat(f"{lead} {every}", brief=f"{lead} {listing(left, 3, quote=False)}")
+        elif texts:
+            yield Aside(f"{lead} {texts}")
+        if stray := [name for name, _ in roles.nearly_numeric]:
+            yield Caveat(
+                f"left out for stray text: {listing(stray, _MAX_NAMED, quote=False)}",
+                brief=f"left out for stray text: {listing(stray, 3, quote=False)}",
+            )
 
     def _no_features(self) -> HdgramError:
         if not self.profile.rows():
@@ -213,7 +227,7 @@ def _compute(step: Step, table: Table, seed: int) -> Outcome:
         raise HdgramError(f"The run() of {step.verb}() must return an Outcome.")
     result, notes = outcome.table, outcome.notes
     if step.weighing and table.space.distances and step.compares_by != "precomputed":
-        notes = (*notes, "each row's distances taken as its features")
+        notes = (*notes, Caveat("each row's distances were taken as its features"))
     elif step.weighing:
         notes = (*notes, functools.cache(functools.partial(dominance, table)))
     if result.space.distances and result.features is not table.features:

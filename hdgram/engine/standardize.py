@@ -8,9 +8,11 @@ import numpy as np
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import ObservedBatches
 from hdgram.engine.step import Fit, Need, Outcome, Step
+from hdgram.errors import Caveat
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import InMemory
 from hdgram.methods.stats.summaries import Moments
+from hdgram.records.wording import joined
 
 _NAMED = 3
 _JUDGED_CELLS = 2_000_000
@@ -45,7 +47,9 @@ class Standardize(Step):
         largest, who = _largest(variances), "a few features"
         if variances[largest].sum() > variances.sum() / 2:
             who = _spoken(table, largest)
-        return Outcome(fit.apply(table), fit, (f"z-scored, as {who} would outweigh the rest",))
+        done = "features were z-scored"
+        note = Caveat(f"{done}, as {who} would outweigh the rest", brief=done)
+        return Outcome(fit.apply(table), fit, (note,))
 
 
 @dataclass(frozen=True)
@@ -100,9 +104,8 @@ def dominance(table: Table) -> str:
     is_few = share > 0.8 and 3 * len(largest) <= np.count_nonzero(variances)
     if share <= 0.5 or not (is_few or is_lopsided(variances)):
         return ""
-    names = _spoken(table, largest)
     amount = f"{share:.0%}" if share < 0.995 else "over 99%"
-    return f"{names} {'holds' if len(largest) == 1 else 'hold'} {amount} of the variance"
+    return Caveat(f"{amount} of the variance is in {_spoken(table, largest)}")
 
 
 def _largest(variances: Array) -> Array:
@@ -112,5 +115,4 @@ def _largest(variances: Array) -> Array:
 
 
 def _spoken(table: Table, places: Array) -> str:
-    *rest, last = (table.features.names[j] for j in places)
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return joined([table.features.names[j] for j in places])

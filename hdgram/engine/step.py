@@ -15,7 +15,7 @@ from hdgram.records.claims import Claims
 from hdgram.records.record import Record, faults_of
 from hdgram.records.registry import is_built_in
 
-#: A phrase for the subtitle. One that is costly to work out comes as a function.
+#: A phrase for the caption. One that is costly to work out comes as a function.
 Note = str | Callable[[], str]
 
 

@@ -12,7 +12,7 @@ from hdgram.data.table import Table
 from hdgram.engine.featurewise import observed
 from hdgram.engine.groupwise import own_columns
 from hdgram.engine.step import Fit, Outcome, Rerun, Step
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import Caveat, HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse, values_per_row
 from hdgram.methods.batches import InMemory
 from hdgram.methods.stats.summaries import Sums
@@ -37,7 +37,7 @@ class ValidateFeatures(Step):
         fit = Drop(frozenset(names[filled == 0]))
         if filled.all():
             return Outcome(_screened(table, filled, gaps), fit)
-        note = f"left out as empty: {listing(names[filled == 0], 4, quote=False)}"
+        note = Caveat(f"left out as empty: {listing(names[filled == 0], 4, quote=False)}")
         return Outcome(fit.apply(table), fit, (note,))
 
 

@@ -47,8 +47,15 @@ class Scaler(Method):
     """`transform` gives the same columns on another scale."""
 
     verb = "normalize"
+    #: For one whose label is a noun.
+    _effect = ""
     #: If it chose another scaler for each column, their names.
     choices_: tuple[str, ...] = ()
+
+    @property
+    def effect(self) -> str:
+        """What follows "features were" in a caption."""
+        return self._effect or (self.label if self.is_trusted else f"transformed by {self.label}")
 
     def validated(self, x: Matrix, result: Matrix) -> Matrix:
         if not self.is_trusted:
@@ -191,7 +198,7 @@ class Clusterer(ScoringMethod):
         #: The method's own label for each cluster, the largest first.
         self.order_ = own[np.lexsort((first, -sizes))]
         if noise := int((found == NOISE).sum()):
-            self.details_ += (f"{counted(noise, 'row')} as noise",)
+            self.details_ += (f"{counted(noise, 'row')} left as noise",)
         return self._renumbered(found)
 
     def transform(self, x: Array) -> Array:

@@ -9,11 +9,13 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.batches import Batches, InMemory, Passes, by_rows, run_passes
 from hdgram.records.record import REQUIRED, Option, declared_in, faults_of
 from hdgram.records.registry import is_built_in, lookup
+
+NOT_CONVERGED = Caveat("the fit did not converge")
 
 
 class Weighing(IntEnum):
@@ -66,12 +68,12 @@ class Method(ABC):
     verb: ClassVar[str]
     name: ClassVar[str]
     options: ClassVar[dict[str, Option]] = {}
-    #: How a subtitle names it.
+    #: How a caption names it.
     label = ""
     tags = Tags()
     seed = 0
 
-    #: Once it is fitted: phrases for the subtitle, and how many rows were copies of others.
+    #: Once it is fitted: phrases for the caption, and how many rows were copies of others.
     details_: tuple[str, ...] = ()
     repeated_rows_ = 0
     #: If it is a projection: (dims, features) weights, and each dimension's share of the variance.
@@ -126,6 +128,11 @@ class Method(ABC):
     def measures(self) -> dict[str, float]:
         """What it adds to `quality()`, once it is fitted."""
         return {}
+
+    def details(self) -> tuple[list[str], list[str]]:
+        """Its `details_` that go in brackets after its name, and the caveats, which stand alone."""
+        caveats: list[str] = [own for own in self.details_ if isinstance(own, Caveat)]
+        return [own for own in self.details_ if own not in caveats], caveats
 
     @property
     def is_trusted(self) -> bool:

@@ -11,7 +11,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
 from hdgram.methods.bases import Clusterer, Detector, Imputer, Reducer, Scaler
 from hdgram.methods.cluster.partition import CLUSTERS, in_full, require_distinct
-from hdgram.methods.method import ScoringMethod, Tags, Weighing
+from hdgram.methods.method import NOT_CONVERGED, ScoringMethod, Tags, Weighing
 from hdgram.quiet import silenced
 from hdgram.records.registry import is_built_in
 
@@ -93,7 +93,7 @@ class SklearnAdapter(ScoringMethod):
         with library_errors(self.label, is_users=self._is_users) as heard:
             result = getattr(self.estimator, action)(x)
         if action.startswith("fit") and any("converge" in text.lower() for text in heard):
-            self.details_ += ("not converged",)
+            self.details_ += (NOT_CONVERGED,)
         return result
 
 

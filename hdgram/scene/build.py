@@ -5,8 +5,9 @@ from typing import Any
 
 from hdgram.data.inputs import Input
 from hdgram.engine.chain import Chain, reads_features
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import HdgramError
 from hdgram.scene.applicable import Applied, Owners, owners_in
+from hdgram.scene.caption import without_repeats
 from hdgram.scene.composition import Composition, Plan, chains, nodes
 from hdgram.scene.context import PAGE, Panel
 from hdgram.scene.coords.placement import XY
@@ -47,7 +48,7 @@ class _Builder:
 
     def scene(self) -> Scene:
         count = sum(len(self._groups(chain)) for chain in chains(self.plan))
-        figure = self._figure(self.plan, Style(), {}, count)
+        figure = without_repeats(self._figure(self.plan, Style(), {}, count))
         self.applied.check(self.plan, figure)
         return Scene(
             figure,
@@ -160,11 +161,9 @@ class _Builder:
 
 
 def _with_shared_notes(cells: list[Figure]) -> tuple[list[Figure], tuple[str, ...]]:
-    """Take out what all cells say, to be said once beneath them, and what a title says already."""
+    """Take out what all cells say, to be said once beneath them."""
     shared = tuple(note for note in cells[0].notes if all(note in cell.notes for cell in cells))
-    own = (
-        tuple(note for note in cell.notes if note not in (*shared, cell.title)) for cell in cells
-    )
+    own = (tuple(note for note in cell.notes if note not in shared) for cell in cells)
     return [cell.replaced(notes=notes) for cell, notes in zip(cells, own, strict=True)], shared
 
 
@@ -182,6 +181,6 @@ def _morphed(panel: Computed) -> str | None:
 
 
 def _steps_taken(panel: Panel) -> Iterator[str]:
-    yield counted((panel.table.whole or panel.table).height, panel.table.noun)
     is_of_features = reads_features(panel.variant.records) and not panel.table.of_features
+    yield panel.run.size_note(features=is_of_features)
     yield from panel.run.notes(features=is_of_features)

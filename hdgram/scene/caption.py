@@ -1,14 +1,15 @@
 """A figure's notes as the few sentences that go under it.
 
-A note is a sentence without its capital and full stop. It never begins with a user's own text,
-which must keep its case.
+A note is a sentence without its capital and full stop. It does not begin with a user's own text,
+which must keep its case. Its class, from `errors`, says how much it matters.
 """
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from hdgram.errors import Aside, Caveat
+from hdgram.errors import Aside, Caveat, Finding, Phrase
+from hdgram.scene.model import Figure, Grid
 from hdgram.scene.text import clean
 
 MAX_LINES = 2
@@ -16,19 +17,23 @@ _MIN_COLUMNS = 24
 
 
 def caption(notes: Sequence[str], columns: int) -> list[str]:
-    """Lines of at most `columns` characters: the caveats, then what else fits in two lines.
+    """Lines of at most `columns` characters: findings, other caveats, and what else fits in two.
 
-    Asides are the first to go. Caveats never do, and take more lines if they alone need them.
+    Asides are the first to go. Caveats never do: they are shortened, and then take more lines.
     """
     distinct = list(dict.fromkeys(filter(None, notes)))
-    kept = [note for note in distinct if isinstance(note, Caveat)]
-    room = max(MAX_LINES, len(_wrapped(kept, columns)))
-    others = [note for note in distinct if note not in kept]
-    chosen: list[str] = []
-    for note in sorted(others, key=lambda note: isinstance(note, Aside)):
-        tried = sorted([*chosen, note], key=others.index)
-        if len(_wrapped([*kept, *tried], columns)) <= room:
-            chosen = tried
+    others = [note for note in distinct if not isinstance(note, Caveat)]
+    caveats = [note for note in distinct if isinstance(note, Caveat)]
+    caveats.sort(key=lambda note: not isinstance(note, Finding))
+    kept: list[str] = list(caveats)
+    for place, note in sorted(enumerate(caveats), key=lambda own: -len(own[1])):
+        if len(_wrapped(kept, columns)) > MAX_LINES:
+            kept[place] = _brief(note)
+    room, chosen = max(MAX_LINES, len(_wrapped(kept, columns))), [""] * len(others)
+    for place, own in sorted(enumerate(others), key=lambda own: isinstance(own[1], Aside)):
+        for chosen[place] in (own, _brief(own), ""):
+            if len(_wrapped([*kept, *chosen], columns)) <= room:
+                break
     return _wrapped([*kept, *chosen], columns)
 
 
@@ -40,6 +45,40 @@ def sentence(note: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
+def without_repeats(figure: Figure, above: frozenset[str] = frozenset()) -> Figure:
+    """The figure, less the notes whose gist is in its titles, axes or legends."""
+    above |= _words([figure.title, figure.subtitle])
+    said = above | _words(_titles(figure))
+    notes = (
+        note
+        for note in figure.notes
+        if not (isinstance(note, Phrase) and note.gist and _words([note.gist]) <= said)
+    )
+    if isinstance(figure, Grid):
+        figure = figure.replaced(cells=tuple(without_repeats(own, above) for own in figure.cells))
+    return figure.replaced(notes=tuple(notes))
+
+
+def _titles(figure: Figure) -> Iterator[str]:
+    for plot in figure.plots():
+        for axis in (plot.coordinates.x, plot.coordinates.y):
+            yield axis.title or axis.shared_title
+        for layer in plot.layers:
+            yield from (own.scale.title for own in layer.rows.channels.values())
+            if (
+                layer.guide and layer.rows.text is not None and layer.shape == "text"
+            ):  # as a cube's axes are named
+                yield from layer.rows.text
+
+
+def _words(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(word for text in texts for word in re.findall(r"\w+(?:[.,]\d+)*", text or ""))
+
+
+def _brief(note: str) -> str:
+    return (note.brief if isinstance(note, Phrase) else "") or note
+
+
 def _wrapped(notes: Iterable[str], columns: int) -> list[str]:
-    text = " ".join(map(sentence, notes))
+    text = " ".join(map(sentence, filter(None, notes)))
     return textwrap.wrap(text, max(int(columns), _MIN_COLUMNS), break_on_hyphens=False)

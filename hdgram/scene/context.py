@@ -52,7 +52,7 @@ class Panel(Frozen):
     coloring: tuple[Any, Encoder] | None
     #: Whether it is drawn for a page, whose script can show every row.
     live: bool
-    #: Phrases for the subtitle, which marks and views add to as they draw.
+    #: Phrases for the caption, which marks and views add to as they draw.
     notes: list[str] = field(default_factory=list)
     #: The verbs and options of `style` that have been acted on, and marks that drew nothing.
     applied: set[str] = field(default_factory=set)

@@ -18,7 +18,7 @@ from hdgram.engine.featurewise import observed
 from hdgram.engine.load import Load
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Step
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.records.claims import Claims
 from hdgram.records.record import Record, fingerprint
 from hdgram.scene.composition import Plan, chains
@@ -197,7 +197,7 @@ class Scales:
 
     def encode(self, panel: Computed, *, legend: bool) -> tuple[dict[str, Encoded], list[str]]:
         """The panel's channels, and notes on what their legends cannot show."""
-        channels, notes = {}, []
+        channels, notes = {}, list[str]()
         for verb, (record, values) in panel.columns.items():
             scale, numbers = self._encoders[self._key(record, values)](values)
             channels[verb] = Encoded(scale if legend else replace(scale, has_legend=False), numbers)
@@ -205,11 +205,10 @@ class Scales:
                 continue
             if values.has_nulls() and values.name != "cohesion":
                 look = {"color": "grey", "size": "smallest", "opacity": "faintest"}[verb]
-                notes.append(
-                    f"{look}: {counted(values.null_count(), 'row')} with no {scale.title or verb}"
-                )
+                rows = counted(values.null_count(), "row")
+                notes.append(Caveat(f"{rows} with no {scale.title or verb} drawn {look}"))
             if beyond := int(np.sum((numbers < scale.domain[0]) | (numbers > scale.domain[1]))):
-                notes.append(f"{counted(beyond, 'row')} beyond the colour limits")
+                notes.append(Caveat(f"{counted(beyond, 'row')} beyond the colour limits"))
         return channels, notes
 
     @staticmethod

@@ -15,7 +15,7 @@ from hdgram.data.parts import by_group
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Need, Outcome, Rerun, Step
 from hdgram.engine.tally import Tally, grouped, shared_columns
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import (
     Array,
     Matrix,
@@ -25,6 +25,7 @@ from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.records.registry import register
+from hdgram.records.wording import joined, value_words
 
 _SUMMARIES = {"median": pl.Expr.median, "min": pl.Expr.min, "max": pl.Expr.max, "sd": pl.Expr.std}
 
@@ -66,12 +67,13 @@ class Aggregate(Step):
             about = about.hstack(frame_of(summary_of(ColumnFeatures(numeric, numeric)), numeric))
         (count,) = distinct_names(["n"], [*self.by, *others, *table.features.names])
         frame = about.with_columns(pl.Series(count, sizes, pl.Int64))
-        result = table.with_new_rows(frame, x, table.features.names, noun="group")
+        result = table.with_new_rows(frame, x, table.features.names, noun="")
         if (table.unmixed or table.unfilled) and (unmixed := evidence(table)):
             result = result.replaced(
                 unmixed=Deferred(unmixed.names, partial(summary_of, unmixed), ROW)
             )
-        note = f"{self.how} of {sizes.sum():,} rows by {', '.join(self.by)}"
+        summaries = f"the {value_words('how', self.how)} for each {joined(self.by)}"
+        note = Caveat(f"{sizes.sum():,} rows were replaced by {summaries}")
         lost = [f"left out {n}: it varies within groups" for n in others if n not in frame]
         return Outcome(result, Rerun(self, reversible=True), (note,), details=tuple(lost))
 

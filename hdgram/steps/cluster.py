@@ -11,7 +11,7 @@ from hdgram.engine.featurewise import observed_rows, same_rows
 from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.scoring import ColumnFit, scored
 from hdgram.engine.step import Outcome
-from hdgram.errors import Caveat, counted
+from hdgram.errors import Caveat, Phrase, counted
 from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.sklearn_adapter import SklearnClusterer
 from hdgram.records.kinds import Either, Estimator, Text
@@ -26,9 +26,6 @@ class Cluster(MethodStep):
     method: Any = option(Either(MethodName(verb), Estimator()), default="kmeans", compares=True)
     into: str = option(Text(), default="cluster")
 
-    def method_title(self, method: str) -> str:
-        return self.method_classes[method].label
-
     def suited(self, table: Table) -> Self:
         table.require_free(self.into, f"{self.verb}()")
         return super().suited(table).given_distances(table)
@@ -38,12 +35,13 @@ class Cluster(MethodStep):
         model = labelling.method
         names = [*numbered("", len(model.order_)), NOISE]
         fit = ColumnFit(self.into, labelling, pl.Series(names, dtype=pl.Enum(names)))
-        note = f"{counted(len(model.order_), 'cluster')} by {model.label}"
-        note += f" ({', '.join(model.details_)})" if model.details_ else ""
+        done = f"{counted(len(model.order_), 'cluster')} found by {model.label}"
+        details, caveats = model.details()
+        note = Phrase(done + (f" ({', '.join(details)})" if details else ""), brief=done)
         gaussians = model.gaussians()
         mixture = (table.features, *(own[model.order_] for own in gaussians)) if gaussians else ()
         joined = cache(partial(self._joined, table, labels, seed))
-        notes, extras = (note, labelling.note, joined), {f"mixture {self.into}": mixture}
+        notes, extras = (note, *caveats, labelling.note, joined), {f"mixture {self.into}": mixture}
         measure = cache(partial(self._measures, model, table, labels, seed))
         return Outcome(fit.added(labels, table), fit, notes, lambda k: measure(), extras)
 

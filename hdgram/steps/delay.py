@@ -37,7 +37,7 @@ class Delay(TimeStep):
         return self._delayed
 
     def note(self) -> str:
-        return f"{counted(len(self._lags) - 1, 'lag')} added"
+        return f"each row also holds the values at {counted(len(self._lags) - 1, 'earlier time')}"
 
     def _delayed(self, timed: Timed) -> Table:
         table, x, lags = timed.table, timed.values, self._lags

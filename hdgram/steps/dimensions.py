@@ -48,7 +48,7 @@ class Dimensions(Step):
         return Outcome(
             turned,
             Rerun(self),
-            (f"statistics over {table.height:,} rows",),
+            (f"each feature is described by its statistics over {table.height:,} rows",),
             extras=extras,
         )
 

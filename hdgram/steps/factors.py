@@ -16,7 +16,7 @@ from hdgram.engine.chain import Chain, OtherSpec
 from hdgram.engine.correlations import feature_correlations
 from hdgram.engine.featurewise import ObservedBatches, fitted_rows, on_observed, streams
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
-from hdgram.errors import Caveat, HdgramError, counted, listing, unknown
+from hdgram.errors import Finding, HdgramError, counted, listing, unknown
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, dense
 from hdgram.methods.batches import Summariser, run_passes
@@ -45,6 +45,12 @@ def named_features(table: Table, given: tuple[str, ...] | Chain, where: str) -> 
         if name not in table.features.places:
             raise unknown(f"feature in {where}", name, table.features.names)
     return tuple(dict.fromkeys(names))
+
+
+_SUMMARIES = {
+    "pca": "PCA", "mds": "MDS", "medoid": "its most central member",
+    "model": "a model of its distribution", "cfa": "confirmatory factor analysis",
+}  # fmt: skip
 
 
 @register
@@ -110,10 +116,10 @@ class Factors(Step):
             fit.learn_in_batches(table)
             rows, sampling = table, ""
         else:
-            rows, sampling = fitted_rows(table, self.verb, seed)
+            rows, sampling = fitted_rows(table, seed)
         result = fit.apply(rows)
-        how = ", found by clustering correlations" if is_found else ""
-        note = f"{counted(len(groups) * self.dims, 'factor')} ({self.method}{how})"
+        note = f"{counted(len(groups), 'group')} of {'correlated ' * is_found}features, each "
+        note += f"summed up by {_SUMMARIES[self.method]}"
         return Outcome(fit.apply(table) if sampling else result, fit, (note, sampling))
 
     def _confirmed(self, table: Table, is_found: bool) -> Outcome:
@@ -126,7 +132,7 @@ class Factors(Step):
         notes = (
             f"{counted(len(members), 'factor')} by {model.label}",
             *_verdicts(model, names),
-            Caveat("the groups were found in the same rows, which flatters the fit")
+            Finding("the groups were found in the same rows, which flatters the fit")
             if is_found
             else "",
         )
@@ -233,18 +239,18 @@ def _verdicts(model: ConfirmatoryFactors, names: tuple[str, ...]) -> Iterator[st
     fit = model.measures()
     figures = f"CFI = {fit['cfi']:.2f}, RMSEA = {fit['rmsea']:.3f}, SRMR = {fit['srmr']:.3f}"
     if model.is_shrunk_:
-        yield Caveat("the model has too few rows for its fit to be tested")
+        yield Finding("the model has too few rows for its fit to be tested")
     elif not fit["df"]:
-        yield Caveat("the model has too few features for its fit to be tested")
+        yield Finding("the model has too few features for its fit to be tested")
     elif fit["cfi"] < 0.9 or max(fit["rmsea"], fit["srmr"]) > 0.08:
-        yield Caveat(f"the model's fit is doubtful ({figures})")
+        yield Finding(f"the model's fit is doubtful ({figures})")
     else:
-        yield Caveat(f"the model fits ({figures})")
+        yield Finding(f"the model fits ({figures})")
     if len(model.improper_):
         who = listing((names[j] for j in model.improper_), 3, quote=False)
-        yield Caveat(f"the solution is improper: {who} would need a negative variance")
+        yield Finding(f"the solution is improper: {who} would need a negative variance")
     if np.linalg.eigvalsh(model.correlations_)[0] < 0:
-        yield Caveat("the solution is improper: some factors are too alike to tell apart")
+        yield Finding("the solution is improper: some factors are too alike to tell apart")
 
 
 def _from_info(info: pl.DataFrame | None, column: str, names: tuple[str, ...]) -> Groups:

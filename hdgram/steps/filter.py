@@ -8,7 +8,7 @@ from hdgram.data.failures import polars_errors
 from hdgram.data.table import Table
 from hdgram.engine.expressions import Scope, prefiltered, require_text_room
 from hdgram.engine.step import Outcome, Rerun, Step
-from hdgram.errors import counted
+from hdgram.errors import Caveat, counted
 from hdgram.records.expressions import Expression, as_expression
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -28,12 +28,13 @@ class Filter(Step):
             rows = scope.rows.then(methodcaller("filter", scope.expressions))
             # Fewer rows can leave a column empty.
             kept = table.replaced(rows=scope.restored(rows), gaps=None)
-        # The condition itself stays off the chart: it may name people.
-        return Outcome(kept, Rerun(self, reversible=True), (lambda: _kept(kept, table),))
+        return Outcome(kept, Rerun(self, reversible=True), (lambda: _note(kept, table),))
 
 
-def _kept(after: Table, before: Table) -> str:
+def _note(after: Table, before: Table) -> str:
+    """The same for each filter of the same rows. It omits the condition, which may name people."""
     kept, every = after.rows.known_height, before.rows.known_height
     if kept is None or every is None:  # counting would cost the scan that the filter saved
-        return "filtered"
-    return f"filtered from {counted(every, 'row')}" if kept < every else ""
+        return Caveat("the rows were filtered")
+    whole = before.input_rows() if before.input_rows else every
+    return Caveat(f"filtered from {counted(whole, 'row')}") if kept < every else ""

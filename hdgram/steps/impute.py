@@ -15,7 +15,7 @@ from hdgram.engine.imputing import imputed
 from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.step import Context, Fit, Learned, Need, Outcome, Step
 from hdgram.engine.validate import count_gaps
-from hdgram.errors import HdgramError, counted, listing
+from hdgram.errors import Caveat, HdgramError, counted, listing
 from hdgram.methods.arrays import Array, dense, gaps_per_column
 from hdgram.methods.impute.simple import WithCategories
 from hdgram.methods.method import Weighing
@@ -25,6 +25,7 @@ from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Either, Estimator
 from hdgram.records.record import option
 from hdgram.records.registry import members, register
+from hdgram.records.wording import joined
 
 #: With more features than this, or than rows, `auto` chooses PPCA.
 WIDE = 400
@@ -98,8 +99,9 @@ class Impute(MethodStep):
         return Outcome(filled, filling, (self._note(table.gaps or 0), fit.note))
 
     def _note(self, gaps: int) -> str:
-        within = f" within {', '.join(self.by)}" if self.by else ""
-        return f"{counted(gaps, 'cell')} filled ({self.label}{within})" if gaps else ""
+        within = f", within each {joined(self.by)}" if self.by else ""
+        done = f"{counted(gaps, 'missing value')} filled in"
+        return Caveat(f"{done} ({self.label}{within})", brief=done) if gaps else ""
 
 
 def _usual_method(table: Table) -> str:
@@ -117,7 +119,7 @@ class CompleteDistances(Step):
         fit = _Estimates(completed(dense(table.values())))
         if not table.gaps:
             return Outcome(with_shares(table, table), fit)
-        note = f"{counted(table.gaps // 2, 'missing distance')} estimated from the others"
+        note = Caveat(f"{counted(table.gaps // 2, 'missing distance')} estimated from the others")
         filled = table.with_matrix(fit.among, table.features.names)
         return Outcome(with_shares(filled, table), fit, (note,))
 

@@ -46,7 +46,9 @@ class Markers(Step):
             noun="marker",
             listed=False,
         )
-        return Outcome(result, _NoNewRows(), (f"top features of each {name} by AUC",))
+        return Outcome(
+            result, _NoNewRows(), (f"the features that best mark out each {name}, by AUC",)
+        )
 
 
 class _NoNewRows(Fit):

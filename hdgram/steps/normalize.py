@@ -13,7 +13,7 @@ from hdgram.data.table import Table
 from hdgram.engine.groupwise import feature_fit, with_datasets
 from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.step import Context, Fit, Outcome
-from hdgram.errors import HdgramError, unknown, warn
+from hdgram.errors import Caveat, HdgramError, unknown, warn
 from hdgram.methods.arrays import Array
 from hdgram.methods.method import Weighing
 from hdgram.methods.sklearn_adapter import SklearnScaler
@@ -23,6 +23,7 @@ from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either, Estimator
 from hdgram.records.record import option
 from hdgram.records.registry import members, register
+from hdgram.records.wording import joined
 
 _NAME = MethodName("normalize", "none")
 
@@ -93,16 +94,20 @@ class Normalize(MethodStep):
         if fit.method is not None and fit.method.choices_:
             choices = dict(zip(table.features.names, fit.method.choices_, strict=True))
             fit.changes = {"space": replace(space, scaling=choices)}
-        within = f" within {', '.join(self.by)}" if self.by else ""
+        note = Caveat(self._done(self.maker()().effect), gist="" if self.by else self.label)
         result, notes, whole = (
             result.replaced(**fit.changes),
-            (self.label + within, fit.note, *(fit.method.details_ if fit.method else ())),
+            (note, fit.note, *(fit.method.details_ if fit.method else ())),
             cast(Fit, fit),
         )
         for label, names in self._corrected(table).items():
             whole = correction = _Correction(whole, names, label)
             result = correction.recorded(result)
         return Outcome(result, whole, notes)
+
+    def _done(self, effect: str) -> str:
+        within = f" within each {joined(self.by)}" if self.by else ""
+        return f"{'rows' if self.over == 'rows' else 'features'} were {effect}{within}"
 
     def _corrected(self, table: Table) -> dict[str, tuple[str, ...]]:
         """By what was done, the features whose new values channels show. New units are not."""

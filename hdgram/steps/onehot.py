@@ -72,7 +72,7 @@ class OneHot(Step):
         width = sum(map(len, categories.values()))
         table.require_room(width, f"Encoding {width:,} categories", "Encode fewer columns")
         fit = _Categories(categories)
-        note = f"{counted(len(categories), 'column')} one-hot encoded"
+        note = f"{counted(len(categories), 'column')} of categories one-hot encoded"
         details = tuple(f"left out {name}: it tells most rows apart" for name in skipped)
         result = fit.apply(table)
         if not table.features.names and len(categories) <= _MAX_LABELS:

@@ -28,4 +28,5 @@ class Outliers(MethodStep):
     def run(self, table: Table, seed: int) -> Outcome:
         scoring, scores = scored(self.verb, self.maker(seed), table, seed)
         fit = ColumnFit(self.into, scoring)
-        return Outcome(fit.added(scores, table), fit, (f"{self.into}: {self.label}", scoring.note))
+        note = f"outliers scored by {self.label}"
+        return Outcome(fit.added(scores, table), fit, (note, scoring.note))

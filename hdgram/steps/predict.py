@@ -15,7 +15,7 @@ from hdgram.data.table import Table
 from hdgram.engine.featurewise import among_blanks, fitted_rows, observed_rows
 from hdgram.engine.step import Fit, Need, Outcome, Step
 from hdgram.engine.subjects import labelled_subjects
-from hdgram.errors import HdgramError
+from hdgram.errors import Finding, HdgramError
 from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.sklearn_adapter import guard_for
 from hdgram.methods.supervised.accuracy import Accuracy
@@ -55,7 +55,7 @@ class Predict(Step):
 
     def run(self, table: Table, seed: int) -> Outcome:
         require_unseen(table, self.target, "predict()")
-        rows, sampling = fitted_rows(table, self.verb, seed)
+        rows, sampling = fitted_rows(table, seed)
         x, seen = observed_rows(rows.matrix())
         target = rows.column(self.target, original=True).filter(seen)
         model, classes = self._model(target, seed, x)
@@ -92,8 +92,9 @@ class Predict(Step):
         measures, verdict = _score(y[known], guesses[known], classes is not None)
         if table.space.supervised:  # the projection has seen the rows that the folds hold out
             measures, verdict = dict.fromkeys(measures, np.nan), "no rows are left to test them on"
-        note = f"{model_name(self.model)} predictions of {target.name or 'the target'}: {verdict}"
-        whole = f"each {' and '.join(by)} held out whole" if by else ""
+        task = f"predicting {target.name or 'the target'} by {model_name(self.model)}"
+        note = Finding(f"{task}: {verdict}", brief=verdict)
+        whole = Finding(f"each {' and '.join(by)} was held out whole") if by else ""
         return Outcome(result, fit, (note, whole, sampling), lambda k: measures)
 
     def _threads(self, x: Matrix) -> int:

@@ -26,7 +26,7 @@ from hdgram.engine.method_step import MethodName, MethodStep
 from hdgram.engine.step import Context, Learned, Outcome, Step
 from hdgram.engine.subjects import subject_codes
 from hdgram.engine.validate import ValidateFeatures
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Aside, Caveat, HdgramError, Phrase, counted
 from hdgram.methods.arrays import Array, dense, gaps_per_column
 from hdgram.methods.bases import COUNT_MATCHES, TAKE_GAPS, Reducer
 from hdgram.methods.decomposition.correspondence import Correspondence
@@ -38,6 +38,7 @@ from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Either, Estimator, Whole, code, is_sequence
 from hdgram.records.record import Option, option
 from hdgram.records.registry import register
+from hdgram.records.wording import joined, value_words
 from hdgram.steps.onehot import EveryCategory, NumbersAsCategories, spare_text
 
 #: What ecologists call two of the methods.
@@ -71,9 +72,6 @@ class Reduce(MethodStep):
         super().check()
         if self.by and self.using(self.method).tags.supervised:
             raise HdgramError(f"{self!r} learns from the labels of all rows. Drop by=.")
-
-    def method_title(self, method: str) -> str:
-        return self.method_classes[method].label
 
     def suited(self, table: Table) -> Self:
         step = self.using(self.method)
@@ -166,14 +164,14 @@ class Reduce(MethodStep):
                 raise HdgramError(
                     f"{reducer.label} needs classes here. Name them with target=, or add color()."
                 )
-            table, sampling = fitted_rows(table, self.verb, seed)
+            table, sampling = fitted_rows(table, seed)
             before = before if sampling else table
             classes = class_codes(table, target)[seen := observed(table.values())]
             make = self.maker(
                 seed, target=None, classes=classes, subjects=subject_codes(table, target, seen)
             )
         make, shortening = within_reach(make, table)
-        notes = [shortening, self._gaps_note(before) if before.gaps else ""]
+        notes = [shortening, Caveat(self._gaps_note(before)) if before.gaps else ""]
         fit = feature_fit(self.by, self.verb, make, partial(numbered, "dim"), seed=seed)
         table = fit.fit(table)
         if reducer.tags.may_fade and not self.rough:
@@ -192,19 +190,20 @@ class Reduce(MethodStep):
         table = table.replaced(earlier=(*table.earlier, judge.distortion()))
         own = method.measures() if fit.method else {}
         own = {n: v for n, v in own.items() if method.is_trusted or n not in MEASURES}
-        notes += [*self._notes(method, fit.repeated_rows), method.verdict_, fit.note or sampling]
+        notes += [
+            *self._notes(method, fit.repeated_rows, table.space.titles),
+            method.verdict_,
+            fit.note or sampling,
+        ]
         extras = {"compared": compared}
         return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own, extras)
 
     def _gaps_note(self, table: Table) -> str:
         if how := self.reducer.gaps_become:
-            return f"{counted(_empty_cells(table), 'empty cell')} {how}"
-        if (metric := self.reducer.metric) != "precomputed":
-            how = (
-                f"left out of {metric} distances" if self.takes_pairs else f"filled ({self.label})"
-            )
-            cells = counted(_empty_cells(table), "empty cell" if self.takes_pairs else "cell")
-            return f"{cells} {how}"
+            return f"{counted(_empty_cells(table), 'missing value')} {how}"
+        if self.reducer.metric != "precomputed":
+            how = "left out of the distances" if self.takes_pairs else f"filled in ({self.label})"
+            return f"{counted(_empty_cells(table), 'missing value')} {how}"
         pairs = int(np.isnan(as_distances(dense(table.values()))).sum()) // 2
         how = self.reducer.missing_pairs
         return f"{counted(pairs, 'missing distance')} {how}" if pairs else ""
@@ -243,15 +242,23 @@ class Reduce(MethodStep):
             encoded=before.space.encoded if tags.categories else {},
         )
 
-    def _notes(self, method: Reducer, repeated: int) -> list[str]:
-        metric = vars(self).get("metric")
-        details = [] if metric in (None, "precomputed") else [code(metric).strip("'")]
-        details += method.details_
-        note = self.label + (f" ({', '.join(details)})" if details else "")
-        return [
-            f"{note} of each {', '.join(self.by)} apart" if self.by else note,
-            f"{counted(repeated, 'repeated row')} placed with the first copy" if repeated else "",
-        ]
+    def _notes(self, method: Reducer, repeated: int, titles: tuple[str, ...]) -> list[str]:
+        metric, (details, caveats) = vars(self).get("metric"), method.details()
+        settings = list(details)
+        if metric not in (None, "precomputed"):
+            name = value_words("metric", metric)
+            settings, details = [name, *details], [f"{name} distances", *details]
+        if (dims := len(titles)) > 3:
+            done, gist = f"reduced to {dims:,} dimensions by {self.label}", ""
+        else:
+            done, gist = f"mapped by {self.label}", " ".join([titles[0], *settings])
+        brackets = f" ({', '.join(details)})" if details else ""
+        if self.by:
+            note: str = Caveat(f"each {joined(self.by)} was {done}{brackets} on its own")
+        else:
+            note = Phrase(done + brackets, brief=done, gist=gist)
+        copies = f"{counted(repeated, 'repeated row')} placed with the first copy"
+        return [note, *caveats, Aside(copies) if repeated else ""]
 
 
 def _as_compared(table: Table, method: Reducer | None) -> Table:

@@ -11,7 +11,7 @@ from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
 from hdgram.engine.time_step import TimeStep, with_unmixed_rows
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.methods.stats import smoothing
@@ -34,7 +34,7 @@ class Resample(TimeStep):
         return partial(self._resampled, (first.max(), last.min()))
 
     def note(self) -> str:
-        return f"resampled to {self.n:,} times (PCHIP)"
+        return Caveat(f"interpolated at {self.n:,} even times")
 
     def _resampled(self, span: tuple[float, float] | None, timed: Timed) -> Table:
         table, timeline, x = timed.table, timed.timeline, timed.values

@@ -2,6 +2,7 @@
 
 from hdgram.data.table import Table
 from hdgram.engine.step import Fit, Outcome, Step
+from hdgram.errors import Caveat
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -16,5 +17,5 @@ class Sample(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         if self.n >= table.height:
             return Outcome(table, Fit())
-        note = f"random sample of {self.n:,} of {table.height:,} rows"
+        note = Caveat(f"a random sample of {self.n:,} of {table.height:,} rows")
         return Outcome(table.sample(self.n, seed), Fit(), (note,))

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, counted
 from hdgram.methods.stats.summaries import Moments
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
@@ -34,15 +34,15 @@ class Select(Step):
         return self.replaced(features=given)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        names, how = self.features or table.features.names, ""
+        names, noun = self.features or table.features.names, "chosen feature"
         if self.top is not None and self.top < len(names):
             moments = (table.narrowed(names) if self.features else table).map_reduce(Moments.of)
             scores = np.square(moments.sd)
             scores = _beyond_trend(moments.centre, scores) if self.rank == "dispersion" else scores
             best = np.sort(np.argsort(-scores, kind="stable")[: self.top])
-            names, how = tuple(names[j] for j in best), f", those of most {self.rank}"
+            names, noun = tuple(names[j] for j in best), "most variable feature"
         fit = _Keeping(names)
-        return Outcome(fit.apply(table), fit, (f"{len(names):,} features kept{how}",))
+        return Outcome(fit.apply(table), fit, (f"kept the {counted(len(names), noun)}",))
 
 
 @dataclass(frozen=True)

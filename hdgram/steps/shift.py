@@ -9,7 +9,7 @@ from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
 from hdgram.engine.time_step import TimeStep, earlier_rows, lagged, with_unmixed_rows
-from hdgram.errors import unknown
+from hdgram.errors import Caveat, unknown
 from hdgram.records import kinds
 from hdgram.records.kinds import Either, Scalar, Whole
 from hdgram.records.record import option
@@ -33,7 +33,8 @@ class Shift(TimeStep):
 
     def note(self) -> str:
         each = self.n.items() if isinstance(self.n, Mapping) else ()
-        return f"shifted in time by {', '.join(f'{n} ({name})' for name, n in each) or self.n}"
+        steps = ", ".join(f"{n} ({name})" for name, n in each) or self.n
+        return Caveat(f"shifted in time by {steps}")
 
     def _shifted(self, timed: Timed) -> Table:
         table, timeline, x = timed.table, timed.timeline, timed.values

@@ -29,7 +29,11 @@ class Simplex(Step):
                 f"Use {'xy()' if len(parts) < 3 else 'reduce()'}."
             )
         fit = _Corners(parts)
-        return Outcome(fit.apply(table), fit, (f"simplex of {len(parts)} parts",))
+        return Outcome(
+            fit.apply(table),
+            fit,
+            (f"each of {len(parts)} parts has a corner, which draws rows by their share of it",),
+        )
 
 
 @dataclass(frozen=True)

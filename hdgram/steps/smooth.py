@@ -6,7 +6,7 @@ from hdgram.data.parts import Parts
 from hdgram.data.table import Table
 from hdgram.data.timed import Timed
 from hdgram.engine.time_step import TimeStep
-from hdgram.errors import counted
+from hdgram.errors import Caveat, counted
 from hdgram.methods.stats import smoothing
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
@@ -23,7 +23,7 @@ class Smooth(TimeStep):
         return self._smoothed
 
     def note(self) -> str:
-        return f"smoothed over {counted(self.window, 'row')}"
+        return Caveat(f"smoothed over {counted(self.window, 'time point')}")
 
     def _smoothed(self, timed: Timed) -> Table:
         x = timed.along_paths(

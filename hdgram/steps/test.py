@@ -16,14 +16,15 @@ from hdgram.engine.featurewise import observed_rows
 from hdgram.engine.provenance import made_from_features
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Fit, Outcome
-from hdgram.errors import Caveat, HdgramError, counted
+from hdgram.errors import Finding, HdgramError, counted
 from hdgram.methods.bases import TAKE_GAPS
 from hdgram.methods.stats.permanova import Permanova, geometry_of, permanova, require_room
 from hdgram.methods.stats.permutation import LEVEL, PERMUTATIONS
 from hdgram.records.columns import Column, ColumnOrVector
-from hdgram.records.kinds import Whole, code
+from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
+from hdgram.records.wording import value_words
 from hdgram.steps.reduce import Reduce
 
 
@@ -90,18 +91,25 @@ class GroupTest(Audit):
         design = Design.of(table, values, rows, self.subject)
         geometry, labels = geometry_of(x, places[rows], self.metric), groups.codes.astype(int)
         found, is_powerless = permanova(geometry, labels, design.exchange, self.permutations, seed)
-        who = f"{values.name} groups".strip()
-        notes = [Caveat(phrase) for phrase in _verdict(who, found, is_powerless, design)]
+        who = f"the {values.name} groups" if values.name else "the groups"
+        notes = [Finding(phrase) for phrase in _verdict(who, found, is_powerless, design)]
         if not design.note and (key := likely_subject(table, values, rows)):
-            notes.append(Caveat(f"the test takes rows of one {key} as independent"))
-        notes += [Caveat("tested before alignment")] * self.is_aligned_since
+            notes.append(Finding(f"the test takes rows of one {key} as independent"))
+        notes += [Finding("tested before alignment")] * self.is_aligned_since
         unlabelled = int((places >= 0).sum()) - len(rows)
         left = (
             f"{counted(unlabelled, 'row')} in no group left out of the test" if unlabelled else ""
         )
         details = (*self.preparation, *self._account(found))
         measures = found._asdict()
-        return Outcome(table, Fit(), (*notes, design.note, left), lambda k: measures, {}, details)
+        return Outcome(
+            table,
+            Fit(),
+            (*notes, Finding(design.note), Finding(left)),
+            lambda k: measures,
+            {},
+            details,
+        )
 
     def _checked(self, given: Table | None) -> Table:
         assert given is not None
@@ -126,7 +134,7 @@ class GroupTest(Audit):
         return values
 
     def _account(self, found: Permanova) -> tuple[str, ...]:
-        metric = "the given" if self.metric == "precomputed" else code(self.metric).strip("'")
+        metric = "the given" if self.metric == "precomputed" else value_words("metric", self.metric)
         return (
             f"PERMANOVA of {metric} distances with {self.permutations:,} permutations: "
             f"pseudo-F = {found.pseudo_f:.3g}, p = {found.p_value:.2g}",
@@ -145,7 +153,7 @@ def _last_reduction(run: Run) -> int | None:
 
 
 def _verdict(who: str, found: Permanova, is_powerless: bool, design: Design) -> Sequence[str]:
-    figures = f"(R² = {found.r2:.2f}, p = {found.p_value:.2g})"
+    figures = f"(PERMANOVA R² = {found.r2:.2f}, p = {found.p_value:.2g})"
     figures = figures.replace("R² = 0.00", "R² < 0.01")
     spread = f"in spread (p = {found.adjusted_dispersion_p_value:.2g})"
     is_uneven = found.adjusted_dispersion_p_value <= LEVEL

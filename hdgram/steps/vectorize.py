@@ -23,7 +23,7 @@ from hdgram.records.kinds import Choice, Either, Flag, Many, Text, Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
 
-LABELS = {"count": "word counts", "tfidf": "TF-IDF", "lda": "LDA", "nmf": "NMF", "embed": ""}
+LABELS = {"count": "counts", "tfidf": "TF-IDF", "lda": "LDA", "nmf": "NMF", "embed": ""}
 _COUNTING = {"method": ("count", "tfidf", "lda", "nmf")}
 _TOPICS = 10
 
@@ -54,9 +54,9 @@ class Vectorize(Step):
         words = vocabulary.words.to_numpy()
         counting = _Words(self.column, vocabulary)
         if (model := self._topic_model(seed)) is None:
-            note = f"{label} of {counted(len(words), 'word')} in {self.column}"
+            note = f"features are the {label} of {counted(len(words), 'word')} in {self.column}"
             return Outcome(counting.apply(table), counting, (note,))
-        rows, sampling = fitted_rows(table, self.verb, seed)
+        rows, sampling = fitted_rows(table, seed)
         counts = counting.apply(rows)
         x = counts.values()
         with library_errors(f"vectorize({self.column!r})"):
@@ -67,7 +67,7 @@ class Vectorize(Step):
         ]
         names = tuple(f"topic {n}: {', '.join(top[:3])}" for n, top in enumerate(tops, 1))
         fit = _Topics(counting, model, names)
-        note = f"{counted(len(names), 'topic')} of {self.column} by {label}"
+        note = f"{counted(len(names), 'topic')} found in {self.column} by {label}"
         extras = {"topics": pl.DataFrame({"topic": names, "words": tops})}
         result = fit.apply(table) if sampling else fit.of_counts(counts)
         return Outcome(result, fit, (note, sampling), extras=extras)
@@ -82,7 +82,8 @@ class Vectorize(Step):
                 "in the environment variable HDGRAM_MODELS, with commas between several."
             )
         fit = _Embedding(self.column, model)
-        return Outcome(fit.apply(table), fit, (f"{self.column} embedded by {Path(model).name}",))
+        note = f"features are embeddings of {self.column} by {Path(model).name}"
+        return Outcome(fit.apply(table), fit, (note,))
 
     def _vocabulary(self, table: Table) -> Vocabulary:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS

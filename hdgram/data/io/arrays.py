@@ -18,7 +18,7 @@ from hdgram.data.io.folders import ten_x_samples
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.extras import require
 from hdgram.limits import require_memory
 from hdgram.quiet import silenced
@@ -115,7 +115,7 @@ def _is_numbers(value: Any) -> bool:
 def read_matrix_market(file: File, options: ReadOptions) -> Input:
     table = snapshot(matrix_market(file))
     is_ten_x = any(file.path in files for files in ten_x_samples(file.path.parent).values())
-    hint = "rows are genes: name the folder to get cells"
+    hint = Caveat("rows are genes: name the folder to get cells")
     return replace(table, notes=(hint,) * (is_ten_x and not options.transpose))
 
 

@@ -13,7 +13,7 @@ from hdgram.data.dtypes import is_categorical
 from hdgram.data.features import as_floats
 from hdgram.data.inputs import Input
 from hdgram.data.key_names import names_identity
-from hdgram.errors import listing
+from hdgram.errors import Caveat, listing
 from hdgram.methods.arrays import Matrix, dense, is_sparse
 
 #: Gaps in any column.
@@ -57,10 +57,10 @@ def as_text_codes(missing: Sequence[Any]) -> list[str]:
 
 
 def gap_notes(found: Iterable[str], missing: Sequence[Any]) -> tuple[str, ...]:
-    """For the subtitle: those of the spellings that a reader might not take for gaps."""
+    """For the caption: those of the spellings that a reader might not take for gaps."""
     known = {*_PLAIN_GAPS, *(str(gap).lower() for gap in missing)}
     odd = sorted(cell for cell in set(found) if cell.lower() not in known)
-    return (f"read as gaps: {listing(odd, 4)}",) if odd else ()
+    return (Caveat(f"read as missing values: {listing(odd, 4)}"),) if odd else ()
 
 
 def with_gaps(data: Input, missing: Sequence[Any]) -> Input:

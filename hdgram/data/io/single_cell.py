@@ -18,7 +18,7 @@ from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.text import decode
 from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names
-from hdgram.errors import HdgramError, counted, listing, unknown
+from hdgram.errors import Caveat, HdgramError, counted, listing, unknown
 from hdgram.extras import require
 from hdgram.quiet import silenced
 
@@ -115,7 +115,7 @@ def _cells(counts: Any, barcodes: pl.Series, features: pl.DataFrame, layer: str 
     notes: tuple[str, ...] = ()
     if not kept.all():
         others = listing(types.filter(~kept).unique(maintain_order=True), quote=False)
-        notes = (f"left out: {counted(int((~kept).sum()), 'feature')} of {others}",)
+        notes = (Caveat(f"left out: {counted(int((~kept).sum()), 'feature')} of {others}"),)
         counts, features = counts[:, kept.arg_true().to_numpy()], features.filter(kept)
     names = tuple(distinct_names(features["name"], ["barcode"]))
     info = pl.DataFrame({"dimension": names, "gene_id": features["id"]})

@@ -14,7 +14,7 @@ from hdgram.data.io.file import File
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.rows import CellKind, CellKinds
 from hdgram.data.io.sheet.table import read_sheet
-from hdgram.errors import HdgramError, listing, unknown
+from hdgram.errors import Caveat, HdgramError, listing, unknown
 from hdgram.limits import require_memory
 
 _GLIMPSED_ROWS = 200
@@ -38,7 +38,7 @@ def read_spreadsheet(file: File, options: ReadOptions) -> Input:
 
 
 def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> tuple[Any, tuple[str, ...]]:
-    """With a note for the subtitle, if others hold something too."""
+    """With a note for the caption, if others hold something too."""
     names = book.sheet_names
     if given is not None:
         name = names[given] if isinstance(given, int) and given < len(names) else str(given)
@@ -58,7 +58,8 @@ def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> tuple[Any,
         raise HdgramError(
             f"sheets {listing(found)} all hold data. Choose, as in sheet={found[0]!r}."
         )
-    return tables[0], (f"from the sheet {tables[0].name!r}",) if len(filled) > 1 else ()
+    note = Caveat(f"read from the sheet {tables[0].name!r}")
+    return tables[0], (note,) if len(filled) > 1 else ()
 
 
 def _holds_numbers(sheet: Any) -> bool:

@@ -14,7 +14,7 @@ from hdgram.data.key_names import (
     spelling,
 )
 from hdgram.data.names import distinct_names, numbered
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import Caveat, HdgramError, listing
 from hdgram.methods.arrays import dense, is_sparse
 
 #: What `exclude=` holds, as far as it may name the file's own columns.
@@ -70,7 +70,8 @@ def split_columns(data: Input, exclude: Exclusion) -> Input:
     about = frame.drop(samples)
     left = [c.name for c in about[:, 1:] if is_numeric(c.dtype) and c.count()]
     left = [name for name in left if name not in own]
-    notes = (*data.notes, *[f"not samples: {listing(left, 4, quote=False)}"] * bool(left))
+    note = Caveat(f"not read as samples: {listing(left, 4, quote=False)}")
+    notes = (*data.notes, note) if left else data.notes
     matrix = as_floats(frame[samples])
     return replace(
         data, frame=about, matrix=matrix, matrix_names=tuple(samples), bare=True, notes=notes

@@ -10,7 +10,7 @@ import polars as pl
 from hdgram.data.inputs import Input, from_frame
 from hdgram.data.io.missing import gap_notes, is_no_answer
 from hdgram.data.names import distinct_names
-from hdgram.errors import listing
+from hdgram.errors import Caveat, listing
 
 _MIN_ITEMS, _MAX_POINTS = 4, 11
 
@@ -51,7 +51,9 @@ def from_variables(variables: list[Variable]) -> Input:
         scales.append(scale)
     info = {"label": [variable.wording or None for variable in variables], "scale": scales}
     info = {key: cells for key, cells in info.items() if any(cells)}
-    notes = [f"ratings taken as numbers: {listing(ratings, 3, quote=False)}"] * bool(ratings)
+    notes = [Caveat(f"ratings taken as numbers: {listing(ratings, 3, quote=False)}")] * bool(
+        ratings
+    )
     return replace(
         from_frame(pl.DataFrame(columns)),
         feature_info=pl.DataFrame({"dimension": names, **info}) if info else None,

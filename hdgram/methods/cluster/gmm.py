@@ -16,6 +16,7 @@ from hdgram.methods.workers import Workers
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.records.registry import register
+from hdgram.records.wording import value_words
 
 _MAX_PASSES = 100
 #: The passes end when the mean log-likelihood gains less than this.
@@ -44,7 +45,9 @@ class GaussianMixture(Partition):
         self._is_full = self.covariance not in ("diag", "spherical")
         # VEE's likelihood is compared with mclust's, which takes more starts and more digits.
         self._is_thorough = self.covariance == "VEE"
-        self.details_ = (self.covariance,) if self.covariance else ()
+        self.details_ = (
+            (f"{value_words('covariance', self.covariance)} covariance",) if self.covariance else ()
+        )
         if self.covariance != "spherical":
             self.tags = Tags(weighing=Weighing.NONE)
 
@@ -107,7 +110,7 @@ class GaussianMixture(Partition):
         # With more parameters than rows, a Gaussian fits any of them perfectly.
         room = len(x) // (x.shape[1] + 1 if self.covariance in (None, "full") else 4)
         best, tried = best_count(merit, 1, min(most, max(ALWAYS_TRIED, room)))
-        self.details_ += (f"k from 1 to {tried} by BIC",)
+        self.details_ += (f"the best of 1 to {tried} by BIC",)
         return best
 
     def _judge(self, pieces: list[Array]) -> tuple[float, Array]:

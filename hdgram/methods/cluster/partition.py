@@ -60,7 +60,7 @@ class Partition(Clusterer):
             return silhouette_score(apart, labels, metric="precomputed") if is_split else -1
 
         best, tried = best_count(silhouette, 2, most, margin=0.03)
-        self.details_ += (f"k from 2 to {tried} by silhouette",)
+        self.details_ += (f"the best of 2 to {tried} by silhouette",)
         return best
 
 

@@ -91,7 +91,7 @@ class CA(Correspondence):
         self._axes = axes * peak_signs(axes)[:, None] * (eigenvalues > _EMPTY)[:, None]
         self.components_ = self._axes * _inverse(self._roots) * np.sqrt(eigenvalues)[:, None]
         if empty := int((totals == 0).sum()):
-            self.details_ = (f"without {counted(empty, 'column')} of zeros",)
+            self.details_ = (Caveat(f"left out: {counted(empty, 'column')} of zeros"),)
         return self
 
     def weighted(self, x: Matrix) -> Matrix:

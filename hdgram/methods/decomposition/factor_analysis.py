@@ -18,7 +18,7 @@ from hdgram.methods.bases import (
 from hdgram.methods.batches import InMemory
 from hdgram.methods.decomposition.pca import covariance_sketch, leading_eigenpairs
 from hdgram.methods.decomposition.rotations import OBLIQUE, ROTATIONS
-from hdgram.methods.method import Tags, Weighing
+from hdgram.methods.method import NOT_CONVERGED, Tags, Weighing
 from hdgram.methods.stats.summaries import Moments
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -48,7 +48,7 @@ class FactorAnalysis(Projection):
     def fit(self, x: Array) -> Self:
         self.require_components(*x.shape)
         rows, count = covariance_sketch(x), max(len(x) - 1, 1)
-        self.details_ = (self.rotation,) if self.rotation else ()
+        self.details_ = (f"{self.rotation} rotation",) if self.rotation else ()
         mean = self.mean_ = rows.mean(axis=0, dtype=float)
         rows = rows - mean
         # Fitted in units of each feature's spread, so that neither start nor floor depends on them.
@@ -62,7 +62,7 @@ class FactorAnalysis(Projection):
                 loadings, noise = _polished(rows / np.sqrt(count), noise, self.dims)
                 self._note_heywood(noise)
             elif not has_settled:
-                self.details_ += ("not converged",)
+                self.details_ += (NOT_CONVERGED,)
         turn = self._turn(loadings.T)
         turn = turn * peak_signs(turn.T @ loadings * sd)
         # Scores by regression, of the factors as they were found, and then of the turned ones.
@@ -72,7 +72,8 @@ class FactorAnalysis(Projection):
         self.correlations_ = back @ back.T
         if self.rotation in OBLIQUE and self.dims > 1:
             most = np.abs(self.correlations_ - np.eye(self.dims)).max()
-            self.details_ += (f"factors correlate by {'up to ' * (self.dims > 2)}{most:.2f}",)
+            size = f"{'up to ' * (self.dims > 2)}{most:.2f}"
+            self.details_ += (Caveat(f"the factors correlate by {size}"),)
         return self
 
     def measures(self) -> dict[str, float]:

@@ -14,7 +14,7 @@ from hdgram.methods.bases import (
     iterations,
 )
 from hdgram.methods.decomposition.pca import PCA, covariance_sketch
-from hdgram.methods.method import Tags
+from hdgram.methods.method import NOT_CONVERGED, Tags
 from hdgram.methods.workers import Workers
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
@@ -67,5 +67,5 @@ class SparsePCA(Projection):
             for k in np.flatnonzero(np.diag(overlaps)):
                 scores[k] += (pulls[k] - overlaps[k] @ scores) / overlaps[k, k]
                 scores[k] /= max(np.linalg.norm(scores[k]), 1)
-        self.details_ += ("not converged",)
+        self.details_ += (NOT_CONVERGED,)
         return loadings

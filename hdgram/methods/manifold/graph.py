@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.manifold.collapse import dots, is_collapsed, side_by_side
 from hdgram.methods.manifold.embedding import Embedding
@@ -33,12 +33,12 @@ class GraphEmbedding(Embedding):
         return k
 
     def _graph(self, found: Array, weights: Array) -> csr_array:
-        """The neighbour graph. If it falls apart, the subtitle says so."""
+        """The neighbour graph. If it falls apart, the caption says so."""
         n, k = found.shape
         indices, starts = found.ravel().astype(np.int32), np.arange(0, n * k + 1, k, dtype=np.int32)
         graph = csr_array((weights.ravel().astype(float), indices, starts), shape=(n, n))
         if (parts := csgraph.connected_components(graph, directed=False)[0]) > 1:
-            self.details_ += (f"graph in {parts} separate parts, whose placing means little",)
+            self.details_ += (_in_parts(parts),)
         return graph
 
     def _by_parts(self, graph: csr_array, embed: Callable[[csr_array, int], Array]) -> Array:
@@ -47,11 +47,14 @@ class GraphEmbedding(Embedding):
         y = side_by_side(graph, parts, embed, self.dims)
         if is_collapsed(self._neighbors.distances, y):
             y = side_by_side(graph, parts := dots(graph, y), embed, self.dims)
-            cut = f"graph cut in {parts.max() + 1} parts, whose placing means little"
-            self.details_ = (self.details_[0], cut)
+            self.details_ = (self.details_[0], _in_parts(parts.max() + 1))
             if is_collapsed(self._neighbors.distances, y):
                 raise HdgramError(
                     f"{self.label} put rows that differ widely on one dot. Raise n_neighbors, "
                     "or use 'tsne' or 'isomap'."
                 )
         return y
+
+
+def _in_parts(count: int) -> Caveat:
+    return Caveat(f"the map is in {count} separate parts, whose placing means little")

@@ -86,13 +86,13 @@ class StressMDS(ScoringMethod, Reducer):
         sound = [y for y in found if not is_collapsed(self._distances, y.T)]
         if not sound or sound[0] is not found[0]:
             self._stress = monotone.stress(metric_map)
-            self.details_ = ("of the distances themselves, as their order alone collapses",)
+            self.details_ = (Caveat("metric MDS was used, as non-metric MDS collapsed"),)
             return metric_map
         y = min(sound, key=monotone.stress)
         y = y if y is found[0] else pairs.minimise(y, self.max_iter, refit)
         y = PCA(dims=self.dims).fit_transform(y.T.astype(float)).T
         self._stress, self._curve = monotone.stress(y), monotone.curve(y)
-        self.details_ = ("ordinal", f"stress {self._stress:.3f}")
+        self.details_ = ("non-metric", f"stress {self._stress:.3f}")
         if self._stress > _POOR:
             self.verdict_ = Caveat("stress is high, so the map keeps the order of distances poorly")
         return y

@@ -140,6 +140,7 @@ class _RowWise(Scaler, StreamingMethod):
 @register
 class Log1p(_RowWise):
     name, label = "log1p", "log(1 + x)"
+    _effect = "transformed by log(1 + x)"
     tags = replace(_SIMPLE, sparse=True, corrects=True)
 
     def transform(self, x: Matrix) -> Matrix:
@@ -158,6 +159,7 @@ class Counts(Scaler, StreamingMethod):
     """Each row scaled to one total, by default the median of those above zero, and then logged."""
 
     name, label = "counts", "log(1 + counts), at one total a row"
+    _effect = "scaled to one total per row, then logged"
     tags = Tags(gaps=True, sparse=True, rescales=False, corrects=True)
     total: float | None = option(TOTAL, default=None, compares=True)
 
@@ -175,6 +177,7 @@ class Hellinger(_RowWise):
     """The root of each value's share of its row (Legendre and Gallagher, 2001)."""
 
     name, label = "hellinger", "root of each row's shares"
+    _effect = "Hellinger-transformed"
     tags = Counts.tags
 
     def transform(self, x: Matrix) -> Matrix:
@@ -189,6 +192,7 @@ class CenteredLogRatio(Scaler, StreamingMethod):
     """
 
     name, label = "clr", "centred log-ratios"
+    _effect = "turned into centred log-ratios"
     tags = Tags(gaps=True, rescales=False, corrects=True)
 
     def passes(self) -> Passes:
@@ -232,6 +236,7 @@ class Sphere(Scaler, StreamingMethod):
     """Principal components of unit variance, without those that hold none."""
 
     name, label = "sphere", "sphered"
+    _effect = "sphered: made uncorrelated, with equal variances"
     tags = Tags(rotates=True, crosses_features=True)
 
     def fit(self, x: Array) -> Self:
@@ -279,6 +284,7 @@ class OverRows(_RowWise):
             f"rows {own.label}",
             replace(own.tags, rescales=False, corrects=True),
         )
+        self._effect = own.effect
 
     def transform(self, x: Matrix) -> Matrix:
         if is_sparse(x):
@@ -321,7 +327,8 @@ class PerColumn(Scaler):
 class Auto(PerColumn):
     """The unit interval for few values, median and IQR for many outliers, else z-scores."""
 
-    name, label = "auto", "each scaled as it suits"
+    name, label = "auto", "scaled one by one"
+    _effect = "scaled one by one: to 0–1, by median and IQR, or as z-scores"
 
     def fit(self, x: Array) -> Self:
         def traits(ordered: Array, _: int) -> Array:

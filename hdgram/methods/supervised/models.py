@@ -7,6 +7,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.records.wording import value_words
 
 
 class NamedEstimator(NamedTuple):
@@ -90,7 +91,7 @@ def takes_sparse(model: Any) -> bool:
 
 
 def model_name(model: Any) -> str:
-    return model if isinstance(model, str) else type(model).__name__
+    return value_words("model", model) if isinstance(model, str) else type(model).__name__
 
 
 def require_spread(x: Matrix, classes: Array) -> None:

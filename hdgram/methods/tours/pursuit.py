@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Self
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Finding, HdgramError
 from hdgram.methods.arrays import Array, peak_signs
 from hdgram.methods.bases import (
     Projection,
@@ -48,7 +48,7 @@ class Pursuit(Projection):
         if self.classes is not None:
             taught = (self.index, x, self.dims, self.classes, self.penalty, self.seed)
             accuracy = held_out_accuracy(*taught, self.subjects)
-            self.verdict_, self._measures = str(accuracy), accuracy._asdict()
+            self.verdict_, self._measures = Finding(str(accuracy)), accuracy._asdict()
         self.mean_, self.classes, self.subjects = x.mean(axis=0, dtype=float), None, None
         self.details_ = (f"{index_name(self.index)} index {index.values(frame[None])[0]:z.3f}",)
         return self

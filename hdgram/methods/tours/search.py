@@ -12,6 +12,7 @@ from hdgram.methods.tours import indices
 from hdgram.methods.tours.frames import Geodesic, random_frames
 from hdgram.methods.tours.indices import Index, SmoothIndex, SolvedIndex
 from hdgram.progress import progress
+from hdgram.records.wording import value_words
 
 _CLIMBERS = 16
 _FOLDS, _JUDGED_ROWS = 5, 10_000
@@ -162,4 +163,8 @@ def _grope(index: Index, starts: Array, rng: np.random.Generator) -> list[Array]
 
 
 def index_name(index: Any) -> str:
-    return index if isinstance(index, str) else getattr(index, "__name__", "custom")
+    return (
+        value_words("index", index)
+        if isinstance(index, str)
+        else getattr(index, "__name__", "custom")
+    )

@@ -1,5 +1,6 @@
 """A chart in words, for screen readers."""
 
+from hdgram.scene.caption import sentence
 from hdgram.scene.model import Figure
 
 _NOUNS = {
@@ -25,5 +26,5 @@ def alt_text(figure: Figure) -> str:
     layers = (layer for plot in plots for layer in plot.layers)
     titles = {name: own.scale.title for each in layers for name, own in each.rows.channels.items()}
     words += "".join(f", {channel} by {title}" for channel, title in titles.items() if title)
-    notes = "; ".join(figure.notes or first.notes)
+    notes = " ".join(map(sentence, filter(None, figure.notes or first.notes)))
     return " ".join(filter(None, [figure.title and f"{figure.title}.", f"{words}.", notes]))

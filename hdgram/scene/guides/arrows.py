@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from hdgram.errors import Caveat
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Flat
@@ -39,7 +40,7 @@ def arrow_layers(
     labels = Labels(ctx, 11, [*beneath, *layers])
     words, shown = labels.beside(tips, [clean(name) for name in names], away_from=rows.at)
     if unnamed := len(tips) - len(shown):
-        ctx.notes.append(f"no room to name {unnamed:,} of the arrows")
+        ctx.notes.append(Caveat(f"no room to name {unnamed:,} of the arrows"))
     # A solid leader would pass for more of the arrow.
     words = [own.replaced(dash=(1, 2)) if own.shape == "segment" else own for own in words]
     return [*layers, *(layer.replaced(guide=True) for layer in words)]

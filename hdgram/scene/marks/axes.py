@@ -13,7 +13,7 @@ from hdgram.engine.fitted import last_projection, loadings
 from hdgram.engine.load import Load
 from hdgram.engine.provenance import made_from_features
 from hdgram.engine.runner import Run
-from hdgram.errors import Caveat, HdgramError
+from hdgram.errors import Caveat, Finding, HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.stats.permutation import LEVEL
@@ -95,7 +95,7 @@ class Axes(Mark, Measuring):
             if fit := self._fit(panel.run, panel.variant, name, at, ctx.members):
                 fits[name] = fit
             else:
-                ctx.notes.append(Caveat(f"{name} has too few different values for an arrow"))
+                ctx.notes.append(Caveat(f"no arrow for {name}: too few different values"))
         if not fits:
             return []
         directions, r2, p_values = map(np.array, zip(*fits.values(), strict=True))
@@ -103,9 +103,10 @@ class Axes(Mark, Measuring):
         if is_flat:
             origin, tips = ctx.from_pixels(origin), ctx.from_pixels(tips)
         said = [_figures(fit) for fit in fits.values()]
-        ctx.notes.extend(Caveat(f"{name}: {own}") for name, own in zip(fits, said, strict=True))
+        each = "; ".join(f"{name}, {own}" for name, own in zip(fits, said, strict=True))
+        ctx.notes.append(Finding(f"fit to the map: {each}"))
         if (is_doubtful := p_values > LEVEL).any():
-            panel.note(Caveat("dashed arrows could be chance"))
+            panel.note(Finding("dashed arrows could be chance"))
         hover = {"column": pl.Series(list(fits)), "fit": pl.Series(said)}
         return arrow_layers(
             ctx, origin, tips, list(fits), beneath, hover=hover, is_doubtful=is_doubtful
@@ -160,7 +161,7 @@ def _strongest(panel: Panel, count: int, dimensions: list[int] | slice) -> tuple
     weights = weights[:, dimensions]
     strongest = np.argsort(-np.linalg.norm(weights, axis=1), kind="stable")[:count]
     if len(strongest) < len(names):
-        panel.note(f"arrows: the {len(strongest)} strongest of {len(names):,} loadings")
+        panel.note(f"arrows show the {len(strongest)} strongest of {len(names):,} loadings")
     return [names[j] for j in strongest], weights[strongest]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.engine.subjects import subject_codes
-from hdgram.errors import HdgramError
+from hdgram.errors import Finding, HdgramError, Phrase
 from hdgram.methods.arrays import Array
 from hdgram.methods.sklearn_adapter import guard_for
 from hdgram.methods.supervised.accuracy import Accuracy
@@ -76,9 +76,14 @@ class Boundary(PageMark):
             return Layer("polygon", stacked(parts), opacity=0.2, size=0)
 
         where = "in the slice's plane" if is_tour else "from the two axes shown"
-        ctx.panel.note(f"shading: the class predicted {where}")
+        ctx.panel.note(f"shading shows the class predicted {where}")
         subjects = subject_codes(ctx.panel.table, self._target(ctx), known)
-        ctx.notes.extend([name, *_held_out(ctx, model, x, y, subjects, guard)])
+        ctx.notes.extend(
+            [
+                Phrase(f"the classifier is {name}", gist=name),
+                *_held_out(ctx, model, x, y, subjects, guard),
+            ]
+        )
         if not isinstance(coordinates, Touring) or coordinates.slice is None:
             return [layer(page)]
         anchor = coordinates.slice.anchor
@@ -112,11 +117,11 @@ def _held_out(
         return []
     groups = None if subjects is None else subjects[rows]
     if (sizes >= 2 * _FOLDS).sum() < 2 or (groups is not None and len(set(groups)) < _FOLDS):
-        return ["too few rows to test it"]
+        return [Finding("too few rows to test the classifier")]
     folds = fold_numbers(y, groups, _FOLDS, ctx.panel.run.seed, classes=True)
     with Workers(1) as workers:
         models = FoldModels.fitted(model, x, y, folds, None, workers, guard)
-    return [str(Accuracy.of(y, models.predict(x, folds)[:, 0]))]
+    return [Finding(str(Accuracy.of(y, models.predict(x, folds)[:, 0])))]
 
 
 def _scores(model: Any, x: Array, guard: Guard) -> Array:

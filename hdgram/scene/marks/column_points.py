@@ -37,7 +37,7 @@ class ColumnPoints(Mark):
         chosen = points[np.argsort(-inertia, kind="stable")[: self.n]]
         if len(chosen) < len(points):
             noun = "categories" if method.tags.categories else "columns"
-            panel.note(f"named: the {len(chosen)} of {len(points):,} {noun} that weigh most")
+            panel.note(f"the {len(chosen)} of {len(points):,} {noun} that weigh most are named")
         at = ctx.frame.inside(method.components_[np.ix_(dims, chosen)].T)
         names = [clean(fit.inputs[j]) for j in chosen]
         rows = Rows(at, hover={"column": pl.Series(names)})

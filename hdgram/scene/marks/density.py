@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Many, Number, Whole
 from hdgram.records.record import option
@@ -31,7 +31,7 @@ class Density(PageMark):
         coordinates, panel = ctx.frame.coordinates, ctx.panel
         groups = [(own, paint) for own, paint in ctx.color_groups() if len(own) > 1]
         if lone := len(page) - sum(len(own) for own, _ in groups):
-            panel.note(f"no density for {counted(lone, 'group')} of one row")
+            panel.note(Caveat(f"no density for {counted(lone, 'group')} of one row"))
         cells = 48 if coordinates.frames else 128
         if ctx.dims == 1:
             if "levels" in self.chosen():

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.stats.gaussian import Gaussian
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
@@ -46,9 +46,9 @@ class Ellipse(Mark):
         elif gaussians is None:
             groups = [(ctx.at[own], paint) for own, paint in ctx.color_groups()]
             gaussians = [(Gaussian.of(x), paint) for x, paint in groups if len(x) > dims + 1]
-            what = "new rows, if Gaussian"
+            what = "new rows from Gaussian groups"
             if len(gaussians) < len(groups):
-                ctx.panel.note(f"no ellipse for groups of under {dims + 2} rows")
+                ctx.panel.note(Caveat(f"no ellipse for groups of under {dims + 2} rows"))
         parts = [ellipsoid(*each, self.level) for each in gaussians]
         where = "" if dims == 2 else f" in {dims}-D"
         ctx.panel.note(f"ellipses hold {percent(self.level)} of {what}{where}")

@@ -53,7 +53,7 @@ class Image(Mark):
             for p, ink in zip(pixels, inks, strict=True)
         ]
         if len(shown) < len(ctx.members):
-            ctx.notes.append(f"pictures of {len(shown):,} rows that do not overlap")
+            ctx.notes.append(f"pictures are shown for {len(shown):,} rows, so that none overlap")
         hover = {**panel.hover, "row": pl.Series(panel.ids)}
         if color and color.scale.labels is not None:
             hover = {color.scale.title: pl.Series(color.scale.labels).gather(color.values), **hover}

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.engine.markers import top_markers, top_words
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import Column, ColumnOrVector
 from hdgram.records.kinds import Flag, Number, Whole
@@ -155,4 +155,4 @@ def _colors(ctx: MarkContext, groups: Sequence[Array]) -> list[str | None] | Non
 
 def _note_left_out(ctx: MarkContext, count: int, why: str = "left out for want of room") -> None:
     if count:
-        ctx.notes.append(f"{counted(count, 'label')} {why}")
+        ctx.notes.append(Caveat(f"{counted(count, 'label')} {why}"))

@@ -6,7 +6,7 @@ from hdgram.data.names import ROW
 from hdgram.engine.chain import Chain, OtherSpec
 from hdgram.engine.method_step import MethodName
 from hdgram.engine.runner import Run
-from hdgram.errors import HdgramError
+from hdgram.errors import Finding, HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.kinds import Either, Whole
 from hdgram.records.record import option
@@ -53,7 +53,9 @@ class Model(Mark):
                 mesh.error(x),
                 f"{name} mesh of {len(mesh.centres)} bins",
             )
-        ctx.notes.append(f"wireframe: {name}, RMS error {error:.3g}")
+        ctx.notes.append(
+            Finding(f"the wireframe is the {name} (root mean square error {error:.3g})")
+        )
         return [Layer("segment", Rows(start, end), panel.theme.ink, 0.75, 1)]
 
     def _run(self, ctx: MarkContext) -> Run:

@@ -5,7 +5,7 @@ import numpy as np
 from hdgram.data.groups import Keys
 from hdgram.data.key_values import identities
 from hdgram.data.keys import Timeline
-from hdgram.errors import counted
+from hdgram.errors import Caveat, counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.marks.sampling import fair_sample
@@ -30,7 +30,7 @@ def timeline_of(panel: Panel, by: Keys | None, on: Keys | None, verb: str) -> Ti
             if isinstance(name, str) and name in table.metadata and name not in (*by, *on):
                 finer = Timeline.of(table, (*by, name), on)
                 if not finer.repeat() and 2 * len(finer.groups) <= table.height:
-                    panel.note(f"one path per {', '.join((*by, name))}")
+                    panel.note(f"one line for each {' and '.join((*by, name))}")
                     return finer
     return timeline
 
@@ -48,7 +48,7 @@ def joined(ctx: MarkContext, timeline: Timeline) -> Rows:
     order = np.concatenate(timeline.paths)
     lost = timeline.is_null()
     if lost[ctx.members].any():
-        panel.note(f"{counted(int(lost.sum()), 'row')} with no group or time not joined")
+        panel.note(Caveat(f"lines skip {counted(int(lost.sum()), 'row')} with no group or time"))
     present = np.zeros(len(order), bool)
     present[ctx.members] = True
     kept = (present & ~lost)[order]
@@ -73,10 +73,10 @@ def _thinned(panel: Panel, order: Array, path: Array, most: int) -> tuple[Array,
     if len(order) < 200 * count:
         firsts = order[np.flatnonzero(np.diff(path, prepend=-1))]
         chosen = np.isin(firsts, fair_sample(panel, firsts, max(1, most * count // len(order))))
-        panel.note(f"random sample of {chosen.sum():,} of {count:,} paths")
+        panel.note(Caveat(f"a random sample of {chosen.sum():,} of {count:,} lines is drawn"))
         return order[chosen[path]], (np.cumsum(chosen) - 1)[path[chosen[path]]]
     stride = -(-len(order) // most)
-    panel.note(f"paths sampled at 1 in {stride} of their rows")
+    panel.note(Caveat(f"lines join only 1 in {stride} of their rows"))
     kept = (np.arange(len(path)) - np.searchsorted(path, path)) % stride == 0
     kept |= np.diff(path, append=count) != 0
     return order[kept], path[kept]

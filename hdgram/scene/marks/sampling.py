@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hdgram.errors import counted
+from hdgram.errors import Caveat, counted
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import Panel
 from hdgram.scene.scales.scale import Encoded
@@ -36,13 +36,15 @@ def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
 
 def note_sample(panel: Panel, drawn: int, total: int) -> None:
     if drawn < total:
-        panel.note(f"random sample of {drawn:,} of {total:,} rows drawn, keeping small groups")
+        done = f"a random sample of {drawn:,} of {total:,} rows is drawn"
+        panel.note(Caveat(f"{done}, keeping small groups", brief=done))
 
 
 def placed_rows(panel: Panel, is_placed: Any) -> Array:
     """The numbers of the rows that have a position, with a note on any others."""
     if lost := int((~is_placed).sum()):
-        panel.note(f"{counted(lost, 'row')} not drawn for lack of values")
+        done = f"{counted(lost, 'row')} not drawn"
+        panel.note(Caveat(f"{done} for lack of values", brief=done))
     return np.flatnonzero(is_placed)
 
 

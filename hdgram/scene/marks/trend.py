@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, listing
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Choice, Flag, Number
 from hdgram.records.record import option
@@ -44,7 +44,7 @@ class Trend(PageMark):
                 line = lowess(x, y, grid, self.span)
             parts.append(paint.path(coordinates.from_pixels(np.column_stack([grid, line]), 1, 1)))
         if self.method == "lowess":
-            ctx.panel.note(f"LOWESS line (span {self.span:g})")
+            ctx.panel.note(f"the trend is a LOWESS curve (span {self.span:g})")
         elif strengths and not coordinates.frames:
-            ctx.notes.append(f"linear trend, r = {', '.join(strengths[:8])}")
+            ctx.notes.append(f"the trend is linear, with r = {listing(strengths, quote=False)}")
         return [Layer("path", stacked(parts), ctx.panel.theme.ink, 1, 2.2)]

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdgram.cached import cached_property
 from hdgram.engine.standardize import dominance
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array, helmert
 from hdgram.methods.tours.displays import plane_distances, usual_thickness
 from hdgram.methods.tours.indices import Anomaly
@@ -83,7 +83,7 @@ class TourStage:
         elif variant.last(parallel.Parallel) or d > 3:
             view = self._parallel()
         elif d == 3:
-            panel.note("stereo pair: left eye's view on the left")
+            panel.note("a stereo pair, with the left eye's view on the left")
             small = panel.replaced(side=min(panel.side, 250))
             eyes = (
                 _Plane(self, small, eye=(side * _EYE_DISTANCE / 20, _EYE_DISTANCE)).figure()
@@ -160,16 +160,15 @@ class TourStage:
             if by_share
             else usual_thickness(1, x.shape[1])
         )
-        through = "the mean" if tour.anchor is None else "the anchor"
-        self.panel.note(
-            f"slice through {through} holds {np.mean(distances < thickness):.0%} of rows on average"
-        )
+        through = "the mean" if tour.anchor is None else "the chosen point"
+        share = f"{np.mean(distances < thickness):.0%}"
+        self.panel.note(Caveat(f"the slice through {through} holds {share} of rows on average"))
         return Slice(anchor, thickness)
 
     def _sage(self) -> float | None:
         if not self.tour.sage:
             return None
-        self.panel.note("sage: the centre is magnified, so distances are not to scale")
+        self.panel.note(Caveat("the centre is magnified, so distances are not to scale"))
         return float(self.tour.sage) * self.at.shape[1] / 2
 
     def _parallel(self) -> Figure:

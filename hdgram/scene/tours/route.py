@@ -11,7 +11,7 @@ from hdgram.engine.chain import Variant
 from hdgram.engine.featurewise import observed
 from hdgram.engine.runner import Run
 from hdgram.engine.subjects import subject_codes
-from hdgram.errors import HdgramError, counted, unknown
+from hdgram.errors import Finding, HdgramError, counted, unknown
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.stats.gaussian import Gaussian
@@ -37,6 +37,17 @@ SPEED = 0.8
 _USUAL_SECONDS = 15
 _MAX_STOPS = 300
 ANOMALY_LEVEL = 0.95
+
+#: How the view turns in each kind of tour.
+_WAYS = {
+    "grand": "through random directions",
+    "little": "from one set of features to the next",
+    "local": "a little to each side and back",
+    "radial": "to take {} out and put it back",
+    "planned": "through the given directions",
+    "guided": "towards {}",
+    "anomaly": "to show {}",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +114,7 @@ class _Router:
         walk = Walk(legs)
         seconds = max(walk.length / speed, 1)
         count = self.tour.frames or min(MAX_FRAMES, round(seconds * self.rate))
-        note = f"{self.tour.kind} tour" + (f" ({detail})" if detail else "")
+        note = f"the view turns {_WAYS[self.tour.kind].format(detail)}"
         return Route(walk.frames(count, closed=closed), seconds, closed, note, **more)
 
     def _checked(self, frames: Array, option: str) -> Array:
@@ -165,7 +176,7 @@ class _Router:
             Radial(home, features.places[name], *span)
             for span in ((None, gone), (gone, 0), (0, None))
         ]
-        return self._walked(legs, f"{name} out and in", speed=SPEED / 2)
+        return self._walked(legs, name, speed=SPEED / 2)
 
     def _planned(self) -> Route:
         stops = self._checked(np.array(self.tour.path), "path")
@@ -192,26 +203,24 @@ class _Router:
             else None
         )
         index = make_index(name, self.x, self.d, classes, tour.penalty, self.run.seed)
-        found = self._towards_best(index, f"{index_name(name)} index")
+        found = self._towards_best(index, f"the highest {index_name(name)} index")
         if classes is None:
             return found
         taught = (name, self.x, self.d, classes, tour.penalty, self.run.seed)
         accuracy = held_out_accuracy(*taught, subject_codes(self.run.table, target, self.seen))
-        return replace(found, verdict=str(accuracy))
+        return replace(found, verdict=Finding(str(accuracy)))
 
     def _anomaly(self) -> Route:
         usual = reference_gaussian(self.tour.reference, self.run)
         index = Anomaly(self.x, usual.mean, usual.covariance, usual.squared_radius(ANOMALY_LEVEL))
-        detail = (
-            f"{counted(int(index.outside.sum()), 'row')} outside the reference's "
-            f"{ANOMALY_LEVEL:.0%} ellipsoid; index"
-        )
+        outside = counted(int(index.outside.sum()), "row")
+        detail = f"the {outside} outside the reference's {ANOMALY_LEVEL:.0%} ellipsoid"
         return replace(self._towards_best(index, detail), reference=usual)
 
     def _towards_best(self, index: Index, detail: str) -> Route:
         stops = search(index, self.p, self.d, self.run.seed, self.start)
         interpolate = self.interpolate if index.is_planar else "givens"
-        detail = f"{detail} {index.values(stops[-1][None])[0]:z.3f}"
+        detail = f"{detail} (score {index.values(stops[-1][None])[0]:z.3f})"
         return self._walked(
             legs_through(stops, interpolate, closed=False),
             detail,

@@ -8,7 +8,7 @@ import polars as pl
 from hdgram.data.dtypes import is_numeric
 from hdgram.data.features import as_floats
 from hdgram.engine.chain import Chain
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -56,8 +56,8 @@ class Correlations(View):
                     "point at a row's strongest cell for its own"
                 )
         if np.isnan(r).any():
-            panel.note("grey: undefined, as for a constant feature")
-        panel.note("Pearson correlations, ordered by clustering")
+            panel.note(Caveat("grey cells are undefined, as for a constant feature"))
+        panel.note("correlations are Pearson's, ordered by clustering")
         x_axis, y_axis = (categorical("", tuple(map(clean, names))) for names in (across, down))
         return Plot(Flat(x_axis, y_axis, framed=False), tuple(layers), width, height)
 

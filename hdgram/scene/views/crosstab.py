@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.engine.runner import Run
-from hdgram.errors import HdgramError
+from hdgram.errors import Finding, HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.record import option
@@ -47,7 +47,7 @@ class Crosstab(View):
         y, x = down.encode(columns[0]), across.encode(columns[1])
         counts = np.zeros((len(down.labels), len(across.labels)))
         np.add.at(counts, (y, x), 1)
-        panel.note(f"adjusted Rand index {adjusted_rand(counts):z.2f}")
+        panel.note(Finding(f"agreement is {adjusted_rand(counts):z.2f} (adjusted Rand index)"))
         titles = distinct_labels(clean(column.name) for column in columns)
         rows, cells = np.indices(counts.shape).reshape(2, -1)
         hover = {

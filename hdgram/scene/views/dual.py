@@ -39,7 +39,9 @@ class _Only(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         space = replace(table.space, titles=(), corners=())
         chosen = table.narrowed(self.names, space=space, gaps=None)
-        return Outcome(chosen, Fit(), (f"items from {len(self.names):,} chosen features",))
+        return Outcome(
+            chosen, Fit(), (f"rows are mapped from {len(self.names):,} chosen features",)
+        )
 
 
 @register
@@ -113,16 +115,16 @@ class Dual(View):
                     summary=summary,
                 ),
             )
-            note = "brush items: lines lead to the selection's mean and sd"
+            note = "select rows to see how each feature's mean and spread change"
         else:
             note = (
-                f"a brush moves the features only up to {MAX_CELLS:,} cells, "
+                f"selecting rows moves the features only up to {MAX_CELLS:,} values, "
                 f"{RASTER_ROWS:,} rows and {MAX_MOVING:,} features"
             )
         panel.note(note)
         axes = (
             Axis("mean, on a scale of 0 to 1", (-0.03, 1.03)),
-            Axis("sd, on the same scale", (-0.02, 0.6)),
+            Axis("standard deviation, on the same scale", (-0.02, 0.6)),
         )
         return Plot(
             Flat(*axes),

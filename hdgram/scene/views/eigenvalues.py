@@ -3,7 +3,7 @@
 from hdgram.engine.featurewise import fitted_rows, observed_rows
 from hdgram.engine.fitted import last_projection
 from hdgram.engine.step import Need
-from hdgram.errors import Caveat, HdgramError, counted
+from hdgram.errors import Finding, HdgramError, counted
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.decomposition.parallel_analysis import parallel_analysis
 from hdgram.methods.stats.scaling import ZScore
@@ -21,7 +21,7 @@ def eigenvalue_curves(panel: Panel, reduce: Reduce, most: int | None) -> dict[st
         return _of_method(panel, reduce, most or _USUAL_DIMS)
     run = panel.run.ensure(Need.COMPLETE_ROWS).ready_for(reduce)
     panel.note_steps(run)
-    rows, sampling = fitted_rows(run.table, "scree", run.seed)
+    rows, sampling = fitted_rows(run.table, run.seed)
     x = dense(observed_rows(rows.values())[0], "Add select() or sample() before scree()")
     if len(x) < 3:
         raise HdgramError("scree() needs three rows or more to tell eigenvalues from noise.")
@@ -30,7 +30,7 @@ def eigenvalue_curves(panel: Panel, reduce: Reduce, most: int | None) -> dict[st
     )
     noun, kept = "factor" if name in _OF_CORRELATIONS else "component", spectrum.kept
     verdict = f"keep {counted(kept, noun)}" if kept else f"no {noun} stands above noise"
-    for phrase in (Caveat(f"{verdict}, by parallel analysis"), sampling):
+    for phrase in (Finding(f"{verdict}, by parallel analysis"), sampling):
         panel.note(phrase)
     shown = slice(most or max(_USUAL_DIMS, kept + 5))
     return {"data": spectrum.eigenvalues[shown], "noise, 95th percentile": spectrum.noise[shown]}

@@ -9,7 +9,7 @@ import polars as pl
 from hdgram.data.categories import is_label
 from hdgram.engine.featurewise import observed
 from hdgram.engine.markers import top_markers
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.methods.stats.summaries import Moments
 from hdgram.records.columns import ColumnOrVector
@@ -105,11 +105,11 @@ class Heatmap(View):
             found = top_markers(table, features, labels, each).unique(
                 "dimension", keep="first", maintain_order=True
             )
-            panel.note("features: the top markers of each group")
+            panel.note(Caveat("the features shown were picked to set the groups apart"))
             return tuple(found["dimension"]), found["group"]
         elif len(names) > _ALL_FEATURES:
             largest = np.argsort(-table.map_reduce(Moments.of).sd, kind="stable")[:_ALL_FEATURES]
-            panel.note(f"the {_ALL_FEATURES} features of most variance")
+            panel.note(Caveat(f"the {_ALL_FEATURES} most variable features are shown"))
             names = tuple(names[j] for j in largest)
         return names, None
 
@@ -181,7 +181,7 @@ def _plot(
         keyed = Rows(np.zeros((1, 2)), channels={"color": Encoded(scale, np.zeros(1))})
         layers = [Layer("image", box), Layer("point", keyed, opacity=0)]
     if np.nanmax(np.abs(z), initial=0) > reach + 0.05:
-        panel.note(f"colours end at ±{reach:g}")
+        panel.note(Caveat(f"colours end at ±{reach:g}"))
     right, top = _TREE * wide / width * down.has_tree, _TREE * tall / height * across.has_tree
     branches = (
         down.segments(lambda place, rise: (wide - 0.5 + right * (0.1 + 0.85 * rise), place)),

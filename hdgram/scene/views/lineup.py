@@ -17,7 +17,7 @@ from hdgram.engine.nulls import Null, Shuffled, WithoutClusters
 from hdgram.engine.provenance import made_from_features
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Step
-from hdgram.errors import Caveat, HdgramError
+from hdgram.errors import Finding, HdgramError
 from hdgram.methods.arrays import dense
 from hdgram.progress import progress
 from hdgram.records.columns import Column
@@ -80,7 +80,7 @@ class Lineup(View):
             for own, plot in zip(panels, plots, strict=True)
         ]
         which = f"panel {answer}" if self.reveal else f"one of these {self.n}"
-        panel.note(Caveat(f"{which} is the data"))
+        panel.note(Finding(f"{which} is the data"))
         for phrase in accounts[0]:
             if all(phrase in account for account in accounts):
                 panel.note(phrase)

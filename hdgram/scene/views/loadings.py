@@ -6,7 +6,7 @@ import polars as pl
 from hdgram.engine.contributions import contributions, correlations_with_scores
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.methods.arrays import Array
 from hdgram.records.kinds import Many, Whole
 from hdgram.records.record import option
@@ -57,8 +57,8 @@ class Loadings(View):
         side = panel.style.width or panel.side
         bars = [self._bars(panel, names, shares[:, j], clean(titles[j]), side) for j in shown]
         if len(names) > self.n:
-            panel.note(f"the {self.n} strongest of {len(names):,} features")
-        panel.note("dashed: an even share")
+            panel.note(Caveat(f"the {self.n} strongest of {len(names):,} features are shown"))
+        panel.note("the dashed line marks an even share")
         circle = self._circle(panel, shown[:2], [clean(titles[j]) for j in shown[:2]], side)
         cells = (*circle, *bars)
         return Grid(cells, min(len(cells), 3)) if len(cells) > 1 else cells[0]

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array, polar
 from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.framing import Frame
@@ -28,11 +28,10 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
     axes = tuple(
         Axis("", span(stops[:, :, j].ravel(), ""), ticks=False) for j in range(stops.shape[2])
     )
-    names = [clean(str(panel.variant.choices[option])) for panel in panels]
-    times = pl.Series(
-        names if option.endswith("method") else [f"{option} = {name}" for name in names]
+    times = pl.Series([clean(panel.variant.titles[option]) for panel in panels])
+    first.note(
+        Caveat("the maps were rotated and scaled to match; positions between them mean nothing")
     )
-    first.note("embeddings turned and scaled to match; positions between them mean nothing")
 
     class Morph(Scatter):
         def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:

@@ -50,7 +50,7 @@ class Profile(View):
             )
         for name in set(names) - table.space.factors.keys():
             raise unknown("factor", name, table.space.factors)
-        panel.note("diamonds: the factor; dots: its members; each statistic on its own scale")
+        panel.note("diamonds are factors and dots their members; each statistic has its own scale")
         panel.applied.add("columns")
         columns = panel.style.columns or min(4, wrapped_columns(len(names)))
         plots = tuple(_plot(panel, name, place % columns == 0) for place, name in enumerate(names))

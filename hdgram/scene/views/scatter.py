@@ -3,7 +3,7 @@
 import numpy as np
 
 from hdgram.data.keys import Timeline
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.limits import PAGE_CELLS, PAGE_ROWS
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import PAGE, MarkContext, Panel
@@ -234,22 +234,22 @@ class Scatter:
 def _note_live(ctx: MarkContext, held: int, total: int) -> None:
     note_sample(ctx.panel, held, total)
     if ctx.crowd > ctx.most_dots:
-        rows = "every row drawn," if held == total and not ctx.panel.table.whole else "drawn"
-        ctx.panel.note(f"{rows} as pixels shaded by their count")
+        rows = "every row" if held == total and not ctx.panel.table.whole else "the sample"
+        ctx.panel.note(f"{rows} is drawn, as pixels shaded by their count")
 
 
 def _note_still(ctx: MarkContext, drawn: int, total: int) -> None:
     if not ctx.rastered:
         return note_sample(ctx.panel, drawn, total)
-    rows = "every row drawn," if not ctx.panel.table.whole or streams(ctx) else "the sample drawn"
-    ctx.panel.note(f"{rows} as pixels shaded by their count")
+    rows = "every row" if not ctx.panel.table.whole or streams(ctx) else "the sample"
+    ctx.panel.note(f"{rows} is drawn, as pixels shaded by their count")
 
 
 def _note_outside(ctx: MarkContext) -> None:
     pixels = ctx.pixels(ctx.at)
     is_outside = ((pixels < 0) | (pixels > [ctx.frame.width, ctx.frame.height])).any(axis=1)
     if outside := int(is_outside.sum()):
-        ctx.notes.append(f"{counted(outside, 'row')} beyond the axis limits")
+        ctx.notes.append(Caveat(f"{counted(outside, 'row')} beyond the axis limits"))
 
 
 def _time_axis(panel: Panel, timeline: Timeline) -> tuple[Array, Axis]:

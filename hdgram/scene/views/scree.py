@@ -10,7 +10,7 @@ from hdgram.engine.featurewise import observed_rows
 from hdgram.engine.fitted import last_projection
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need, Step
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import by_rows
 from hdgram.methods.manifold.quality import MEASURES, quality
@@ -129,7 +129,7 @@ class Scree(View):
             else []
         )
         if scores and scores[0]["rows_judged"] < x.shape[0]:
-            panel.note(f"judged on a random {scores[0]['rows_judged']:,} rows, each against all")
+            panel.note(Caveat(f"judged on a random {scores[0]['rows_judged']:,} rows"))
         return {
             name: np.cumsum(shares)
             if name not in judged and shares is not None

@@ -40,6 +40,9 @@ class Align(Step):
     scale: bool = option(Flag(), default=False, compares=True, only={"method": _ONTO})
     reflect: bool = option(Flag(), default=True, compares=True, only={"method": _ONTO})
 
+    def method_title(self, method: str) -> str:
+        return LABELS[method]
+
     def check_comparison(self) -> None:
         # The other methods never shrink, so zero is true of them too.
         if self.shrink != 0:

@@ -10,7 +10,7 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import among_blanks, fitted_rows, observed, observed_rows
 from hdgram.engine.step import Fit, Outcome
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import Caveat, HdgramError, listing
 from hdgram.methods.align.harmony import Harmony, mixing
 from hdgram.methods.arrays import dense
 from hdgram.methods.neighbors.knn import Neighbors
@@ -22,7 +22,7 @@ def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
         raise HdgramError(
             "align(method='harmony') needs columns that mean the same in every batch."
         )
-    rows, sampling = fitted_rows(table, "align", seed)
+    rows, sampling = fitted_rows(table, seed)
     groups, (x, seen) = rows.groups(by), observed_rows(dense(rows.matrix()))
     if lost := int(groups.is_null().sum()):
         raise HdgramError(
@@ -53,7 +53,7 @@ def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
         if sampling
         else rows.with_matrix(among_blanks(moved, seen), rows.features.names, space=space)
     )
-    note = f"differences between each {' and '.join(by)} and the rest removed (Harmony)"
+    note = Caveat(f"differences by {' and '.join(by)} were removed (Harmony)")
     return Outcome(result, fit, (note, sampling), measures)
 
 

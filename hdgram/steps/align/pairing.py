@@ -17,7 +17,7 @@ from hdgram.data.timed import Timed, in_time
 from hdgram.engine import featurewise
 from hdgram.engine.featurewise import observed
 from hdgram.engine.groupwise import own_columns
-from hdgram.errors import HdgramError, listing, unknown
+from hdgram.errors import Caveat, HdgramError, listing, unknown
 from hdgram.methods.align.gaps import without_gaps
 from hdgram.methods.align.modes import Clock
 from hdgram.methods.align.series import Series, unlinked
@@ -132,8 +132,8 @@ def fitted_pairs(
     frame = pl.concat(parts.map(partial(_sample, set(chosen), ticks / longest, seed)).fetched())
     rows = table.holding(frame).replaced(metadata=(*table.metadata, _TICK))
     paired = replace(Paired.of(rows, by, on or (_TICK,)), on=on, length=longest)
-    note = (
-        f"align() fitted on a random {len(paired.timeline.ticks):,} times of "
+    note = Caveat(
+        f"the alignment was fitted on a random {len(paired.timeline.ticks):,} times of "
         f"{len(paired.series):,} groups and applied to the rest"
     )
     return paired, note

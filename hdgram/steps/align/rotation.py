@@ -13,7 +13,7 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.groupwise import group_label
 from hdgram.engine.step import Fit
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import Caveat, Finding, HdgramError, listing
 from hdgram.methods.align.fit import Aligner, Alignment, Map
 from hdgram.methods.align.series import Series, attendance, isc
 from hdgram.methods.align.validate import are_copies, choose_shrink, held_out_isc, null_isc
@@ -102,11 +102,14 @@ class AlignFit(Fit):
     def description(self) -> str:
         who, onto = f"each {' and '.join(self.by)}", self.aligner.onto
         if not self.rotated:
-            return f"{who} centred"
-        turned = "partly turned" if self.aligner.shrink else "turned"
+            return Caveat(f"{who} was centred")
+        turned = "partly rotated" if self.aligner.shrink else "rotated"
         goal = "the rest" if onto is None else plain(self.labels[onto])
-        resized = ", and resized for the closest fit, which shrinks a poor match"
-        return f"{who} shifted and {turned} to match {goal}{resized * self.aligner.scale}"
+        done = f"{who} was shifted and {turned} to match {goal}"
+        if self.aligner.scale:
+            warning = "resized for the closest fit, which shrinks a poor match"
+            return Caveat(f"{done}, and {warning}", brief=f"{who} was {turned} and resized")
+        return Caveat(done, brief=f"{who} was {turned}")
 
     def _new_map(self, paired: Paired, group: int) -> Map:
         template, series = self.alignment.template, paired.series[group]
@@ -178,10 +181,10 @@ class Agreement:
         words = self.verdict.words(rotated=self.fit.rotated, copies=self.fit.copies)
         if self.verdict.is_shared and self.verdict.paired.table.space.warped:
             if self.isc < 0.7:
-                return f"{words}, but this map shows little of it: align before reducing"
-            if self.verdict.is_torn:
-                return f"{words}, but its leaps are this map's own: align before reducing"
-        return words
+                words += ", but this map shows little of it: align before reducing"
+            elif self.verdict.is_torn:
+                words += ", but its leaps are this map's own: align before reducing"
+        return Finding(words)
 
     @cached_property
     def measures(self) -> dict[str, float]:

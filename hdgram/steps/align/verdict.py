@@ -48,7 +48,7 @@ class Verdict:
         if self.is_shared:
             return f"{who} share a path (p = {self.p_value:.2g})"
         if copies:
-            return f"{who} are turned copies of one path"
+            return f"{who} are rotated copies of one path"
         if not np.isnan(self.p_value):
             finding = f"no sign that {who} share a path"
         elif table.unmixed is None and table.space.warped:

@@ -12,7 +12,7 @@ from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.layout import SheetLayout, annotation
 from hdgram.data.io.sheet.rows import CellKind, CellKinds, Row, padded
 from hdgram.data.names import numbered
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import Caveat, HdgramError, counted
 
 _CHUNK_CELLS = 200_000
 _PROBES = 24
@@ -50,7 +50,7 @@ class Body:
         return pl.concat(chunks) if chunks else empty
 
     def close(self, frame: pl.DataFrame, *, is_terminated: bool) -> tuple[str, ...]:
-        """Check the short rows against the whole `frame`. Gives notes for the subtitle."""
+        """Check the short rows against the whole `frame`. Gives notes for the caption."""
         count = self._short_count
         last = [self._last] if 0 < len(self._last.cells) < len(self.layout.names) else []
         for row in (*self._short.values(), *last):
@@ -62,7 +62,7 @@ class Body:
             if not (is_habit or (is_empty_elsewhere and (count > 1 or not is_cut))):
                 raise self._ragged(row)
         if any(row.used > 1 for row in self.held):
-            return (f"not data: the lines from {self.held[0].line:,} on",)
+            return (Caveat(f"not read as data: the lines from {self.held[0].line:,} on"),)
         return ()
 
     def _records_among(self, rows: Iterable[Row]) -> Iterator[Row]:

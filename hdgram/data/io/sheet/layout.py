@@ -11,7 +11,7 @@ from hdgram.data.io.sheet.header import find_header, given_header, is_directive
 from hdgram.data.io.sheet.names import column_names, levels
 from hdgram.data.io.sheet.rows import Row, first_rows
 from hdgram.data.io.sheet.sample import SheetSample
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import Caveat, HdgramError, listing
 
 _MAX_ANNOTATIONS = 100
 
@@ -81,10 +81,11 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> tuple[SheetLayout,
 
 
 def _notes(sample: SheetSample, places: list[int]) -> tuple[str, ...]:
-    """For the subtitle: full rows that nothing but a guess keeps out of the body."""
+    """For the caption: full rows that nothing but a guess keeps out of the body."""
     lines = [sample.rows[i].line for i in places if not sample.marked[i]]
     plural = "s" * (len(lines) > 1)
-    return (f"not data: line{plural} {listing(lines, 4, quote=False)}",) if lines else ()
+    note = Caveat(f"not read as data: line{plural} {listing(lines, 4, quote=False)}")
+    return (note,) if lines else ()
 
 
 def _describes_columns(sample: SheetSample, i: int) -> bool:

@@ -16,6 +16,7 @@ from hdgram.data.io.sheet.layout import find_layout
 from hdgram.data.io.sheet.rows import filled_rows, padded
 from hdgram.data.io.sheet.totals import count_totals
 from hdgram.data.names import distinct_names, numbered
+from hdgram.errors import Caveat
 
 
 def read_sheet(lines: Iterable[tuple[int, list[str]]], options: ReadOptions) -> Input:
@@ -53,7 +54,7 @@ def as_input(
     if totals := count_totals(whole.frame):
         # Typed afresh, since the label may be all that kept a column of years or dates as text.
         whole = typed_rest(cells[:-totals])
-        notes.append(f"left out: the file's row{'s' * (totals > 1)} of totals")
+        notes.append(Caveat(f"left out: the file's row{'s' * (totals > 1)} of totals"))
     labels = [name for j, name in zip(places, names, strict=True) if j in layout.labels]
     return replace(
         from_frame(with_serial_dates(whole.frame), labels),
