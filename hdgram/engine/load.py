@@ -61,7 +61,9 @@ class Load(Step):
             corrections=corrections, unscaled=table.unscaled and first, unmixed=None,
             unfilled=None, whole=None if is_whole else table,
         )  # fmt: skip
-        note = Caveat(f"marks come from a random {len(frame):,} rows, with the extremes")
+        note = Caveat(
+            f"marks come from a random {len(frame):,} of {table.height:,} rows, and extremes"
+        )
         return Outcome(result, Fit(), () if is_whole else (note,))
 
 

@@ -206,7 +206,7 @@ class Scales:
             if values.has_nulls() and values.name != "cohesion":
                 look = {"color": "grey", "size": "smallest", "opacity": "faintest"}[verb]
                 rows = counted(values.null_count(), "row")
-                notes.append(Caveat(f"{rows} with no {scale.title or verb} drawn {look}"))
+                notes.append(Caveat(f"{rows} with no {scale.title or 'value'} drawn {look}"))
             if beyond := int(np.sum((numbers < scale.domain[0]) | (numbers > scale.domain[1]))):
                 notes.append(Caveat(f"{counted(beyond, 'row')} beyond the colour limits"))
         return channels, notes

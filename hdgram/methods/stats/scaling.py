@@ -276,7 +276,7 @@ class Sphere(Scaler, StreamingMethod):
 class OverRows(_RowWise):
     """Scales each row as `method` would scale a column."""
 
-    method: Callable[[], Method]
+    method: Callable[[], Scaler]
 
     def __post_init__(self) -> None:
         own = self.method()

@@ -51,10 +51,7 @@ class Correlations(View):
         else:
             layers = _picture(r, scale, down, across, is_square=self.against is None)
             if height < 8 * len(down):
-                panel.note(
-                    f"1 name in {int(8 * len(down) / height) + 1} shown; "
-                    "point at a row's strongest cell for its own"
-                )
+                panel.note(f"only 1 name in {int(8 * len(down) / height) + 1} is shown")
         if np.isnan(r).any():
             panel.note(Caveat("grey cells are undefined, as for a constant feature"))
         panel.note("correlations are Pearson's, ordered by clustering")

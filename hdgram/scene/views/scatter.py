@@ -235,14 +235,14 @@ def _note_live(ctx: MarkContext, held: int, total: int) -> None:
     note_sample(ctx.panel, held, total)
     if ctx.crowd > ctx.most_dots:
         rows = "every row" if held == total and not ctx.panel.table.whole else "the sample"
-        ctx.panel.note(f"{rows} is drawn, as pixels shaded by their count")
+        ctx.panel.note(Caveat(f"{rows} is drawn, as pixels shaded by their count"))
 
 
 def _note_still(ctx: MarkContext, drawn: int, total: int) -> None:
     if not ctx.rastered:
         return note_sample(ctx.panel, drawn, total)
     rows = "every row" if not ctx.panel.table.whole or streams(ctx) else "the sample"
-    ctx.panel.note(f"{rows} is drawn, as pixels shaded by their count")
+    ctx.panel.note(Caveat(f"{rows} is drawn, as pixels shaded by their count"))
 
 
 def _note_outside(ctx: MarkContext) -> None:
