@@ -95,7 +95,7 @@ def test_row_keys_are_left_out_and_named():
     spec = hd({**keys, "serial": np.random.default_rng(0).permutation(30) + 7, **COLUMNS})
     assert features(spec) == list("abcd")
     assert (
-        "not used as features: ID, Subject, Unnamed: 0, Year, plot_id, serial, trial"
+        "Not used as features: ID, Subject, Unnamed: 0, Year, plot_id, serial, trial"
         in Drawn(spec).subtitle
     )
 
@@ -119,7 +119,7 @@ def test_labels_and_keys_leave_the_features_but_xy_and_tooltip_do_not():
 
 def test_panels_that_share_steps_share_labels():
     base = hd({**COLUMNS, "e": X[:, 0] + X[:, 1]}).normalize()
-    assert Drawn(base.color("a") | base.color("b")).subtitle.count("3 features: c, d, e") == 1
+    assert Drawn(base.color("a") | base.color("b")).subtitle.count("3 features: c, d and e") == 1
 
 
 def test_penguins_have_four_features(data):
@@ -159,7 +159,7 @@ def test_empty_rows_stay_and_empty_columns_go():
     drawn = Drawn(spec)
     assert drawn.count() == 29
     assert "1 row not drawn" in drawn.subtitle
-    assert "left out as empty: void" in drawn.subtitle
+    assert "Left out as empty: void" in drawn.subtitle
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_hopeless_input_names_its_cause(given, message):
 def test_a_nearly_numeric_column_is_never_dropped_in_silence():
     spec = hd({**COLUMNS, "dose": [*map(str, X[:29, 0].round(2)), "n.d."]})
     with pytest.warns(HdgramWarning, match=r"'dose'.*'n.d.' in row 29"):
-        assert "left out for stray text: dose" in Drawn(spec).subtitle
+        assert "Left out for stray text: dose" in Drawn(spec).subtitle
 
 
 def test_lists_get_dataset_and_position_and_a_colour():

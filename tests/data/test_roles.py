@@ -45,7 +45,7 @@ def test_a_name_marks_a_key(name):
     spec = hd(table(**{name: scattered()}))
     assert features(spec) == MEASURES
     assert f"left out {name}: its name marks a key" in spec.explain()
-    assert f"not used as features: {name}" in caption(spec)
+    assert f"Not used as features: {name}" in caption(spec)
 
 
 @pytest.mark.parametrize("name", ["acid", "Lipid", "HUMID", "valid", "lifetime", "T", "site"])
@@ -104,7 +104,7 @@ def test_an_array_column_is_the_features():
     x = np.random.default_rng(0).normal(size=(ROWS, 384))
     frame = pl.DataFrame({"embedding": x, "train": few(2) == 1})
     np.testing.assert_array_equal(hd(frame).to_numpy(), x)
-    assert "not used as features: train" in caption(hd(frame))
+    assert "Not used as features: train" in caption(hd(frame))
     with pytest.raises(HdgramError, match="features='embedding'"):
         hd(frame.with_columns(other="embedding")).collect()
 
@@ -114,7 +114,7 @@ def test_a_family_is_the_features_and_no_channel_takes_one_out(pattern):
     names = tuple(map(pattern.format, range(8)))
     spec = hd(table(names, age=scattered(70), score=scattered() / 3))
     assert features(spec) == features(spec.color(names[2]).size(names[3])) == names
-    assert "not used as features: age, score" in caption(spec)
+    assert "Not used as features: age, score" in caption(spec)
 
 
 @pytest.mark.parametrize(("members", "others"), [(7, ()), (8, (*MEASURES, "height"))])
@@ -134,7 +134,7 @@ def test_class_codes_at_the_edge_of_a_file_with_no_header(tmp_path, edge):
 def test_a_lab_table_needs_no_options():
     spec = hd(lab_table(1)[0])
     assert features(spec) == tuple(f"roi{j}" for j in range(20))
-    assert "not used as features: TR, age, group, subject" in caption(spec)
+    assert "Not used as features: TR, age, group, subject" in caption(spec)
 
 
 def test_features_settles_it():

@@ -86,7 +86,7 @@ def test_whatever_weighs_features_says_that_it_scaled_them(chain):
 )
 def test_where_the_rule_does_not_apply_the_large_column_is_named(spec):
     assert not is_scaled(spec)
-    assert "holds over 99% of the variance" in caption(spec)
+    assert "Over 99% of the variance is in " in caption(spec)
 
 
 def test_a_step_that_adds_a_column_leaves_the_features_in_their_units():

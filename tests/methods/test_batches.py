@@ -30,7 +30,7 @@ def test_scaling_and_filling(x):
     z = (x - np.nanmean(x, axis=0)) / np.nanstd(x, axis=0, ddof=1)
     spec = hd(x).normalize().impute("mean")
     np.testing.assert_allclose(spec.to_numpy(), np.nan_to_num(z), atol=1e-9)
-    assert "2 cells filled" in spec.explain()
+    assert "2 missing values filled" in spec.explain()
 
 
 def test_an_infinite_value_in_the_last_chunk_is_named(x):

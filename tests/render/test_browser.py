@@ -45,7 +45,7 @@ def test_the_headline_chain_plays_on_the_listeners(opened, data):
     )
     chart = hd(frame).impute().reduce("tsne").align(by="subject").color("group").animate()
     assert Drawn(chart).count("line") == 36
-    assert "subjects share a path (p = 0.005)" in Drawn(chart).subtitle
+    assert "Subjects share a path (p = 0.005)" in Drawn(chart).subtitle
     page = opened(chart)
     page.page.wait_for_function("view.signal('frame') > 20")
     assert len(page.items()) == 36

@@ -29,7 +29,7 @@ def test_a_missing_colour_is_grey_and_in_the_legend():
     assert (drawn.count(), drawn.fills().count(GREY), drawn.legend) == (3, 1, ["1", "2", "missing"])
     continuous = Drawn(hd(X).color([1.5, np.nan, 2], discrete=False))
     assert (continuous.count(), continuous.fills().count(GREY)) == (3, 1)
-    assert "grey: 1 row" in continuous.subtitle
+    assert "1 row with no value drawn grey" in continuous.subtitle
 
 
 def test_integer_labels_are_categories_and_not_features():

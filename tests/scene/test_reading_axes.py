@@ -45,7 +45,7 @@ def test_a_fitted_column_matches_envfit():
     assert found["A1_p_value"].item() == pytest.approx(wanted["p"], abs=0.01)
     arrow = arrows(chart) * np.sign(chart.to_numpy()[0] / from_r("pcoa")["points"][0])
     np.testing.assert_allclose(arrow / np.linalg.norm(arrow), wanted["arrows"], atol=1e-6)
-    assert f"A1: r² = 0.38, p = {found['A1_p_value'].item():.2g}" in said(chart)
+    assert f"A1, r² = 0.38, p = {found['A1_p_value'].item():.2g}" in said(chart)
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def test_pda_of_a_wide_table_is_the_exact_optimum():
     ratios, axes = linalg.eigh(within, total, subset_by_index=(0, 1))
     found = spec.fit().loadings.drop("dimension").to_numpy()
     assert linalg.subspace_angles(found, axes).max() < 1e-8
-    assert f"pda index {1 - ratios.prod():.3f}" in spec.explain()
+    assert f"PDA index {1 - ratios.prod():.3f}" in spec.explain()
 
 
 def test_the_anomaly_tour_finds_what_no_pair_shows():
@@ -166,7 +166,8 @@ def test_boundaries_are_the_classifiers():
 def test_a_models_error():
     residual = np.sqrt(np.square(np.linalg.svd(X, compute_uv=False)[2:]).sum() / 150)
     assert (
-        f"PCA plane, RMS error {residual:.3g}" in Drawn(IRIS.tour().model(IRIS.reduce())).subtitle
+        f"PCA plane (root mean square error {residual:.3g})"
+        in Drawn(IRIS.tour().model(IRIS.reduce())).subtitle
     )
     assert "t-SNE mesh" in Drawn(IRIS.tour().model("tsne")).subtitle
     with pytest.raises(HdgramError, match="own rows"):
@@ -260,7 +261,7 @@ def test_a_crosstab_cell_marks_its_rows(either):
     clustered = IRIS.cluster(k=3)
     frame, chart = clustered.collect(), clustered.tour() | clustered.crosstab("species", "cluster")
     assert (
-        f"index {adjusted_rand_score(frame['species'], frame['cluster']):.2f}"
+        f"Agreement is {adjusted_rand_score(frame['species'], frame['cluster']):.2f}"
         in Drawn(chart).subtitle
     )
     page = either(chart)

@@ -173,8 +173,8 @@ def test_drawing_completes_the_chain_and_collect_does_not():
     assert spec.collect().null_count().sum_horizontal().item() > 0
     text = spec.explain()
     assert "impute('gaussian') (added to draw)" in text
-    assert "cells filled" in text
-    assert "PCA" in Drawn(spec).subtitle
+    assert "missing values filled in" in text
+    assert Drawn(spec).texts("axis-title")[0].startswith("PC 1")
 
 
 def test_the_seed_decides():

@@ -167,7 +167,7 @@ def test_random_walks_through_tsne_are_flagged_by_the_null():
     steps = np.random.default_rng(0).normal(size=(5, 6, 100, 20))
     every = [hd(own.cumsum(axis=1)).reduce("tsne") for own in steps]
     walks = every[0]
-    assert "no sign that datasets share a path, so none was" in Drawn(walks.align()).subtitle
+    assert "No sign that datasets share a path, so none was" in Drawn(walks.align()).subtitle
     assert "any match may be chance" in Drawn(walks.align(shrink=0)).subtitle
     rows = pl.concat(own.align(shrink=0).quality() for own in every)
     # Each walk is one more draw of the null, and so falls on either side of it.

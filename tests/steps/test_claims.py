@@ -41,7 +41,7 @@ def test_a_view_of_noise_that_saw_the_labels_scores_as_chance_does(index):
     assert purity(views[0].to_numpy(), labels) > 0.8
     assert scores["accuracy"].mean() == pytest.approx(1 / 3, abs=0.07)
     assert scores["chance"].mean() == pytest.approx(1 / 3)
-    assert "held-out accuracy" in caption(views[0]) and "chance gives 0.33" in caption(views[0])
+    assert "Held-out accuracy" in caption(views[0]) and "chance gives 0.33" in caption(views[0])
 
 
 def test_a_subjects_rows_are_held_out_together(tmp_path):
@@ -55,13 +55,13 @@ def test_a_subjects_rows_are_held_out_together(tmp_path):
         spec.reduce().boundary("knn"),
     ]
     for view in (*views, hdgram.load(views[0].save(tmp_path / "s.hd.json"))):
-        assert float(re.search(r"held-out accuracy ([\d.]+)", caption(view))[1]) < 0.7
+        assert float(re.search(r"Held-out accuracy ([\d.]+)", caption(view))[1]) < 0.7
     assert spec.predict("knn", "subject").quality()["accuracy"].item() == 1
 
 
 def test_real_classes_score_well_in_a_guided_tour():
     tour = hd(datasets.wine()).color("cultivar").tour("guided", index="lda", frames=12)
-    assert "held-out accuracy 0.9" in caption(tour) and "chance gives 0.40" in caption(tour)
+    assert "Held-out accuracy 0.9" in caption(tour) and "chance gives 0.40" in caption(tour)
 
 
 def test_tied_distances_do_not_flatter_a_random_map():

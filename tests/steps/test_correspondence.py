@@ -86,7 +86,7 @@ def test_empty_rows_and_columns_move_nothing():
     padded = np.pad(COUNTS, ((0, 1), (0, 1)))
     spec, expected = hd(padded).reduce("ca"), hd(COUNTS).reduce("ca").to_numpy()
     assert_same_axes(spec.to_numpy(), np.vstack([expected, [np.nan] * 2]))
-    assert "without 1 column of zeros" in " ".join(notes(spec))
+    assert "left out: 1 column of zeros" in " ".join(notes(spec))
     padded[:, -1] = 50
     assert_same_axes(spec.fit().transform(padded[:2]).to_numpy(), expected[:2])
 
@@ -157,7 +157,7 @@ def test_a_new_category_or_a_gap_counts_as_the_average_one(method):
 
 def test_a_missing_category_is_one_empty_cell():
     frame = survey().with_columns(pl.when(pl.int_range(90) > 1).then("a"))
-    assert "2 empty cells taken as average" in notes(hd(frame).reduce("famd"))
+    assert "2 missing values taken as average" in notes(hd(frame).reduce("famd"))
 
 
 def test_rare_categories_that_take_an_axis_are_a_caveat():

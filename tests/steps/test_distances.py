@@ -33,7 +33,7 @@ def test_the_points_are_found_again(form, method):
 def test_a_file_with_labels_is_drawn_by_classical_mds(tmp_path):
     names = ["time", "id", *(f"site {i}" for i in range(28))]
     pd.DataFrame(FULL, names, names).to_csv(path := tmp_path / "distances.tsv", sep="\t")
-    assert "classical MDS" in caption(hd(path))
+    assert "mapped by classical MDS" in hd(path).explain()
     np.testing.assert_allclose(pdist(hd(path).reduce().to_numpy()), pdist(POINTS), atol=1e-6)
 
 

@@ -88,7 +88,7 @@ def test_a_dead_channel_is_filled_from_the_other_groups(method):
     spec = hd(gappy).impute(method, by="g")
     for filled in (spec, spec.fit().transform(gappy)):
         np.testing.assert_allclose(filled.collect()["b"], whole["b"], atol=3)
-    assert "30 cells filled" in spec.explain()
+    assert "30 missing values filled" in spec.explain()
 
 
 def test_categorical_gaps_take_the_mode():

@@ -78,7 +78,7 @@ def test_gower_takes_text_and_gaps_as_they_come():
     given = squareform(among(hd(frame).onehot().to_numpy(), "gower"))
     assert_same_axes(spec.to_numpy(), hd(given).reduce().to_numpy())
     assert_same_axes(spec.fit().transform(frame[:5]).to_numpy(), spec.to_numpy()[:5])
-    assert "3 empty cells left out of gower distances" in notes(spec)
+    assert "3 missing values left out of the distances" in notes(spec)
 
 
 def test_classical_mds_states_its_shares_and_negative_eigenvalues():
@@ -109,7 +109,7 @@ def test_shares_of_many_rows_are_estimates_and_say_so(monkeypatch):
 def test_ordinal_stress_is_as_low_as_vegans(seed):
     spec = hd(table("counts"), seed=seed).reduce("mds", metric="braycurtis", ordinal=True)
     assert spec.quality()["stress"].item() == pytest.approx(from_r("nmds_stress"), abs=1e-6)
-    assert "MDS (braycurtis, ordinal, stress 0.118)" in notes(spec)
+    assert "mapped by MDS (Bray–Curtis distances, non-metric, stress 0.118)" in notes(spec)
 
 
 @pytest.mark.parametrize(

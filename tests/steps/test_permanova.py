@@ -48,7 +48,9 @@ def test_the_meadows_match_vegan():
     assert found["dispersion_f"] == pytest.approx(from_r("dispersion_F"), abs=1e-6)
     by_table = stats.f.sf(found["dispersion_f"], 3, 16)
     assert found["dispersion_p_value"] == pytest.approx(by_table, abs=0.01)
-    assert "Management groups differ (R² = 0.34, p = 0.00" in said(mapped.test("Management"))
+    assert "Management groups differ (PERMANOVA R² = 0.34, p = 0.00" in said(
+        mapped.test("Management")
+    )
 
 
 @given(
@@ -115,7 +117,7 @@ def test_a_difference_in_spread_is_named():
     x = np.random.default_rng(0).normal(size=(80, 5))
     assert "differ in spread" in said(hd(x * (1 + labels[:, None])).test(labels))
     assert "spread" not in said(hd(x + labels[:, None]).test(labels))
-    assert "no sign that groups lie apart" in said(hd(x).test(labels))
+    assert "no sign that the groups lie apart" in said(hd(x).test(labels))
 
 
 def repeated(seed, subjects=10, times=8):
@@ -134,7 +136,7 @@ def test_subjects_are_shuffled_whole():
     assert sum(p <= 0.05 for p in whole) <= 3 and sum(p <= 0.05 for p in naive) >= 15
     named = hd(rows.rename({"subject": "donor"})).test("arm", subject="donor", permutations=99)
     assert measures(named)["p_value"] == whole[-1]
-    assert "each donor shuffled whole" in said(named)
+    assert "each donor was shuffled whole" in said(named)
     unnamed = hd(
         rows.with_columns(pl.col("subject").cast(pl.String).alias("donor")).drop("subject")
     )
@@ -150,7 +152,7 @@ def test_a_label_that_varies_is_shuffled_within_subjects(tmp_path):
     spec = hd(rows).test("after")
     assert measures(spec)["p_value"] < 0.01
     assert measures(hd(rows.drop("subject", "trial")).test("after"))["p_value"] > 0.1
-    assert "rows shuffled within each subject" in said(spec)
+    assert "rows were shuffled within each subject" in said(spec)
     assert measures(hdgram.load(spec.save(tmp_path / "spec.hd.json"))) == measures(spec)
 
 
@@ -166,7 +168,7 @@ def test_a_shuffle_keeps_units_whole_and_in_their_strata(seed):
 def test_a_design_that_cannot_reach_the_level_says_so():
     x, subject = repeated(0, subjects=4)
     rows = frame(x + 50 * (subject[:, None] % 2), subject=subject, arm=subject % 2)
-    assert "too few replicates to compare arm groups" in said(hd(rows).test("arm"))
+    assert "too few replicates to compare the arm groups" in said(hd(rows).test("arm"))
     assert "each group is one subject" in said(hd(rows.filter(pl.col("subject") < 2)).test("arm"))
 
 

@@ -70,7 +70,7 @@ def test_noise_is_only_centred():
     spec = hd(as_subjects(noise)).align(by="subject")
     moved = spec.to_numpy().reshape(noise.shape) - noise
     assert np.ptp(moved, axis=1).max() < 1e-9
-    assert "no sign that subjects share a path, so none was rotated" in caption(spec)
+    assert "No sign that subjects share a path, so none was rotated" in caption(spec)
     forced = hd(as_subjects(noise)).align(by="subject", shrink=0)
     assert "so any match may be chance" in caption(forced)
 
@@ -160,7 +160,7 @@ def test_long_series_are_tested_at_fine_and_coarse_scales():
 def test_too_few_rows_to_test():
     spec = hd(as_subjects(seen_by_each(2, 5, 4, 0))).align(by="subject")
     assert p_value(spec) is None
-    assert "too few rows to test whether subjects share a path, so none was rotated" in caption(
+    assert "Too few rows to test whether subjects share a path, so none was rotated" in caption(
         spec
     )
 
@@ -181,7 +181,7 @@ def headline(table):
 
 def test_the_headline_chain_shows_a_planted_path():
     table, path = lab_table(3)
-    assert "subjects share a path (p = 0.005)" in caption(headline(table))
+    assert "Subjects share a path (p = 0.005)" in caption(headline(table))
     means = (
         headline(table)
         .collect()
@@ -195,7 +195,7 @@ def test_the_headline_chain_shows_a_planted_path():
 
 def test_the_headline_chain_shows_no_path_in_noise():
     chart = headline(lab_table(0)[0])
-    assert "no sign that subjects share a path, so none was rotated" in caption(chart)
+    assert "No sign that subjects share a path, so none was rotated" in caption(chart)
     drawn = chart.collect().drop_nulls("dim1")
     for key in ("TR", "age"):
         assert max(abs(spearmanr(drawn[key], drawn[dim])[0]) for dim in ("dim1", "dim2")) < 0.15
@@ -203,7 +203,7 @@ def test_the_headline_chain_shows_no_path_in_noise():
 
 def test_the_example_subjects_share_a_path_on_which_their_groups_part():
     chart = headline(datasets.subjects())
-    assert "subjects share a path (p = 0.005)" in caption(chart)
+    assert "Subjects share a path (p = 0.005)" in caption(chart)
     at = chart.collect().drop_nulls("dim1")
     ends = at.group_by("time").agg(pl.mean("dim1", "dim2")).sort("time").drop("time").to_numpy()
     assert np.linalg.norm(ends[0] - ends[-1]) > 0.7 * pdist(ends).max()

@@ -118,7 +118,7 @@ def test_groups_and_labels_are_made_on_the_workers(partitioned, monkeypatch):
     groups = spec.aggregate(["kind", "cluster"]).collect().sort("n").tail(3)
     assert groups["n"].sum() > 0.97 * len(FRAME)
     assert groups["kind"].n_unique() == groups["cluster"].n_unique() == 3
-    assert "cluster() fitted on a random 1,500 rows" in spec.explain()
+    assert "fitted on a random 1,500 rows" in spec.explain()
 
 
 def test_expressions_must_work_row_by_row(partitioned):
@@ -251,7 +251,7 @@ def test_probabilities_factors_and_topics_come_from_a_stated_sample(only_summari
     np.testing.assert_allclose(shares["a"] + shares["b"] + shares["c"], 1)
     ours, expected = (s.factors(2, "model") for s in (spec, hd(TIMED).impute("mean")))
     assert np.corrcoef(sunk(ours, tmp_path)["factor1"], expected.collect()["factor1"])[0, 1] > 0.99
-    assert "factors() fitted on a random 1,200 rows" in ours.explain()
+    assert "fitted on a random 1,200 rows" in ours.explain()
     texts = spec.with_columns(text="kind || 'x ' || kind || 'y'").vectorize("text", "nmf", dims=3)
     assert len(sunk(texts, tmp_path).select("kind", cs.starts_with("topic").round(2)).unique()) == 3
     assert spec.reduce().quality()["rows_judged"].item() == 1_200

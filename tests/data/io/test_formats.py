@@ -175,7 +175,7 @@ def test_value_labels_and_declared_gaps(tmp_path, name):
     )
     assert read(path).row(1) == ("male", 45, 3, None, 3, 3)
     assert read(path).schema["sex"] == pl.Enum(["male", "female"])
-    assert "ratings taken as numbers" in caption(hd(path))
+    assert "Ratings taken as numbers" in caption(hd(path))
     about = hd(path).dimensions().collect().row(1, named=True)
     assert (about["label"], about["scale"][:21]) == ("Calm?", "1 = never, 2 = seldom")
 
@@ -217,7 +217,7 @@ def test_an_r_matrix(variable):
 def test_the_labels_that_haven_keeps():
     path = FROM_R / "labelled.rds"
     assert read(path)[:2].rows() == [("female", 1, None, 1, 3), ("male", None, 2, 2, 2)]
-    assert "read as gaps: 'Refused'" in caption(hd(path))
+    assert "Read as missing values: 'Refused'" in caption(hd(path))
 
 
 def test_other_r_objects():

@@ -144,7 +144,7 @@ def test_the_two_levels_that_pandas_writes(tmp_path):
 def test_units_and_dashes_are_no_record(saved, line):
     spec = hd(saved(["name,a,b,c,d", line, *rows(X)]))
     np.testing.assert_array_equal(spec.to_numpy(), X)
-    assert "not data: line 2" in caption(spec)
+    assert "Not read as data: line 2" in caption(spec)
 
 
 def test_annotation_rows_describe_the_features_or_the_samples(saved):
@@ -271,7 +271,7 @@ def test_exclude_names_the_columns_of_a_transposed_file(saved):
 
 def test_a_column_on_another_scale_is_named_and_can_be_kept(saved):
     path = saved(["gene,bp,a,b,c", *rows(COUNTS * [100, 1, 1, 1])])
-    assert "not samples: bp" in caption(hd(path, transpose=True))
+    assert "Not read as samples: bp" in caption(hd(path, transpose=True))
     assert read(path, transpose=True, exclude=[]).height == 4
 
 
@@ -377,7 +377,7 @@ def test_a_ragged_triangle_of_distances(saved, count, diagonal):
 def test_marks_among_numbers_are_gaps_and_are_named(saved, mark):
     spec = hd(saved(["id,a,b,c,d", *rows(X), f"g30,{mark},1,{mark},2"]))
     assert spec.missing().rows() == [(30, "a"), (30, "c")]
-    assert f"read as gaps: {mark!r}" in caption(spec)
+    assert f"Read as missing values: {mark!r}" in caption(spec)
 
 
 def test_marks_alone_and_other_words_stay_text(reading):
@@ -481,7 +481,7 @@ def test_numbers_lined_up_by_tabs_and_spaces(reading):
 
 def test_no_full_row_is_skipped_in_silence(saved):
     path = saved(["Exported,by,the,old,tool", "", "gene,a,b,c,d", *rows(X)])
-    assert "not data: line 1" in caption(hd(path))
+    assert "Not read as data: line 1" in caption(hd(path))
     path = saved(["region,area,", *rows(X[:, :1], "north,a{}")])
     assert read(path).columns == ["region", "area", "unnamed"]
 
