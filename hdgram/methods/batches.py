@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
-from hdgram.methods.arrays import Array, Matrix, is_by_columns, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, dense, is_by_columns, is_sparse, spans
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
@@ -31,15 +31,18 @@ class Batches(Protocol):
 @dataclass(frozen=True)
 class InMemory:
     x: Matrix
+    #: Whether a sparse matrix is made dense a chunk at a time. If not, it goes whole.
+    unpacks: bool = False
 
     def map_reduce(self, summarise: Callable[[Array], S]) -> S:
-        """A sparse matrix goes whole."""
         x = self.x
-        if is_sparse(x) or len(chunks := _chunks(x)) < 2:
+        if is_sparse(x) and not self.unpacks:
             return summarise(x)
+        if len(chunks := _chunks(x)) < 2:
+            return summarise(dense(x))
 
         def total(share: list[slice]) -> Any:
-            return reduce(added, (summarise(x[rows]) for rows in share))
+            return reduce(added, (summarise(dense(x[rows])) for rows in share))
 
         with Workers(most=len(chunks)) as workers:
             shares = [chunks[first :: workers.count] for first in range(workers.count)]
@@ -83,10 +86,10 @@ def by_rows(x: Matrix) -> Matrix:
     return map_chunks(np.asarray, x, x.shape[1], x.dtype) if is_by_columns(x) else x
 
 
-def _chunks(x: Array) -> list[slice]:
+def _chunks(x: Matrix) -> list[slice]:
     """Small enough to stay in cache, but long enough to pay for a wide table's cross-products."""
     width = max(x.shape[1], 1)
-    return spans(len(x), max(_CHUNK_CELLS // width, min(4 * width, 2_048)))
+    return spans(x.shape[0], max(_CHUNK_CELLS // width, min(4 * width, 2_048)))
 
 
 def added(a: Any, b: Any) -> Any:

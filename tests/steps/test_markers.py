@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 from hdgram import HdgramError, HdgramWarning, hd, load
+from hdgram.methods.stats import ranks
 from hdgram.methods.stats.ranks import contrasts
 from tests.drawn import Drawn
 
@@ -114,3 +115,13 @@ def test_a_violin_spans_its_values_and_marks_their_median(axes):
     along = outlines.at[outlines.path == 0, axes.index("value")]
     assert (along.min(), along.max()) == (0, 10)
     assert medians.at[:, axes.index("value")].tolist() == [2, 4]
+
+
+def test_sparse_columns_are_ranked_in_pieces_whatever_their_order(monkeypatch):
+    monkeypatch.setattr(ranks, "_PIECE_CELLS", 1)
+    rng, groups = np.random.default_rng(0), np.arange(30) % 3
+    x = rng.poisson(0.6, (30, 200)).astype(float)
+    shuffled = sparse.csr_array(x[:, ::-1])
+    shuffled = sparse.csr_array((shuffled.data, 199 - shuffled.indices, shuffled.indptr), x.shape)
+    expected = [mannwhitneyu(x[groups == g], x[groups != g]).statistic / 200 for g in range(3)]
+    np.testing.assert_allclose(ranks.contrasts(shuffled, groups, 3).auc, expected)

@@ -49,10 +49,11 @@ class PCA(Projection, StreamingMethod):
 
     def fit(self, x: Matrix) -> Self:
         dims, side = self._checked_dims(*x.shape), min(x.shape)
-        if (is_sparse(x) or side > _longest_direct_side(dims)) and dims < side // 4:
+        if (side > _longest_direct_side(dims) or _is_thinly_filled(x, dims)) and dims < side // 4:
             return self._keep(x.shape[0], *lanczos_axes(x, dims, 1e-2 if self.rough else 1e-10))
-        x = dense(x)
-        return self._fit_wide(x, dims) if len(x) < x.shape[1] else self.fit_batches(InMemory(x))
+        if x.shape[0] < x.shape[1]:
+            return self._fit_wide(dense(x), dims)
+        return self.fit_batches(InMemory(x, unpacks=True))
 
     def passes(self, prepare: Callable[[Array], Array] = np.asarray) -> Passes:
         scatter = yield lambda x: CrossProducts.of(prepare(x))
@@ -123,6 +124,14 @@ def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
 def _longest_direct_side(dims: int) -> float:
     """Past the first ten axes, each costs the iteration three more passes over the rows."""
     return min(DIRECT_SIDE * max(dims / 10, 1), (memory_limit() / 100) ** 0.5)
+
+
+def _is_thinly_filled(x: Matrix, dims: int) -> bool:
+    """Whether to iterate over the stored values. A dense product is 80 times as quick a cell."""
+    if not is_sparse(x):
+        return False
+    (n, p), passes = x.shape, 20 + 7 * dims
+    return bool(n < p or 80 * passes * x.nnz < n * p * p)
 
 
 def covariance_sketch(x: Array) -> Array:

@@ -3,6 +3,7 @@
 Only the stored values of a column are sorted, since its zeros all tie.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from hdgram.methods.workers import Workers
 #: A value's last bits give way to its group, so that one plain sort carries both.
 _GROUP_BITS = 16
 MAX_GROUPS = 2**_GROUP_BITS
+_PIECE_CELLS = 1_000_000
 
 
 class Contrasts(NamedTuple):
@@ -27,33 +29,63 @@ class Contrasts(NamedTuple):
 
 
 def contrasts(x: Matrix, groups: Array, count: int) -> Contrasts:
-    columns, width = x.tocsc() if is_sparse(x) else x, x.shape[1]
+    if is_sparse(x) and not (x := x.tocsr()).has_sorted_indices:
+        x = x.sorted_indices()
+    width = x.shape[1]
     sizes = np.bincount(groups, minlength=count).astype(float)
     ranks, sums, stored, seen = np.zeros((4, width, count))
 
     def tally(span: slice) -> None:
-        own = columns[:, span] if is_sparse(x) else csc_array(columns[:, span])
-        keys = _keyed(
-            own.data.astype(float, copy=False),
-            groups[own.indices],
-            own.indptr,
-            sums[span],
-            sizes,
-            seen[span],
-            stored[span],
-        )
-        for low, high in zip(own.indptr[:-1], own.indptr[1:], strict=True):
+        values, rows, starts = _stored_in(x, span)
+        keys = _keyed(values, groups[rows], starts, sums[span], sizes, seen[span], stored[span])
+        for low, high in pairwise(starts):
             keys[low:high].sort()
-        _rank_sums(keys, own.indptr, seen[span], stored[span], ranks[span])
+        _rank_sums(keys, starts, seen[span], stored[span], ranks[span])
 
     with Workers() as workers:
         cells = x.nnz if is_sparse(x) else x.size
-        workers.map(tally, spans(width, max(1, 1_000_000 * width // max(cells, 1))))
+        piece = max(_PIECE_CELLS, 32 * x.shape[0])  # each piece visits every row
+        workers.map(tally, spans(width, max(1, piece * width // max(cells, 1))))
     rest = seen.sum(axis=1, keepdims=True) - seen
     with np.errstate(all="ignore"):
         auc = (ranks - seen * (seen + 1) / 2) / (seen * rest)
         difference = sums / seen - (sums.sum(axis=1, keepdims=True) - sums) / rest
         return Contrasts(auc.T, difference.T, (stored / seen).T)
+
+
+def _stored_in(x: Matrix, span: slice) -> tuple[Array, Array, Array]:
+    """Some columns in compressed form. SciPy would turn the whole matrix over, on one core."""
+    if not is_sparse(x):
+        own = csc_array(x[:, span])
+        return own.data.astype(float, copy=False), own.indices, own.indptr
+    return _columns(x.data, x.indices, x.indptr, *span.indices(x.shape[1])[:2])
+
+
+@kernel
+def _columns(
+    data: Array, indices: Array, indptr: Array, first: int, last: int
+) -> tuple[Array, Array, Array]:
+    lows, starts = np.empty(len(indptr) - 1, np.int64), np.zeros(last - first + 2, np.int32)
+    for row in range(len(lows)):
+        low, high = indptr[row], indptr[row + 1]
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if indices[middle] < first else (low, middle)
+        lows[row] = low
+        while low < indptr[row + 1] and indices[low] < last:
+            starts[indices[low] - first + 2] += 1
+            low += 1
+    for column in range(2, len(starts)):
+        starts[column] += starts[column - 1]
+    values, rows = np.empty(starts[-1]), np.empty(starts[-1], np.int32)
+    for row in range(len(lows)):
+        i = lows[row]
+        while i < indptr[row + 1] and indices[i] < last:
+            place = starts[indices[i] - first + 1]
+            values[place], rows[place] = data[i], row
+            starts[indices[i] - first + 1] += 1
+            i += 1
+    return values, rows, starts[:-1]
 
 
 _SIGN, _LAST = np.uint64(1 << 63), np.uint64(2**64 - 1)

@@ -165,3 +165,11 @@ def test_equal_components_are_all_found():
     x = scipy.sparse.csr_array(np.tile(np.diag(np.r_[np.full(20, 2.0), np.ones(180)]), (3, 1)))
     exact = np.linalg.eigvalsh(np.cov(x.toarray().T))[::-1]
     np.testing.assert_allclose(pca.PCA(dims=30).fit(x).explained_variance_, exact[:30])
+
+
+def test_a_well_filled_sparse_matrix_is_unpacked_a_chunk_at_a_time(monkeypatch):
+    monkeypatch.setattr("hdgram.methods.batches._CHUNK_CELLS", 1)
+    x = scipy.sparse.random_array((900, 40), density=0.5, format="csr", rng=0)
+    centred = x.toarray() - x.mean(axis=0)
+    expected = centred @ np.linalg.svd(centred, full_matrices=False).Vh[:3].T
+    np.testing.assert_allclose(abs(hd(x).reduce(dims=3).to_numpy()), abs(expected), atol=1e-9)
