@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
+from scipy.stats import mannwhitneyu
 
 from hdgram import HdgramError, HdgramWarning, hd, load
 from hdgram.methods.stats import ranks

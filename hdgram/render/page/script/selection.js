@@ -12,8 +12,8 @@ export class Selection {
     this.query = "";
     /** @type {Map<number, Uint8Array>} By origin. One that has none is picked whole. */
     this.masks = new Map();
-    /** @type {WeakMap<object, string[]>} */
-    this.lowered = new WeakMap();
+    /** @type {WeakMap<object, {texts: string[], query: string, chosen: Uint8Array}>} */
+    this.searches = new WeakMap();
   }
 
   /** @param {number} origin */
@@ -91,10 +91,17 @@ export class Selection {
 
   /** @param {(string | null)[]} levels @param {string} query */
   found(levels, query) {
-    let texts = this.lowered.get(levels);
-    if (!texts) this.lowered.set(levels, texts = levels.map((text) => text?.toLowerCase() ?? ""));
-    const chosen = new Uint8Array(texts.length);
-    for (let i = 0; i < texts.length; i++) if (texts[i].includes(query)) chosen[i] = 1;
+    const last = this.searches.get(levels);
+    if (last?.query === query) return last.chosen;
+    const texts = last?.texts ?? levels.map((text) => text?.toLowerCase() ?? "");
+    // A further letter can only narrow the search.
+    const chosen = last && query.includes(last.query)
+      ? last.chosen.slice()
+      : new Uint8Array(texts.length).fill(1);
+    for (let i = 0; i < texts.length; i++) {
+      if (chosen[i] && !texts[i].includes(query)) chosen[i] = 0;
+    }
+    this.searches.set(levels, { texts, query, chosen });
     return chosen;
   }
 
