@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
-from scipy.stats import mannwhitneyu
 
 from hdgram import HdgramError, HdgramWarning, hd, load
 from hdgram.methods.stats import ranks
@@ -124,5 +123,7 @@ def test_sparse_columns_are_ranked_in_pieces_whatever_their_order(monkeypatch):
     x = rng.poisson(0.6, (30, 200)).astype(float)
     shuffled = sparse.csr_array(x[:, ::-1])
     shuffled = sparse.csr_array((shuffled.data, 199 - shuffled.indices, shuffled.indptr), x.shape)
-    expected = [mannwhitneyu(x[groups == g], x[groups != g]).statistic / 200 for g in range(3)]
+    expected = [
+        stats.mannwhitneyu(x[groups == g], x[groups != g]).statistic / 200 for g in range(3)
+    ]
     np.testing.assert_allclose(ranks.contrasts(shuffled, groups, 3).auc, expected)
