@@ -147,6 +147,9 @@ class FeatureFit(Fit):
     def apply(self, table: Table) -> Table:
         return table.mapped(self._transform, self.names, **self.changes)
 
+    def settings(self) -> dict[str, Any]:
+        return self.method.settings() if self.method else {}
+
     def invert(self, x: Array, group: Any) -> Array:
         return self._method_for(group).inverse_transform(x)
 

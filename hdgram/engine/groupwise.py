@@ -96,6 +96,13 @@ class GroupFit(FeatureFit):
         self.gather()
         return self._methods
 
+    def settings(self) -> dict[str, Any]:
+        each = [method.settings() for method in self.methods.values()]
+        return {
+            name: value if all(own[name] == value for own in each) else "set for each group"
+            for name, value in (each[0] if each else {}).items()
+        }
+
     def _method_for(self, group: Any) -> Any:
         return self.methods[group_label(self.verb, self.by, self.methods, group)]
 

@@ -155,6 +155,12 @@ class MethodStep(Step):
         given = {name: value for name in kind.options if (value := vars(self)[name]) is not None}
         return given | ({"estimator": self.method} if kind is self.adapter else {})
 
+    def settings(self) -> dict[str, Any]:
+        if isinstance(self.method, Mapping) or not self.method_classes:
+            return super().settings()
+        method = self.maker()()
+        return super().settings() | method.settings() | {"method": method.full_name or method.label}
+
     @property
     def tags(self) -> Tags:
         return self.maker()().tags if self.method_classes else Tags(gaps=True)

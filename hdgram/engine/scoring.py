@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -31,6 +32,9 @@ class ColumnFit(Fit):
 
     def apply(self, table: Table) -> Table:
         return self.added(self.scores.apply(table), table)
+
+    def settings(self) -> dict[str, Any]:
+        return self.scores.settings()
 
     def added(self, scores: Table, before: Table) -> Table:
         table = scores.replaced(

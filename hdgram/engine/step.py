@@ -61,6 +61,10 @@ class Fit:
     def gather(self) -> None:
         """Bring in what a cluster's workers hold of it, so that it outlives the cluster."""
 
+    def settings(self) -> dict[str, Any]:
+        """The step's options that only the data could settle."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Rerun(Fit):
@@ -99,6 +103,9 @@ class Learned(Fit):
         for fit in self.fits:
             fit.gather()
 
+    def settings(self) -> dict[str, Any]:
+        return self.fits[-1].settings() if self.fits else {}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -109,7 +116,7 @@ class Outcome:
     measure: Callable[[int], Mapping[str, Any]] | None = None
     #: Whatever else later steps and marks may ask for, such as a mixture's components.
     extras: Mapping[str, Any] = field(default_factory=dict)
-    #: Phrases for `explain()` alone.
+    #: Phrases for `explain()` and `methods()` alone.
     details: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -145,6 +152,14 @@ class Step(Record):
         yield from faults_of(cls, ["run"])
         if not isinstance(vars(cls).get("need", Need.ROWS), Need | property):
             yield "its need must be a Need."
+
+    @property
+    def procedure(self) -> str:
+        """For `methods()`: what it does, with {options} in braces. The others are listed after it.
+
+        One of hdgram's own whose notes tell everything needs none.
+        """
+        return ""
 
     @property
     def need(self) -> Need:

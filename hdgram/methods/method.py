@@ -68,8 +68,8 @@ class Method(ABC):
     verb: ClassVar[str]
     name: ClassVar[str]
     options: ClassVar[dict[str, Option]] = {}
-    #: How a caption names it.
-    label = ""
+    #: How a caption names it, and how a paper would if that is different.
+    label = full_name = ""
     tags = Tags()
     seed = 0
 
@@ -128,6 +128,10 @@ class Method(ABC):
     def measures(self) -> dict[str, float]:
         """What it adds to `quality()`, once it is fitted."""
         return {}
+
+    def settings(self) -> dict[str, Any]:
+        """Its options. A fit that settles one sets it again, or with an underscore after it."""
+        return {name: getattr(self, f"{name}_", getattr(self, name)) for name in self.options}
 
     def details(self) -> tuple[list[str], list[str]]:
         """Its `details_` that go in brackets after its name, and the caveats, which stand alone."""

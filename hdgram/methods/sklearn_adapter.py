@@ -14,6 +14,7 @@ from hdgram.methods.cluster.partition import CLUSTERS, in_full, require_distinct
 from hdgram.methods.method import NOT_CONVERGED, ScoringMethod, Tags, Weighing
 from hdgram.quiet import silenced
 from hdgram.records.registry import is_built_in
+from hdgram.records.wording import value_words
 
 
 @contextmanager
@@ -61,6 +62,8 @@ class SklearnAdapter(ScoringMethod):
     def __post_init__(self) -> None:
         self._is_users = not self.label
         self.label = self.label or type(self.estimator).__name__
+        if self._is_users:
+            self.full_name = value_words("", self.estimator)
 
     @property
     def is_trusted(self) -> bool:

@@ -157,6 +157,15 @@ class Record:
             if fingerprint(value := getattr(self, name)) != fingerprint(declared.default)
         }
 
+    def settings(self) -> dict[str, Any]:
+        """The options that apply, defaults too, but for switches that were left off."""
+        return {
+            name: getattr(self, name)
+            for name, declared in self.options.items()
+            if all(getattr(self, key) in takers for key, takers in declared.only.items())
+            and not (getattr(self, name) is declared.default is False)
+        }
+
     def key_columns(self, name: str) -> tuple[Any, ...]:
         """The columns of its `by` or `on`, if it has such keys for later verbs to follow."""
         return own if isinstance(own := vars(self).get(name), tuple) else ()

@@ -6,11 +6,11 @@ from typing import Any
 from hdgram.records.kinds import code
 
 _OPTIONS = {
-    "by": "grouping", "dims": "dimensions", "how": "summary", "init": "start",
+    "by": "groups", "dims": "dimensions", "how": "summary", "init": "start",
     "max_dims": "most dimensions", "max_iter": "iteration limit", "max_words": "most words",
     "metric": "distance", "min_dist": "minimum distance", "min_size": "smallest cluster",
-    "n_neighbors": "neighbours", "on": "time", "reflect": "reflection", "sage": "magnified centre",
-    "shrink": "shrinkage", "to": "target",
+    "n_neighbors": "neighbours", "on": "order", "reflect": "reflection", "sage": "magnified centre",
+    "only": "features", "ordinal": "non-metric", "shrink": "shrinkage", "to": "target",
 }  # fmt: skip
 _METRICS = {
     "euclidean": "Euclidean", "manhattan": "Manhattan", "hamming": "Hamming", "jaccard": "Jaccard",

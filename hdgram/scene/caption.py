@@ -28,10 +28,10 @@ def caption(notes: Sequence[str], columns: int) -> list[str]:
     kept: list[str] = list(caveats)
     for place, note in sorted(enumerate(caveats), key=lambda own: -len(own[1])):
         if len(_wrapped(kept, columns)) > MAX_LINES:
-            kept[place] = _brief(note)
+            kept[place] = brief(note)
     room, chosen = max(MAX_LINES, len(_wrapped(kept, columns))), [""] * len(others)
     for place, own in sorted(enumerate(others), key=lambda own: isinstance(own[1], Aside)):
-        for chosen[place] in (own, _brief(own), ""):
+        for chosen[place] in (own, brief(own), ""):
             if len(_wrapped([*kept, *chosen], columns)) <= room:
                 break
     return _wrapped([*kept, *chosen], columns)
@@ -47,12 +47,12 @@ def sentence(note: str) -> str:
 
 def without_repeats(figure: Figure, above: frozenset[str] = frozenset()) -> Figure:
     """The figure, less the notes whose gist is in its titles, axes or legends."""
-    above |= _words([figure.title, figure.subtitle])
-    said = above | _words(_titles(figure))
+    above |= words_in([figure.title, figure.subtitle])
+    said = above | words_in(_titles(figure))
     notes = (
         note
         for note in figure.notes
-        if not (isinstance(note, Phrase) and note.gist and _words([note.gist]) <= said)
+        if not (isinstance(note, Phrase) and note.gist and words_in([note.gist]) <= said)
     )
     if isinstance(figure, Grid):
         figure = figure.replaced(cells=tuple(without_repeats(own, above) for own in figure.cells))
@@ -71,11 +71,11 @@ def _titles(figure: Figure) -> Iterator[str]:
                 yield from layer.rows.text
 
 
-def _words(texts: Iterable[str]) -> frozenset[str]:
+def words_in(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word for text in texts for word in re.findall(r"\w+(?:[.,]\d+)*", text or ""))
 
 
-def _brief(note: str) -> str:
+def brief(note: str) -> str:
     return (note.brief if isinstance(note, Phrase) else "") or note
 
 

@@ -166,6 +166,16 @@ class Chart(Verbs):
             )
         return target
 
+    def methods(self) -> str:
+        """What was done, as a paragraph for a paper: every setting, the seed and the versions.
+
+        >>> print(hd(datasets.iris()).reduce("tsne").methods())  # doctest: +ELLIPSIS
+        The data had 150 rows of 4 features...perplexity: 30...
+        """
+        from hdgram.scene.methods_section import methods_section
+
+        return self._attempt(lambda: methods_section(self._plan))
+
     def to_code(self) -> str:
         """The spec as its Python chain. Data in memory stands as `data`.
 

@@ -22,6 +22,7 @@ from hdgram.records.registry import register
 @register
 class Cluster(MethodStep):
     verb, adapter = "cluster", SklearnClusterer
+    procedure = "the rows were clustered by {method}"
     takes_ragged = False
     method: Any = option(Either(MethodName(verb), Estimator()), default="kmeans", compares=True)
     into: str = option(Text(), default="cluster")
@@ -35,15 +36,19 @@ class Cluster(MethodStep):
         model = labelling.method
         names = [*numbered("", len(model.order_)), NOISE]
         fit = ColumnFit(self.into, labelling, pl.Series(names, dtype=pl.Enum(names)))
-        done = f"{counted(len(model.order_), 'cluster')} found by {model.label}"
-        details, caveats = model.details()
-        note = Phrase(done + (f" ({', '.join(details)})" if details else ""), brief=done)
+        count, (details, caveats) = counted(len(model.order_), "cluster"), model.details()
+        done, brackets = (
+            f"{count} found by {model.label}",
+            f" ({', '.join(details)})" * bool(details),
+        )
+        note = Phrase(done + brackets, brief=done)
         gaussians = model.gaussians()
         mixture = (table.features, *(own[model.order_] for own in gaussians)) if gaussians else ()
         joined = cache(partial(self._joined, table, labels, seed))
         notes, extras = (note, *caveats, labelling.note, joined), {f"mixture {self.into}": mixture}
         measure = cache(partial(self._measures, model, table, labels, seed))
-        return Outcome(fit.added(labels, table), fit, notes, lambda k: measure(), extras)
+        found = (f"this gave {count}{brackets}",)
+        return Outcome(fit.added(labels, table), fit, notes, lambda k: measure(), extras, found)
 
     def _joined(self, before: Table, labelled: Table, seed: int) -> str:
         """Most methods cut up a continuum as readily as they find groups, and colours hide that."""

@@ -19,6 +19,7 @@ from hdgram.records.registry import register
 @register
 class Delay(TimeStep):
     verb = "delay"
+    procedure = "the features were given a time-delay embedding"
     takes_ragged = False
     reversible = False
     lags: int | tuple[int, ...] = option(Either(Whole(1, 10_000), Many(Whole(1))))

@@ -56,6 +56,7 @@ _SUMMARIES = {
 @register
 class Factors(Step):
     verb = "factors"
+    procedure = "groups of features were summed up by {method}"
     embedding = "factors"
     reads_feature_info = True
     need = Need.COMPLETE_ROWS
@@ -118,8 +119,8 @@ class Factors(Step):
         else:
             rows, sampling = fitted_rows(table, seed)
         result = fit.apply(rows)
-        note = f"{counted(len(groups), 'group')} of {'correlated ' * is_found}features, each "
-        note += f"summed up by {_SUMMARIES[self.method]}"
+        which = f"{counted(len(groups), 'group')} of {'correlated ' * is_found}features"
+        note = f"each of {which} was summed up by {_SUMMARIES[self.method]}"
         return Outcome(fit.apply(table) if sampling else result, fit, (note, sampling))
 
     def _confirmed(self, table: Table, is_found: bool) -> Outcome:
@@ -138,6 +139,9 @@ class Factors(Step):
         )
         extras = {"loadings": (names, model.components_.T)}
         return Outcome(fit.apply(table), fit, notes, lambda k: measures, extras)
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"method": _SUMMARIES[self.method]}
 
     def made(self, seed: int) -> Any:
         from hdgram.methods.decomposition import group_summaries as factors

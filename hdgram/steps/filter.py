@@ -17,6 +17,7 @@ from hdgram.records.registry import register
 @register
 class Filter(Step):
     verb = "filter"
+    procedure = "keeping the rows with {expr} left {rows_after} of {rows_before}"
     selects_rows = True
     expr: str | pl.Expr = option(Expression())
 

@@ -34,6 +34,7 @@ WIDE = 400
 @register
 class Impute(MethodStep):
     verb, adapter, words = "impute", SklearnImputer, ("auto",)
+    procedure = "missing values, {gaps} in all, were filled in by {method}"
     need, weighing = Need.FEATURES, Weighing.NONE
     method: Any = option(
         Either(MethodName(verb, *words), Estimator()), default="auto", compares=True

@@ -7,7 +7,7 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.markers import top_markers
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, Phrase
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
@@ -21,6 +21,7 @@ class Markers(Step):
     """Gives no p-values, since clusters of the same data would earn small ones by chance."""
 
     verb = "markers"
+    procedure = "the top {n} features of each {by} were ranked by AUC against all other rows"
     need = Need.FEATURES
     takes_ragged = False
     by: Any = option(ColumnOrVector(key=True))
@@ -46,9 +47,7 @@ class Markers(Step):
             noun="marker",
             listed=False,
         )
-        return Outcome(
-            result, _NoNewRows(), (f"the features that best mark out each {name}, by AUC",)
-        )
+        return Outcome(result, _NoNewRows(), (Phrase(f"the top features of each {name}, by AUC"),))
 
 
 class _NoNewRows(Fit):

@@ -24,6 +24,7 @@ from hdgram.records.registry import register
 @register
 class Neighbors(Step):
     verb = "neighbors"
+    procedure = "each row's {k} nearest neighbours were found"
     need = Need.COMPLETE_ROWS
     takes_ragged = False
     k: int = option(Whole(1, 1_000), default=10)

@@ -94,7 +94,7 @@ class Normalize(MethodStep):
         if fit.method is not None and fit.method.choices_:
             choices = dict(zip(table.features.names, fit.method.choices_, strict=True))
             fit.changes = {"space": replace(space, scaling=choices)}
-        note = Caveat(self._done(self.maker()().effect), gist="" if self.by else self.label)
+        note = Caveat(self._done(), gist="" if self.by else self.label)
         result, notes, whole = (
             result.replaced(**fit.changes),
             (note, fit.note, *(fit.method.details_ if fit.method else ())),
@@ -105,7 +105,19 @@ class Normalize(MethodStep):
             result = correction.recorded(result)
         return Outcome(result, whole, notes)
 
-    def _done(self, effect: str) -> str:
+    @property
+    def procedure(self) -> str:
+        if self.method == "none":
+            return "the features were kept in their own units"
+        done = self._done().replace("{", "{{").replace("}", "}}")
+        return f"the {done}"
+
+    def settings(self) -> dict[str, Any]:
+        own = super().settings() | {"by": None, "over": None}
+        return own | {"method": None} if isinstance(self.method, str) else own
+
+    def _done(self) -> str:
+        effect = self.maker()().effect
         within = f" within each {joined(self.by)}" if self.by else ""
         return f"{'rows' if self.over == 'rows' else 'features'} were {effect}{within}"
 
@@ -159,3 +171,6 @@ class _Correction(Fit):
 
     def gather(self) -> None:
         self.fit.gather()
+
+    def settings(self) -> dict[str, Any]:
+        return self.fit.settings()

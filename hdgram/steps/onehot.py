@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from hdgram.data.features import ColumnFeatures, SelectedFeatures
 from hdgram.data.names import distinct_names
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Fit, Outcome, Step
-from hdgram.errors import Caveat, HdgramError, counted, listing
+from hdgram.errors import Caveat, HdgramError, Phrase, counted, listing
 from hdgram.methods.stats.indicators import is_binary
 from hdgram.methods.stats.summaries import Moments
 from hdgram.records.columns import Column, Positional
@@ -45,6 +45,7 @@ def _is_prose(values: pl.Series) -> bool:
 @register
 class OneHot(Step):
     verb = "onehot"
+    procedure = "the categories of {columns} were one-hot encoded"
     encodes = True
     takes_ragged = False
     reads_features = True
@@ -72,7 +73,7 @@ class OneHot(Step):
         width = sum(map(len, categories.values()))
         table.require_room(width, f"Encoding {width:,} categories", "Encode fewer columns")
         fit = _Categories(categories)
-        note = f"{counted(len(categories), 'column')} of categories one-hot encoded"
+        note = Phrase(f"{counted(len(categories), 'column')} of categories one-hot encoded")
         details = tuple(f"left out {name}: it tells most rows apart" for name in skipped)
         result = fit.apply(table)
         if not table.features.names and len(categories) <= _MAX_LABELS:
@@ -140,6 +141,9 @@ class _Categories(Fit):
     #: For a column whose categories are ranges, where one ends and the next begins.
     cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     no_inverse = "onehot() has no inverse. Put it before the steps that are to be undone."
+
+    def settings(self) -> dict[str, Any]:
+        return {"columns": tuple(self.categories)}
 
     def apply(self, table: Table) -> Table:
         flags, encoded = [], dict(table.space.encoded)

@@ -15,6 +15,7 @@ from hdgram.records.registry import register
 @register
 class Outliers(MethodStep):
     verb, adapter = "outliers", SklearnDetector
+    procedure = "outliers were scored by {method}"
     takes_ragged = False
     method: Any = option(
         Either(MethodName(verb), Estimator()), default="mahalanobis", compares=True

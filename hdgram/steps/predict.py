@@ -26,6 +26,7 @@ from hdgram.records.columns import KEYS, ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Estimator, Flag, Text, Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
+from hdgram.records.wording import value_words
 from hdgram.steps.reduce import require_unseen
 
 MODEL = Either(Choice(*MODELS), Estimator())
@@ -39,6 +40,7 @@ _BLAS_SIDE, _FACTORISING = 1_000, ("lda", "qda", "linear", "ridge")
 @register
 class Predict(Step):
     verb = "predict"
+    procedure = "predictions of {target} by {model} were cross-validated in {folds} folds"
     is_supervised = True
     need = Need.COMPLETE_ROWS
     takes_ragged = False
@@ -95,7 +97,8 @@ class Predict(Step):
         task = f"predicting {target.name or 'the target'} by {model_name(self.model)}"
         note = Finding(f"{task}: {verdict}", brief=verdict)
         whole = Finding(f"each {' and '.join(by)} was held out whole") if by else ""
-        return Outcome(result, fit, (note, whole, sampling), lambda k: measures)
+        details = (f"the estimator was {value_words('', model)}",)
+        return Outcome(result, fit, (note, whole, sampling), lambda k: measures, details=details)
 
     def _threads(self, x: Matrix) -> int:
         """How many folds to fit at once. A user's estimator may not be safe beside itself."""

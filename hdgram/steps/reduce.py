@@ -84,6 +84,14 @@ class Reduce(MethodStep):
         return super().maker(seed, **own | settings)
 
     @property
+    def procedure(self) -> str:
+        size = f" to {counted(self.dims, 'dimension')}" if self.dims else ""
+        return f"the features were reduced{size}{' within each {by}' * bool(self.by)} by {{method}}"
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"dims": None}
+
+    @property
     def reducer(self) -> Reducer:
         return self.maker()()
 
@@ -196,7 +204,8 @@ class Reduce(MethodStep):
             fit.note or sampling,
         ]
         extras = {"compared": compared}
-        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own, extras)
+        details = _how_faithful(method, own)
+        return Outcome(table, fit, tuple(notes), lambda k: judge.measures(k) | own, extras, details)
 
     def _gaps_note(self, table: Table) -> str:
         if how := self.reducer.gaps_become:
@@ -259,6 +268,12 @@ class Reduce(MethodStep):
             note = Phrase(done + brackets, brief=done, gist=gist)
         copies = f"{counted(repeated, 'repeated row')} placed with the first copy"
         return [note, *caveats, Aside(copies) if repeated else ""]
+
+
+def _how_faithful(method: Reducer, measures: Mapping[str, float]) -> tuple[str, ...]:
+    if (shares := method.explained_variance_ratio_) is not None:
+        return (f"this kept {np.sum(shares):.1%} of the {method.spread}",)
+    return (f"the stress was {measures['stress']:.3f}",) if "stress" in measures else ()
 
 
 def _as_compared(table: Table, method: Reducer | None) -> Table:

@@ -23,6 +23,7 @@ from hdgram.records.registry import register
 @register
 class Resample(TimeStep):
     verb = "resample"
+    procedure = "the features were interpolated at {n} even times by monotone cubic splines"
     moves_rows = True
     n: int = option(Whole(2), compares=True)
     shared: bool = option(Flag(), default=False)

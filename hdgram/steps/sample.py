@@ -17,5 +17,5 @@ class Sample(Step):
     def run(self, table: Table, seed: int) -> Outcome:
         if self.n >= table.height:
             return Outcome(table, Fit())
-        note = Caveat(f"a random sample of {self.n:,} of {table.height:,} rows")
+        note = Caveat(f"a random sample of {self.n:,} of {table.height:,} rows was used")
         return Outcome(table.sample(self.n, seed), Fit(), (note,))

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import HdgramError, Phrase, counted
 from hdgram.methods.stats.summaries import Moments
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
@@ -29,6 +29,15 @@ class Select(Step):
         if self.top is None and (not self.features or "rank" in self.chosen()):
             raise HdgramError("select() needs the features to keep, or how many, as in top=2000.")
 
+    @property
+    def procedure(self) -> str:
+        if self.top is None:
+            return "only {features} were kept"
+        return "the {top} most variable features, by {rank}, were kept"
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | ({} if self.top else {"rank": None})
+
     def resolved(self, table: Table, context: Context) -> Self:
         given = self.features and named_features(table, self.features, "select()")
         return self.replaced(features=given)
@@ -42,7 +51,7 @@ class Select(Step):
             best = np.sort(np.argsort(-scores, kind="stable")[: self.top])
             names, noun = tuple(names[j] for j in best), "most variable feature"
         fit = _Keeping(names)
-        return Outcome(fit.apply(table), fit, (f"kept the {counted(len(names), noun)}",))
+        return Outcome(fit.apply(table), fit, (Phrase(f"kept the {counted(len(names), noun)}"),))
 
 
 @dataclass(frozen=True)

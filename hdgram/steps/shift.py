@@ -19,6 +19,7 @@ from hdgram.records.registry import register
 @register
 class Shift(TimeStep):
     verb = "shift"
+    procedure = "the features were shifted in time by {n}"
     moves_rows = True
     n: int | Mapping[Any, int] = option(
         Either(Whole(), kinds.Dict(Scalar(), Whole())), compares=True

@@ -16,6 +16,7 @@ from hdgram.records.registry import register
 @register
 class Smooth(TimeStep):
     verb = "smooth"
+    procedure = "the features were smoothed by a moving average over {window} time points"
     window: int = option(Whole(1, 1_000_000), compares=True)
     kernel: str = option(Choice("boxcar", "gaussian"), default="boxcar", compares=True)
 

@@ -31,6 +31,7 @@ from hdgram.steps.reduce import Reduce
 @register
 class GroupTest(Audit):
     verb = "test"
+    procedure = "the groups of {by} were compared by permutational analysis of variance"
     is_supervised = reads_features = True
     takes_ragged = False
     by: Any = option(ColumnOrVector(key=True), compares=True)

@@ -15,6 +15,7 @@ from hdgram.records.registry import register
 @register
 class Unpivot(Step):
     verb = "unpivot"
+    procedure = "the table was reshaped to one row for each value"
     need = Need.FEATURES
 
     def run(self, table: Table, seed: int) -> Outcome:

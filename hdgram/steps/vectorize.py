@@ -15,7 +15,7 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import fitted_rows
 from hdgram.engine.step import Fit, Outcome, Step
-from hdgram.errors import HdgramError, counted
+from hdgram.errors import HdgramError, Phrase, counted
 from hdgram.methods.arrays import Array, Matrix
 from hdgram.methods.words import Vocabulary, WordTally
 from hdgram.records.columns import Column
@@ -24,6 +24,13 @@ from hdgram.records.record import option
 from hdgram.records.registry import register
 
 LABELS = {"count": "counts", "tfidf": "TF-IDF", "lda": "LDA", "nmf": "NMF", "embed": ""}
+_FULL_NAMES = {
+    "count": "counting words",
+    "tfidf": "term frequency–inverse document frequency (TF-IDF)",
+    "lda": "latent Dirichlet allocation (LDA)",
+    "nmf": "non-negative matrix factorisation (NMF)",
+    "embed": "a sentence-embedding model",
+}
 _COUNTING = {"method": ("count", "tfidf", "lda", "nmf")}
 _TOPICS = 10
 
@@ -31,6 +38,7 @@ _TOPICS = 10
 @register
 class Vectorize(Step):
     verb = "vectorize"
+    procedure = "the texts in {column} were turned into features by {method}"
     encodes = True
     reads_features = False
     column: str = option(Column(key=True))
@@ -43,6 +51,13 @@ class Vectorize(Step):
         Either(Flag(), Many(Text())), default=True, only=_COUNTING
     )
     model: str | None = option(Text(), default=None, compares=True, only={"method": ("embed",)})
+
+    def settings(self) -> dict[str, Any]:
+        from hdgram.methods.sentences import MODEL
+
+        usual = {"dims": _TOPICS, "model": MODEL}
+        own = {n: usual.get(n) if v is None else v for n, v in super().settings().items()}
+        return own | {"method": _FULL_NAMES[self.method]}
 
     def run(self, table: Table, seed: int) -> Outcome:
         from hdgram.methods.sklearn_adapter import library_errors
@@ -82,7 +97,7 @@ class Vectorize(Step):
                 "in the environment variable HDGRAM_MODELS, with commas between several."
             )
         fit = _Embedding(self.column, model)
-        note = f"features are embeddings of {self.column} by {Path(model).name}"
+        note = Phrase(f"features are embeddings of {self.column} by {Path(model).name}")
         return Outcome(fit.apply(table), fit, (note,))
 
     def _vocabulary(self, table: Table) -> Vocabulary:

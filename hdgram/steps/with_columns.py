@@ -20,6 +20,7 @@ from hdgram.records.registry import register
 @register
 class WithColumns(Step):
     verb = "with_columns"
+    procedure = "columns were computed as {exprs}"
     keywords_only = True
     exprs: Mapping[str, str | pl.Expr] = option(NamedExpressions())
 

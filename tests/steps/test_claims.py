@@ -55,7 +55,7 @@ def test_a_subjects_rows_are_held_out_together(tmp_path):
         spec.reduce().boundary("knn"),
     ]
     for view in (*views, hdgram.load(views[0].save(tmp_path / "s.hd.json"))):
-        assert float(re.search(r"Held-out accuracy ([\d.]+)", caption(view))[1]) < 0.7
+        assert float(re.search(r"[Hh]eld-out accuracy ([\d.]+)", caption(view))[1]) < 0.7
     assert spec.predict("knn", "subject").quality()["accuracy"].item() == 1
 
 

@@ -28,6 +28,7 @@ _TILE = 512
 @register
 class Ward(Partition):
     name, label = "agglomerative", "Ward's method"
+    full_name = "Ward's hierarchical method"
     tags = Tags(quadratic=True)
 
     def require_room(self, rows: int) -> None:

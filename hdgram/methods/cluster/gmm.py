@@ -37,11 +37,13 @@ class GaussianMixture(Partition):
     """Up to 1,000 rows, the best of three starts. Without `k`, takes the one with the best BIC."""
 
     name, label = "gmm", "Gaussian mixture"
+    full_name = "a Gaussian mixture model"
     covariance: str | None = option(
         Choice("full", "tied", "diag", "spherical", "VEE"), default=None, compares=True
     )
 
     def __post_init__(self) -> None:
+        self.covariance_ = self.covariance or "full"
         self._is_full = self.covariance not in ("diag", "spherical")
         # VEE's likelihood is compared with mclust's, which takes more starts and more digits.
         self._is_thorough = self.covariance == "VEE"

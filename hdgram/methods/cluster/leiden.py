@@ -23,6 +23,7 @@ class Leiden(Clusterer):
     """Copies of a row count once. A new row takes the label of its nearest fitted row."""
 
     name, label = "leiden", "Leiden"
+    full_name = "the Leiden algorithm, maximising modularity on a nearest-neighbour graph"
     resolution: float = option(Number(1e-6, 1e3), default=1, compares=True)
     n_neighbors: int = option(Whole(2), default=15, compares=True)
     metric: Any = METRIC

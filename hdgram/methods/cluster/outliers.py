@@ -51,6 +51,7 @@ class LocalOutlierFactor(Detector):
     """How much sparser a row's neighbourhood is than those of its neighbours."""
 
     name, label = "lof", "local outlier factor"
+    full_name = "the local outlier factor"
     n_neighbors: int = option(Whole(1), default=20, compares=True)
 
     def fit_predict(self, x: Array) -> Array:

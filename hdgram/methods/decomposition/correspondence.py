@@ -117,6 +117,7 @@ class FAMD(Correspondence):
     """
 
     name, label = "famd", "FAMD"
+    full_name = "factor analysis of mixed data (FAMD)"
     tags = Tags(
         units=True, nested=True, sparse=True, gaps=True, weighing=Weighing.NONE, categories=True
     )
@@ -169,6 +170,7 @@ class MCA(FAMD):
     """Multiple correspondence analysis: that of the categories' indicator matrix."""
 
     name, label = "mca", "MCA"
+    full_name = "multiple correspondence analysis (MCA)"
     takes_numbers = False
     _oddity = "rare categories"
 

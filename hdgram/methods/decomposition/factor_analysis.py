@@ -41,6 +41,7 @@ _HEYWOOD = 0.005
 @register
 class FactorAnalysis(Projection):
     name, label, axis = "fa", "factor analysis", "Factor"
+    full_name = "maximum-likelihood factor analysis"
     tags = Tags(linear=True, may_fade=True, weighing=Weighing.NONE)
     rotation: str | None = option(Choice(*ROTATIONS), default=None, compares=True)
     max_iter: int = iterations(1_000)

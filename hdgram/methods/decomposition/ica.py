@@ -19,6 +19,7 @@ from hdgram.records.registry import register
 @register
 class ICA(Projection):
     name, label, axis = "ica", "ICA", "IC"
+    full_name = "independent component analysis (FastICA)"
     tags = Tags(linear=True)
     max_iter: int = iterations(400)
 

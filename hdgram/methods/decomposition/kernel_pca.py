@@ -121,7 +121,7 @@ class KernelPCA(ScoringMethod, Reducer):
         # One far row must not set the width for all.
         usual = compared[norms < 1_000 * typical(norms)]
         spread = float(usual.var(axis=0, dtype=float).sum()) or typical(norms)
-        self._gamma = 1 / spread if self.gamma is None else self.gamma
+        self.gamma_ = 1 / spread if self.gamma is None else self.gamma
         rows = self._rows(x)
         self._known = -as_targets(rows) if self.kernel == "rbf" else rows
         # The unbounded kernels are brought near one, since float32 has a short range.
@@ -157,9 +157,9 @@ class KernelPCA(ScoringMethod, Reducer):
 
     def _rows(self, x: Array) -> Array:
         if self.kernel == "poly":  # the one kernel to which the origin matters
-            return x.astype(float) * np.sqrt(self._gamma)
+            return x.astype(float) * np.sqrt(self.gamma_)
         return (self._compared(x) - self._centre) * (
-            self._gamma**0.5 if self.kernel == "rbf" else 1
+            self.gamma_**0.5 if self.kernel == "rbf" else 1
         )
 
     def _largest(self, product: float) -> float:

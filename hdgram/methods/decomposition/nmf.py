@@ -15,6 +15,7 @@ from hdgram.records.registry import register
 @register
 class NMF(SklearnReducer):
     name, label, dims = "nmf", "NMF", 2
+    full_name = "non-negative matrix factorisation (NMF)"
     tags = Tags(linear=True, sparse=True, may_fade=True, weighing=Weighing.AS_GIVEN)
     max_iter: int = iterations(500)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +45,7 @@ class PCA(Projection, StreamingMethod):
     """
 
     name, label, axis = "pca", "PCA", "PC"
+    full_name = "principal component analysis (PCA)"
     tags = Tags(linear=True, units=True, nested=True, sparse=True, crosses_features=True)
 
     def fit(self, x: Matrix) -> Self:
@@ -104,6 +105,9 @@ class AfterPCA(ScoringMethod, Reducer):
 
     def transform(self, x: Matrix) -> Array:
         return transformed(self._method, self._pca.transform(x))
+
+    def settings(self) -> dict[str, Any]:
+        return self._method.settings()
 
 
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ class ProbabilisticPCA(Projection, ScoringMethod):
     """PCA of the rows that a probabilistic PCA model expects. A whole row stays as it is."""
 
     name, label = "ppca", "PPCA"
+    full_name = "probabilistic PCA"
     tags = Tags(linear=True, units=True, gaps=True, sparse=True)
 
     def fit_transform(self, x: Array) -> Array:

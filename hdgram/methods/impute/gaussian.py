@@ -17,6 +17,7 @@ _BLOCK_CELLS = 1 << 20
 @register
 class GaussianImputer(ModelImputer):
     name, label = "gaussian", "Gaussian EM"
+    full_name = "expectation–maximisation under a multivariate Gaussian model"
 
     def _learn(self) -> Passes:
         p = len(self._centre)

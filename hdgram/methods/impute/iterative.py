@@ -37,6 +37,7 @@ class IterativeImputer(ScoringMethod, Imputer):
     """On z-scores, by Bayesian ridge regression on the most correlated features."""
 
     name, label = "iterative", "iterative regression"
+    full_name = "chained Bayesian ridge regressions"
 
     def fit_transform(self, x: Array) -> Array:
         self._scale, self._steps = ZScore().fit(x), list[_Regression]()

@@ -23,6 +23,7 @@ class NeighborImputer(Imputer):
     """Rows are compared by z-scores, over the features that both have. Nearer ones weigh more."""
 
     name, label = "knn", "nearest neighbours"
+    full_name = "a weighted mean of the nearest neighbours"
     n_neighbors: int = option(Whole(1), default=5, compares=True)
 
     def fit(self, x: Array) -> Self:

@@ -20,6 +20,7 @@ class PPCAImputer(ModelImputer):
     """Up to `dims` factors. Each has a prior of its own, which fades out those not needed."""
 
     name, label = "ppca", "PPCA"
+    full_name = "probabilistic PCA"
     dims: int = option(Whole(1, 100), default=15, compares=True)
 
     def _learn(self) -> Passes:

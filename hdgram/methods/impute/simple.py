@@ -38,6 +38,7 @@ class Mean(_Constant, StreamingMethod):
     """The mean, or for a column of just two values the commoner value."""
 
     name = "mean"
+    full_name = "each feature's mean"
 
     def passes(self) -> Passes:
         moments = yield Moments.of
@@ -54,6 +55,7 @@ class Mean(_Constant, StreamingMethod):
 @register
 class Median(_Constant):
     name = "median"
+    full_name = "each feature's median"
 
     def fit(self, x: Matrix) -> Self:
         self.fill_ = quantiles(x, [0.5])[0]
@@ -65,6 +67,7 @@ class Mode(_Constant):
     """The commonest value, and the smallest of those that tie."""
 
     name = "mode"
+    full_name = "each feature's mode"
 
     def fit(self, x: Matrix) -> Self:
         self.fill_ = by_sorted_columns(_longest_runs, x)

@@ -49,6 +49,7 @@ class Triangulation:
 @register
 class ClassicalMDS(Reducer):
     name, label = "classical_mds", "classical MDS"
+    full_name = "classical multidimensional scaling, or principal coordinates analysis"
     tags = Tags(units=True, nested=True, quadratic=True)
     metric: Any = METRIC
 

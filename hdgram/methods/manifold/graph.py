@@ -28,7 +28,7 @@ class GraphEmbedding(Embedding):
                 f"n_neighbors={self.n_neighbors} is too many for {n:,} distinct rows. "
                 f"Use at most {n - 1}."
             )
-        k = self.n_neighbors or min(self.usual_neighbors, n - 1)
+        k = self.n_neighbors_ = self.n_neighbors or min(self.usual_neighbors, n - 1)
         self.details_ += (f"{k} neighbours",)
         return k
 

@@ -15,6 +15,7 @@ from hdgram.records.registry import register
 @register
 class LLE(GraphEmbedding):
     name, label = "lle", "LLE"
+    full_name = "locally linear embedding (LLE)"
     tags = Tags(nested=True, quadratic=True)
     usual_neighbors = 12
 

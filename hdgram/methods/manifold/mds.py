@@ -43,6 +43,7 @@ class StressMDS(ScoringMethod, Reducer):
     """
 
     name, label = "mds", "MDS"
+    full_name = "multidimensional scaling (MDS) with SMACOF"
     tags = Tags(units=True, quadratic=True)
     missing_pairs = "given no weight"
     metric: Any = METRIC

@@ -20,6 +20,7 @@ from hdgram.records.registry import register
 @register
 class Spectral(GraphEmbedding):
     name, label, axis = "spectral", "spectral embedding", "Spectral"
+    full_name = "spectral embedding with Laplacian eigenmaps"
     tags = Tags(nested=True)
     metric: Any = METRIC
 

@@ -8,7 +8,13 @@ from hdgram.methods.arrays import Array, peak_signs
 from hdgram.methods.bases import (
     Projection,
 )
-from hdgram.methods.tours.search import held_out_accuracy, index_name, make_index, search
+from hdgram.methods.tours.search import (
+    held_out_accuracy,
+    index_name,
+    make_index,
+    penalty_for,
+    search,
+)
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Choice, Either, Function, Number
 from hdgram.records.record import option
@@ -31,6 +37,7 @@ class Pursuit(Projection):
 
     def __post_init__(self) -> None:
         self.tags = replace(self.tags, supervised=self.index in SUPERVISED)
+        self.penalty_ = penalty_for("pda", self.penalty) if self.index == "pda" else None
         self._measures: dict[str, float] = {}
 
     def measures(self) -> dict[str, float]:

@@ -41,7 +41,7 @@ def make_index(
             raise HdgramError(
                 f"index={index!r} needs classes. Name their column with target=, or color() by it."
             )
-        known, penalty = classes >= 0, _penalty(index, penalty)
+        known, penalty = classes >= 0, penalty_for(index, penalty)
         count = len(np.unique(classes[known]))
         if not penalty and count > 1 and known.sum() - count < x.shape[1]:
             raise HdgramError(
@@ -78,7 +78,7 @@ def held_out_accuracy(
         known, which = np.unique(y[~held], return_inverse=True)
         guesses[held] = known[0]
         if len(known) > 1:
-            view = x @ indices.Discriminant(x[~held], which, _penalty(index, penalty)).best(d)
+            view = x @ indices.Discriminant(x[~held], which, penalty_for(index, penalty)).best(d)
             means = np.array([view[~held][which == k].mean(axis=0) for k in range(len(known))])
             within = view[~held] - means[which]
             spread = within.T @ within + 1e-12 * np.square(view).sum() * np.eye(view.shape[1])
@@ -92,7 +92,7 @@ def _scaled(x: Array) -> Array:
     return x / (np.sqrt(x.var(axis=0, ddof=1).mean()) or 1)
 
 
-def _penalty(index: str, given: float | None) -> float:
+def penalty_for(index: str, given: float | None) -> float:
     return 0 if index == "lda" else 0.2 if given is None else given
 
 

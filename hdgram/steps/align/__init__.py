@@ -1,12 +1,13 @@
 """`align`: map each group into a common space."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 from hdgram.data.groups import Keys
 from hdgram.data.names import DATASET
 from hdgram.data.table import Table
 from hdgram.engine.step import Context, Need, Outcome, Step
-from hdgram.errors import HdgramError
+from hdgram.errors import HdgramError, counted
 from hdgram.methods.method import Weighing
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Choice, Either, Flag, Many, Number, Scalar, Whole
@@ -42,6 +43,16 @@ class Align(Step):
 
     def method_title(self, method: str) -> str:
         return LABELS[method]
+
+    @property
+    def procedure(self) -> str:
+        if self.method == "harmony":
+            return "differences by {by} were removed with {method}"
+        return "each {by} was aligned with the others by {method}"
+
+    def settings(self) -> dict[str, Any]:
+        shrink = self.shrink if self.method == "hyper" else None
+        return super().settings() | {"method": LABELS[self.method], "shrink": shrink}
 
     def check_comparison(self) -> None:
         # The other methods never shrink, so zero is true of them too.
@@ -80,10 +91,14 @@ class Align(Step):
             fit,
             (agreement.note, fit.description(), sampling),
             lambda k: agreement.measures,
-            details=(
-                LABELS[self.method] + (f" with shrink={fit.aligner.shrink:g}" if fit.tuned else ""),
-            ),
+            details=tuple(self._choices(fit)),
         )
+
+    def _choices(self, fit: Any) -> Iterator[str]:
+        if fit.tuned:
+            yield f"the shrinkage chosen on held-out rows was {fit.aligner.shrink:g}"
+        if self.method == "srm":
+            yield f"the shared response had {counted(fit.aligner.dims, 'dimension')}"
 
     @property
     def _own(self) -> dict[str, Any]:

@@ -41,6 +41,7 @@ Schedule = list[tuple[float, float]]
 @register
 class TSNE(Embedding):
     name, label, max_dims = "tsne", "t-SNE", 3
+    full_name = "t-distributed stochastic neighbour embedding (Barnes–Hut t-SNE)"
     closeness = 1.0
     metric: Any = METRIC
     perplexity: float | None = option(Number(1), default=None, compares=True)
@@ -58,6 +59,7 @@ class TSNE(Embedding):
 
     def _embed(self, x: Array, workers: Workers) -> Array:
         n, perplexity = len(x), self._checked_perplexity(len(x))
+        self.perplexity_ = perplexity
         self.details_ = (f"perplexity {round(perplexity, 1):g}",)
         k = min(n - 1, int(3 * perplexity))
         found, distances = self._neighbors.graph(k, workers)

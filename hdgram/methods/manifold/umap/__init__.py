@@ -20,6 +20,7 @@ from hdgram.records.registry import register
 @register
 class UMAP(GraphEmbedding):
     name, label = "umap", "UMAP"
+    full_name = "uniform manifold approximation and projection (UMAP)"
     metric: Any = METRIC
     min_dist: float = option(Number(0, 1), default=0.1, compares=True)
     max_iter: int | None = iterations(None)
@@ -30,7 +31,7 @@ class UMAP(GraphEmbedding):
         order = self._neighbors.order
         rank = np.argsort(order).astype(np.int32)
         graph = fuzzy_graph(rank[found[order]], distances[order], workers)
-        epochs = self.max_iter or (500 if len(x) <= 10_000 else 400)
+        epochs = self.max_iter_ = self.max_iter or (500 if len(x) <= 10_000 else 400)
         y = laid_out(
             graph, self._start(x)[order], _curve(self.min_dist), epochs, self.seed, workers
         )
