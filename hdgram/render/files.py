@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hdgram.errors import HdgramError, unknown
 
-SUFFIXES = (".html", ".png", ".svg", ".pdf", ".json", ".gif", ".mp4", ".hd.json")
+SUFFIXES = (".html", ".png", ".svg", ".pdf", ".tiff", ".tif", ".json", ".gif", ".mp4", ".hd.json")
 
 
 def checked_path(path: str | os.PathLike[str], suffixes: tuple[str, ...] = SUFFIXES) -> Path:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hdgram.errors import HdgramError
@@ -14,8 +15,6 @@ from hdgram.limits import require_address_space
 if TYPE_CHECKING:
     from hdgram.scene.model import Scene
 
-# vl-convert carries the first, so stills look alike everywhere. The others have the same widths.
-FONT = "Liberation Sans, Helvetica, Arial, sans-serif"
 VEGA_LITE = "6.4"
 _MAX_PIXELS = 200_000_000
 #: They report each pass of the bundler, each line with no area, and that there is no window.
@@ -73,6 +72,14 @@ def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
         return getattr(vega, f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
 
 
+@cache
+def load_font(path: str | None) -> None:
+    """vl-convert does not look in every folder that matplotlib does."""
+    if path:
+        with engine() as vega:
+            vega.register_font_directory(str(Path(path).parent))
+
+
 def prepare_for(suffix: str) -> None:
     """If this format needs Vega, have it load on another core while the chain computes."""
     if suffix.lower() not in (".json", ".html"):
@@ -91,5 +98,5 @@ def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:
     if area * scale**2 > _MAX_PIXELS:
         raise HdgramError(
             f"This picture would have {area * scale**2 / 1e6:,.0f} million pixels, and the limit "
-            f"is {_MAX_PIXELS / 1e6:,.0f} million. Lower scale=, or the width and height."
+            f"is {_MAX_PIXELS / 1e6:,.0f} million. Lower scale= or dpi=, or the width and height."
         )

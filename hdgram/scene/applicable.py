@@ -18,7 +18,7 @@ _FLAT, _CUBE, _SCATTER = "a flat scatter", "a cube", "points or lines"
 _NEEDS = {
     "width": "a part with no width of its own",
     "height": "a part with no height of its own",
-    "columns": "several panels",
+    **dict.fromkeys(("columns", "tags"), "several panels"),
     "zoom": "a cube or a tour. On a flat chart, use x_limits= and y_limits=",
     "raster": "points",
     "max_points": _SCATTER,

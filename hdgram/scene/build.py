@@ -1,6 +1,8 @@
-"""From a chain or a composition to a scene, in three passes: compute, scale, draw."""
+"""From a chain or a composition to a scene, in four passes: compute, scale, draw, lay out."""
 
-from collections.abc import Iterator
+import itertools
+import math
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from hdgram.data.inputs import Input
@@ -11,8 +13,14 @@ from hdgram.scene.caption import without_repeats
 from hdgram.scene.composition import Composition, Plan, chains, nodes
 from hdgram.scene.context import PAGE, Panel
 from hdgram.scene.coords.placement import XY
+from hdgram.scene.fonts import TEXT_SIZE, find_font
 from hdgram.scene.guides.alt_text import alt_text
-from hdgram.scene.model import Figure, Grid, Plot, Scene
+from hdgram.scene.layout.boxes import Box
+from hdgram.scene.layout.grids import SPACING, as_table, is_table, with_shared_notes, without_notes
+from hdgram.scene.layout.parts import Part, Size
+from hdgram.scene.layout.resize import zoomed
+from hdgram.scene.layout.tags import tags_from, with_one_caption
+from hdgram.scene.model import PAPER_MARGIN, Figure, Grid, Plot, Scene
 from hdgram.scene.panels import Computed, Scales, claims_within, view_of
 from hdgram.scene.scales.themes import THEMES
 from hdgram.scene.style import Style
@@ -21,18 +29,30 @@ from hdgram.scene.views.facet import panel_side, wrapped_columns
 from hdgram.scene.views.scatter import Scatter, placement_of
 from hdgram.scene.views.view import Brush, View
 
+#: Of text on paper, in points, unless the figure is wider than a page.
+_PRINTED_SIZE, _LETTERS_ACROSS = 7, 80
+_ROUNDS = 3
+#: Where a part stands in the plan.
+Path = tuple[int, ...]
+
 
 def build(plan: Plan, *, live: bool = False) -> Scene:
     """A `live` scene is for a page, whose script can show every row."""
-    return _Builder(plan, live).scene()
+    return Builder(plan, live=live).scene()
 
 
-class _Builder:
-    def __init__(self, plan: Plan, live: bool) -> None:
-        self.plan, self.live = plan, live
+class Builder:
+    """For print, `width` is that of the whole figure, in points."""
+
+    def __init__(
+        self, plan: Plan, *, live: bool, width: float | None = None, dpi: float | None = None
+    ) -> None:
+        self.plan, self.live, self.width, self.dpi = plan, live, width, dpi
         records = [record for node in reversed(list(nodes(plan))) for record in node.records]
         self.whole = Style.merged(r for r in records if isinstance(r, Style))
         self.theme = THEMES[self.whole.theme or "light"]
+        usual = max(_PRINTED_SIZE, round(width / _LETTERS_ACROSS)) if width else TEXT_SIZE
+        self.font = find_font(self.whole.font, self.whole.font_size or usual)
         self.computed = {
             id(chain): [Computed.of(chain, variant, claimed, live) for variant in chain.variants()]
             for chain in chains(plan)
@@ -45,37 +65,92 @@ class _Builder:
         self.scales = Scales(every, self.theme)
         self.origins: list[object] = []
         self.applied = Applied()
+        self.count = sum(len(self._groups(chain)) for chain in chains(plan))
+        self.parts: dict[Hashable, Part] = {}
+        #: What the parts' first sizes decided, which must hold when they are drawn again.
+        self._columns: dict[Path, int] = {}
+        self._is_table: dict[Path, bool] = {}
 
-    def scene(self) -> Scene:
-        count = sum(len(self._groups(chain)) for chain in chains(self.plan))
-        figure = without_repeats(self._figure(self.plan, Style(), {}, count))
-        self.applied.check(self.plan, figure)
+    def scene(self, error: float = 0) -> Scene:
+        """`error` is how many points wider than foreseen the figure has turned out."""
+        with self.font.measuring():
+            figure = self._laid_out(error)
         return Scene(
-            figure,
-            self.theme,
-            self.whole.alt or alt_text(figure),
-            self.brushed,
-            PAGE in self.applied.verbs,
+            zoomed(figure, self.font.zoom), self.theme, self.whole.alt or alt_text(figure),
+            self.brushed, PAGE in self.applied.verbs, self.font, self.width, self.dpi,
+        )  # fmt: skip
+
+    def too_narrow(self, needed: float) -> HdgramError:
+        return HdgramError(
+            f"save(width=…) is too small: with {self.font.size:g}-point text, this figure needs "
+            f"{math.ceil(needed / 72 * 25.4) + 1} mm. Make it wider, or lower style(font_size=…), "
+            "or put fewer panels in a row, with `&` or style(columns=…)."
         )
 
-    def _figure(self, plan: Plan, inherited: Style, owners: Owners, count: int) -> Figure:
+    def _laid_out(self, error: float) -> Figure:
+        """Parts are drawn again at their new sizes. That can change their legends, and so those."""
+        for rounds_left in reversed(range(_ROUNDS)):
+            box = Box(self._assembled())
+            if self.width or isinstance(self.plan, Composition):
+                box.line_up()
+            if self.width:
+                box.fit(room := (self.width - error) / self.font.zoom - 2 * PAPER_MARGIN)
+                if (excess := box.outer_width - room) > 1:
+                    raise self.too_narrow(self.width + excess * self.font.zoom)
+            figure = box.finished()
+            firsts = {plot.part: plot for plot in reversed(list(figure.plots()))}
+            if not rounds_left or not sum(
+                self.parts[key].refit((plot.width, plot.height), always=bool(self.width))
+                for key, plot in firsts.items()
+            ):
+                break
+        return figure
+
+    def _assembled(self) -> Figure:
+        is_first = not self.parts
+        tags = tags_from(self.whole.tags) if self.whole.tags else itertools.repeat("")
+        figure = without_repeats(self._figure(self.plan, (), Style(), {}, tags))
+        if is_first:
+            self.applied.check(self.plan, figure)
+        return with_one_caption(figure) if self.whole.tags else figure
+
+    def _figure(
+        self, plan: Plan, path: Path, inherited: Style, owners: Owners, tags: Iterator[str]
+    ) -> Figure:
         owners = {n: r for n, r in owners.items() if n != "columns"} | owners_in(plan.records)
         own = Style.merged(r for r in plan.records if isinstance(r, Style))
         style = Style.merged([inherited.replaced(title=None, subtitle=None, columns=None), own])
         if isinstance(plan, Composition):
-            cells, shared = _with_shared_notes(
-                [self._figure(part, style, owners, count) for part in plan.parts]
-            )
+            cells = [
+                self._figure(part, (*path, place), style, owners, tags)
+                for place, part in enumerate(plan.parts)
+            ]
             self.applied.add_options(["columns"], owners)
-            columns = own.columns or (len(cells) if plan.operator == "|" else 1)
-            figure: Figure = Grid(tuple(cells), columns, notes=shared, spacing=30)
+            figure: Figure = self._composed(plan, path, cells, own.columns)
         else:
-            figure = self._comparison(plan, style, owners, count)
+            figure = self._comparison(plan, path, style, owners)
+            if path:
+                figure = figure.replaced(tag=next(tags))
+            elif isinstance(figure, Grid) and not figure.rigid:
+                figure = figure.replaced(
+                    cells=tuple(c.replaced(tag=next(tags)) for c in figure.cells)
+                )
+            if path or (isinstance(figure, Grid) and not figure.rigid):
+                self.applied.add_options(["tags"], owners)
         if own.caption not in (None, True):
-            figure = _without_notes(figure).replaced(caption=own.caption or "")
+            figure = without_notes(figure).replaced(caption=own.caption or "")
         return figure.replaced(
             title=own.title or figure.title, subtitle=own.subtitle or figure.subtitle
         )
+
+    def _composed(
+        self, plan: Composition, path: Path, cells: list[Figure], columns: int | None
+    ) -> Grid:
+        is_stack = plan.operator == "&"
+        is_nested = not columns and all(isinstance(part, Composition) for part in plan.parts)
+        if self._is_table.setdefault(path, is_nested and is_table(cells, are_rows=is_stack)):
+            return as_table(cells, are_rows=is_stack)
+        return with_shared_notes(cells, columns or (1 if is_stack else len(cells)), SPACING)
 
     def _groups(self, chain: Chain) -> dict[tuple[Any, ...], list[Computed]]:
         """The variants of each cell, which are several only if `animate` morphs between them."""
@@ -86,10 +161,13 @@ class _Builder:
             groups.setdefault(key, []).append(panel)
         return groups
 
-    def _comparison(self, chain: Chain, style: Style, owners: Owners, count: int) -> Figure:
+    def _comparison(self, chain: Chain, path: Path, style: Style, owners: Owners) -> Figure:
         groups = self._groups(chain)
         each = style if len(groups) == 1 else style.replaced(columns=None)
-        cells = [self._cell(group, each, owners, count) for group in groups.values()]
+        cells = [
+            self._part((*path, place), group, each, owners)
+            for place, group in enumerate(groups.values())
+        ]
         if len(cells) == 1:
             return cells[0]
         self.applied.add_options(["columns"], owners)
@@ -97,9 +175,7 @@ class _Builder:
             ", ".join(group[0].variant.titles[name] for name, _ in key)
             for key, group in groups.items()
         )
-        cells, shared = _with_shared_notes(
-            [cell.replaced(title=title) for title, cell in zip(titles, cells, strict=True)]
-        )
+        cells = [cell.replaced(title=title) for title, cell in zip(titles, cells, strict=True)]
         last = {key[-1] for key in groups}
         columns = len(last) if len(next(iter(groups))) > 1 else wrapped_columns(len(cells))
         columns = (
@@ -107,10 +183,28 @@ class _Builder:
             if len(last) == len(cells)
             else columns
         )
-        return Grid(tuple(cells), style.columns or columns, notes=shared)
+        return with_shared_notes(
+            cells, style.columns or self._columns.setdefault(path, columns), 24
+        )
 
-    def _cell(self, group: list[Computed], style: Style, owners: Owners, count: int) -> Figure:
-        panels = [self._panel(computed, style, count) for computed in group]
+    def _part(self, path: Path, group: list[Computed], style: Style, owners: Owners) -> Figure:
+        # On a screen, a size that the user set holds. On paper it gives the proportions.
+        unit = 1 if self.width else self.font.zoom
+        asked = style.width and style.width / unit, style.height and style.height / unit
+        keeps = bool(style.width and not self.width), bool(style.height and not self.width)
+
+        def draw(size: Size | None) -> Figure:
+            width, height = size or asked
+            sized = style.replaced(width=width, height=height)
+            figure = self._cell(group, sized, owners, panel_side(self.count) / unit)
+            return _keeping(figure, keeps)
+
+        if path not in self.parts:
+            self.parts[path] = Part(path, draw)
+        return self.parts[path].figure
+
+    def _cell(self, group: list[Computed], style: Style, owners: Owners, side: float) -> Figure:
+        panels = [self._panel(computed, style, side) for computed in group]
         panel, variant = panels[0], panels[0].variant
         view, animate = view_of(variant), variant.last(Animate)
         if view and not view.is_coordinate_system and (clash := animate or variant.last(XY)):
@@ -140,13 +234,14 @@ class _Builder:
         done = dict.fromkeys(note for each in panels for note in _steps_taken(each))
         return figure.replaced(notes=(*done, *panel.notes, *figure.notes))
 
-    def _panel(self, computed: Computed, style: Style, count: int) -> Panel:
+    def _panel(self, computed: Computed, style: Style, side: float) -> Panel:
         channels, notes = self.scales.encode(computed, legend=style.legend is not False)
         encoder = self.scales.encoder(computed, "color")
         return Panel(
             computed.run, computed.variant, style, self.theme, channels, computed.constants,
-            panel_side(count), count > 1, self.brushed, self._origin(computed.run.table.origin),
+            side, self.count > 1, self.brushed, self._origin(computed.run.table.origin),
             (computed.columns["color"][0].column, encoder) if encoder else None, self.live, notes,
+            self.dpi and self.dpi / 72 * self.font.zoom,
         )  # fmt: skip
 
     def _origin(self, origin: object) -> object:
@@ -160,17 +255,10 @@ class _Builder:
         return origin
 
 
-def _with_shared_notes(cells: list[Figure]) -> tuple[list[Figure], tuple[str, ...]]:
-    """Take out what all cells say, to be said once beneath them."""
-    shared = tuple(note for note in cells[0].notes if all(note in cell.notes for cell in cells))
-    own = (tuple(note for note in cell.notes if note not in shared) for cell in cells)
-    return [cell.replaced(notes=notes) for cell, notes in zip(cells, own, strict=True)], shared
-
-
-def _without_notes(figure: Figure) -> Figure:
+def _keeping(figure: Figure, sides: tuple[bool, bool]) -> Figure:
     if isinstance(figure, Grid):
-        figure = figure.replaced(cells=tuple(map(_without_notes, figure.cells)))
-    return figure.replaced(notes=())
+        return figure.replaced(cells=tuple(_keeping(cell, sides) for cell in figure.cells))
+    return figure.replaced(keeps_size=max(figure.keeps_size, sides))
 
 
 def _morphed(panel: Computed) -> str | None:

@@ -54,6 +54,8 @@ class Panel(Frozen):
     live: bool
     #: Phrases for the caption, which marks and views add to as they draw.
     notes: list[str] = field(default_factory=list)
+    #: For print: the pixels to a unit of the layout.
+    detail: float | None = None
     #: The verbs and options of `style` that have been acted on, and marks that drew nothing.
     applied: set[str] = field(default_factory=set)
     empty: set[str] = field(default_factory=set)

@@ -1,6 +1,6 @@
 """The scene: everything that a picture shows, in terms that no renderer owns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import polars as pl
 from hdgram.frozen import Frozen
 from hdgram.methods.arrays import Array
 from hdgram.scene.coords.systems import Flat, Value
+from hdgram.scene.fonts import Font
 from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.scales.themes import Theme
 
@@ -198,8 +199,36 @@ class Motion:
         return np.floor(now) + (1 - np.cos(np.pi * np.clip(2 * (now % 1) - 0.5, 0, 1))) / 2
 
 
+class Legend(NamedTuple):
+    title: tuple[str, ...]
+    columns: int = 1
+    #: A colour bar's.
+    length: float = 0
+    is_beneath: bool = False
+
+
+class Headings(NamedTuple):
+    """Lines of text, with the title's size and how far left of the plots it starts."""
+
+    title: tuple[str, ...] = ()
+    subtitle: tuple[str, ...] = ()
+    caption: tuple[str, ...] = ()
+    size: float = 0
+    outdent: float = 0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Headed(Frozen):
+    tag: str = ""
+    subtitle: str = ""
+    #: What stands beneath in place of the notes.
+    caption: str | None = None
+    #: All the words, once the figure is laid out.
+    headings: Headings = field(default_factory=Headings)
+
+
 @dataclass(frozen=True, eq=False)
-class Plot(Frozen):
+class Plot(_Headed):
     coordinates: Flat
     layers: tuple[Layer, ...]
     width: float
@@ -219,9 +248,12 @@ class Plot(Frozen):
     rows: Rows | None = None
     #: Where each tick of the motion is on the x axis, if a click there goes to it.
     seek: Array | None = None
-    subtitle: str = ""
-    #: What stands beneath in place of the notes.
-    caption: str | None = None
+    #: Whether the layout must leave its width, and its height, as they are.
+    keeps_size: tuple[bool, bool] = (False, False)
+    #: The part of the figure that drew it.
+    part: Hashable = None
+    #: Once it is laid out: the scales whose legends it asks for.
+    legends: Mapping[Scale, Legend] = field(default_factory=dict)
 
     @property
     def is_clipped(self) -> bool:
@@ -233,9 +265,12 @@ class Plot(Frozen):
     def plots(self) -> Iterator["Plot"]:
         yield self
 
+    def with_plots(self, **changes: Any) -> "Plot":
+        return self.replaced(**changes)
+
 
 @dataclass(frozen=True, eq=False)
-class Grid(Frozen):
+class Grid(_Headed):
     cells: tuple["Plot | Grid", ...]
     columns: int
     title: str = ""
@@ -243,11 +278,14 @@ class Grid(Frozen):
     spacing: float = 24
     #: Whether the cells mean what they do only in these places, and so must not be stacked.
     rigid: bool = False
-    subtitle: str = ""
-    caption: str | None = None
+    #: Once it is laid out: the channels whose legends its cells do not share.
+    apart: frozenset[str] = frozenset()
 
     def plots(self) -> Iterator[Plot]:
         return (plot for cell in self.cells for plot in cell.plots())
+
+    def with_plots(self, **changes: Any) -> "Grid":
+        return self.replaced(cells=tuple(cell.with_plots(**changes) for cell in self.cells))
 
     @property
     def width(self) -> float:
@@ -256,12 +294,14 @@ class Grid(Frozen):
 
 
 Figure = Plot | Grid
+#: Around a figure, on a screen and on paper.
+MARGIN, PAPER_MARGIN = 12, 2
 FRAME_RATE = 40
 #: Tags. A click on a layer of FACTORS shows the MEMBERS whose `feature` is the same.
 CELLS, FACTORS, MEMBERS = "cells", "factors", "members"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Scene:
     figure: Figure
     theme: Theme
@@ -269,6 +309,10 @@ class Scene:
     brushed: bool = False
     #: Whether a page would show more of it than Vega-Lite can.
     needs_page: bool = False
+    font: Font = field(default_factory=Font)
+    #: For print: the whole width in points, and the pixels to an inch.
+    width: float | None = None
+    dpi: float | None = None
 
     @property
     def duration(self) -> float | None:

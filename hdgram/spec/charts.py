@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
-from hdgram.errors import HdgramError
-from hdgram.records.kinds import Number
 from hdgram.render.files import checked_path, replacing
+from hdgram.render.paper import Output
 from hdgram.render.stills import as_json, prepare_for
 from hdgram.scene.composition import Composition, Plan, chains
 from hdgram.spec.base import Verbs
@@ -62,6 +61,9 @@ class Chart(Verbs):
         subtitle: str | None = None,
         caption: str | bool | None = None,
         alt: str | None = None,
+        font: str | None = None,
+        font_size: float | None = None,
+        tags: Literal["a", "A", "1"] | None = None,
         legend: bool | None = None,
         columns: int | None = None,
         x_title: str | None = None,
@@ -80,7 +82,8 @@ class Chart(Verbs):
 
         `width` and `height` are those of one plot, and `columns` is the number of panels to a row.
         `caption` replaces the account of what was done, or if False hides it. `alt` replaces the
-        text for screen readers.
+        text for screen readers. `font`, `font_size` (in points) and `tags`, the first of the
+        panels' letters, hold for the whole figure.
         `equal` puts all axes on one scale, as is the default for embeddings. `azimuth` and
         `elevation`, in degrees, and `zoom` set a cube's camera. Past `max_points` rows, a still
         chart draws a `raster` and a moving one a sample, except in a page, which holds them all.
@@ -130,33 +133,33 @@ class Chart(Verbs):
         return to_altair(self._scene())
 
     def save(
-        self, path: str | os.PathLike[str], *, scale: float | None = None, fps: float = 25
+        self,
+        path: str | os.PathLike[str],
+        *,
+        width: str | None = None,
+        dpi: float | None = None,
+        scale: float | None = None,
+        fps: float = 25,
     ) -> Path:
         """Write the file that the suffix names, and return its path. A failure spoils no file.
 
-        `.html` works offline. `.json` is Vega-Lite. `.svg`, `.pdf` and `.png` are stills, and
-        `.gif` and `.mp4` play at `fps`. `scale` is pixels per point: 2, or 1 for a GIF.
+        `.html` works offline. `.json` is Vega-Lite. `.svg`, `.pdf`, `.png` and `.tiff` are stills,
+        and `.gif` and `.mp4` play at `fps`. `scale` is pixels per point: 2, or 1 for a GIF.
+        For print, `width` is that of the whole still, in mm, cm, in or pt. It is laid out to fit,
+        with text of 7 points, and pixels at `dpi`, which is 300.
         `.hd.json` is the spec itself, which `hdgram.load` reads. Of data in memory, it holds
         the columns that the chain reads.
 
-        >>> hd(datasets.iris()).color("species").save("iris.png").name
-        'iris.png'
+        >>> hd(datasets.iris()).color("species").save("iris.pdf", width="89mm").name
+        'iris.pdf'
         """
-
-        scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
-        fps, target = Number(1, 120).check(fps, "save(fps=…)"), checked_path(path)
-        suffix = target.suffix.lower()
-        if scale is not None and suffix not in (".png", ".gif", ".mp4"):
-            raise HdgramError(
-                f"save(scale=…) counts pixels, and a {suffix} file has none. Drop it."
-            )
-        if fps != 25 and suffix not in (".gif", ".mp4"):
-            raise HdgramError(f"save(fps=…) is for .gif and .mp4, not {suffix}. Drop it.")
+        target = checked_path(path)
+        output = Output.checked(target.suffix.lower(), width=width, dpi=dpi, scale=scale, fps=fps)
         if not target.name.lower().endswith(".hd.json"):
             prepare_for(target.suffix)
             from hdgram.render.export import save
 
-            save(self._scene(live=suffix == ".html"), target, scale, fps)
+            self._attempt(lambda: save(self._plan, target, output))
             return target
         from hdgram.serialize.write import as_recipe
 

@@ -32,6 +32,7 @@ def as_payload(scene: Scene) -> dict[str, Any]:
     grey, paper = np.rint(palettes.rgb([theme.grey, theme.page]) * 255).tolist()
     rules = {**SHADING._asdict(), "unpicked": UNPICKED, "grey": grey, "paper": paper}
     rules |= {"sides": SIDES.tolist(), "most_labels": MAX_TRIED, "missing": MISSING, "rigid": RIGID}
+    rules["font"] = scene.font.css
     return {
         "spec": spec, "plots": links.plots, "clouds": links.clouds, "blobs": links.blobs.packed(),
         "legends": [scale.labels for scale in links.legends], "rules": rules,

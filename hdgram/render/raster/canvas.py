@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -10,7 +11,7 @@ from hdgram.methods.arrays import Array
 from hdgram.render.raster.guides import Guides
 from hdgram.render.raster.moment import LayerInTime
 from hdgram.render.raster.painter import Painter
-from hdgram.render.stills import convert
+from hdgram.render.stills import convert, load_font
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import MEMBERS, Figure, Layer, Plot, Scene
 
@@ -30,8 +31,7 @@ class Canvas:
             ]
             for plot in plots
         }
-        bare = replace(scene, figure=_only_words(scene.figure, moving), brushed=False)
-        guides = Guides(convert(to_vega_lite(bare, is_still=True), "scenegraph"), scale)
+        guides = Guides(scene_graph(scene, moving), scene, scale)
         with ThreadPoolExecutor(1) as pool:
             sheet = pool.submit(guides.sheet)
             shapes = {own.layer.shape for plot in plots for own in layers[plot]}
@@ -68,6 +68,13 @@ class Canvas:
         self.picture = Image.frombuffer("RGBX", size, self._pixels, "raw", "RGBX", 0, 1)
         self.picture.readonly = False  # or Pillow would paint on a copy
         return renderer
+
+
+def scene_graph(scene: Scene, moving: set[Plot]) -> dict[str, Any]:
+    """Where Vega puts the plots, their guides, and the words of those that are not `moving`."""
+    load_font(scene.font.path)
+    bare = replace(scene, figure=_only_words(scene.figure, moving), brushed=False)
+    return convert(to_vega_lite(bare, is_still=True), "scenegraph")
 
 
 def _shows(layer: Layer) -> bool:

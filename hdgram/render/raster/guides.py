@@ -7,7 +7,6 @@ packed on a small sheet, and they are cut from that.
 import io
 import json
 import math
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -16,13 +15,15 @@ from PIL import Image, ImageColor
 
 from hdgram.methods.arrays import Array
 from hdgram.render.stills import engine
+from hdgram.scene.fonts import Font
+from hdgram.scene.model import Scene
 
 Item = dict[str, Any]
 #: Left, top, right and bottom.
 Box = tuple[float, float, float, float]
 
-#: These are at most 0.62 em wide, other ASCII 1.02 em, and the rest are allowed 1.5 em.
-_NARROW = re.compile(r"[^A-Zmw@%&]", re.ASCII)
+#: How much wider than its letters a word can be, in plain type and in bold.
+_KERNED, _BOLDEST = 1.04, 1.3
 _ALIGNS = {"left": 0, "center": 0.5, "right": 1}
 _BASELINES = {"top": 0, "middle": 0.5, "alphabetic": 0.8, "bottom": 1}
 
@@ -45,11 +46,11 @@ class _Placing(NamedTuple):
 
 
 class Guides:
-    def __init__(self, graph: dict[str, Any], scale: float) -> None:
-        self._scale = scale
+    def __init__(self, graph: dict[str, Any], scene: Scene, scale: float) -> None:
+        self._scale, self._font = scale, scene.font
         # H.264 needs even sides.
         width, height = (2 * math.ceil(graph[side] * scale / 2) for side in ("width", "height"))
-        self.size = width, height
+        self.size = round(scene.width * scale) if scene.width else width, height
         self._corners: dict[str, Array] = {}
         self._boxes: list[tuple[Box, Any]] = []
         self._placings: list[_Placing] = []
@@ -89,8 +90,6 @@ class Guides:
     def paint(self, picture: Image.Image, sheet: Image.Image) -> None:
         for box, fill in self._boxes:
             _fill(picture, np.array(box) * self._scale, fill)
-        # vl-convert 1.9 caps colours at their opacity, which would turn halos and light text grey.
-        is_capped = (np.asarray(sheet) <= np.asarray(sheet)[..., 3:]).all()
         for cutting, left, top, is_turned, clip in self._placings:
             x, y = self._slots[cutting]
             tile = sheet.crop((x, y, x + cutting.width, y + cutting.height))
@@ -100,8 +99,7 @@ class Guides:
                 x0, y0 = max(x0 - left, 0), max(y0 - top, 0)
                 x1, y1 = min(x1 - left, tile.width), min(y1 - top, tile.height)
                 tile, left, top = tile.crop((x0, y0, max(x0, x1), max(y0, y1))), left + x0, top + y0
-            ink = is_capped and cutting.kind == "text" and json.loads(cutting.item).get("fill")
-            picture.paste(ink or tile, (left, top), tile)
+            picture.paste(tile, (left, top), tile)
 
     def _visit(self, mark: dict[str, Any], left: float, top: float, frame: Box | None) -> None:
         kind = mark["marktype"]
@@ -113,12 +111,14 @@ class Guides:
             if kind == "group":
                 self._corners[mark.get("name", "")] = np.array([x, y]) * self._scale
                 if item.get("stroke"):
-                    self._boxes += [(side, item["stroke"]) for side in _sides(*box)]
+                    self._boxes += [
+                        (side, item["stroke"]) for side in _sides(*box, item.get("strokeWidth", 1))
+                    ]
                 for child in item.get("items", []):
                     self._visit(child, x, y, box)
             elif kind == "rule":
                 far = left + item.get("x2", x - left), top + item.get("y2", y - top)
-                self._boxes.append((_along(x, y, *far), item["stroke"]))
+                self._boxes.append((_along(x, y, *far, item.get("strokeWidth", 1)), item["stroke"]))
             elif kind == "rect":
                 self._boxes.append((box, item["fill"]))
             elif kind == "symbol" or item.get("text") not in (None, ""):
@@ -126,7 +126,7 @@ class Guides:
 
     def _place(self, kind: str, item: Item, x: float, y: float, clip: Box | None) -> None:
         x, y = x * self._scale, y * self._scale
-        x0, y0, x1, y1 = (edge * self._scale for edge in _reach(kind, item))
+        x0, y0, x1, y1 = (edge * self._scale for edge in _reach(kind, item, self._font))
         left, top = math.floor(x + x0), math.floor(y + y0)
         width, height = math.ceil(x + x1) - left, math.ceil(y + y1) - top
         x, y = x - left, y - top
@@ -143,7 +143,7 @@ def _as_given(items: list[Item]) -> dict[str, Any]:
     return {name: {"field": name} for item in items for name in item}
 
 
-def _reach(kind: str, item: Item) -> Box:
+def _reach(kind: str, item: Item, font: Font) -> Box:
     """A box about its position that is sure to hold a word or symbol."""
     rim = item.get("strokeWidth", 0) + 0.5
     if kind == "symbol":
@@ -151,7 +151,9 @@ def _reach(kind: str, item: Item) -> Box:
         return -radius, -radius, radius, radius
     lines, size = item["text"], item["fontSize"]
     lines = lines if isinstance(lines, list) else [lines]
-    width = min(size * max(_ems(str(line)) for line in lines), item.get("limit") or math.inf)
+    ems = max(_ems(str(line), font) for line in lines)
+    ems *= _BOLDEST if item.get("fontWeight") == "bold" else _KERNED
+    width = min(size * ems, item.get("limit") or math.inf)
     height = size + (len(lines) - 1) * item.get("lineHeight", size + 2)
     left = item.get("dx", 0) - width * _ALIGNS[item.get("align") or "left"]
     top = item.get("dy", 0) - size * _BASELINES[item.get("baseline") or "alphabetic"]
@@ -166,9 +168,9 @@ def _reach(kind: str, item: Item) -> Box:
     return min(xs), min(ys), max(xs), max(ys)
 
 
-def _ems(line: str) -> float:
-    plain = line.encode("ascii", "ignore").decode()
-    return 1.5 * len(line) - 0.48 * len(plain) - 0.4 * len(_NARROW.findall(plain))
+def _ems(line: str, font: Font) -> float:
+    """Letters beyond ASCII may come from another font, and so get more room."""
+    return font.ems(line) + 0.7 * sum(not letter.isascii() for letter in line)
 
 
 def _packed(cuttings: set[_Cutting]) -> tuple[dict[_Cutting, tuple[int, int]], tuple[int, int]]:
@@ -184,15 +186,15 @@ def _packed(cuttings: set[_Cutting]) -> tuple[dict[_Cutting, tuple[int, int]], t
     return slots, (width, bottom)
 
 
-def _along(x0: float, y0: float, x1: float, y1: float) -> Box:
-    """A level or upright line, one unit wide."""
-    (x0, x1), (y0, y1) = sorted((x0, x1)), sorted((y0, y1))
-    return (x0 - 0.5, y0, x1 + 0.5, y1) if x1 - x0 < y1 - y0 else (x0, y0 - 0.5, x1, y1 + 0.5)
+def _along(x0: float, y0: float, x1: float, y1: float, width: float) -> Box:
+    """A level or upright line."""
+    (x0, x1), (y0, y1), half = sorted((x0, x1)), sorted((y0, y1)), width / 2
+    return (x0 - half, y0, x1 + half, y1) if x1 - x0 < y1 - y0 else (x0, y0 - half, x1, y1 + half)
 
 
-def _sides(x0: float, y0: float, x1: float, y1: float) -> Iterator[Box]:
-    yield from ((x, y0, x + 1, y1 + 1) for x in (x0, x1))
-    yield from ((x0, y, x1 + 1, y + 1) for y in (y0, y1))
+def _sides(x0: float, y0: float, x1: float, y1: float, width: float) -> Iterator[Box]:
+    yield from ((x, y0, x + width, y1 + width) for x in (x0, x1))
+    yield from ((x0, y, x1 + width, y + width) for y in (y0, y1))
 
 
 def _fill(picture: Image.Image, box: Array, fill: Any) -> None:

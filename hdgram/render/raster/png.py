@@ -1,11 +1,29 @@
-"""A scene as a PNG."""
+"""A scene as a PNG or a TIFF."""
 
-from hdgram.render.raster.canvas import Canvas
+import io
+from typing import Any
+
+from hdgram.render.raster.canvas import Canvas, scene_graph
 from hdgram.render.stills import require_pixels
 from hdgram.scene.model import Scene
-from hdgram.scene.pictures import png_of
 
 
 def as_png(scene: Scene, scale: float) -> bytes:
+    return _as_file(scene, scale, "png", compress_level=3)
+
+
+def as_tiff(scene: Scene, scale: float) -> bytes:
+    return _as_file(scene, scale, "tiff", compression="tiff_lzw")
+
+
+def painted_width(scene: Scene) -> float:
+    return scene_graph(scene, set())["width"]
+
+
+def _as_file(scene: Scene, scale: float, form: str, **options: Any) -> bytes:
     require_pixels(scene, scale)
-    return png_of(Canvas(scene, scale, playing=False).picture.convert("RGB"))
+    picture = Canvas(scene, scale, playing=False).picture.convert("RGB")
+    if scene.dpi or form == "tiff":
+        options["dpi"] = (scene.dpi or 72 * scale,) * 2
+    picture.save(file := io.BytesIO(), form, **options)
+    return file.getvalue()

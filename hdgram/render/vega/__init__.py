@@ -13,8 +13,8 @@ from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
 from hdgram.render.vega.navigation import Navigation
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
+from hdgram.scene.layout.legends import lines_beside_points
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene
-from hdgram.scene.scales.scale import Scale
 from hdgram.scene.text import clean
 
 Spec = dict[str, Any]
@@ -53,59 +53,41 @@ class Writer(Generic[L]):
             plot: Projection(plot, number, self.playback)
             for number, plot in enumerate(scene.figure.plots())
         }
-        self.store, self.followers = store, _lines_beside_points(scene.figure)
+        self.store, self.followers = store, lines_beside_points(scene.figure)
         self.links = links(scene, self.projections, self.store, self.playback)
 
     def spec(self) -> Spec:
         scene = self.scene
-        body = self._figure(scene.figure, set(), top=True)
+        with scene.font.measuring():
+            body = self._figure(scene.figure, VEGA_CHANNELS)
         spec = {"$schema": SCHEMA, "description": clean(scene.alt), **body}
-        spec["config"] = {**config(scene.theme), **self.playback.config()}
+        spec["config"] = {**config(scene), **self.playback.config()}
         if params := [*self.playback.params, *self.links.params()]:
             spec["params"] = params
         if options := self.playback.embed_options():
             spec["usermeta"] = {"embedOptions": options}
         return {**spec, "datasets": self.store.datasets()}
 
-    def _figure(self, figure: Figure, muted: set[Scale], *, top: bool = False) -> Spec:
-        body = self._plot(figure, muted) if isinstance(figure, Plot) else self._grid(figure, muted)
-        return headed(body, figure, self.scene.theme, top=top)
+    def _figure(self, figure: Figure, apart: Iterable[str]) -> Spec:
+        """It shares no legend of the channels that are `apart`."""
+        body = self._plot(figure) if isinstance(figure, Plot) else self._grid(figure)
+        return headed(body, figure, self.scene, self._resolve(apart))
 
-    def _grid(self, grid: Grid, muted: set[Scale]) -> Spec:
-        """Cells share a channel's legend if they agree on it. Else each scale's shows once."""
-        own = [self._scales(_layers(cell)) for cell in grid.cells]
-        every = set().union(*own)
-        differing = {s.channel for s in every if sum(t.channel == s.channel for t in every) > 1}
-        cells = []
-        for place, cell in enumerate(grid.cells):
-            later = {s for scales in own[place + 1 :] for s in scales if s.channel in differing}
-            cells.append(self._figure(cell, muted | later))
-        spec: Spec = {"concat": cells, "columns": grid.columns, "spacing": grid.spacing}
-        spec["align"] = "each"
-        spec |= {"description": RIGID} if grid.rigid else {}
-        # A legend that one cell alone needs stays beside it.
-        elsewhere = self._scales(set(_layers(self.scene.figure)) - set(_layers(grid)))
-        alone = (s for s in every - elsewhere if sum(s in scales for scales in own) == 1)
-        differing |= {s.channel for s in alone if len(own) > 1}
-        apart = [VEGA_CHANNELS[name] for name in sorted(differing)]
-        if apart := apart + (["stroke"] if self.followers else []):
-            spec["resolve"] = {"scale": dict.fromkeys(apart, "independent")}
-        return spec
+    def _grid(self, grid: Grid) -> Spec:
+        cells = [self._figure(cell, grid.apart) for cell in grid.cells]
+        spec: Spec = {"concat": cells, "columns": grid.columns, "spacing": round(grid.spacing, 2)}
+        spec |= {"align": "each", **self._resolve(grid.apart)}
+        return spec | ({"description": RIGID} if grid.rigid else {})
 
-    def _scales(self, layers: Iterable[Layer]) -> set[Scale]:
-        """Those that have a legend."""
-        scales: set[Scale] = set()
-        for layer in layers:
-            channels = layer.channels.keys() - ({"color"} if layer in self.followers else set())
-            scales |= {layer.channels[name].scale for name in channels}
-            scales |= {layer.shade} if layer.shade else set()
-        return scales
+    def _resolve(self, apart: Iterable[str]) -> Spec:
+        names = [VEGA_CHANNELS[name] for name in sorted(apart)] + ["stroke"] * bool(self.followers)
+        return {"resolve": {"scale": dict.fromkeys(names, "independent")}} if names else {}
 
-    def _plot(self, plot: Plot, muted: set[Scale]) -> Spec:
+    def _plot(self, plot: Plot) -> Spec:
         projection, theme, coordinates = self.projections[plot], self.scene.theme, plot.coordinates
 
         def write(layer: Layer, follows: bool) -> list[Spec]:
-            return LayerWriter(layer, projection, self.links, theme, muted).specs(follows=follows)
+            return LayerWriter(layer, projection, self.links, self.scene).specs(follows=follows)
 
         layers = [
             spec
@@ -121,7 +103,11 @@ class Writer(Generic[L]):
             "name": f"plot{projection.number}",
             "width": plot.width,
             "height": plot.height,
-            "view": {"fill": ground, "stroke": theme.rule if has_box else None},
+            "view": {
+                "fill": ground,
+                "stroke": theme.rule if has_box else None,
+                "strokeWidth": self.scene.font.points(1),
+            },
             "encoding": {name: self.links.axis(plot, name) for name in "xy"},
             "layer": [*layers, *self.links.own_layers(plot)],
         }
@@ -129,15 +115,3 @@ class Writer(Generic[L]):
 
 def _layers(figure: Figure) -> list[Layer]:
     return [layer for plot in figure.plots() for layer in plot.layers]
-
-
-def _lines_beside_points(figure: Figure) -> set[Layer]:
-    """Lines that must leave their colour bar to the points. Vega draws a shared one as dots."""
-    colors = {
-        layer: color.scale
-        for layer in _layers(figure)
-        if (color := layer.channels.get("color")) and color.scale.labels is None
-    }
-    filled = {scale for layer, scale in colors.items() if layer.shape == "point"}
-    lines = (layer for layer in colors if layer.shape in ("path", "segment"))
-    return {layer for layer in lines if colors[layer] in filled}

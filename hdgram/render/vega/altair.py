@@ -7,16 +7,17 @@ from typing import Any
 import altair
 
 from hdgram.render.vega import Spec, to_vega_lite
+from hdgram.scene.fonts import Font
 from hdgram.scene.model import Scene
 
 _COMPOUND: dict[str, Any] = {"concat": altair.ConcatChart, "layer": altair.LayerChart}
 
 
 def to_altair(scene: Scene) -> Any:
-    """Altair composes no chart that has a config. So a still, light chart goes without one."""
+    """Altair composes no chart that has a config. So a still one in the usual look has none."""
     spec = to_vega_lite(scene, as_csv=False, is_still=True)
     del spec["$schema"]
-    if "params" in spec or scene.theme.is_dark:
+    if "params" in spec or scene.theme.is_dark or scene.font != Font():
         params = [_parameter(param) for param in spec.pop("params", ())]
         chart = _chart(spec, None)
         chart.params = params or altair.Undefined

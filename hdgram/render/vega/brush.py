@@ -43,7 +43,7 @@ class Links:
         self, scene: Scene, projections: dict[Plot, Projection], store: Store, playback: Playback
     ) -> None:
         self._projections, self._store, self._playback = projections, store, playback
-        self._theme = scene.theme
+        self._theme, self._font = scene.theme, scene.font
         self._plots = [plot for plot in projections if plot.brushable is not None]
         self._universes: dict[int, _Universe] = {}
         self._clicks: list[Spec] = []
@@ -104,7 +104,7 @@ class Links:
         return write(layer)
 
     def axis(self, plot: Plot, name: str) -> Spec:
-        return axis(plot, name)
+        return axis(plot, name, self._font)
 
     def own_layers(self, plot: Plot) -> list[Spec]:
         """An empty layer whose fields name the plot, so that the brush says where it is."""

@@ -1,57 +1,67 @@
 """Axes, legends and the theme."""
 
 import json
-import textwrap
+from collections.abc import Sequence
 from typing import Any
 
-from hdgram.render.stills import FONT
 from hdgram.scene.coords.systems import Axis
-from hdgram.scene.model import Plot
+from hdgram.scene.fonts import TEXT_SIZE, Font
+from hdgram.scene.layout import axes, legends
+from hdgram.scene.layout.headings import LEADING
+from hdgram.scene.model import MARGIN, PAPER_MARGIN, Legend, Plot, Scene
 from hdgram.scene.scales.scale import Scale
-from hdgram.scene.scales.themes import Theme
 
 Spec = dict[str, Any]
 
-#: Characters in a line of a legend's title.
-_LEGEND_LINE = 32
 
+def config(scene: Scene) -> Spec:
+    theme, points = scene.theme, scene.font.points
 
-def config(theme: Theme) -> Spec:
-    text = {
-        "labelColor": theme.ink,
-        "titleColor": theme.ink,
-        "labelFontSize": 11,
-        "titleFontSize": 12,
+    def sizes(**units: float) -> Spec:
+        return {name: points(own) for name, own in units.items()}
+
+    text = {"labelColor": theme.ink, "titleColor": theme.ink, "titleFontWeight": "normal"}
+    text |= sizes(labelFontSize=TEXT_SIZE, titleFontSize=TEXT_SIZE, titleLineHeight=axes.LINE)
+    axis = text | sizes(
+        tickSize=axes.TICK, tickWidth=1, domainWidth=1, translate=0.5, labelPadding=axes.LABEL_GAP,
+        titlePadding=axes.TITLE_GAP, labelSeparation=3,
+    )  # fmt: skip
+    axis |= {"grid": False, "domainColor": theme.quiet, "tickColor": theme.quiet}
+    # On paper a point is too coarse a step for a tick.
+    axis |= {"labelFlush": False, "tickRound": scene.font.zoom >= 1}
+    legend = text | sizes(
+        labelLimit=legends.LONGEST_ENTRY, titleLimit=0, titlePadding=legends.TITLE_GAP,
+        labelOffset=4, rowPadding=2, columnPadding=legends.COLUMN_GAP, symbolStrokeWidth=1.5,
+        gradientLabelOffset=2, labelSeparation=2,
+    )  # fmt: skip
+    legend["symbolSize"] = round(points(legends.SYMBOL) ** 2, 1)
+    legend["layout"] = sizes(offset=legends.OFFSET, margin=legends.APART) | {
+        "direction": "vertical",
+        "bottom": sizes(offset=legends.APART),
     }
+    title = {"anchor": "start", "color": theme.ink, "subtitleColor": theme.quiet}
+    title |= sizes(subtitleFontSize=TEXT_SIZE, subtitleLineHeight=LEADING * TEXT_SIZE)
     return {
         "background": theme.page,
-        "font": FONT,
-        "padding": 12,
-        "axis": {
-            **text, "grid": False, "domainColor": theme.quiet, "tickColor": theme.quiet,
-            "tickSize": 4, "titleFontWeight": "normal", "titlePadding": 6, "labelFlush": False,
-        },
-        "legend": {**text, "titleFontWeight": "normal", "labelLimit": 220, "titleLimit": 220},
-        "title": {
-            "anchor": "start", "color": theme.ink, "subtitleColor": theme.quiet,
-            "subtitleFontSize": 10.5, "subtitleLineHeight": 14, "offset": 10,
-        },
-    }  # fmt: skip
+        "font": scene.font.css,
+        "padding": points(PAPER_MARGIN if scene.width else MARGIN),
+        "axis": axis,
+        "legend": legend,
+        "title": title,
+    }
 
 
-def axis(plot: Plot, name: str) -> Spec:
+def axis(plot: Plot, name: str, font: Font) -> Spec:
     """The type, scale and axis that all of a plot's layers share for x or y."""
     own: Axis = getattr(plot.coordinates, name)
-    length = plot.width if name == "x" else plot.height
+    length = (plot.width if name == "x" else plot.height) / font.zoom
+    title = _text(axes.title_lines(own, length))
     scale: Spec = {"domain": list(own.domain), "nice": False}
     scale |= {"log": {"type": "log"}, "time": {"type": "utc"}}.get(own.kind, {"zero": False})
-    guide: Spec = {
-        "title": own.title or None,
-        "tickCount": max(2, round(length / (70 if name == "x" else 55))),
-    }
+    guide: Spec = {"title": title, "tickCount": axes.tick_count(length, is_x=name == "x")}
     if own.kind == "category":
         scale["reverse"] = name == "y"
-        guide = {"title": own.title or None, **_category_ticks(own, length, upright=name == "x")}
+        guide = {"title": title, **_category_ticks(own, length, font, is_x=name == "x")}
     elif own.kind != "time":
         size = max(map(abs, own.domain))
         guide["format"] = (
@@ -60,7 +70,7 @@ def axis(plot: Plot, name: str) -> Spec:
     if own.whole:
         guide["tickMinStep"] = 1
     if not own.ticks:
-        guide = {"title": own.title or None, "labels": False, "ticks": False}
+        guide = {"title": title, "labels": False, "ticks": False}
         guide["domain"] = plot.coordinates.framed and (
             plot.coordinates.x.ticks or plot.coordinates.y.ticks
         )
@@ -74,23 +84,22 @@ def axis(plot: Plot, name: str) -> Spec:
     }
 
 
-def _category_ticks(own: Axis, length: float, *, upright: bool) -> Spec:
-    room = length / max(len(own.categories), 1)
-    shown = range(0, len(own.categories), int(8 / room) + 1)
-    labels = {str(place): own.categories[place] for place in shown}
+def _text(lines: Sequence[str]) -> list[str] | str | None:
+    return list(lines) if len(lines) > 1 else next(iter(lines), None)
+
+
+def _category_ticks(own: Axis, length: float, font: Font, *, is_x: bool) -> Spec:
+    places, size, angle = axes.category_names(own, length, is_x=is_x)
+    labels = {str(place): own.categories[place] for place in places}
     ticks = {
-        "values": list(shown),
+        "values": list(places),
         "labelExpr": f"{json.dumps(labels)}[datum.value]",
         "labelOverlap": False,
-        "labelLimit": 150,
+        "labelLimit": font.points(axes.LONGEST_LABEL),
+        "labelFontSize": font.points(size),
     }
-    ticks["labelFontSize"] = min(11, max(7, round(room * shown.step)))
-    if upright and max(map(len, labels.values()), default=0) * 6.2 > room * shown.step:
-        ticks |= {
-            "labelAngle": -40 if room * shown.step > 18 else -90,
-            "labelAlign": "right",
-            "labelBaseline": "middle",
-        }
+    if angle:
+        ticks |= {"labelAngle": angle, "labelAlign": "right", "labelBaseline": "middle"}
     return ticks
 
 
@@ -105,9 +114,13 @@ def _time_labels(first: float, last: float) -> Spec:
     return {"values": values, "labelExpr": f"utcFormat(datum.value, '{form}')"}
 
 
-def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color: bool) -> Spec:
-    lines = textwrap.wrap(scale.title or "", _LEGEND_LINE, max_lines=4, placeholder="…")
-    guide: Spec = {"title": lines if len(lines) > 1 else scale.title or None}
+def channel(
+    scale: Scale, field: str, scene: Scene, legend: Legend | None, *, with_color: bool
+) -> Spec:
+    theme, points, shape = scene.theme, scene.font.points, legend or Legend(())
+    guide: Spec = {"title": _text(shape.title)}
+    if shape.is_beneath:
+        guide |= {"orient": "bottom", "direction": "horizontal"}
     if scale.channel != "opacity":
         guide["symbolOpacity"] = 1
     is_color = scale.channel in ("color", "fill")
@@ -120,9 +133,8 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
             else {"symbolFillColor": theme.quiet}
         )
     if scale.labels is not None:
-        count = len(scale.listed or scale.labels)
         guide |= {"values": list(scale.listed)} if scale.listed else {}
-        guide |= {"symbolLimit": 60, "columns": min(3, -(-count // 20)) or 1}
+        guide |= {"symbolLimit": legends.MOST_ENTRIES, "columns": shape.columns}
         mapping: Spec = {
             "domain": list(scale.labels),
             "range": [list(r) if isinstance(r, tuple) else r for r in scale.range],
@@ -147,8 +159,8 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
             mapping["interpolate"] = "rgb"
             guide |= {
                 "type": "gradient",
-                "gradientLength": 140,
-                "gradientThickness": 12,
+                "gradientLength": points(shape.length),
+                "gradientThickness": points(legends.BAR),
                 "gradientOpacity": 1,
                 # With under three ticks, Vega labels the two ends, and rounds 2.5 to 3.
                 "tickCount": 5,
@@ -165,4 +177,4 @@ def channel(scale: Scale, field: str, theme: Theme, *, legend: bool, with_color:
                 else "~e"
             )
         spec = {"type": "quantitative", "scale": mapping}
-    return {"field": field, **spec, "legend": guide if legend and scale.has_legend else None}
+    return {"field": field, **spec, "legend": guide if legend else None}

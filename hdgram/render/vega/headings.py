@@ -1,44 +1,34 @@
 """The words around a figure: its title above, and its caption beneath."""
 
-import textwrap
 from typing import Any
 
-from hdgram.scene.caption import caption
-from hdgram.scene.model import Figure, Plot
-from hdgram.scene.scales.themes import Theme
-from hdgram.scene.text import clean
+from hdgram.scene.fonts import TEXT_SIZE
+from hdgram.scene.layout.headings import CAPTION_SIZE, GAP, LEADING
+from hdgram.scene.model import Figure, Scene
 
 Spec = dict[str, Any]
 
 
-def headed(body: Spec, figure: Figure, theme: Theme, *, top: bool) -> Spec:
-    """A view has one title. So one with a caption too is set in a second, which has that."""
-    room = figure.width + (30 if top else 0)
-    frame = "group" if isinstance(figure, Plot) and not top else "bounds"
-    size = 15 if top else 12
-    if figure.title or figure.subtitle:
-        title: Spec = {
-            "text": _wrapped(figure.title, room / (0.58 * size)) or " ",
-            "fontSize": size if figure.title else 1,
-            "frame": frame,
-            "offset": 10 if top else 6,
-        }
-        if figure.subtitle:
-            title["subtitle"] = _wrapped(figure.subtitle, room / 5.4)
-        body = {"title": title, **body}
-    lines = (
-        caption(figure.notes, int(room / 4.9))
-        if figure.caption is None
-        else _wrapped(figure.caption, room / 4.9)
-    )
-    if not lines:
+def headed(body: Spec, figure: Figure, scene: Scene, resolve: Spec) -> Spec:
+    """A view has one title. So one with a caption too is set in a second, which has that.
+
+    `resolve` keeps the view's own legends beside it there.
+    """
+    words, points = figure.headings, scene.font.points
+    frame = {"frame": "bounds" if figure is scene.figure else "group", "offset": points(GAP)}
+    if words.title or words.subtitle:
+        size = words.size if words.title else TEXT_SIZE
+        title: Spec = {"text": list(words.title or words.subtitle), **frame}
+        title |= {"fontSize": points(size), "lineHeight": points(LEADING * size)}
+        if not words.title:
+            title |= {"color": scene.theme.quiet, "fontWeight": "normal"}
+        elif words.subtitle:
+            title["subtitle"] = list(words.subtitle)
+        body = {"title": title | ({"dx": -points(words.outdent)} if words.outdent else {}), **body}
+    if not words.caption:
         return body
-    beneath: Spec = {"text": lines, "orient": "bottom", "frame": frame, "color": theme.quiet}
-    beneath |= {"fontSize": 10, "fontWeight": "normal", "lineHeight": 13}
+    caption: Spec = {"text": list(words.caption), "orient": "bottom", **frame}
+    caption |= {"fontSize": points(CAPTION_SIZE), "lineHeight": points(LEADING * CAPTION_SIZE)}
     if "title" in body:
-        body = {"concat": [body], "columns": 1, "spacing": 0}
-    return {"title": beneath, **body}
-
-
-def _wrapped(text: str, characters: float) -> list[str]:
-    return textwrap.wrap(clean(text), max(int(characters), 24))
+        body = {"concat": [body], "columns": 1, "spacing": 0, **resolve}
+    return {"title": caption | {"color": scene.theme.quiet, "fontWeight": "normal"}, **body}

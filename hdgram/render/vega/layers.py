@@ -13,10 +13,8 @@ from hdgram.render.vega.navigation import isolable
 from hdgram.render.vega.projection import Projection
 from hdgram.render.vega.summary import summary_specs
 from hdgram.scene.coords.systems import Value
-from hdgram.scene.model import CELLS, ISOLATED, MEMBERS, UNPICKED, Layer
+from hdgram.scene.model import CELLS, ISOLATED, MEMBERS, UNPICKED, Layer, Scene
 from hdgram.scene.pose import ELLIPSE_VERTICES, Timing, ellipse_vertex, posed, shadow_terms
-from hdgram.scene.scales.scale import Scale
-from hdgram.scene.scales.themes import Theme
 from hdgram.scene.text import UNSEEN
 
 Spec = dict[str, Any]
@@ -32,10 +30,8 @@ VEGA_CHANNELS = {
 
 
 class LayerWriter:
-    def __init__(
-        self, layer: Layer, projection: Projection, links: Links, theme: Theme, muted: set[Scale]
-    ) -> None:
-        self.layer, self.projection, self.theme, self.muted = layer, projection, theme, muted
+    def __init__(self, layer: Layer, projection: Projection, links: Links, scene: Scene) -> None:
+        self.layer, self.projection, self.scene, self.theme = layer, projection, scene, scene.theme
         self.rows, self.plot = layer.rows, projection.plot
         self.links, self.fields = links, links.fields(layer)
         self.transform, self.picked = links.picked(layer, self.fields)
@@ -51,7 +47,7 @@ class LayerWriter:
     def specs(self, *, follows: bool) -> list[Spec]:
         """If the layer `follows`, it has another's colours and no legend of its own for them."""
         if self.layer.summary is not None:
-            return summary_specs(self.layer, self.layer.summary, self.links, self.theme.ink)
+            return summary_specs(self.layer, self.layer.summary, self.links, self.scene)
         start, end = self._ends()
         self._follow_clicks()
         if len(self.rows):
@@ -137,9 +133,7 @@ class LayerWriter:
         self.fade, self.growth, self.nearness = self.fade * pose.fade, pose.growth, pose.nearness
         if layer.shade is not None:
             field = self._field(pose.shade)
-            self.encoding["color"] = channel(
-                layer.shade, field, self.theme, legend=False, with_color=False
-            )
+            self.encoding["color"] = channel(layer.shade, field, self.scene, None, with_color=False)
         is_outlined = layer.shape == "ellipsoid" and len(self.rows)
         places = self._outline(*pose.places) if is_outlined else pose.places
         for name, place in zip(("x", "y", "x2", "y2"), places, strict=False):
@@ -175,7 +169,7 @@ class LayerWriter:
                 and color.scale.title == scale.title
             )
             spec = channel(
-                scale, field, self.theme, legend=scale not in self.muted, with_color=with_color
+                scale, field, self.scene, self.plot.legends.get(scale), with_color=with_color
             )
             if scale.labels is None and np.isnan(encoded.values).any():
                 spec["condition"] = [{"test": f"!isValid(datum.{field})", "value": scale.missing}]
@@ -311,7 +305,7 @@ class LayerWriter:
             **mark,
             "color": page,
             "stroke": page,
-            "strokeWidth": 3,
+            "strokeWidth": self.scene.font.points(3),
             "strokeJoin": "round",
             "opacity": 0.8,
         }

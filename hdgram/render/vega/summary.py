@@ -4,14 +4,14 @@ import json
 from typing import Any
 
 from hdgram.render.vega.brush import Links
-from hdgram.scene.model import Layer, Rows
+from hdgram.scene.model import Layer, Rows, Scene
 from hdgram.scene.text import as_text
 
 #: So many of the features that move most are ranked and named, and the others are faint.
 _NAMED = 8
 
 
-def summary_specs(layer: Layer, summary: Rows, links: Links, ink: str) -> list[dict[str, Any]]:
+def summary_specs(layer: Layer, summary: Rows, links: Links, scene: Scene) -> list[dict[str, Any]]:
     """A segment from each feature's place among all rows to its place among the picked ones.
 
     Folding the rows first would copy every column once per column, so they are summed up wide.
@@ -43,13 +43,18 @@ def summary_specs(layer: Layer, summary: Rows, links: Links, ink: str) -> list[d
     base = {"data": fields.dataset.reference, "transform": transform}
     fade = {"expr": f"datum.rank <= {_NAMED} ? 1 : 0.2"}
     line = {"type": "rule", "color": layer.color, "opacity": layer.opacity, "strokeOpacity": fade}
-    word = {"type": "text", "color": ink, "fontSize": 10, "align": "left"}
+    word = {
+        "type": "text",
+        "color": scene.theme.ink,
+        "fontSize": scene.font.points(10),
+        "align": "left",
+    }
     named = {**base, "transform": [*transform, {"filter": f"datum.rank <= {_NAMED}"}]}
     ranks = {**word, "dx": 3, "fontWeight": "bold", "text": {"expr": "datum.rank"}}
     key = {
         **word,
         "dx": 6,
-        "dy": {"expr": "12 * datum.rank"},
+        "dy": {"expr": f"{scene.font.points(12)} * datum.rank"},
         "text": {"expr": "datum.rank + '  ' + datum.name"},
     }
     parts = (

@@ -70,7 +70,7 @@ def flat_frame(
                 width * np.clip(tall / wide, *((0.2, 3) if x.fixed and y.fixed else (0.66, 1)))
             )
         unit = max(wide / width, tall / height)
-        x, y = _widened(x, unit * width), _widened(y, unit * height)
+        x, y = widened(x, unit * width), widened(y, unit * height)
     elif style.height is None:
         rows = len(y.categories) if y.kind == "category" else 0
         height = (
@@ -107,7 +107,7 @@ def _fitted(
     return axis.replaced(domain=(low, high), fixed=True)
 
 
-def _widened(axis: Axis, length: float) -> Axis:
+def widened(axis: Axis, length: float) -> Axis:
     low, high = axis.domain
     half = np.copysign(length, high - low) / 2
     return axis.replaced(domain=(float((low + high) / 2 - half), float((low + high) / 2 + half)))

@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from hdgram.methods.arrays import Array
+from hdgram.scene.fonts import text_width
 
-#: In font sizes: the distance between lines, and upper estimates of characters' widths.
+#: The distance between lines, in font sizes.
 LINE_HEIGHT = 1.12
-_WIDTHS = {**dict.fromkeys(" !'(),-./:;I[]fijlrt|", 0.33), **dict.fromkeys("%@MWmw—…", 0.95)}
 #: Characters in a line of a label, and in a word that is left unbroken.
 _LINE, _WORD = 18, 26
 SIDES = np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, 1], [1, -1], [-1, -1]])
@@ -16,13 +16,9 @@ SIDES = np.array([[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, 1], [1, -1], [-
 
 def text_boxes(texts: list[str], size: float) -> Array:
     """The width and height of each text, in pixels."""
-    widths = [
-        sum(
-            _WIDTHS.get(c, 1.05 if ord(c) > 0x2E7F else 0.74 if c.isupper() else 0.57) for c in text
-        )
-        for text in texts
-    ]
-    return np.column_stack([np.array(widths) * size + 3, np.full(len(texts), size + 2)])
+    return np.column_stack(
+        [np.array([text_width(text, size) for text in texts]) + 4, np.full(len(texts), size + 2)]
+    )
 
 
 def wrapped(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
 from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.placement import XY
@@ -111,7 +112,10 @@ def raster(ctx: MarkContext, points: Layer) -> Layer:
     """A cell's colour is the mean of its rows', and its opacity the log of their count."""
     frame, rows = ctx.frame, points.rows
     detail = min(SHADING.detail, SHADING.most_cells / np.sqrt(frame.width * frame.height))
-    width, height = int(frame.width * detail), int(frame.height * detail)
+    detail = ctx.panel.detail or detail
+    width, height = round(frame.width * detail), round(frame.height * detail)
+    require_memory(150 * width * height, "An image of the points", "Lower save(dpi=…)")
+    side = max(1, round(2 * detail / SHADING.detail)) if ctx.panel.detail else 2
     color, tally = rows.channels.get("color"), partial(_tally, frame.coordinates, width, height)
     layers = (
         _tally_whole(ctx.panel, tally, colored=bool(color))
@@ -122,12 +126,13 @@ def raster(ctx: MarkContext, points: Layer) -> Layer:
     rgba = np.zeros((height * width, 4), np.float32)
     for is_upper, sums in enumerate(layers):
         is_rare = bool(is_upper) and sums[4].sum() <= SHADING.rare_rows
-        count = _spread(sums[4], width, is_rare)
+        spread = partial(_spread, width=width, side=side * (1 + is_rare))
+        count = spread(sums[4])
         inked = np.flatnonzero(count)
         count, faintest = count[inked], 1 if is_rare else SHADING.faintest[is_upper]
-        weights = _spread(sums[3], width, is_rare)[inked] if is_upper else count
+        weights = spread(sums[3])[inked] if is_upper else count
         for part in range(3):
-            own = _spread(sums[part], width, is_rare)[inked] / weights if ink is None else ink[part]
+            own = spread(sums[part])[inked] / weights if ink is None else ink[part]
             rgba[inked, part] = own
         top = np.log(max(np.quantile(count, SHADING.quantile), 2)) if len(count) else 1
         opacity = np.minimum(faintest + (1 - faintest) * np.log(count) / top, 1)
@@ -137,10 +142,11 @@ def raster(ctx: MarkContext, points: Layer) -> Layer:
     return Layer("image", Rows(corners[:1], corners[1:], text=pl.Series([url])), guide=True)
 
 
-def _spread(cells: Array, width: int, further: bool) -> Array:
-    """Widen each cell to 2 × 2, or `further` to 4 × 4, so that a lone row can be seen."""
+def _spread(cells: Array, width: int, side: int) -> Array:
+    """Widen each cell to a square of this `side`, so that a lone row can be seen."""
     grid = cells.reshape(-1, width).astype(np.float32)
-    for view in (grid, grid[::-1, ::-1], grid)[: 3 if further else 1]:
+    for step in range(side - 1):
+        view = grid[::-1, ::-1] if step % 2 else grid
         view[1:] += view[:-1]
         view[:, 1:] += view[:, :-1]
     return grid.ravel()

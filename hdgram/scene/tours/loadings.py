@@ -57,7 +57,13 @@ def loadings_plot(panel: Panel, tour: Touring, seconds: float, directions: list[
     bottom, top = heights[-1] - _LINE / _RADIUS, _TOP if d > 1 else -1.35
     x, y = (Axis("", (float(a), float(b)), ticks=False) for a, b in ((left, right), (bottom, top)))
     size = round(2 * half * _RADIUS), round((top - bottom) * _RADIUS)
-    return Plot(tour.replaced(x=x, y=y, bases=bases), tuple(layers), *size, duration=seconds)
+    return Plot(
+        tour.replaced(x=x, y=y, bases=bases),
+        tuple(layers),
+        *size,
+        duration=seconds,
+        keeps_size=(True, True),
+    )
 
 
 def _named_weights(panel: Panel, bases: Array) -> tuple[list[str], Array]:

@@ -35,5 +35,6 @@ def trace_plot(panel: Panel, values: Array, order: Array, still: int, seconds: f
         80,
         motion=Motion(len(order), still=still),
         seek=order,
+        keeps_size=(True, True),
         duration=seconds,
     )

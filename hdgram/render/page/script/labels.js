@@ -21,7 +21,7 @@ export function placeLabels(spec, plot, /** @type {any[]} */ blobs, rules) {
   const tried = visible.filter((i, j) => i < known || (plot.isZoomed && j % stride === 0));
   const pen =
     /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext("2d"));
-  pen.font = `${spec.size}px Liberation Sans, Helvetica, Arial, sans-serif`;
+  pen.font = `${spec.size}px ${rules.font}`;
   const taken = [], rows = [], tall = spec.size / 2 + 0.5;
   for (const i of tried) {
     const x = (us[i] + cx) * sx + ox, y = (vs[i] + cy) * sy + oy;

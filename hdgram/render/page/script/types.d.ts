@@ -60,6 +60,7 @@ type Rules = {
   most_labels: number;
   missing: string;
   rigid: string;
+  font: string;
 };
 
 type Clock = { frames: number; seconds: number; tours: number[]; now?: string; times?: string[] };

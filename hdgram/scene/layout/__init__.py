@@ -1,0 +1,1 @@
+"""Where plots, legends and words stand, and how large each plot is."""

@@ -1,0 +1,222 @@
+"""The sizes of plots that line up, fill their rows and columns, and make a figure of some width.
+
+Vega sets the plots out. It starts those of a row or column in line, and parts them by what their
+axes, legends and words take. Here that is foreseen, so that they end in line too.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from hdgram.scene.fonts import TEXT_SIZE
+from hdgram.scene.layout import axes
+from hdgram.scene.layout.headings import headings, heights
+from hdgram.scene.layout.legends import Homes, stacked
+from hdgram.scene.layout.resize import stretched
+from hdgram.scene.model import Figure, Grid, Legend, Plot
+from hdgram.scene.scales.scale import Scale
+
+Side = Literal[0, 1]
+X: Side = 0
+Y: Side = 1
+_SMALLEST_PLOT = 48
+#: A list of categories goes beneath plots that it would take more than this share of the width of.
+_LEGEND_SHARE = 0.5
+
+
+class Box:
+    """One part of a figure. `size` spans its plots, and `before` and `after` are its margins."""
+
+    def __init__(self, figure: Figure, homes: Homes | None = None) -> None:
+        self.figure, self._is_whole = figure, homes is None
+        self._homes = homes or Homes(figure)
+        self.size, self.before, self.after = np.zeros((3, 2))
+        #: How much of its size can change, and how small it may get.
+        self._give, self._least = np.zeros((2, 2))
+        self._is_lowered, self._outdent, self._cells = False, 0.0, list[Box]()
+        if isinstance(figure, Plot):
+            self.size[:] = figure.width, figure.height
+            self._least[:] = np.where(figure.keeps_size, self.size, _least_size(figure))
+        else:
+            self._cells = [Box(cell, self._homes) for cell in figure.cells]
+        self._measure(deep=False)
+
+    @property
+    def outer_width(self) -> float:
+        return float(self.before[X] + self.size[X] + self.after[X])
+
+    def plots(self) -> Iterator["Box"]:
+        if not self._cells:
+            yield self
+        for cell in self._cells:
+            yield from cell.plots()
+
+    def line_up(self) -> None:
+        """Make the cells of each column as wide as each other, and those of each row as tall."""
+        for cell in self._cells:
+            cell.line_up()
+        for row in self._tracks(Y) if self._is_loose else ():
+            # A plot with no shape of its own comes part of the way to meet a lower one.
+            least = max(cell.size[Y] * (0.7 if cell._is_pliant else 1) for cell in row)
+            height = max(least, np.mean([cell.size[Y] for cell in row]))
+            for cell in row:
+                cell._grow(Y, height, power=1, most=2)
+        self._measure()
+        for column in self._tracks(X) if self._is_loose else ():
+            width = max(cell.size[X] for cell in column)
+            for cell in column:
+                cell._grow(X, width, power=0.5, most=1.4)
+        self._even_out()
+
+    def fit(self, width: float) -> None:
+        """Come as near as the plots' least sizes allow to this width, margins and all."""
+        shapes = {plot: plot.size.copy() for plot in self.plots()}
+        for turn in range(4):  # margins change with the sizes
+            self._resize(X, width - self.before[X] - self.after[X])
+            for plot, (wide, tall) in shapes.items():
+                plot._resize(Y, tall * plot.size[X] / wide)
+            self._even_out()
+            if turn == 1:
+                self._lower_legends()
+
+    def finished(self) -> Figure:
+        """The figure at these sizes, with its words in lines and its legends shaped."""
+        return self._finished({})
+
+    def _finished(self, legends: dict[Scale, Legend]) -> Figure:
+        figure, legends = self.figure.replaced(headings=self._headings), legends | self._legends
+        if isinstance(self.figure, Plot) and isinstance(figure, Plot):
+            own = {scale: legends[scale] for scale in self._homes.asked[self.figure]}
+            return stretched(figure, *self.size.round(2).tolist()).replaced(legends=own)
+        assert isinstance(self.figure, Grid)
+        cells = tuple(cell._finished(legends) for cell in self._cells)
+        return figure.replaced(cells=cells, apart=self._homes.apart[self.figure])
+
+    @property
+    def _is_loose(self) -> bool:
+        return isinstance(self.figure, Grid) and not self.figure.rigid
+
+    @property
+    def _is_pliant(self) -> bool:
+        plot = self.figure
+        is_free = isinstance(plot, Plot) and not (_has_shape(plot) or plot.keeps_size[Y])
+        return is_free and isinstance(plot, Plot) and plot.coordinates.y.kind != "category"
+
+    def _tracks(self, side: Side) -> list[list["Box"]]:
+        """Its columns, for X, or its rows."""
+        if not isinstance(self.figure, Grid):
+            return []
+        cells, columns = self._cells, min(self.figure.columns, len(self._cells))
+        if side == X:
+            return [cells[column::columns] for column in range(columns)]
+        return [cells[start : start + columns] for start in range(0, len(cells), columns)]
+
+    def _grow(self, side: Side, length: float, *, power: float, most: float) -> None:
+        """To this length. Plots that have a shape of their own grow the other way too."""
+        other, free = Y if side == X else X, [plot for plot in self.plots() if plot._give.any()]
+        if self._give[side] and all(_has_shape(plot.figure) for plot in free):
+            factor = min((1 + (length - self.size[side]) / self._give[side]) ** power, most)
+            self._resize(other, self.size[other] + (factor - 1) * self._give[other])
+        self._resize(side, length)
+
+    def _even_out(self) -> None:
+        for side in (X, Y):
+            self._measure()
+            self._resize(side, self.size[side])
+        self._measure()
+
+    def _resize(self, side: Side, length: float) -> None:
+        if not self._give[side]:
+            return
+        length = max(length, self._least[side])
+        if not self._cells:
+            self._give[side] = length
+        elif not self._is_loose:
+            factor = 1 + (length - self.size[side]) / self._give[side]
+            for plot in self.plots():
+                plot._resize(side, plot.size[side] * factor)
+        else:
+            sizes, gives, leasts = self._spans(side)
+            factors = np.geomspace(0.01, 100, 2_001)[:, None]
+            tried = np.maximum(sizes + (factors - 1) * gives, leasts)
+            totals = tried.sum(axis=1) + self.size[side] - sizes.sum()
+            for track, own in zip(self._tracks(side), tried.T, strict=True):
+                for cell in track:
+                    cell._resize(side, np.interp(length, totals, own))
+        self.size[side] = length
+
+    def _spans(self, side: Side) -> np.ndarray:
+        """The size, give and least size of each track."""
+        spans = (
+            np.max([[cell.size[side], cell._give[side], cell._least[side]] for cell in track], 0)
+            for track in self._tracks(side)
+        )
+        return np.column_stack(list(spans))
+
+    def _lower_legends(self) -> None:
+        self._is_lowered = self._legend_width > _LEGEND_SHARE * self.size[X]
+        for cell in self._cells:
+            cell._lower_legends()
+        self._measure(deep=False)
+
+    def _measure(self, *, deep: bool = True) -> None:
+        figure = self.figure
+        for cell in self._cells if deep else ():
+            cell._measure()
+        if isinstance(figure, Plot):
+            self._measure_plot(figure)
+        else:
+            self._measure_grid(figure)
+        scales = self._homes.beside[figure]
+        stack = stacked(scales, *self.size, lowered=self._is_lowered)
+        self._legends, self._legend_width = stack.legends, stack.width
+        self.after += stack.width, stack.beneath
+        self.after[Y] = max(self.after[Y], stack.height - self.size[Y])
+        room = self.outer_width if self._is_whole else self.size[X] + self.after[X]
+        outdent = max(self._outdent, self.before[X])
+        self._headings = headings(figure, room - 4, is_whole=self._is_whole, outdent=outdent)
+        above, beneath = heights(self._headings)
+        self.before[Y] += above
+        self.after[Y] += beneath
+
+    def _measure_plot(self, plot: Plot) -> None:
+        (width, height), system = self.size, plot.coordinates
+        left = max(axes.depth(system.y, height, is_x=False), axes.overhang(system.x, width))
+        self.before[:] = left, 0
+        self.after[:] = 0, axes.depth(system.x, width, is_x=True)
+        self._give[:] = np.where(plot.keeps_size, 0, self.size)
+
+    def _measure_grid(self, grid: Grid) -> None:
+        for side in (X, Y):
+            tracks, (sizes, gives, leasts) = self._tracks(side), self._spans(side)
+            befores = [max(cell.before[side] for cell in track) for track in tracks]
+            ends = [max(cell.size[side] + cell.after[side] for cell in track) for track in tracks]
+            gaps = sum(ends[:-1] - sizes[:-1]) + sum(befores[1:]) + grid.spacing * len(ends[1:])
+            self.before[side], self.after[side] = befores[0], ends[-1] - sizes[-1]
+            self.size[side], self._least[side] = sizes.sum() + gaps, leasts.sum() + gaps
+            self._give[side] = gives.sum()
+        for column in self._tracks(X):  # so that tags stand in line
+            for cell in column:
+                cell._outdent = max(own.before[X] for own in column)
+
+
+def _has_shape(figure: Figure) -> bool:
+    """Whether stretching it one way would leave it half empty, or its cells misshapen."""
+    system = next(figure.plots()).coordinates
+    return system.equal or system.x.kind == system.y.kind == "category"
+
+
+def _least_size(plot: Plot) -> list[float]:
+    """Categories that all have their names keep them."""
+    least, system = [], plot.coordinates
+    for axis, length, band in (
+        (system.x, plot.width, axes.LEAST_BAND),
+        (system.y, plot.height, TEXT_SIZE),
+    ):
+        bands = (
+            abs(axis.domain[1] - axis.domain[0]) if axis.kind == "category" and axis.ticks else 0
+        )
+        is_named = length >= 0.98 * axes.LEAST_BAND * bands
+        least.append(min(length, max(_SMALLEST_PLOT, is_named * band * bands)))
+    return least
