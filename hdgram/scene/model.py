@@ -204,7 +204,8 @@ class Legend(NamedTuple):
     columns: int = 1
     #: A colour bar's.
     length: float = 0
-    is_beneath: bool = False
+    #: Beside the plots, beneath them, or beneath them in one line.
+    place: Literal["beside", "beneath", "line"] = "beside"
 
 
 class Headings(NamedTuple):

@@ -31,9 +31,11 @@ def config(scene: Scene) -> Spec:
     axis |= {"labelFlush": False, "tickRound": scene.font.zoom >= 1}
     legend = text | sizes(
         labelLimit=legends.LONGEST_ENTRY, titleLimit=0, titlePadding=legends.TITLE_GAP,
-        labelOffset=4, rowPadding=2, columnPadding=legends.COLUMN_GAP, symbolStrokeWidth=1.5,
+        labelOffset=4, columnPadding=legends.COLUMN_GAP, symbolStrokeWidth=1.5,
         gradientLabelOffset=2, labelSeparation=2,
     )  # fmt: skip
+    # Vega rounds each entry up to whole points, which parts small ones enough.
+    legend["rowPadding"] = points(2) if scene.font.zoom > 0.9 else 0
     legend["symbolSize"] = round(points(legends.SYMBOL) ** 2, 1)
     legend["layout"] = sizes(offset=legends.OFFSET, margin=legends.APART) | {
         "direction": "vertical",
@@ -119,8 +121,10 @@ def channel(
 ) -> Spec:
     theme, points, shape = scene.theme, scene.font.points, legend or Legend(())
     guide: Spec = {"title": _text(shape.title)}
-    if shape.is_beneath:
+    if shape.place != "beside":
         guide |= {"orient": "bottom", "direction": "horizontal"}
+    if shape.place == "line":
+        guide |= {"titleOrient": "left", "titlePadding": points(legends.COLUMN_GAP)}
     if scale.channel != "opacity":
         guide["symbolOpacity"] = 1
     is_color = scale.channel in ("color", "fill")

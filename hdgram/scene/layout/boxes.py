@@ -12,7 +12,7 @@ import numpy as np
 from hdgram.scene.fonts import TEXT_SIZE
 from hdgram.scene.layout import axes
 from hdgram.scene.layout.headings import headings, heights
-from hdgram.scene.layout.legends import Homes, stacked
+from hdgram.scene.layout.legends import Homes, line_width, stacked
 from hdgram.scene.layout.resize import stretched
 from hdgram.scene.model import Figure, Grid, Legend, Plot
 from hdgram.scene.scales.scale import Scale
@@ -22,6 +22,7 @@ X: Side = 0
 Y: Side = 1
 _SMALLEST_PLOT = 48
 #: A list of categories goes beneath plots that it would take more than this share of the width of.
+#: One that would fit a line there goes from half that share.
 _LEGEND_SHARE = 0.5
 
 
@@ -155,7 +156,10 @@ class Box:
         return np.column_stack(list(spans))
 
     def _lower_legends(self) -> None:
-        self._is_lowered = self._legend_width > _LEGEND_SHARE * self.size[X]
+        lists = [scale for scale in self._legends if scale.labels]
+        is_short = all(line_width(scale) <= self.size[X] + self._legend_width for scale in lists)
+        share = _LEGEND_SHARE / (2 if is_short and self._is_whole else 1)
+        self._is_lowered = self._legend_width > share * self.size[X]
         for cell in self._cells:
             cell._lower_legends()
         self._measure(deep=False)
@@ -169,7 +173,7 @@ class Box:
         else:
             self._measure_grid(figure)
         scales = self._homes.beside[figure]
-        stack = stacked(scales, *self.size, lowered=self._is_lowered)
+        stack = stacked(scales, *self.size, depth=self.after[Y], lowered=self._is_lowered)
         self._legends, self._legend_width = stack.legends, stack.width
         self.after += stack.width, stack.beneath
         self.after[Y] = max(self.after[Y], stack.height - self.size[Y])

@@ -8,7 +8,7 @@ from hdgram.scene.model import Figure, Grid
 
 SPACING = 22
 #: Rows whose columns differ in width by no more than this factor share those columns.
-_ALIKE = 1.4
+_ALIKE = 1.15
 
 
 def with_shared_notes(cells: Sequence[Figure], columns: int, spacing: float) -> Grid:

@@ -11,7 +11,7 @@ from hdgram.scene.scales.scale import Scale
 
 #: From the plot, between two legends, and between columns of entries.
 OFFSET, APART, COLUMN_GAP = 14, 10, 10
-SYMBOL, BAR, TITLE_GAP = 9, 10, 5
+SYMBOL, BAR, TITLE_GAP = 8.5, 10, 5
 MOST_ENTRIES, LONGEST_ENTRY = 60, 220
 _SHORTEST_BAR, _LONGEST_BAR, _MOST_COLUMNS, _TITLE_LINES = 44, 140, 3, 4
 
@@ -42,10 +42,19 @@ class Homes:
         elsewhere = self._scales(layer for layer in self._layers if layer not in inside)
         alone = (s for s in every.difference(elsewhere) if sum(s in own for own in each) == 1)
         apart = self.apart[figure] = frozenset(differing | {s.channel for s in alone if each[1:]})
+        # It goes by the last cell that needs it, which one with its names on an axis does not.
+        homes = {
+            scale: max(
+                (not _is_on_axis(scale, cell), place)
+                for place, cell in enumerate(figure.cells)
+                if scale in each[place]
+            )[1]
+            for scale in every
+            if scale.channel in differing
+        }
         risen = []
         for place, cell in enumerate(figure.cells):
-            later = {s for own in each[place + 1 :] for s in own if s.channel in differing}
-            found = self._risen(cell, muted | later)
+            found = self._risen(cell, muted | {s for s, home in homes.items() if home != place})
             self._keep(cell, [s for s in found if s.channel in apart])
             risen += [s for s in found if s.channel not in apart]
         return risen
@@ -61,6 +70,11 @@ class Homes:
             if not (name == "color" and layer in self._followers)
         )
         return list(dict.fromkeys(channels))
+
+
+def _is_on_axis(scale: Scale, figure: Figure) -> bool:
+    systems = (plot.coordinates for plot in figure.plots())
+    return all(scale.labels in (own.x.categories, own.y.categories) for own in systems)
 
 
 def lines_beside_points(figure: Figure) -> set[Layer]:
@@ -84,8 +98,10 @@ class Stack(NamedTuple):
     beneath: float = 0
 
 
-def stacked(scales: Sequence[Scale], width: float, height: float, *, lowered: bool) -> Stack:
-    """For plots of this size. If `lowered`, lists of categories go beneath them."""
+def stacked(
+    scales: Sequence[Scale], width: float, height: float, *, depth: float, lowered: bool
+) -> Stack:
+    """For plots of this size, whose x axis has that `depth`. If `lowered`, lists go beneath it."""
     # Vega merges the legends of one column's categories.
     keys = {scale: (scale.title, scale.labels) if scale.labels else scale for scale in scales}
     distinct = list({key: scale for scale, key in keys.items()}.values())
@@ -93,28 +109,39 @@ def stacked(scales: Sequence[Scale], width: float, height: float, *, lowered: bo
     titles = {scale: _title(scale) for scale in distinct}
     heads = {scale: len(own) * LINE + TITLE_GAP - 2 if own else 0 for scale, own in titles.items()}
     bars = [scale for scale in right if _is_bar(scale)]
-    free = height - sum(heads[scale] + APART for scale in right) + APART
+    free = height + depth - sum(heads[scale] + APART for scale in right) + APART
     shapes, wide, beneath = {}, 0.0, 0.0
     for scale in sorted(distinct, key=_is_bar):
         entries, across = _entries(scale), _entry_width(scale)
         if scale in bars:
-            length = max(min(free / len(bars), _LONGEST_BAR), min(_SHORTEST_BAR, height))
-            shape = Legend(titles[scale], length=round(length))
+            length = min(max(min(free / len(bars), height - heads[scale]), _SHORTEST_BAR), height)
+            shape = Legend(titles[scale], length=int(min(length, _LONGEST_BAR)))
         elif scale in right:
-            rows = max((free - _SHORTEST_BAR * len(bars)) // LINE + 2, 10)
+            rows = max((free - _SHORTEST_BAR * len(bars)) // LINE, 10)
             shape = Legend(titles[scale], min(math.ceil(len(entries) / rows), _MOST_COLUMNS) or 1)
             free -= math.ceil(len(entries) / shape.columns) * _entry_height(scale)
+        elif line_width(scale) <= width:
+            shape = Legend((scale.title,) if scale.title else (), len(entries), place="line")
+            beneath += APART + LINE
         else:
             most = max(1, int((width + COLUMN_GAP) // (across + COLUMN_GAP)))
             rows = math.ceil(len(entries) / most)
-            shape = Legend(titles[scale], math.ceil(len(entries) / rows), is_beneath=True)
-            beneath += APART + heads[scale] + rows * LINE
+            title = tuple(lines_within(scale.title or "", width))
+            shape = Legend(title, math.ceil(len(entries) / rows), place="beneath")
+            beneath += APART + TITLE_GAP + (len(title) + rows) * LINE
         if scale in right:
             columns = shape.columns * (across + COLUMN_GAP) - COLUMN_GAP
             wide = max(wide, OFFSET + max(columns, *map(text_width, ("", *shape.title))))
         shapes[keys[scale]] = shape
-    tall = height - free + sum(shapes[scale].length for scale in bars) if right else 0
+    tall = height + depth - free + sum(shapes[scale].length for scale in bars) if right else 0
     return Stack({scale: shapes[key] for scale, key in keys.items()}, wide, tall, beneath)
+
+
+def line_width(scale: Scale) -> float:
+    """Of a list of categories in one line, after its title."""
+    entries = _entries(scale)
+    each = max(_symbol(scale), TEXT_SIZE) + 6 + COLUMN_GAP
+    return text_width(f"{scale.title}{''.join(entries)}") + len(entries) * each
 
 
 def _is_bar(scale: Scale) -> bool:
@@ -147,7 +174,7 @@ def _title(scale: Scale) -> tuple[str, ...]:
     """As narrow as the entries, if that takes few lines and breaks no word."""
     title = scale.title or ""
     longest = max(map(text_width, title.split(" ")))
-    room = max(_entry_width(scale), longest, 56, text_width(title) / 2.4)
+    room = max(_entry_width(scale), longest, 72, text_width(title) / 2.2)
     lines = lines_within(title, min(room + 1, LONGEST_ENTRY))
     if len(lines) > _TITLE_LINES:
         lines[_TITLE_LINES - 1] += "…"

@@ -5,7 +5,6 @@ import string
 from collections.abc import Iterator
 
 from hdgram.errors import Phrase
-from hdgram.scene.caption import sentence
 from hdgram.scene.model import Figure, Grid
 
 
@@ -30,7 +29,7 @@ def with_one_caption(figure: Figure) -> Figure:
 
     bare, every = emptied(figure), _tags(figure)
     notes = (
-        note if len(tags) == len(every) else _tagged(note, ", ".join(sorted(tags, key=every.index)))
+        note if len(tags) == len(every) else _tagged(note, sorted(tags, key=every.index))
         for note, tags in said.items()
     )
     return bare.replaced(notes=tuple(notes))
@@ -42,8 +41,8 @@ def _tags(part: Figure) -> list[str]:
     return sorted((tag for cell in part.cells for tag in _tags(cell)), key=lambda t: (len(t), t))
 
 
-def _tagged(note: str, tags: str) -> str:
-    text = f"({tags}) {sentence(note)}"
+def _tagged(note: str, tags: list[str]) -> str:
+    place = f"in ({', '.join(tags)}), "
     if not isinstance(note, Phrase):
-        return text
-    return type(note)(text, brief=note.brief and f"({tags}) {sentence(note.brief)}")
+        return place + note
+    return type(note)(place + note, brief=note.brief and place + note.brief)
