@@ -37,10 +37,7 @@ def config(scene: Scene) -> Spec:
     # Vega rounds each entry up to whole points, which parts small ones enough.
     legend["rowPadding"] = points(2) if scene.font.zoom > 0.9 else 0
     legend["symbolSize"] = round(points(legends.SYMBOL) ** 2, 1)
-    legend["layout"] = sizes(offset=legends.OFFSET, margin=legends.APART) | {
-        "direction": "vertical",
-        "bottom": sizes(offset=legends.APART),
-    }
+    legend |= sizes(offset=legends.OFFSET - legends.APART / 2, padding=legends.APART / 2)
     title = {"anchor": "start", "color": theme.ink, "subtitleColor": theme.quiet}
     title |= sizes(subtitleFontSize=TEXT_SIZE, subtitleLineHeight=LEADING * TEXT_SIZE)
     return {
@@ -169,6 +166,8 @@ def channel(
                 # With under three ticks, Vega labels the two ends, and rounds 2.5 to 3.
                 "tickCount": 5,
             }
+            if shape.length < 100:  # else Vega would thin the labels down to the two ends
+                guide["values"] = axes.few_ticks(*sorted(scale.domain), int(shape.length // 16))
         if scale.is_time:
             guide |= _time_labels(*scale.domain)
         else:

@@ -29,7 +29,8 @@ def without_long_legend(panel: Panel, placement: Placement) -> tuple[Panel, Labe
     if not (color and panel.coloring) or style.legend is not None or color.scale.raised:
         return panel, None
     names, label = color.scale.labels or (), panel.variant.last(Label)
-    if len(names) <= _REDUNDANT:
+    is_short = len(names) <= _REDUNDANT
+    if not names or (is_short and not panel.detail):  # on paper, nobody clicks on it
         return panel, None
     if any(axis.kind == "category" for axis in placement.axes):
         is_on_axis = any(axis.categories == names for axis in placement.axes)
@@ -40,7 +41,7 @@ def without_long_legend(panel: Panel, placement: Placement) -> tuple[Panel, Labe
         is_named = label.names_groups(panel) and label.column_of(panel).equals(own.column_of(panel))
     else:  # a name at the heart of a group that is strewn among others would mislead
         is_named = len(names) > _LONG and cohesion(placement.at, color.values) >= 0.5
-    if not is_named or side < _LABELLED_SIDE or len(names) > MAX_GROUPS:
+    if not is_named or side < _LABELLED_SIDE / (1 + is_short) or len(names) > MAX_GROUPS:
         return panel, None
     return _with_color(panel, has_legend=False), None if label else own
 

@@ -66,13 +66,27 @@ def overhang(axis: Axis, length: float) -> float:
     return float(reach.max(initial=0)) if angle else 0
 
 
-def number_labels(low: float, high: float, count: int) -> list[str]:
-    """Those of D3's ticks, as far as their widths go."""
-    if not high > low:
-        return [f"{low:g}"]
+def number_ticks(low: float, high: float, count: int) -> list[float]:
+    """About `count` round numbers, as D3 chooses them."""
+    if not 0 < high - low < math.inf:
+        return [low]
     power, rest = divmod(math.log10((high - low) / count), 1)
     step = 10**power * (1, 2, 5, 10)[int(np.searchsorted([2, 10, 50], 100**rest, "right"))]
-    ticks = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
+    steps = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    return [float(f"{own * step:.15g}") for own in steps]
+
+
+def few_ticks(low: float, high: float, most: int) -> list[float]:
+    """As many round numbers as there is room for, but at least two."""
+    choices = [own for count in range(1, 7) if len(own := number_ticks(low, high, count)) > 1]
+    return next(
+        (own for own in choices[::-1] if len(own) <= most), choices[0] if choices else [low]
+    )
+
+
+def number_labels(low: float, high: float, count: int) -> list[str]:
+    """As Vega writes them, as far as their widths go."""
+    ticks = number_ticks(low, high, count)
     return [f"{tick:.7g}".replace("-", "−").replace("e+0", "e+") for tick in ticks]
 
 

@@ -5,6 +5,7 @@ axes, legends and words take. Here that is foreseen, so that they end in line to
 """
 
 from collections.abc import Iterator
+from itertools import cycle, repeat
 from typing import Literal
 
 import numpy as np
@@ -35,7 +36,7 @@ class Box:
         self.size, self.before, self.after = np.zeros((3, 2))
         #: How much of its size can change, and how small it may get.
         self._give, self._least = np.zeros((2, 2))
-        self._is_lowered, self._outdent, self._cells = False, 0.0, list[Box]()
+        self._is_lowered, self._cells = False, list[Box]()
         if isinstance(figure, Plot):
             self.size[:] = figure.width, figure.height
             self._least[:] = np.where(figure.keeps_size, self.size, _least_size(figure))
@@ -62,12 +63,12 @@ class Box:
             least = max(cell.size[Y] * (0.7 if cell._is_pliant else 1) for cell in row)
             height = max(least, np.mean([cell.size[Y] for cell in row]))
             for cell in row:
-                cell._grow(Y, height, power=1, most=2)
+                cell._grow(Y, height, most=2)
         self._measure()
         for column in self._tracks(X) if self._is_loose else ():
             width = max(cell.size[X] for cell in column)
             for cell in column:
-                cell._grow(X, width, power=0.5, most=1.4)
+                cell._grow(X, width, most=1.4)
         self._even_out()
 
     def fit(self, width: float) -> None:
@@ -76,22 +77,31 @@ class Box:
         for turn in range(4):  # margins change with the sizes
             self._resize(X, width - self.before[X] - self.after[X])
             for plot, (wide, tall) in shapes.items():
-                plot._resize(Y, tall * plot.size[X] / wide)
+                factor = plot.size[X] / wide
+                if (
+                    plot._is_pliant and wide > tall + 1
+                ):  # less flat if narrowed, and more if widened
+                    factor = min(factor**0.5, plot.size[X] / tall)
+                plot._resize(Y, tall * factor)
             self._even_out()
             if turn == 1:
                 self._lower_legends()
 
     def finished(self) -> Figure:
         """The figure at these sizes, with its words in lines and its legends shaped."""
-        return self._finished({})
+        return self._finished({}, 0)
 
-    def _finished(self, legends: dict[Scale, Legend]) -> Figure:
-        figure, legends = self.figure.replaced(headings=self._headings), legends | self._legends
+    def _finished(self, legends: dict[Scale, Legend], outdent: float) -> Figure:
+        """A tag stands `outdent` left of the plots, in line with the others of its column."""
+        words = self._headings._replace(outdent=outdent if self.figure.tag else 0)
+        figure, legends = self.figure.replaced(headings=words), legends | self._legends
         if isinstance(self.figure, Plot) and isinstance(figure, Plot):
             own = {scale: legends[scale] for scale in self._homes.asked[self.figure]}
             return stretched(figure, *self.size.round(2).tolist()).replaced(legends=own)
         assert isinstance(self.figure, Grid)
-        cells = tuple(cell._finished(legends) for cell in self._cells)
+        outdents = [max(cell.before[X] for cell in column) for column in self._tracks(X)]
+        outdents[0] = max(outdents[0], outdent)
+        cells = tuple(map(Box._finished, self._cells, repeat(legends), cycle(outdents)))
         return figure.replaced(cells=cells, apart=self._homes.apart[self.figure])
 
     @property
@@ -113,11 +123,11 @@ class Box:
             return [cells[column::columns] for column in range(columns)]
         return [cells[start : start + columns] for start in range(0, len(cells), columns)]
 
-    def _grow(self, side: Side, length: float, *, power: float, most: float) -> None:
+    def _grow(self, side: Side, length: float, *, most: float) -> None:
         """To this length. Plots that have a shape of their own grow the other way too."""
         other, free = Y if side == X else X, [plot for plot in self.plots() if plot._give.any()]
         if self._give[side] and all(_has_shape(plot.figure) for plot in free):
-            factor = min((1 + (length - self.size[side]) / self._give[side]) ** power, most)
+            factor = min(1 + (length - self.size[side]) / self._give[side], most)
             self._resize(other, self.size[other] + (factor - 1) * self._give[other])
         self._resize(side, length)
 
@@ -159,7 +169,8 @@ class Box:
         lists = [scale for scale in self._legends if scale.labels]
         is_short = all(line_width(scale) <= self.size[X] + self._legend_width for scale in lists)
         share = _LEGEND_SHARE / (2 if is_short and self._is_whole else 1)
-        self._is_lowered = self._legend_width > share * self.size[X]
+        is_alone = len({(scale.title, scale.labels) for scale in lists}) == 1
+        self._is_lowered = is_alone and self._legend_width > share * self.size[X]
         for cell in self._cells:
             cell._lower_legends()
         self._measure(deep=False)
@@ -178,8 +189,7 @@ class Box:
         self.after += stack.width, stack.beneath
         self.after[Y] = max(self.after[Y], stack.height - self.size[Y])
         room = self.outer_width if self._is_whole else self.size[X] + self.after[X]
-        outdent = max(self._outdent, self.before[X])
-        self._headings = headings(figure, room - 4, is_whole=self._is_whole, outdent=outdent)
+        self._headings = headings(figure, room - 4, is_whole=self._is_whole)
         above, beneath = heights(self._headings)
         self.before[Y] += above
         self.after[Y] += beneath
@@ -200,9 +210,6 @@ class Box:
             self.before[side], self.after[side] = befores[0], ends[-1] - sizes[-1]
             self.size[side], self._least[side] = sizes.sum() + gaps, leasts.sum() + gaps
             self._give[side] = gives.sum()
-        for column in self._tracks(X):  # so that tags stand in line
-            for cell in column:
-                cell._outdent = max(own.before[X] for own in column)
 
 
 def _has_shape(figure: Figure) -> bool:

@@ -13,17 +13,14 @@ GAP = 8
 _NARROWEST = 90
 
 
-def headings(figure: Figure, room: float, *, is_whole: bool, outdent: float) -> Headings:
-    """A tag stands `outdent` left of the plots, in the corner of its panel."""
+def headings(figure: Figure, room: float, *, is_whole: bool) -> Headings:
     room, size = max(room, _NARROWEST), TITLE_SIZE if is_whole else PANEL_TITLE_SIZE
-    outdent = outdent if figure.tag else 0
     title = "\xa0\xa0".join(filter(None, [figure.tag, clean(figure.title)]))
     return Headings(
-        tuple(lines_within(title, room + outdent, size * BOLD)),
-        tuple(lines_within(clean(figure.subtitle), room + outdent)),
+        tuple(lines_within(title, room, size * BOLD)),
+        tuple(lines_within(clean(figure.subtitle), room)),
         tuple(_caption(figure, room)),
         size,
-        outdent,
     )
 
 

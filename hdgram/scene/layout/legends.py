@@ -10,7 +10,7 @@ from hdgram.scene.model import Figure, Grid, Layer, Legend, Plot
 from hdgram.scene.scales.scale import Scale
 
 #: From the plot, between two legends, and between columns of entries.
-OFFSET, APART, COLUMN_GAP = 14, 10, 10
+OFFSET, APART, COLUMN_GAP = 14, 6, 10
 SYMBOL, BAR, TITLE_GAP = 8.5, 10, 5
 MOST_ENTRIES, LONGEST_ENTRY = 60, 220
 _SHORTEST_BAR, _LONGEST_BAR, _MOST_COLUMNS, _TITLE_LINES = 44, 140, 3, 4
@@ -73,8 +73,11 @@ class Homes:
 
 
 def _is_on_axis(scale: Scale, figure: Figure) -> bool:
-    systems = (plot.coordinates for plot in figure.plots())
-    return all(scale.labels in (own.x.categories, own.y.categories) for own in systems)
+    return all(
+        scale.labels in (plot.coordinates.x.categories, plot.coordinates.y.categories)
+        for plot in figure.plots()
+        if any(own.scale == scale for layer in plot.layers for own in layer.channels.values())
+    )
 
 
 def lines_beside_points(figure: Figure) -> set[Layer]:
@@ -109,12 +112,14 @@ def stacked(
     titles = {scale: _title(scale) for scale in distinct}
     heads = {scale: len(own) * LINE + TITLE_GAP - 2 if own else 0 for scale, own in titles.items()}
     bars = [scale for scale in right if _is_bar(scale)]
-    free = height + depth - sum(heads[scale] + APART for scale in right) + APART
+    free = height + depth - sum(heads[scale] + APART for scale in right)
     shapes, wide, beneath = {}, 0.0, 0.0
     for scale in sorted(distinct, key=_is_bar):
         entries, across = _entries(scale), _entry_width(scale)
         if scale in bars:
-            length = min(max(min(free / len(bars), height - heads[scale]), _SHORTEST_BAR), height)
+            length = min(
+                max(min(free / len(bars), height - heads[scale] - APART / 2), _SHORTEST_BAR), height
+            )
             shape = Legend(titles[scale], length=int(min(length, _LONGEST_BAR)))
         elif scale in right:
             rows = max((free - _SHORTEST_BAR * len(bars)) // LINE, 10)
@@ -122,16 +127,18 @@ def stacked(
             free -= math.ceil(len(entries) / shape.columns) * _entry_height(scale)
         elif line_width(scale) <= width:
             shape = Legend((scale.title,) if scale.title else (), len(entries), place="line")
-            beneath += APART + LINE
+            beneath += OFFSET + LINE
         else:
             most = max(1, int((width + COLUMN_GAP) // (across + COLUMN_GAP)))
             rows = math.ceil(len(entries) / most)
             title = tuple(lines_within(scale.title or "", width))
             shape = Legend(title, math.ceil(len(entries) / rows), place="beneath")
-            beneath += APART + TITLE_GAP + (len(title) + rows) * LINE
+            beneath += OFFSET + TITLE_GAP + (len(title) + rows) * LINE
         if scale in right:
             columns = shape.columns * (across + COLUMN_GAP) - COLUMN_GAP
-            wide = max(wide, OFFSET + max(columns, *map(text_width, ("", *shape.title))))
+            wide = max(
+                wide, OFFSET + APART / 2 + max(columns, *map(text_width, ("", *shape.title)))
+            )
         shapes[keys[scale]] = shape
     tall = height + depth - free + sum(shapes[scale].length for scale in bars) if right else 0
     return Stack({scale: shapes[key] for scale, key in keys.items()}, wide, tall, beneath)
