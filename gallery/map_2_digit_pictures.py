@@ -10,8 +10,8 @@ chart = (
     hd(datasets.digits())
     .reduce("tsne")
     .color("digit")
-    .image((8, 8))
-    .style("1,797 handwritten digits", width=560)
+    .image((8, 8), size=16)
+    .style("1,797 handwritten digits", width=560, legend=False)
 )
 
 if __name__ == "__main__":

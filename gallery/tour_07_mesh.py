@@ -8,7 +8,11 @@ from hdgram import datasets, hd
 
 penguins = hd(datasets.penguins()).normalize().color("species")
 tsne = penguins.reduce("tsne")
-chart = (penguins.tour().model(tsne) | tsne).brush().style("A t-SNE, laid back into the data")
+chart = (
+    (penguins.tour().model(tsne) | tsne.model(tsne))
+    .brush()
+    .style("A t-SNE, laid back into the data")
+)
 
 if __name__ == "__main__":
     chart.show()

@@ -12,7 +12,7 @@ tour = (
     .color("species")
     .tour(dims=1, frames=200, duration=15)
 )
-path = hd(tour.path()[:, :, 0].round(2)).animate(trail=True, duration=15)
+path = hd(tour.path()[:, :, 0].round(3)).animate(trail=True, duration=15)
 chart = (tour | path.style(equal=True)).style("Irises along one moving direction")
 
 if __name__ == "__main__":

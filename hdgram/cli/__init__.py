@@ -13,7 +13,7 @@ import hdgram
 from hdgram.cli.advice import Advice
 from hdgram.cli.calls import call, given_in
 from hdgram.cli.plotting import Names, plot
-from hdgram.cli.saving import SAVE, Fps, Output, Scale, prepare_to_write
+from hdgram.cli.saving import SAVE, Dpi, Fps, Output, Scale, Width, prepare_to_write
 from hdgram.errors import HdgramError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -54,6 +54,8 @@ def render(
     data: Annotated[
         Path | None, typer.Option(help="Apply the spec to this file instead of its own data.")
     ] = None,
+    width: Width = None,
+    dpi: Dpi = None,
     scale: Scale = None,
     fps: Fps = 25,
 ) -> None:

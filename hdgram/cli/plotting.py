@@ -8,7 +8,7 @@ import typer
 import hdgram
 from hdgram.cli.advice import Advice
 from hdgram.cli.calls import call, given_in, require_used
-from hdgram.cli.saving import SAVE, Fps, Output, Scale, prepare_to_write
+from hdgram.cli.saving import SAVE, Dpi, Fps, Output, Scale, Width, prepare_to_write
 from hdgram.errors import HdgramError
 from hdgram.spec.steps import Imputer, Metric, Reducer, Scaler
 
@@ -19,7 +19,7 @@ _HD = call(
     "date_format", "sheet", "variable", "layer", "transpose", asked_by=["file"],
 )  # fmt: skip
 _REDUCING = ("dims", "metric", "perplexity", "ordinal")
-_STYLING = ("title", "theme")
+_STYLING = ("title", "caption", "theme", "font", "font_size")
 #: In the order that they join the chain.
 _VERBS = (
     call("filter", expr="filter"),
@@ -46,9 +46,18 @@ _VERBS = (
     call("tooltip", unnamed="tooltip"),
     call("search", unnamed="search"),
     call("ellipse"),
+    call("hull"),
+    call("violin"),
+    call("axes", asked_by=["biplot"], is_main=False),
+    call("axes", columns="axes"),
+    call("column_points"),
+    call("heatmap", "dots", by="heatmap"),
+    call("loadings"),
+    call("scree"),
     call("lines", "by", "on"),
     call("animate", "by", "on"),
     call("spin"),
+    call("brush"),
 )
 CALLS = (_HD, *_VERBS, SAVE)
 
@@ -177,6 +186,24 @@ def plot(
     ] = None,
     tour: Annotated[str | None, _option("grand, little, local or guided.", _DRAW, "KIND")] = None,
     ellipse: Annotated[bool, _switch("--ellipse", "Outline each colour's rows.", _DRAW)] = False,
+    hull: Annotated[bool, _switch("--hull", "The same, by their convex hull.", _DRAW)] = False,
+    violin: Annotated[bool, _switch("--violin", "For --xy with categories.", _DRAW)] = False,
+    biplot: Annotated[
+        bool, _switch("--biplot", "The strongest loadings as arrows.", _DRAW)
+    ] = False,
+    axes: Annotated[Names, _option("Fit this column as an arrow.", _DRAW, "COLUMN")] = None,
+    column_points: Annotated[
+        bool, _switch("--column-points", "After ca, mca or famd: draw the columns too.", _DRAW)
+    ] = False,
+    heatmap: Annotated[
+        str | None, _option("Each group's mean of each feature.", _DRAW, "COLUMN")
+    ] = None,
+    dots: Annotated[bool, _switch("--dots", "Make --heatmap a dot plot.", _DRAW)] = False,
+    loadings: Annotated[
+        bool, _switch("--loadings", "What the components are made of.", _DRAW)
+    ] = False,
+    scree: Annotated[bool, _switch("--scree", "What each further dimension keeps.", _DRAW)] = False,
+    brush: Annotated[bool, _switch("--brush", "Let a page's reader select rows.", _DRAW)] = False,
     lines: Annotated[bool, _switch("--lines", "Join rows in time order.", _DRAW)] = False,
     animate: Annotated[bool, _switch("--animate", "Play through time.", _DRAW)] = False,
     spin: Annotated[bool, _switch("--spin", "Turn a 3-D view.", _DRAW)] = False,
@@ -185,7 +212,17 @@ def plot(
         Names, _option("The time, for --align, --lines and --animate.", _DRAW, "COLUMN")
     ] = None,
     title: Annotated[str | None, _option("Above the chart.", _DRAW, "TEXT")] = None,
+    caption: Annotated[
+        str | None, _option("In place of the one beneath it.", _DRAW, "TEXT")
+    ] = None,
     theme: Annotated[str | None, _option("light or dark.", _DRAW)] = None,
+    font: Annotated[str | None, _option("For all text.", _DRAW)] = None,
+    font_size: Annotated[float | None, _option("In points.", _DRAW, "N")] = None,
+    methods: Annotated[
+        bool, _switch("--methods", "Also print what was done, as a paragraph for a paper.", _DRAW)
+    ] = False,
+    width: Width = None,
+    dpi: Dpi = None,
     scale: Scale = None,
     fps: Fps = 25,
 ) -> None:
@@ -206,3 +243,5 @@ def plot(
         for verb in _VERBS:
             spec = verb.after(spec, given) if verb.is_in(given) else spec
         print(spec.save(output, **SAVE.options(given)))
+        if methods:
+            print(spec.methods())

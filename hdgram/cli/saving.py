@@ -10,11 +10,18 @@ from hdgram.errors import HdgramError
 from hdgram.render.files import SUFFIXES
 from hdgram.render.stills import prepare_for
 
-SAVE = call("save", "scale", "fps", asked_by=["output"])
+SAVE = call("save", "width", "dpi", "scale", "fps", asked_by=["output"])
 Output = Annotated[
     Path, typer.Option("--output", "-o", help=f"The file to write: {', '.join(SUFFIXES)}.")
 ]
 _PANEL = "The file"
+Width = Annotated[
+    str | None,
+    typer.Option(help="For print: the whole figure's, such as 89mm.", rich_help_panel=_PANEL),
+]
+Dpi = Annotated[
+    float | None, typer.Option(help="For print: pixels an inch.", rich_help_panel=_PANEL)
+]
 Scale = Annotated[float | None, typer.Option(help="Pixels per point.", rich_help_panel=_PANEL)]
 Fps = Annotated[
     float, typer.Option(help="For .gif and .mp4: frames a second.", rich_help_panel=_PANEL)

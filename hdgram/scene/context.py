@@ -203,6 +203,12 @@ class MarkContext(Frozen):
         fitted = np.clip(460 * room / max(self.crowd, 1) ** 0.43, 3, 70)
         return self.panel.constants.get("size", round(float(fitted), 1))
 
+    def point_radii(self) -> Array:
+        """Of each member, in pixels."""
+        size = self.panel.channels.get("size")
+        sizes = size.visual()[self.members].astype(float) if size else self.point_size()
+        return np.broadcast_to(np.sqrt(sizes) / 2, len(self.members))
+
     def point_opacity(self) -> float:
         fitted = np.interp(np.log10(max(self.crowd, 1)), [2, 3.3, 4.3], [0.9, 0.75, 0.5])
         return self.panel.constants.get("opacity", round(float(fitted), 2))

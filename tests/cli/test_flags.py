@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from hdgram import HdgramError, datasets, hd
 from hdgram.cli import app
@@ -54,12 +55,16 @@ def run(line):
             ),
         ),
         (
-            "--reduce mds --metric braycurtis --ordinal --test species --color species --ellipse",
+            "--reduce mds --metric braycurtis --ordinal --test species --color species --ellipse "
+            "--hull --axes sepal_width --axes petal_width --brush",
             lambda t: (
                 t.reduce("mds", metric="braycurtis", ordinal=True)
                 .test("species")
                 .color("species")
                 .ellipse()
+                .hull()
+                .axes(["sepal_width", "petal_width"])
+                .brush()
             ),
         ),
         (
@@ -70,8 +75,10 @@ def run(line):
                 .lines(by="batch", on="petal_length")
             ),
         ),
+        ("--heatmap species --dots", lambda t: t.heatmap("species", dots=True)),
+        ("--biplot --font-size 8", lambda t: t.style(font_size=8).axes()),
     ],
-    ids=["cells", "texts", "communities", "paths"],
+    ids=["cells", "texts", "communities", "paths", "markers", "biplot"],
 )
 def test_flags_make_the_chain(flags, chain, tmp_path):
     run(f"plot t.csv {flags} -o flags.hd.json")
@@ -79,9 +86,16 @@ def test_flags_make_the_chain(flags, chain, tmp_path):
     assert json.loads((tmp_path / "flags.hd.json").read_bytes()) == json.loads(wanted.read_bytes())
 
 
+def test_a_figure_for_a_paper_and_its_methods(capsys):
+    run("plot t.csv --color species --width 2in --dpi 200 --methods -o f.png")
+    with Image.open("f.png") as picture:
+        assert picture.width == 400
+    assert hd("t.csv").color("species").methods() in capsys.readouterr().out
+
+
 def test_every_flag_reaches_a_verb():
     reached = {name for call in CALLS for name in (*call.asked_by, *call.flags.values())}
-    assert inspect.signature(plot).parameters.keys() - reached == {"no_header"}
+    assert inspect.signature(plot).parameters.keys() - reached == {"no_header", "methods"}
 
 
 @pytest.mark.parametrize(

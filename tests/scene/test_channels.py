@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 import seaborn
+from PIL import ImageColor
 from scipy.spatial.distance import pdist
 
 from hdgram import HdgramError, datasets, hd
@@ -186,3 +187,43 @@ def test_a_colour_bar_is_labelled_with_values_that_it_holds(low, high):
     labels = [float(label.replace("−", "-")) for label in Drawn(chart).legend]
     assert len(labels) > 2
     assert low <= min(labels) and max(labels) <= high
+
+
+@pytest.mark.parametrize("count", [6, 10, 77])
+def test_no_default_colour_is_a_grey(count):
+    assert np.ptp(palettes.rgb(palettes.default_colors(count)), axis=1).min() > 0.2
+
+
+def test_neighbours_on_a_map_get_unlike_colours_and_panels_agree():
+    place = np.arange(36).repeat(10)
+    at = np.column_stack(np.divmod(place, 6)) + np.random.default_rng(0).normal(0, 0.1, (360, 2))
+    chart = hd(at).color([f"g{own:02}" for own in place]).style(legend=True)
+    touch = pdist(np.column_stack(np.divmod(np.arange(36), 6))) == 1
+    first, second = (
+        plot.layers[0].rows.channels["color"].scale.range
+        for plot in (chart | chart.xy("x2", "x1"))._scene().figure.plots()
+    )
+    assert first == second
+    in_order = palettes.default_colors(36)
+    assert sorted(first) == sorted(in_order)
+    ours, plain = (pdist(palettes.rgb(own))[touch] for own in (first, in_order))
+    assert ours.min() > 1.3 * plain.min()
+
+
+def test_the_zeros_of_a_mostly_zero_column_are_the_faintest():
+    gene = np.r_[np.zeros(140), np.arange(1, 11) / 3]
+    fills = Drawn(hd(datasets.iris()).color(gene)).fills()
+    lightness = np.array([sum(ImageColor.getrgb(fill)) for fill in fills])
+    assert (np.diff(lightness) <= 0).all() and lightness[0] > 2 * lightness[-1]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "labels"),
+    [
+        (0, 1.3e9, ["100M", "500M", "1G"]),
+        (2, 4.4, ["2", "3", "4"]),
+        (-9, 9, ["−5", "0", "5"]),
+    ],
+)
+def test_a_size_legend_has_round_values_and_no_empty_one(low, high, labels):
+    assert Drawn(hd(np.eye(3, 2) + 1).size([low, high / 2, high])).legend == labels

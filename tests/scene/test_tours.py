@@ -6,6 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
 from hdgram import HdgramError, datasets, hd, shapes
+from hdgram.scene.guides.spacing import text_boxes
 from tests.drawn import Drawn
 from tests.planted import disparity, spread_out
 from tests.render.test_browser import assert_video_matches_browser, brush_left
@@ -134,6 +135,41 @@ def test_no_row_ever_leaves_the_view():
     assert (
         np.abs(plot.layers[0].rows.at @ plot.coordinates.bases).max() < plot.coordinates.x.domain[1]
     )
+
+
+def test_the_rows_reach_every_side_of_the_view():
+    view = first_plot(IRIS.tour(frames=200))
+    system, at = view.coordinates, view.layers[0].rows.at
+    seen = np.vstack([system.pixels(at @ basis, 1, 1) for basis in system.bases])
+    assert np.ptp(seen, axis=0).min() > 0.85
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer"])
+def test_the_axes_names_never_meet(name):
+    _, circle = hd(getattr(datasets, name)()).normalize().tour(frames=100)._scene().figure.plots()
+    (names,) = (own.rows for own in circle.layers if own.shape == "text" and own.halo)
+    system, sides = circle.coordinates, text_boxes(names.text.to_list(), 10) - 3
+    for frame, basis in enumerate(system.bases):
+        own = names.frame == frame
+        centres = system.pixels(names.at[own] @ basis, circle.width, circle.height)
+        centres += names.nudge[own] * [1, -1]
+        gaps = np.abs(centres[:, None] - centres) - (sides[own, None] + sides[own]) / 2
+        assert (gaps < 0).all(axis=2).sum() == own.sum() > 1
+
+
+def test_weights_are_headed_and_named_after_the_users_columns():
+    assert {"across", "up", "sepal_length"} <= set(Drawn(IRIS.tour(frames=20)).texts("mark"))
+    fields = hd(datasets.weather(), exclude=["east", "north"]).normalize("sphere")
+    drawn = Drawn(fields.tour(dims=1, frames=20).xy("east", "north"))
+    assert {"pressure", "warmth", "wind", "rain"} <= set(drawn.texts("mark"))
+    assert drawn.texts("legend-title") == ["weighted sum"]
+
+
+def test_a_mesh_on_its_own_map_is_hexagons_that_hold_every_row():
+    tsne = IRIS.reduce("tsne")
+    dots, bins = (own.rows for own in first_plot(tsne.model(tsne)).layers)
+    inside = [Path(corners).contains_points(dots.at) for corners in bins.at.reshape(-1, 6, 2)]
+    assert (np.sum(inside, axis=0) == 1).all()
 
 
 def test_data_is_shipped_once():

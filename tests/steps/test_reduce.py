@@ -313,7 +313,7 @@ def test_distortion_is_the_share_of_neighbours_lost():
 
 def test_scree_rises_to_one():
     drawn = Drawn(hd(spread_out()).scree())
-    assert drawn.legend == ["explained_variance", "distance_correlation", "knn_recall"]
+    assert drawn.legend == ["variance explained", "correlation of distances", "neighbours kept"]
     values = np.array([float(said["quality"]) for said in drawn.spoken()]).reshape(3, 5)
     np.testing.assert_allclose(
         values[0],

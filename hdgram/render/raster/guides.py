@@ -81,11 +81,7 @@ class Guides:
         }
         with engine() as vega:
             png = vega.vega_to_png(json.dumps(spec), scale=self._scale)
-            is_premultiplied = vega.__version__.startswith("1.")  # against what PNG prescribes
-        sheet = Image.open(io.BytesIO(png)).convert("RGBA")
-        if is_premultiplied:
-            return Image.frombytes("RGBa", sheet.size, sheet.tobytes()).convert("RGBA")
-        return sheet
+        return Image.open(io.BytesIO(png)).convert("RGBA")
 
     def paint(self, picture: Image.Image, sheet: Image.Image) -> None:
         for box, fill in self._boxes:

@@ -179,5 +179,9 @@ def channel(
                 if 1e-3 < size < 1e15
                 else "~e"
             )
+            if scale.channel == "size":
+                guide["values"] = legends.sizes_listed(scale)
+                if guide["format"] == "~s":  # each with its own prefix: 100M, not 0.1G
+                    guide["labelExpr"] = "format(datum.value, '~s')"
         spec = {"type": "quantitative", "scale": mapping}
     return {"field": field, **spec, "legend": guide if legend else None}

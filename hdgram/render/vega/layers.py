@@ -133,7 +133,10 @@ class LayerWriter:
         self.fade, self.growth, self.nearness = self.fade * pose.fade, pose.growth, pose.nearness
         if layer.shade is not None:
             field = self._field(pose.shade)
-            self.encoding["color"] = channel(layer.shade, field, self.scene, None, with_color=False)
+            legend = self.plot.legends.get(layer.shade)
+            self.encoding["color"] = channel(
+                layer.shade, field, self.scene, legend, with_color=False
+            )
         is_outlined = layer.shape == "ellipsoid" and len(self.rows)
         places = self._outline(*pose.places) if is_outlined else pose.places
         for name, place in zip(("x", "y", "x2", "y2"), places, strict=False):

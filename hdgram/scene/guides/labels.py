@@ -28,6 +28,8 @@ from hdgram.scene.scales.palettes import readable
 #: How many of a group's rows are tried as its heart, and how many its label may hang on.
 _SAMPLED, _FEET = 150, 10
 _NEIGHBORS = 12
+#: How many large points are kept off as discs, and not only as dots.
+_BUBBLES = 2_000
 
 
 class Placed(NamedTuple):
@@ -127,7 +129,7 @@ class Labels:
             for ink, own in words.items()
         ]
         if strokes:
-            layers.insert(0, Layer("segment", Rows.stack(strokes), theme.ink, 0.7, 0.7))
+            layers.insert(0, Layer("segment", Rows.stack(strokes), theme.ink, 0.55, 0.7))
         return Placed(layers, np.flatnonzero([spot is not None for spot in spots]))
 
     def _rows(self, hook: Array, spot: Spot, lines: list[str]) -> Rows:
@@ -153,7 +155,10 @@ class Labels:
         ctx = self.ctx
         steady = [own for own in self.avoid if len(own.rows) and own.rows.frame is None]
         dots = [self._pixels(own, own.rows.at) for own in steady if own.shape == "point"]
-        dots.append(ctx.pixels(ctx.at))
+        pixels, radii = ctx.pixels(ctx.at), ctx.point_radii()
+        least = radii.min(initial=np.sqrt(ctx.point_size()) / 2)
+        bubbles = np.flatnonzero(radii > least + 1)[:_BUBBLES]
+        dots += [pixels, _across(pixels[bubbles], radii[bubbles] - least)]
         for layer in (own for own in steady if own.shape in ("segment", "path")):
             rows, start = layer.rows, self._pixels(layer, layer.rows.at)
             if rows.to is not None:
@@ -162,7 +167,7 @@ class Labels:
                 goes_on = np.diff(rows.path) == 0
                 dots.append(_along(start[:-1][goes_on], start[1:][goes_on]))
         size = np.array([ctx.frame.width, ctx.frame.height], float)
-        return Ink(np.vstack(dots), np.sqrt(ctx.point_size()) / 2, size)
+        return Ink(np.vstack(dots), least, size)
 
     def _words(self) -> Array:
         """The boxes of the text that is there already, as centres and half sides."""
@@ -184,6 +189,13 @@ def _along(start: Array, end: Array) -> Array:
     line = np.arange(len(counts)).repeat(counts)
     shares = (np.arange(len(line)) - (counts.cumsum() - counts)[line]) / counts[line]
     return start[line] + shares[:, None] * (end - start)[line]
+
+
+def _across(centres: Array, radii: Array) -> Array:
+    """Dots along six diameters of each disc."""
+    turns = np.pi / 6 * np.arange(6)
+    arms = radii[:, None, None] * np.column_stack([np.cos(turns), np.sin(turns)])
+    return _along(*((centres[:, None] + way * arms).reshape(-1, 2) for way in (-1, 1)))
 
 
 def _feet(pixels: Array, groups: Sequence[Array]) -> list[Array]:

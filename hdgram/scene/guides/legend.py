@@ -1,4 +1,4 @@
-"""Many categories on a map: colours that part neighbours, and labels in place of a long legend."""
+"""Many categories on a map: colours that part neighbours, and labels in place of a legend."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,8 +10,8 @@ from hdgram.scene.marks.label import MAX_GROUPS, Label
 from hdgram.scene.scales.neighbors import cohesion
 from hdgram.scene.scales.scale import Encoded
 
-#: A legend with more entries than this is dropped if the plot names them, or else past the second.
-_REDUNDANT, _LONG = 10, 20
+#: A page keeps a legend this short, to click on. One longer than the second gives way to labels.
+_SHORT, _LONG = 10, 20
 #: The narrowest plot that has room for so many labels.
 _LABELLED_SIDE = 300
 
@@ -23,14 +23,14 @@ def with_map_colors(panel: Panel, at: Array) -> Panel:
     return _with_color(panel, range=panel.coloring[1].arranged(at, codes))
 
 
-def without_long_legend(panel: Panel, placement: Placement) -> tuple[Panel, Label | None]:
-    """The panel, and the labels that it must add since its legend has gone."""
+def without_needless_legend(panel: Panel, placement: Placement) -> tuple[Panel, Label | None]:
+    """The panel with no legend if an axis or labels name its colours, and any labels to add."""
     color, style = panel.channels.get("color"), panel.style
     if not (color and panel.coloring) or style.legend is not None or color.scale.raised:
         return panel, None
     names, label = color.scale.labels or (), panel.variant.last(Label)
-    is_short = len(names) <= _REDUNDANT
-    if not names or (is_short and not panel.detail):  # on paper, nobody clicks on it
+    is_short = len(names) <= _SHORT
+    if not names or (is_short and panel.live):
         return panel, None
     if any(axis.kind == "category" for axis in placement.axes):
         is_on_axis = any(axis.categories == names for axis in placement.axes)
@@ -39,6 +39,7 @@ def without_long_legend(panel: Panel, placement: Placement) -> tuple[Panel, Labe
     side = style.width or style.height or panel.side
     if label:
         is_named = label.names_groups(panel) and label.column_of(panel).equals(own.column_of(panel))
+        is_named &= not is_short or cohesion(placement.at, color.values) >= 0.75
     else:  # a name at the heart of a group that is strewn among others would mislead
         is_named = len(names) > _LONG and cohesion(placement.at, color.values) >= 0.5
     if not is_named or side < _LABELLED_SIDE / (1 + is_short) or len(names) > MAX_GROUPS:

@@ -1,11 +1,12 @@
 """Where labels go, in pixels: off the data and each other, and plainly with what they name.
 
 Each label has candidate boxes on rings around its feet, the places that a leader may point to.
-Labels take their cheapest free box in turn, and then each chooses again, knowing the others'
-(the greedy and local-search methods of Christensen, Marks and Shieber, 1995).
+Labels take their cheapest free box in turn. One that fares badly then chooses before those in its
+way, if that lowers their total cost (Christensen, Marks and Shieber, 1995).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,12 @@ _DIRECTIONS = np.column_stack([_TURNS.real, _TURNS.imag])
 _MAX_LED = 150
 #: A lone point's label that would cost more than this is better left out.
 _WORTH = 6.5
+#: The cost of a group's label that lies on other groups, so that any clear place is better.
+_TRESPASS = 30
+#: A label tries again if it pays so much more than it would alone, ahead of so many others.
+_REGRET, _RIVALS = 0.8, 3
+#: How many candidates are tested at a time.
+_BATCH = 200
 
 
 class Target(NamedTuple):
@@ -91,31 +98,86 @@ def place(
     """
     is_few = len(targets) <= _MAX_LED
     lengths = _LEADERS if leaders and is_few else _LEADERS[:0]
-    count = len(targets)
-    boxes = np.concatenate([np.full((count, 2, 2), np.nan), taken])
-    lines = np.full((count, 2, 2), np.nan)
-    spots: list[Spot | None] = [None] * count
-    options: dict[int, _Candidates] = {}
-    for i in [*range(count)] * (3 if is_few else 1):
-        target, boxes[i], lines[i] = targets[i], np.nan, np.nan
-        others = boxes[~np.isnan(boxes[:, 0, 0])]
-        if not is_few and _overlap(target.feet[:1], np.zeros(2), others).any():
-            continue
-        if i not in options:
-            options[i] = _candidates(target, ink, lengths, turns)
-        own = options[i]
-        best = _cheapest(own, target.box / 2, others, lines[~np.isnan(lines[:, 0, 0])])
-        if best is None:
-            continue
-        boxes[i] = own.centre[best], target.box / 2
-        is_led = (own.start[best] != own.elbow[best]).any()
-        lines[i] = (own.start[best], own.elbow[best]) if is_led else np.nan
-        spots[i] = Spot(int(own.foot[best]), own.centre[best], own.elbow[best] if is_led else None)
-    return spots
+    layout = _Layout(targets, taken, cache(lambda i: _candidates(targets[i], ink, lengths, turns)))
+    for i, target in enumerate(targets):
+        if is_few or not _overlap(target.feet[:1], np.zeros(2), layout.others()[0]).any():
+            layout.choose(i)
+    for i in [*range(len(targets))] * (2 if is_few else 0):
+        layout.improve(i)
+    return [layout.spot(i) for i in range(len(targets))]
+
+
+class _Layout:
+    """Which candidate each label has, or −1, and the boxes and leaders that those take."""
+
+    def __init__(
+        self, targets: Sequence[Target], taken: Array, options: Callable[[int], _Candidates]
+    ) -> None:
+        self.targets, self.options, count = targets, options, len(targets)
+        self.chosen = np.full(count, -1)
+        self.boxes = np.concatenate([np.full((count, 2, 2), np.nan), taken])
+        self.lines = np.full((count, 2, 2), np.nan)
+
+    def others(self) -> tuple[Array, Array]:
+        boxes, lines = (own[~np.isnan(own[:, 0, 0])] for own in (self.boxes, self.lines))
+        return boxes, lines
+
+    def put(self, i: int, choice: int) -> None:
+        self.chosen[i], self.boxes[i], self.lines[i] = choice, np.nan, np.nan
+        if choice >= 0:
+            own = self.options(i)
+            self.boxes[i] = own.centre[choice], self.targets[i].box / 2
+            if (own.start[choice] != own.elbow[choice]).any():
+                self.lines[i] = own.start[choice], own.elbow[choice]
+
+    def choose(self, i: int) -> None:
+        self.put(i, -1)
+        self.put(i, _cheapest(self.options(i), self.targets[i].box / 2, *self.others()))
+
+    def cost(self, i: int) -> float:
+        if self.chosen[i] >= 0:
+            return float(self.options(i).cost[self.chosen[i]])
+        return _WORTH if self.targets[i].dots is None else 2 * _TRESPASS
+
+    def total(self) -> float:
+        lines = self.others()[1]
+        return sum(map(self.cost, range(len(self.targets)))) + _cross(lines, lines).sum()
+
+    def improve(self, i: int) -> None:
+        """Let it choose before the labels that lie on its best boxes."""
+        own, count = self.options(i), len(self.targets)
+        better = np.flatnonzero(own.cost < self.cost(i) - _REGRET)[:_BATCH]
+        if not len(better):
+            return
+        half, mine = self.targets[i].box / 2, np.stack([own.start, own.elbow], axis=1)[better]
+        wanted = np.stack(np.broadcast_arrays(own.centre[better], half), axis=1)
+        blocks = _overlap(own.centre[better], half, self.boxes[:count])
+        blocks |= _pierce(self.lines, wanted).T | _pierce(mine, self.boxes[:count])
+        blocks[:, i] = False
+        rivals = np.flatnonzero(blocks[(own.cost[better] + 0.5 * blocks.sum(axis=1)).argmin()])
+        if len(rivals) > _RIVALS:
+            return
+        moved, before = [i, *rivals], self.total()
+        old = self.chosen[moved]
+        for j in moved:
+            self.put(j, -1)
+        for j in moved:
+            self.choose(j)
+        if self.total() >= before:
+            for j, choice in zip(moved, old, strict=True):
+                self.put(j, choice)
+
+    def spot(self, i: int) -> Spot | None:
+        if (choice := self.chosen[i]) < 0:
+            return None
+        own, is_led = self.options(i), not np.isnan(self.lines[i, 0, 0])
+        return Spot(
+            int(own.foot[choice]), own.centre[choice], own.elbow[choice] if is_led else None
+        )
 
 
 def _candidates(target: Target, ink: Ink, lengths: Array, turns: bool) -> _Candidates:
-    """The boxes that are on the plot and cannot be misread."""
+    """The boxes that are on the plot and cannot be misread, the cheapest first."""
     feet, half = target.feet, target.box / 2
     foot, ring, turn = np.indices((len(feet), len(lengths) + 1, len(_DIRECTIONS))).reshape(3, -1)
     length, direction = np.r_[0, lengths][ring], _DIRECTIONS[turn]
@@ -137,6 +199,7 @@ def _candidates(target: Target, ink: Ink, lengths: Array, turns: bool) -> _Candi
         tries = tries._replace(cost=cost + 9 * np.sqrt(ink.under(centre, half) / target.box.prod()))
     fits = ((centre >= half) & (centre <= ink.size - half)).all(axis=1)
     kept = np.flatnonzero(fits & np.isfinite(tries.cost))
+    kept = kept[np.argsort(tries.cost[kept], kind="stable")]
     return _Candidates(*(part[kept] for part in tries))
 
 
@@ -144,7 +207,10 @@ def _judged(
     tries: _Candidates, target: Target, ink: Ink, *, may_lead: bool, turns: bool
 ) -> _Candidates:
     """With the cost of the ink that each hides or crosses, or could be taken to name."""
-    own = Ink(target.feet if target.dots is None else target.dots, ink.radius, ink.size)
+    if target.dots is None:
+        own = Ink(target.feet, max(ink.radius, target.gap - 1), ink.size)
+    else:
+        own = Ink(target.dots, ink.radius, ink.size)
 
     def inked(centres: Array, half: Array | float) -> tuple[Array, Array]:
         mine = own.under(centres, half)
@@ -163,6 +229,7 @@ def _judged(
         is_beside = (near_own > 0) & (near <= 0.12 * near_own)
         is_upon = (tries.elbow == target.feet[tries.foot]).all(axis=1) & (hides_own >= hides)
         cost += 2 * np.sqrt(near / area) + 4 * hides_own / max(own.area, 1)
+        cost += _TRESPASS * (hides > 0.06 * area)  # more than a stray dot
         cost += np.where(is_led | is_beside | is_upon, 0, np.inf if may_lead else 10)
         is_led &= turns | ~(is_beside & (touches_own > 0))
     steps = tries.start + np.linspace(0.05, 1, 20)[:, None, None] * leader
@@ -174,19 +241,26 @@ def _judged(
     return tries._replace(start=np.where(is_led[:, None], tries.start, tries.elbow), cost=cost)
 
 
-def _cheapest(own: _Candidates, half: Array, boxes: Array, lines: Array) -> int | None:
+def _cheapest(own: _Candidates, half: Array, boxes: Array, lines: Array) -> int:
     """No label lies on a label or a leader. Leaders cross only to save a far worse place."""
-    free = np.flatnonzero(~_overlap(own.centre, half, boxes).any(axis=1))
-    leaders = np.stack([own.start[free], own.elbow[free]], axis=1)
-    is_led = (leaders[:, 0] != leaders[:, 1]).any(axis=1)
-    cost = own.cost[free]
-    if len(lines):
-        mine = np.stack(np.broadcast_arrays(own.centre[free], half), axis=1)
-        cost = np.where(_pierce(lines, mine).any(axis=0), np.inf, cost)
-        cost += 2 * _cross(leaders, lines).sum(axis=1)
-    if is_led.any():
-        cost = np.where(is_led & _pierce(leaders, boxes).any(axis=1), np.inf, cost)
-    return int(free[cost.argmin()]) if np.isfinite(cost).any() else None
+    best, least = -1, np.inf
+    for first in range(0, len(own.cost), _BATCH):
+        if own.cost[first] >= least:
+            break
+        is_covered = _overlap(own.centre[first : first + _BATCH], half, boxes).any(axis=1)
+        free = first + np.flatnonzero(~is_covered)
+        leaders = np.stack([own.start[free], own.elbow[free]], axis=1)
+        is_led = (leaders[:, 0] != leaders[:, 1]).any(axis=1)
+        cost = own.cost[free]
+        if len(lines):
+            mine = np.stack(np.broadcast_arrays(own.centre[free], half), axis=1)
+            cost = np.where(_pierce(lines, mine).any(axis=0), np.inf, cost)
+            cost += 2 * _cross(leaders, lines).sum(axis=1)
+        if is_led.any():
+            cost = np.where(is_led & _pierce(leaders, boxes).any(axis=1), np.inf, cost)
+        if cost.min(initial=np.inf) < least:
+            best, least = int(free[cost.argmin()]), cost.min()
+    return best
 
 
 def _overlap(centres: Array, half: Array, boxes: Array) -> Array:

@@ -78,9 +78,3 @@ def spaced(choices: Array, boxes: Array, width: float, height: float) -> Array:
                 chosen[box] = attempt
                 break
     return chosen
-
-
-def around(centres: Array, boxes: Array, gap: float) -> Array:
-    """Centres for each box beside its point: right, left, above, below, then the corners."""
-    room = np.where(np.abs(SIDES).sum(axis=1, keepdims=True) == 2, gap / 2, gap)
-    return centres[:, None] + SIDES * (boxes[:, None] / 2 + room)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hdgram.scene.fonts import TEXT_SIZE, lines_within, text_width
-from hdgram.scene.layout.axes import LINE, number_labels
+from hdgram.scene.layout.axes import LINE, few_ticks, number_labels
 from hdgram.scene.model import Figure, Grid, Layer, Legend, Plot
 from hdgram.scene.scales.scale import Scale
 
@@ -63,13 +63,12 @@ class Homes:
         self.beside[figure] = list(dict.fromkeys(scales))
 
     def _scales(self, layers: Iterable[Layer]) -> list[Scale]:
-        channels = (
-            own.scale
-            for layer in layers
-            for name, own in layer.channels.items()
-            if not (name == "color" and layer in self._followers)
-        )
-        return list(dict.fromkeys(channels))
+        scales: list[Scale] = []
+        for layer in layers:
+            skipped = "color" if layer in self._followers else None
+            scales += [own.scale for name, own in layer.channels.items() if name != skipped]
+            scales += [layer.shade] if layer.shade else []
+        return list(dict.fromkeys(scales))
 
 
 def _is_on_axis(scale: Scale, figure: Figure) -> bool:
@@ -161,7 +160,17 @@ def _entries(scale: Scale) -> Sequence[str]:
     if scale.is_time:
         return ["2000-00-00"] * 4
     low, high = sorted(scale.domain)
-    return ["100M"] * 5 if max(-low, high) > 1e5 else number_labels(low, high, 5)
+    labels = ["100M"] * 6 if max(-low, high) > 1e5 else number_labels(low, high, 5)
+    return labels[-len(sizes_listed(scale)) :] if scale.channel == "size" else labels
+
+
+def sizes_listed(scale: Scale) -> list[float]:
+    """A few round values. Zero has no size to show, so a small amount stands in for it."""
+    low, high = sorted(scale.domain)
+    values = few_ticks(low, high, 4)
+    if not 0 <= 5 * low <= (step := values[-1] - values[-2:][0]):
+        return values
+    return [float(f"{step / 5:.15g}"), *filter(None, values)]
 
 
 def _entry_height(scale: Scale) -> float:

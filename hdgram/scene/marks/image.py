@@ -43,11 +43,12 @@ class Image(Mark):
         pixels = np.nan_to_num(dense(features.read(table.frame[shown]))).reshape(-1, *shape)
         pixels = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
         color = panel.channels.get("color")
-        inks = (
-            color.visual()[shown]
-            if color
-            else palettes.rgb([panel.theme.ink]).repeat(len(shown), 0)
-        )
+        inks = palettes.rgb([panel.theme.ink]).repeat(len(shown), 0)
+        if color and color.scale.labels is None:
+            inks = color.visual()[shown]
+        elif color:  # thin strokes need the contrast of text
+            strong = [palettes.readable(own, panel.theme.page) for own in color.scale.range]
+            inks = palettes.rgb(strong)[color.values[shown]]
         urls = [
             data_url(self._rgba(p, ink, panel.theme.page))
             for p, ink in zip(pixels, inks, strict=True)

@@ -118,13 +118,14 @@ class Label(Mark):
     def _of_rows(
         self, ctx: MarkContext, beneath: Sequence[Layer], texts: pl.Series, named: Array
     ) -> list[Layer]:
-        # Rows at the rim come first: they are the ones that readers ask about.
+        # Large rows and those at the rim come first: they are the ones that readers ask about.
         pixels = ctx.pixels(at := ctx.at)[named]
         outness = np.linalg.norm(pixels - np.median(pixels, axis=0), axis=1)
-        every = named[np.argsort(-outness, kind="stable")]
+        radii = ctx.point_radii()
+        every = named[np.lexsort([-outness, -radii[named]])]
         tried = every[:: len(every) // MAX_TRIED + 1]
         labels, words = Labels(ctx, self.size or 10, beneath), texts[tried].to_list()
-        gap = np.sqrt(ctx.point_size()) / 2 + 1
+        gap = radii[tried] + 1
         placed = labels.beside(at[tried], words, _colors(ctx, list(tried[:, None])), gap=gap)
         is_scripted = ctx.panel.live and type(ctx.frame.coordinates) is Flat
         if len(placed.shown) == len(every) or not (is_scripted and len(placed.shown)):

@@ -79,5 +79,7 @@ def _step(ctx: MarkContext) -> float:
         apart, nearest = KDTree(places).query(places, [*range(2, min(len(places), 5) + 1)])
         fitting = (apart / (roots[:, None] + roots[nearest])).min(axis=1)
         room = 0.8 * np.quantile(fitting, 0.1, weights=sizes, method="inverted_cdf")
+    if room * roots.max() < _RADII[0] / 2:  # discs would run together, and lie about their values
+        return 0
     touching = np.sqrt(ctx.point_size()) / 1.7
     return float(min(touching, np.clip(room * roots.max(), *_RADII) / roots.max()))

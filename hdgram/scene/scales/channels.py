@@ -243,11 +243,10 @@ class Color(Channel):
             if not low < high:
                 raise HdgramError(f"color(limits=…) must rise, and comes to {low:g} and {high:g}.")
             domain = (low, high)
-        stops = palettes.ramp(self._hexes(), dark=theme.is_dark)
+        is_sparse = 2 * int(np.count_nonzero(known)) < len(known)
+        stops = palettes.ramp(self._hexes(), dark=theme.is_dark, fades=is_sparse and not domain[0])
         scale = Scale(self.verb, title, stops, None, domain, is_time, theme.grey)
-        return (
-            replace(scale, raised="nonzero") if 2 * np.count_nonzero(known) < len(known) else scale
-        )
+        return replace(scale, raised="nonzero") if is_sparse else scale
 
     def _hexes(self) -> Any:
         return (

@@ -70,11 +70,13 @@ def category_colors(palette: str | Sequence[str] | None, count: int) -> tuple[st
     return colors[:count]
 
 
-def ramp(palette: str | Sequence[str] | None, *, dark: bool) -> tuple[str, ...]:
-    """Evenly spaced stops of a continuous palette."""
-    if palette is None:  # one end of viridis is lost on either page
-        span = (0.2, 1.0) if dark else (0.0, 0.94)
-        return hexes(blend(_named("viridis")[0], np.linspace(*span, STOPS)))
+def ramp(
+    palette: str | Sequence[str] | None, *, dark: bool, fades: bool = False
+) -> tuple[str, ...]:
+    """Evenly spaced stops of a continuous palette. If it `fades`, its low end is the faint one."""
+    if palette is None:  # one end of either is lost on the page
+        name, span = ("BuPu", (0.22, 1.0)) if fades and not dark else ("viridis", (0.0, 0.94))
+        return hexes(blend(_named(name)[0], np.linspace(*(0.2, 1.0) if dark else span, STOPS)))
     colors = _named(palette)[0] if isinstance(palette, str) else tuple(palette)
     return hexes(blend(colors, np.linspace(0, 1, STOPS)))
 

@@ -19,7 +19,7 @@ from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.ellipse import Ellipse, ellipsoid, framed
 from hdgram.scene.marks.points import Points
 from hdgram.scene.marks.swarm import Swarm
-from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot, Rows
+from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.tours.loadings import loadings_plot, with_passengers
@@ -226,17 +226,15 @@ class TourStage:
             None,
             (-reach, reach),
             missing=panel.theme.grey,
+            has_legend=panel.style.legend is not False,
         )
         rows = panel.rows(self.at * self.radius).take(drawn).replaced(channels={})
         rows = rows.replaced(
             at=np.hstack([rows.at, places - half]), to=np.hstack([rows.at, places + half])
         )
-        # A shade has no legend, so a layer with no rows carries one.
-        key = Encoded(replace(scale, channel="fill"), np.zeros(0))
-        legend = Layer("rect", Rows(rows.at[:0], rows.at[:0], {"fill": key}))
         return Plot(
             coordinates,
-            (Layer("rect", rows, shade=scale), legend),
+            (Layer("rect", rows, shade=scale),),
             frame.width,
             frame.height,
             duration=self.seconds,

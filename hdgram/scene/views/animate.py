@@ -24,6 +24,8 @@ SECONDS = Number(0.1, 3_600)
 MAX_TICKS = 200_000
 #: With more paths than this, tails would bury the heads.
 _TAILED_PATHS = 80
+#: And with more than this, so would the paths in a still, unless they are faint.
+_BOLD_PATHS = 20
 
 
 @register
@@ -104,6 +106,9 @@ class Animate(Record):
         whole = lines.layer(ctx, rows)
         at_once = ctx.replaced(crowd=int(np.bincount(rows.tick).max(initial=1)))
         layers = [whole.replaced(role="still")]
+        is_styled = lines.chosen().keys() & {"opacity", "width"} or "opacity" in ctx.panel.constants
+        if at_once.crowd > _BOLD_PATHS and not is_styled:
+            layers = [layers[0].replaced(opacity=0.3, size=min(whole.size, 1))]
         if self.trail:
             layers.append(whole.replaced(role="trail", opacity=0.25, size=min(whole.size, 1)))
         if tail:

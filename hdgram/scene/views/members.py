@@ -8,6 +8,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.placement import XY, place_features
+from hdgram.scene.guides.labels import Labels
 from hdgram.scene.guides.spacing import spaced
 from hdgram.scene.model import FACTORS, MEMBERS, Layer, Rows
 from hdgram.scene.scales import palettes
@@ -58,15 +59,16 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
     own = np.unique(owner[shown])
     true = ctx.everything.at[own]
     factors = ctx.everything.take(own).replaced(at=_apart(ctx, true), feature=own)
-    names = Rows(factors.at, text=as_text(panel.table.column("dimension"))[own])
     panel.note("click a factor (diamond) to see its members")
     ink = panel.theme.ink
-    words, is_left = (
-        Layer("text", names, ink, size=10, halo=True),
-        ctx.pixels(names.at)[:, 0] < ctx.frame.width / 2,
-    )
+    stalks = Layer("segment", Rows(true, factors.at), panel.theme.quiet, size=0.7)
+    names = as_text(panel.table.column("dimension"))[own].to_list()
+    outside = ctx.pixels(factors.at)
+    outside[:, 0] += np.sign(outside[:, 0] - ctx.frame.width / 2 + 0.1)  # names go inwards
+    labels = Labels(ctx, 10, [Layer("point", factors)])
+    words = labels.beside(factors.at, names, away_from=ctx.from_pixels(outside), gap=9)
     return [
-        Layer("segment", Rows(true, factors.at), panel.theme.quiet, size=0.7),
+        stalks,
         Layer(
             "point",
             factors.replaced(channels={}, hover={}, ids=None, feature=None),
@@ -75,8 +77,7 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
             symbol="diamond",
         ),
         Layer("point", factors, panel.ink(), size=150, symbol="diamond", tag=FACTORS),
-        words.replaced(rows=names.take(np.flatnonzero(is_left)), align="left", nudge=(10, 0)),
-        words.replaced(rows=names.take(np.flatnonzero(~is_left)), align="right", nudge=(-10, 0)),
+        *words.layers,
         Layer("point", rows, size=70, halo=True, tag=MEMBERS, reaches=True),
         Layer("point", Rows(factors.at, feature=own), ink, size=40, symbol="diamond", tag=MEMBERS),
     ]

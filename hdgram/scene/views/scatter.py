@@ -19,7 +19,7 @@ from hdgram.scene.coords.limits import within_limits
 from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis, place_features
 from hdgram.scene.coords.systems import Axis, Cube, Flat, Touring
 from hdgram.scene.details import Search, Tooltip
-from hdgram.scene.guides.legend import with_map_colors, without_long_legend
+from hdgram.scene.guides.legend import with_map_colors, without_needless_legend
 from hdgram.scene.guides.simplex import simplex_layers
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.edges import Edges
@@ -69,7 +69,7 @@ class Scatter:
         if self.dims > 1 and not self.panel.variant.all(View):
             self.panel = with_map_colors(self.panel, self.placement.at)
         if self.is_map:
-            self.panel, label = without_long_legend(self.panel, self.placement)
+            self.panel, label = without_needless_legend(self.panel, self.placement)
             self.marks = [*self.marks, label] if label else self.marks
         panel = self.panel
         parts = self.facet.split(panel, members) if self.facet else {"": members}

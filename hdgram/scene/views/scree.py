@@ -27,6 +27,12 @@ from hdgram.scene.views.view import View
 from hdgram.steps.reduce import Reduce
 
 _JUDGED_PAIRS = 700_000
+_IN_WORDS = {
+    "explained_variance": "variance explained",
+    "knn_recall": "neighbours kept",
+    "distance_correlation": "correlation of distances",
+    "covariance_correlation": "correlation of covariances",
+}
 
 
 @register
@@ -69,7 +75,8 @@ class Scree(View):
             y = Axis("quality", (min(0, float(np.nanmin([*curves.values()])) - 0.03), 1.03))
         dims = len(next(iter(curves.values())))
         values, count = np.concatenate(list(curves.values())), len(curves)
-        scale = Scale("color", "", palettes.default_colors(count), tuple(curves))
+        names = tuple(_IN_WORDS.get(name, name) for name in curves)
+        scale = Scale("color", "", palettes.default_colors(count), names)
         scale = replace(scale, has_legend=tuple(curves) != ("data",))
         which = np.arange(count).repeat(dims)
         at = np.column_stack([np.tile(np.arange(1, dims + 1), count), values])
