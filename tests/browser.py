@@ -21,7 +21,7 @@ _ITEMS = """([type, role]) => {
         walk(child, x + (item.x || 0), y + (item.y || 0), own ? +own[1] : plot));
     } else if (mark.marktype === type && mark.role === role && !/^brush/.test(mark.name)) {
       found.push({x: x + item.x, y: y + item.y, fill: item.fill, text: item.text, plot,
-                  opacity: item.fillOpacity, tooltip: item.tooltip});
+                  opacity: item.fillOpacity, stroke: item.stroke, tooltip: item.tooltip});
     }
   });
   walk(view.scenegraph().root, left, top, 0);
