@@ -1,7 +1,7 @@
 """From distances between neighbours to t-SNE's affinities."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.workers import Workers
@@ -55,4 +55,10 @@ def joint_affinities(
     weights, columns, counts = map(np.concatenate, zip(*parts, strict=True))
     starts = np.r_[0, np.cumsum(counts)].astype(np.int32)
     conditional = csr_array((weights, columns, starts), shape=(len(neighbors),) * 2)
-    return conditional + conditional.T
+    del parts
+
+    def both_ways(span: slice) -> csr_array:
+        return conditional[span] + conditional[:, span].T
+
+    shares = spans(len(neighbors), -(-len(neighbors) // workers.count))
+    return vstack(workers.map(both_ways, shares), "csr")

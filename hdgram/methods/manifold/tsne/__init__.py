@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, spans
 from hdgram.methods.bases import (
     METRIC,
     iterations,
@@ -65,7 +65,7 @@ class TSNE(Embedding):
         found, distances = self._neighbors.graph(k, workers)
         order = self._neighbors.order
         rank = np.argsort(order).astype(np.int32)
-        found, distances = rank[found[order]], distances[order]
+        found, distances = _in_order(found, distances, order, rank, workers)
         affinities = joint_affinities(found, distances, perplexity, workers)
         # Other maps do not grow with their rows, as the landmarks' is taken to.
         is_large = n > MANY_ROWS and self.dims == 2 and self.exaggeration == 1
@@ -116,6 +116,19 @@ class TSNE(Embedding):
         for exaggeration, momentum in progress(schedule, self.label):
             descent.step(exaggeration, start.shape[1] / max(exaggeration, 1), momentum)
         return descent.positions
+
+
+def _in_order(
+    found: Array, distances: Array, order: Array, rank: Array, workers: Workers
+) -> tuple[Array, Array]:
+    """The neighbour lists, with rows numbered by their `rank`."""
+    lists, lengths = np.empty(found.shape, np.int32), np.empty_like(distances)
+
+    def move(span: slice) -> None:
+        lists[span], lengths[span] = rank[found[order[span]]], distances[order[span]]
+
+    workers.map(move, spans(len(order), 4_096))
+    return lists, lengths
 
 
 def _schedule(exaggeration: float, steps: int, *, is_hurried: bool) -> Schedule:
