@@ -64,14 +64,15 @@ def unknown(kind: str, name: object, valid: Collection[str]) -> HdgramError:
 class Phrase(str):
     """A note for a caption, with a `brief` form for when room is short.
 
-    It is left out if the chart's titles hold every word of its `gist`.
+    It is left out if the chart's titles hold every word of one of its `gists`.
     """
 
-    brief = gist = ""
+    brief = ""
+    gists: Collection[str] = ()
 
-    def __new__(cls, text: str, *, brief: str = "", gist: str = "") -> Self:
+    def __new__(cls, text: str, *, brief: str = "", gists: Collection[str] = ()) -> Self:
         self = super().__new__(cls, text)
-        self.brief, self.gist = brief, gist
+        self.brief, self.gists = brief, gists
         return self
 
 

@@ -1,6 +1,7 @@
 """Render a chart with Vega, and read back what it drew."""
 
 import json
+import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +14,12 @@ import vl_convert
 from hdgram.cached import cached_property
 
 GREY = "#bbbbbb"
+#: Names of hdgram's own options, values and columns, which mean nothing to a chart's reader.
+PRIVATE_WORDS = re.compile(
+    r"\b(?:dim\d+|isc\w*|shrink|dims|keys|n_neighbors|knn_recall|explained_variance|cohesion|sage"
+    r"|tsne|pca|mds|umap|lda|pda|zscore|kmeans|gmm|braycurtis|jensenshannon|True|False|None)\b"
+    r"|\w\(\)| · "
+)
 
 
 @cache
@@ -95,8 +102,13 @@ def caption(chart):
     return _captions(json.loads(chart.to_json()))
 
 
+def captions(view):
+    """The lines of each caption in a Vega-Lite spec."""
+    if (title := view.get("title", {})).get("orient") == "bottom":
+        yield title["text"]
+    for part in view.get("concat", ()):
+        yield from captions(part)
+
+
 def _captions(view):
-    title = view.get("title", {})
-    own = title["text"] if title.get("orient") == "bottom" else []
-    lines = [*own, *map(_captions, view.get("concat", ()))]
-    return " ".join(filter(None, lines)).replace("\u200b", "")
+    return " ".join(line for lines in captions(view) for line in lines).replace("\u200b", "")

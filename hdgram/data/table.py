@@ -299,6 +299,8 @@ class Table(Frozen):
     def title(self, name: str, *, original: bool = False) -> str:
         """A column's name, with its unit if that is known and with any correction that it shows."""
         holder = self.holder(name, original=original)
+        if self.space.titles and holder is self.features:
+            return self.space.titles[self.features.places[name]]
         done = [what for features, what in self.corrections if name in features.places]
         if done and original:
             return f"{name} ({', then '.join(done)})"

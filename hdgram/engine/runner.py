@@ -184,7 +184,9 @@ class Run:
         short = f"{rows} of {width}" if rows else width
         named = joined(roles.features[:7])
         is_few = len(named) < 70 and len(roles.features) < 7 and not self.profile.data.bare
-        return Aside(f"{short}: {named}", brief=short) if is_few else Aside(short)
+        # Features that no step has mixed are named on the chart itself.
+        is_named = is_few and table.space.embedded
+        return Aside(f"{short}: {named}", brief=short) if is_named else Aside(short)
 
     def unused_text(self) -> list[str]:
         """The text columns that are neither encoded, nor claimed, nor excluded."""
@@ -196,18 +198,19 @@ class Run:
 
     def role_notes(self) -> Iterator[str]:
         """The columns that a reader might take to be among the features, and are not."""
-        roles, lead = self.context.roles, "not used as features:"
-        count = len(self.unused_text()) + self.profile.data.omitted_text
-        texts = counted(count, "text column") if count and roles.rule != "named" else ""
-        if left := sorted(roles.left_out):
-            every = " and ".join(filter(None, [listing(left, _MAX_NAMED, quote=False), texts]))
-            yield Caveat(f"{lead} {every}", brief=f"{lead} {listing(left, 3, quote=False)}")
-        elif texts:
-            yield Aside(f"{lead} {texts}")
-        if stray := [name for name, _ in roles.nearly_numeric]:
-            yield Caveat(
-                f"left out for stray text: {listing(stray, _MAX_NAMED, quote=False)}",
-                brief=f"left out for stray text: {listing(stray, 3, quote=False)}",
+        roles = self.context.roles
+        stray = [name for name, _ in roles.nearly_numeric]
+        for lead, names in (
+            ("not used as features", sorted(roles.left_out)),
+            ("left out for stray text", stray),
+        ):
+            if names:
+                every, few = (listing(names, most, quote=False) for most in (_MAX_NAMED, 3))
+                yield Caveat(f"{lead}: {every}", brief=f"{lead}: {few}")
+        texts = len(self.unused_text()) + self.profile.data.omitted_text
+        if texts and roles.rule != "named":
+            yield Aside(
+                f"{counted(texts, 'text column')} {'was' if texts == 1 else 'were'} not used"
             )
 
     def _no_features(self) -> HdgramError:

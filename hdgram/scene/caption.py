@@ -52,7 +52,7 @@ def without_repeats(figure: Figure, above: frozenset[str] = frozenset()) -> Figu
     notes = (
         note
         for note in figure.notes
-        if not (isinstance(note, Phrase) and note.gist and words_in([note.gist]) <= said)
+        if not (isinstance(note, Phrase) and any(words_in([own]) <= said for own in note.gists))
     )
     if isinstance(figure, Grid):
         figure = figure.replaced(cells=tuple(without_repeats(own, above) for own in figure.cells))

@@ -93,10 +93,15 @@ def _of_stage(stage: Stage) -> Iterator[str]:
         notes = [
             note
             for note in notes
-            if not (type(note) is Phrase or step.selects_rows or words_in([brief(note)]) <= said)
+            if not (_restates(note) or step.selects_rows or words_in([brief(note)]) <= said)
         ]
     yield from stage.outcome.details
     yield from notes
+
+
+def _restates(note: str) -> bool:
+    """Whether it only names a method and its settings, as a title might."""
+    return type(note) is Phrase or (isinstance(note, Phrase) and bool(note.gists))
 
 
 def _filled(procedure: str, stage: Stage) -> str:

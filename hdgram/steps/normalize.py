@@ -91,10 +91,12 @@ class Normalize(MethodStep):
         rename = partial(numbered, "dim") if tags.rotates else None
         fit = feature_fit(self.by, self.verb, make, rename, {"space": space}, seed)
         result = fit.fit(table)
+        if tags.rotates:
+            fit.changes = {"space": replace(space, titles=numbered("Sphered ", len(fit.names)))}
         if fit.method is not None and fit.method.choices_:
             choices = dict(zip(table.features.names, fit.method.choices_, strict=True))
             fit.changes = {"space": replace(space, scaling=choices)}
-        note = Caveat(self._done(), gist="" if self.by else self.label)
+        note = Caveat(self._done(), gists=() if self.by else [self.label])
         result, notes, whole = (
             result.replaced(**fit.changes),
             (note, fit.note, *(fit.method.details_ if fit.method else ())),

@@ -199,7 +199,7 @@ class Reduce(MethodStep):
         own = method.measures() if fit.method else {}
         own = {n: v for n, v in own.items() if method.is_trusted or n not in MEASURES}
         notes += [
-            *self._notes(method, fit.repeated_rows, table.space.titles),
+            *self._notes(method, fit.repeated_rows, len(fit.names)),
             method.verdict_,
             fit.note or sampling,
         ]
@@ -251,21 +251,29 @@ class Reduce(MethodStep):
             encoded=before.space.encoded if tags.categories else {},
         )
 
-    def _notes(self, method: Reducer, repeated: int, titles: tuple[str, ...]) -> list[str]:
+    def _notes(self, method: Reducer, repeated: int, dims: int) -> list[str]:
         metric, (details, caveats) = vars(self).get("metric"), method.details()
         settings = list(details)
         if metric not in (None, "precomputed"):
             name = value_words("metric", metric)
             settings, details = [name, *details], [f"{name} distances", *details]
-        if (dims := len(titles)) > 3:
-            done, gist = f"reduced to {dims:,} dimensions by {self.label}", ""
-        else:
-            done, gist = f"mapped by {self.label}", " ".join([titles[0], *settings])
-        brackets = f" ({', '.join(details)})" if details else ""
+        brackets, is_map = f" ({', '.join(details)})" * bool(details), dims <= 3
+        done = "mapped" if is_map else f"reduced to {dims:,} dimensions"
+        done += f" by {self.label}"
         if self.by:
             note: str = Caveat(f"each {joined(self.by)} was {done}{brackets} on its own")
+        elif is_map:
+            names = (self.label, f"{self.reducer.axis or self.label} 1")
+            gists = [" ".join([own, *settings]) for own in names]
+            # A reader takes a map's distances for Euclidean ones, unless told otherwise.
+            is_usual = metric in (None, "euclidean", "precomputed") and not method.ordinal
+            note = (
+                Phrase(done + brackets, gists=gists)
+                if is_usual
+                else Caveat(done + brackets, brief=", ".join(details), gists=gists)
+            )
         else:
-            note = Phrase(done + brackets, brief=done, gist=gist)
+            note = Phrase(done + brackets, brief=done)
         copies = f"{counted(repeated, 'repeated row')} placed with the first copy"
         return [note, *caveats, Aside(copies) if repeated else ""]
 

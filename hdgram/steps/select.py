@@ -60,7 +60,8 @@ class _Keeping(Fit):
     no_inverse = "select() has no inverse."
 
     def apply(self, table: Table) -> Table:
-        space = replace(table.space, titles=(), corners=())
+        titles = tuple(map(table.title, self.names)) if table.space.titles else ()
+        space = replace(table.space, titles=titles, corners=())
         gaps = 0 if table.gaps == 0 else None
         return table.narrowed(self.names, space=space, gaps=gaps)
 

@@ -93,7 +93,10 @@ class GroupTest(Audit):
         geometry, labels = geometry_of(x, places[rows], self.metric), groups.codes.astype(int)
         found, is_powerless = permanova(geometry, labels, design.exchange, self.permutations, seed)
         who = f"the {values.name} groups" if values.name else "the groups"
-        notes = [Finding(phrase) for phrase in _verdict(who, found, is_powerless, design)]
+        notes = [
+            Finding(phrase, brief=phrase.replace("PERMANOVA ", ""))
+            for phrase in _verdict(who, found, is_powerless, design)
+        ]
         if not design.note and (key := likely_subject(table, values, rows)):
             notes.append(Finding(f"the test takes rows of one {key} as independent"))
         notes += [Finding("tested before alignment")] * self.is_aligned_since

@@ -118,7 +118,7 @@ def test_labels_and_keys_leave_the_features_but_xy_and_tooltip_do_not():
 
 
 def test_panels_that_share_steps_share_labels():
-    base = hd({**COLUMNS, "e": X[:, 0] + X[:, 1]}).normalize()
+    base = hd({**COLUMNS, "e": X[:, 0] + X[:, 1]}).normalize().reduce()
     assert Drawn(base.color("a") | base.color("b")).subtitle.count("3 features: c, d and e") == 1
 
 

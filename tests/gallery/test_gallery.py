@@ -17,6 +17,7 @@ from hdgram import datasets, hd
 from hdgram.gallery import CONTENT, GROUPS
 from hdgram.methods.sentences import MODEL
 from scripts.refresh import gallery_page
+from tests.drawn import PRIVATE_WORDS, captions
 from tests.gallery.built import EXAMPLES, drawn, needs_data, ran
 from tests.planted import purity
 
@@ -48,6 +49,18 @@ def test_each_script_is_filed_under_a_question_and_shows_its_chart(name):
     assert example.group in GROUPS.values()
     assert example.story
     assert example.code.endswith('if __name__ == "__main__":\n    chart.show()')
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_caption_is_two_lines_of_plain_words(name, request, monkeypatch):
+    monkeypatch.setenv("HDGRAM_MODELS", MODEL)
+    if needs_data(name):
+        request.getfixturevalue("data")
+    for lines in captions(drawn(name).spec):
+        assert len(lines) <= 2, lines
+        assert lines[-1].endswith(".")
+    titles = (drawn(name).texts(role) for role in ("title-text", "axis-title", "legend-title"))
+    assert not PRIVATE_WORDS.findall(" ".join(text for own in titles for text in own))
 
 
 def test_no_generated_file_is_missing_or_left_over():

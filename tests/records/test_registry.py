@@ -62,7 +62,7 @@ def test_a_step_chains_compares_explains_and_saves(tmp_path):
     spec = hd(X).times(3)
     np.testing.assert_allclose(spec.to_numpy(), 3 * X)
     assert "times(3)" in spec.explain() and "times" in dir(spec)
-    assert "The step “times” was applied, with factor = 1. Times 1." in hd(X).times().methods()
+    assert "The step “times” was applied, with factor = 1." in hd(X).times().methods()
     assert "Times 2" in caption(hd(X).times([2, 5]))
     np.testing.assert_allclose(hdgram.load(spec.save(tmp_path / "s.hd.json")).to_numpy(), 3 * X)
     with pytest.raises(HdgramError, match="factor"):

@@ -51,6 +51,11 @@ def test_a_narrow_chart_keeps_every_caveat():
         assert phrase in said
 
 
+def test_an_ordination_keeps_its_distance_and_stress():
+    chart = IRIS.sample(30).reduce("mds", metric="braycurtis", ordinal=True).style(width=120)
+    assert "Bray–Curtis distances, non-metric, stress 0." in drawn.caption(chart)
+
+
 def test_a_column_keeps_its_case():
     said = drawn.caption(
         hd(datasets.wine()).normalize("none").reduce().test("cultivar").axes("hue")
@@ -65,6 +70,26 @@ def test_what_titles_and_axes_say_is_not_said_again():
     assert "z-scored" not in drawn.caption(small.normalize(["zscore", "unit"]))
     assert "Mapped by PCA" in drawn.caption(small.style(x_title="size", y_title="shape"))
     assert "perplexity 5" in drawn.caption(small.reduce("tsne", perplexity=5))
+
+
+@pytest.mark.parametrize(
+    "chart",
+    [
+        IRIS.reduce().color("dim1"),
+        IRIS.reduce(dims=3).select(["dim1", "dim3"]),
+        IRIS.select(top=2).normalize("sphere"),
+        IRIS.reduce().align(by="species", method="harmony"),
+        IRIS.reduce(dims=4).parallel(),
+        IRIS.reduce(dims=4).splom(),
+        IRIS.reduce(dims=4).correlations(),
+        IRIS.reduce(dims=4).heatmap(),
+        IRIS.reduce(dims=4).tour(frames=3),
+        IRIS.scree(measures=["knn_recall", "explained_variance"]),
+    ],
+    ids=repr,
+)
+def test_no_column_name_of_ours_is_drawn(chart):
+    assert not drawn.PRIVATE_WORDS.findall(" ".join(drawn.Drawn(chart).texts()))
 
 
 def test_a_pca_on_the_way_says_how_many_components():

@@ -143,6 +143,6 @@ def _is_feature(table: Table, column: Any) -> bool:
 
 def _feature_axis(table: Table, place: int, values: Array) -> Axis:
     space, name = table.space, table.features.names[place]
-    title = clean(space.titles[place] if space.titles else table.title(name))
+    title = clean(table.title(name))
     digits = 4 if space.embedded or space.scaled else 7
     return Axis(title, span(values, name), ticks=space.ticks, digits=digits)

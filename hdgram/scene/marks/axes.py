@@ -104,7 +104,7 @@ class Axes(Mark, Measuring):
             origin, tips = ctx.from_pixels(origin), ctx.from_pixels(tips)
         said = [_figures(fit) for fit in fits.values()]
         each = "; ".join(f"{name}, {own}" for name, own in zip(fits, said, strict=True))
-        ctx.notes.append(Finding(f"fit to the map: {each}"))
+        ctx.notes.append(Finding(f"fit to the map: {each}", brief=f"fit of {each}"))
         if (is_doubtful := p_values > LEVEL).any():
             panel.note(Finding("dashed arrows could be chance"))
         hover = {"column": pl.Series(list(fits)), "fit": pl.Series(said)}

@@ -80,7 +80,7 @@ class Boundary(PageMark):
         subjects = subject_codes(ctx.panel.table, self._target(ctx), known)
         ctx.notes.extend(
             [
-                Phrase(f"the classifier is {name}", gist=name),
+                Phrase(f"the classifier is {name}", gists=[name]),
                 *_held_out(ctx, model, x, y, subjects, guard),
             ]
         )

@@ -55,7 +55,10 @@ class Correlations(View):
         if np.isnan(r).any():
             panel.note(Caveat("grey cells are undefined, as for a constant feature"))
         panel.note("correlations are Pearson's, ordered by clustering")
-        x_axis, y_axis = (categorical("", tuple(map(clean, names))) for names in (across, down))
+        x_axis, y_axis = (
+            categorical("", tuple(clean(panel.table.title(name)) for name in names))
+            for names in (across, down)
+        )
         return Plot(Flat(x_axis, y_axis, framed=False), tuple(layers), width, height)
 
     def _ordered(self, panel: Panel) -> tuple[pl.Series, pl.Series, Array]:

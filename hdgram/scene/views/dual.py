@@ -71,7 +71,7 @@ class Dual(View):
                 "dual() needs one flat view of the items. Use reduce(dims=2), and drop facet()."
             )
         features = self._features_plot(panel, items).replaced(ground=feature_ground)
-        return Grid((items.replaced(title="Items", ground=item_ground), features), 2)
+        return Grid((items.replaced(title="Rows", ground=item_ground), features), 2)
 
     def _features_plot(self, panel: Panel, items: Plot) -> Plot:
         stages = panel.run.stages
@@ -131,7 +131,7 @@ class Dual(View):
             tuple(layers),
             items.width,
             items.height,
-            "Dimensions",
+            "Features",
             brushable=rows,
             rows=rows if panel.live else None,
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hdgram.data.groups import Keys, Label
+from hdgram.data.names import numbered
 from hdgram.data.parts import by_group
 from hdgram.data.space import Space
 from hdgram.data.table import Table
@@ -34,8 +35,9 @@ def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
             f"align() needs two or more groups, and all rows have {groups.name(present[0])}."
         )
     moved = (model := Harmony(seed)).fit_transform(x, batches)
+    titles = numbered("Aligned ", x.shape[1]) if table.features.names[0] == "dim1" else ()
     space = replace(
-        table.space, titles=(), embedded=True, commensurate=True, encoded={}, corners=()
+        table.space, titles=titles, embedded=True, commensurate=True, encoded={}, corners=()
     )
     fit = _BatchFit(by, model, {groups.labels[g]: b for b, g in enumerate(present)}, space)
 
