@@ -122,5 +122,5 @@ def test_the_tutorial_runs_as_a_notebook():
     ran = nbclient.execute(nbformat.read(ROOT / "docs" / "tutorial.ipynb", 4), timeout=300)
     shown = [output.get("data", {}) for cell in ran.cells for output in cell.get("outputs", ())]
     assert (
-        sum({"application/vnd.vegalite.v5+json", "image/png"} <= data.keys() for data in shown) == 6
+        sum({"application/vnd.vegalite.v5+json", "image/png"} <= data.keys() for data in shown) == 7
     )

@@ -92,7 +92,7 @@ class Reading:
         return [column.name for column in head if column.n_unique() < MAX_DISTINCT * len(column)]
 
     def narrowed(self) -> Input:
-        """The input with only what is read, and what a subtitle says of the rest."""
+        """The input with only what is read, and what a caption says of the rest."""
         data, kept, roles = self.profile.data, self.kept, self.roles[0]
         in_frame = kept - set(data.matrix_names)
         own = [name for name in self.profile.schema if name in in_frame]
