@@ -1,9 +1,11 @@
 """A scene as SVG or PDF."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from hdgram.render.paper import POINTS
+from hdgram.render.raster.dense import with_dense_points_painted
 from hdgram.render.stills import convert, engine, load_font
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
@@ -15,6 +17,8 @@ _HEAD = re.compile(r'width="([\d.]+)" height="([\d.]+)" viewBox="[^"]*"><rect wi
 class Drawing:
     def __init__(self, scene: Scene, *, is_pdf: bool) -> None:
         self._paper, self._is_pdf = scene.width, is_pdf
+        if scene.dpi:
+            scene = replace(scene, figure=with_dense_points_painted(scene.figure, scene, scene.dpi))
         spec = to_vega_lite(scene, is_still=True)
         if is_pdf:
             _fade_by_fill(spec)

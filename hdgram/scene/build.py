@@ -31,6 +31,8 @@ from hdgram.scene.views.view import Brush, View
 
 #: Of text on paper, in points, unless the figure is wider than a page.
 _PRINTED_SIZE, _LETTERS_ACROSS = 7, 80
+#: A composition that is wider than a laptop's window by less than this factor is made to fit it.
+_SCREEN, _MOST_SHRUNK = 1_190, 1.25
 _ROUNDS = 3
 #: Where a part stands in the plan.
 Path = tuple[int, ...]
@@ -93,6 +95,10 @@ class Builder:
             box = Box(self._assembled())
             if self.width or isinstance(self.plan, Composition):
                 box.line_up()
+            if not self.width and isinstance(self.plan, Composition):
+                screen = _SCREEN / self.font.zoom
+                if screen < box.outer_width < _MOST_SHRUNK * screen:
+                    box.fit(screen)
             if self.width:
                 box.fit(room := (self.width - error) / self.font.zoom - 2 * PAPER_MARGIN)
                 if (excess := box.outer_width - room) > 1:
@@ -197,7 +203,7 @@ class Builder:
             width, height = size or asked
             sized = style.replaced(width=width, height=height)
             figure = self._cell(group, sized, owners, panel_side(self.count) / unit)
-            return _keeping(figure, keeps)
+            return _keeping(figure, keeps).with_plots(keeps_points=style.raster is False)
 
         if path not in self.parts:
             self.parts[path] = Part(path, draw)

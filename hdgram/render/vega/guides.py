@@ -167,7 +167,7 @@ def channel(
                 "tickCount": 5,
             }
             if shape.length < 100:  # else Vega would thin the labels down to the two ends
-                guide["values"] = axes.few_ticks(*sorted(scale.domain), int(shape.length // 16))
+                guide["values"] = axes.few_ticks(min(scale.domain), max(scale.domain), shape.length)
         if scale.is_time:
             guide |= _time_labels(*scale.domain)
         else:

@@ -128,7 +128,10 @@ class Box:
         other, free = Y if side == X else X, [plot for plot in self.plots() if plot._give.any()]
         if self._give[side] and all(_has_shape(plot.figure) for plot in free):
             factor = min(1 + (length - self.size[side]) / self._give[side], most)
-            self._resize(other, self.size[other] + (factor - 1) * self._give[other])
+            grown = self.size[other] + (factor - 1) * self._give[other]
+            if isinstance(self.figure, Plot) and not self.figure.coordinates.equal:
+                grown = min(grown, max(length, self.size[other]))  # a table, up to a square
+            self._resize(other, grown)
         self._resize(side, length)
 
     def _even_out(self) -> None:

@@ -21,7 +21,7 @@ class Part:
         factors = [new / old for new, old in zip(size, self._size, strict=True)]
         if all(_SHRUNK < factor < _GROWN for factor in factors):
             return False
-        if not always and min(factors) > _SHRUNK and all(map(_stretches, self.figure.plots())):
+        if not always and all(_stretches(plot, min(factors)) for plot in self.figure.plots()):
             return False
         self.figure, self._size = self._drawn(size), size
         width, height = _size_of(self.figure)
@@ -38,9 +38,11 @@ def _size_of(figure: Figure) -> Size:
     return first.width, first.height
 
 
-def _stretches(plot: Plot) -> bool:
+def _stretches(plot: Plot, factor: float) -> bool:
     """Whether nothing in it was placed or sized by the pixel."""
-    return isinstance(plot.coordinates, Touring) or not any(
+    if isinstance(plot.coordinates, Touring):
+        return True
+    return factor > _SHRUNK and not any(
         layer.rows.nudge is not None or layer.shape == "image" or "size" in layer.channels
         for layer in plot.layers
     )
