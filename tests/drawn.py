@@ -45,6 +45,10 @@ class Drawn:
         return ElementTree.fromstring(vl_convert.vegalite_to_svg(self.json, vl_version="5.8"))
 
     @cached_property
+    def graph(self):
+        return vl_convert.vegalite_to_scenegraph(self.json, vl_version="5.8")["scenegraph"]
+
+    @cached_property
     def _marks(self):
         def walk(mark):
             yield mark
@@ -52,9 +56,7 @@ class Drawn:
                 for child in group.get("items", ()):
                     yield from walk(child)
 
-        return list(
-            walk(vl_convert.vegalite_to_scenegraph(self.json, vl_version="5.8")["scenegraph"])
-        )
+        return list(walk(self.graph))
 
     def count(self, kind="symbol"):
         """How many marks of a kind the SVG holds."""

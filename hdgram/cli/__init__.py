@@ -13,7 +13,7 @@ import hdgram
 from hdgram.cli.advice import Advice
 from hdgram.cli.calls import call, given_in
 from hdgram.cli.plotting import Names, plot
-from hdgram.cli.saving import SAVE, Dpi, Fps, Output, Scale, Width, prepare_to_write
+from hdgram.cli.saving import SAVE, Dpi, Font, FontSize, Fps, Output, Scale, Width, prepare_to_write
 from hdgram.errors import HdgramError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -54,6 +54,8 @@ def render(
     data: Annotated[
         Path | None, typer.Option(help="Apply the spec to this file instead of its own data.")
     ] = None,
+    font: Font = None,
+    font_size: FontSize = None,
     width: Width = None,
     dpi: Dpi = None,
     scale: Scale = None,
@@ -62,8 +64,11 @@ def render(
     """Draw a saved spec. For example: hdgram render fig.hd.json -o fig.svg"""
     given = given_in(locals())
     prepare_to_write(output, data)
-    with Advice([call("load", "data"), SAVE], given).applied():
-        print(hdgram.load(spec, data).save(output, **SAVE.options(given)))
+    styling = call("style", "font", "font_size", asked_by=["font", "font_size"])
+    with Advice([call("load", "data"), styling, SAVE], given).applied():
+        chart = hdgram.load(spec, data)
+        chart = styling.after(chart, given) if styling.is_in(given) else chart
+        print(chart.save(output, **SAVE.options(given)))
 
 
 @app.command()

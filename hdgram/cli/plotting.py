@@ -8,7 +8,7 @@ import typer
 import hdgram
 from hdgram.cli.advice import Advice
 from hdgram.cli.calls import call, given_in, require_used
-from hdgram.cli.saving import SAVE, Dpi, Fps, Output, Scale, Width, prepare_to_write
+from hdgram.cli.saving import SAVE, Dpi, Font, FontSize, Fps, Output, Scale, Width, prepare_to_write
 from hdgram.errors import HdgramError
 from hdgram.spec.steps import Imputer, Metric, Reducer, Scaler
 
@@ -216,8 +216,8 @@ def plot(
         str | None, _option("In place of the one beneath it.", _DRAW, "TEXT")
     ] = None,
     theme: Annotated[str | None, _option("light or dark.", _DRAW)] = None,
-    font: Annotated[str | None, _option("For all text.", _DRAW)] = None,
-    font_size: Annotated[float | None, _option("In points.", _DRAW, "N")] = None,
+    font: Font = None,
+    font_size: FontSize = None,
     methods: Annotated[
         bool, _switch("--methods", "Also print what was done, as a paragraph for a paper.", _DRAW)
     ] = False,

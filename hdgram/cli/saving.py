@@ -15,6 +15,10 @@ Output = Annotated[
     Path, typer.Option("--output", "-o", help=f"The file to write: {', '.join(SUFFIXES)}.")
 ]
 _PANEL = "The file"
+Font = Annotated[str | None, typer.Option(help="For all text.", rich_help_panel=_PANEL)]
+FontSize = Annotated[
+    float | None, typer.Option(help="In points: 11, or 7 with --width.", rich_help_panel=_PANEL)
+]
 Width = Annotated[
     str | None,
     typer.Option(help="For print: the whole figure's, such as 89mm.", rich_help_panel=_PANEL),

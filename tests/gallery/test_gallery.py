@@ -19,6 +19,7 @@ from hdgram.methods.sentences import MODEL
 from scripts.refresh import gallery_page
 from tests.drawn import PRIVATE_WORDS, captions
 from tests.gallery.built import EXAMPLES, drawn, needs_data, ran
+from tests.lettering import faults, words
 from tests.planted import purity
 
 pytestmark = pytest.mark.xdist_group("gallery")  # so that each example runs once
@@ -40,7 +41,8 @@ def test_each_example_renders_and_is_what_its_spec_file_holds(name, tmp_path, re
         assert json.loads(saved.read_bytes()) == json.loads(path.read_bytes())
     assert sum(map(drawn(name).count, ("symbol", "line", "rect"))) > 1
     assert "null" not in drawn(name).texts()
-    assert drawn(name).texts("title-text")
+    assert any(word.role == "title-text" and word.size > 11 for word in words(drawn(name).svg))
+    assert not faults(drawn(name).svg)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

@@ -19,7 +19,10 @@ class Part:
     def refit(self, size: Size, *, always: bool) -> bool:
         """Whether it was drawn again, so that its first plot has about this size."""
         factors = [new / old for new, old in zip(size, self._size, strict=True)]
-        if all(_SHRUNK < factor < _GROWN for factor in factors):
+        # An image that grew would fall short of its dpi.
+        layers = (layer for plot in self.figure.plots() for layer in plot.layers)
+        most = 1.001 if always and any(layer.shape == "image" for layer in layers) else _GROWN
+        if all(_SHRUNK < factor < most for factor in factors):
             return False
         if not always and all(_stretches(plot, min(factors)) for plot in self.figure.plots()):
             return False
