@@ -179,9 +179,9 @@ class Run:
         if not (features and roles.features):
             return Aside(rows)
         if roles.rule == "distances":
-            return Aside(f"{rows or 'made'} from a table of distances")
+            return Aside(f"{rows} from a table of distances" if rows else "")
         width = counted(len(roles.features), "feature")
-        short = f"{rows} of {width}" if rows else width
+        short = f"{rows} of {width}" if rows else f"based on {width}"
         named = joined(roles.features[:7])
         is_few = len(named) < 70 and len(roles.features) < 7 and not self.profile.data.bare
         # Features that no step has mixed are named on the chart itself.

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from hdgram.errors import Aside, Caveat, Finding, Phrase
-from hdgram.scene.model import Figure, Grid
+from hdgram.scene.model import Figure, Grid, Plot
 from hdgram.scene.text import clean
 
 MAX_LINES = 2
@@ -22,19 +22,20 @@ def caption(notes: Sequence[str], columns: int) -> list[str]:
     Asides are the first to go. Caveats never do: they are shortened, and then take more lines.
     """
     distinct = list(dict.fromkeys(filter(None, notes)))
-    others = [note for note in distinct if not isinstance(note, Caveat)]
     caveats = [note for note in distinct if isinstance(note, Caveat)]
     caveats.sort(key=lambda note: not isinstance(note, Finding))
     kept: list[str] = list(caveats)
     for place, note in sorted(enumerate(caveats), key=lambda own: -len(own[1])):
         if len(_wrapped(kept, columns)) > MAX_LINES:
             kept[place] = brief(note)
-    room, chosen = max(MAX_LINES, len(_wrapped(kept, columns))), [""] * len(others)
-    for place, own in sorted(enumerate(others), key=lambda own: isinstance(own[1], Aside)):
-        for chosen[place] in (own, brief(own), ""):
-            if len(_wrapped([*kept, *chosen], columns)) <= room:
-                break
-    return _wrapped([*kept, *chosen], columns)
+    room = max(MAX_LINES, len(_wrapped(kept, columns)))
+    others = (note for note in distinct if not isinstance(note, Caveat))
+    for other in sorted(others, key=lambda note: isinstance(note, Aside)):
+        fitting = (
+            own for own in (other, brief(other)) if len(_wrapped([*kept, own], columns)) <= room
+        )
+        kept.append(next(fitting, ""))
+    return _wrapped(kept, columns)
 
 
 def sentence(note: str) -> str:
@@ -46,29 +47,26 @@ def sentence(note: str) -> str:
 
 
 def without_repeats(figure: Figure, above: frozenset[str] = frozenset()) -> Figure:
-    """The figure, less the notes whose gist is in its titles, axes or legends."""
+    """The figure, less the notes that titles, axes or legends give for every plot they are of."""
     above |= words_in([figure.title, figure.subtitle])
-    said = above | words_in(_titles(figure))
-    notes = (
-        note
-        for note in figure.notes
-        if not (isinstance(note, Phrase) and any(words_in([own]) <= said for own in note.gists))
-    )
+    said = [above | words_in(_titles(plot)) for plot in figure.plots()] if figure.notes else []
+    notes = (note for note in figure.notes if not all(_is_among(note, own) for own in said))
     if isinstance(figure, Grid):
         figure = figure.replaced(cells=tuple(without_repeats(own, above) for own in figure.cells))
     return figure.replaced(notes=tuple(notes))
 
 
-def _titles(figure: Figure) -> Iterator[str]:
-    for plot in figure.plots():
-        for axis in (plot.coordinates.x, plot.coordinates.y):
-            yield axis.title or axis.shared_title
-        for layer in plot.layers:
-            yield from (own.scale.title for own in layer.rows.channels.values())
-            if (
-                layer.guide and layer.rows.text is not None and layer.shape == "text"
-            ):  # as a cube's axes are named
-                yield from layer.rows.text
+def _is_among(note: str, words: frozenset[str]) -> bool:
+    return isinstance(note, Phrase) and any(words_in([own]) <= words for own in note.gists)
+
+
+def _titles(plot: Plot) -> Iterator[str]:
+    for axis in (plot.coordinates.x, plot.coordinates.y):
+        yield axis.title or axis.shared_title
+    for layer in plot.layers:
+        yield from (own.scale.title for own in layer.rows.channels.values())
+        if layer.guide and layer.shape == "text" and layer.rows.text is not None:
+            yield from layer.rows.text  # as a cube's axes are named
 
 
 def words_in(texts: Iterable[str]) -> frozenset[str]:

@@ -12,6 +12,7 @@ from hdgram.engine.chain import Chain, Variant, reads_features
 from hdgram.engine.runner import Run, Stage
 from hdgram.errors import Aside, Phrase, counted, listing
 from hdgram.records.kinds import Estimator
+from hdgram.records.record import Record
 from hdgram.records.wording import joined, option_words, value_words
 from hdgram.scene.build import build
 from hdgram.scene.caption import brief, sentence, words_in
@@ -19,6 +20,7 @@ from hdgram.scene.composition import Plan, chains
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.panels import claims_within, completed, with_implied_tour
 from hdgram.scene.style import Style
+from hdgram.scene.views.animate import Animate
 from hdgram.scene.views.view import View
 
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Polars")
@@ -60,12 +62,18 @@ def _accounts(plan: Plan, chain: Chain, number: int | None) -> Iterator[_Account
         added = [note for stage in drawn.stages[len(run.stages) :] for note in _of_stage(stage)]
         if added:
             added[0] = f"for display, {added[0]}"
-        alone = Chain(chain.source, chain.seed, variant.records, claimed)
+        still = tuple(r for r in variant.records if not _morphs(r, variant))
+        alone = Chain(chain.source, chain.seed, still, claimed)
         drawing = _of_drawing(alone, {*run.notes(), *drawn.notes()})
         notes = [*_of_data(drawn, variant), *written, *added, *drawing]
         choices = ", ".join(variant.titles.values())
         panel = f"{name} ({choices})" if name and choices else name or f"the panel “{choices}”"
         yield _Account(panel, notes)
+
+
+def _morphs(record: Record, variant: Variant) -> bool:
+    """Whether it goes from this variant to the others, and so cannot draw it alone."""
+    return isinstance(record, Animate) and any(name in variant.choices for name in record.on or ())
 
 
 def _of_data(run: Run, variant: Variant) -> Iterator[str]:
@@ -114,10 +122,13 @@ def _filled(procedure: str, stage: Stage) -> str:
 
 
 def _listed(settings: Mapping[str, Any]) -> str:
-    words = {name: value_words(name, own) for name, own in settings.items() if own is not None}
-    return joined(
-        [f"{option_words(n)} = {own}" for n, own in words.items() if own and n not in _LOOKS]
-    )
+    def assigned(name: str, value: Any) -> str:
+        if isinstance(value, tuple) and len(value) > 1:
+            return f"{option_words(name)} = ({', '.join(value_words(name, own) for own in value)})"
+        return f"{option_words(name)} = {value_words(name, value)}"
+
+    given = (item for item in settings.items() if item[0] not in _LOOKS)
+    return joined([assigned(n, own) for n, own in given if own is not None and value_words(n, own)])
 
 
 def _of_drawing(chain: Chain, said: set[str]) -> Iterator[str]:
@@ -158,7 +169,7 @@ def _shared(lists: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _for(accounts: Sequence[_Account], notes: Sequence[str]) -> list[str]:
-    return [f"for {joined([own.panel for own in accounts])}, {notes[0]}", *notes[1:]]
+    return [f"in {joined([own.panel for own in accounts])}, {notes[0]}", *notes[1:]]
 
 
 def _software(every: Sequence[Chain]) -> str:

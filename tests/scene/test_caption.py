@@ -20,7 +20,7 @@ TEXTS = st.lists(st.sampled_from(["ab", "rows", "were", "12", "estimated"]), min
 
 def test_findings_lead_and_asides_go_first():
     notes = [Aside("150 rows"), "mapped by PCA", Caveat("t-SNE was cut short"), Finding("no sign")]
-    assert caption(notes, 80) == ["No sign. t-SNE was cut short. 150 rows. Mapped by PCA."]
+    assert caption(notes, 80) == ["No sign. t-SNE was cut short. Mapped by PCA. 150 rows."]
     assert caption(notes, 24) == ["No sign. t-SNE was cut", "short. Mapped by PCA."]
 
 
@@ -90,6 +90,13 @@ def test_what_titles_and_axes_say_is_not_said_again():
 )
 def test_no_column_name_of_ours_is_drawn(chart):
     assert not drawn.PRIVATE_WORDS.findall(" ".join(drawn.Drawn(chart).texts()))
+
+
+def test_a_shared_note_stays_unless_every_panel_says_it():
+    logged = IRIS.normalize("log1p")
+    keyed = logged.xy("sepal_width", "petal_width").color("petal_width")
+    assert "log(1 + x)" not in drawn.caption(keyed)
+    assert "log(1 + x)" in drawn.caption(keyed | logged)
 
 
 def test_a_pca_on_the_way_says_how_many_components():

@@ -67,9 +67,10 @@ def test_panels_say_once_what_they_share():
     assert compared.count(f"sepal_length > 5 left {kept} of 50") == 1
     assert compared.count("k-means") == compared.count("hdgram") == 1
     assert re.search("panel “PCA”, .*principal.* panel “MDS”, .*multidimensional", compared)
+    assert "SMACOF" in IRIS.reduce(["pca", "mds"]).animate(on="method").methods()
     composed = (IRIS.normalize().style("Left") | hd(ROWS, seed=1).color("species")).methods()
     assert composed.count("50 rows") == 1
-    assert "For the panel “Left”, the features were z-scored" in composed
+    assert "In the panel “Left”, the features were z-scored" in composed
     assert "seeds 7 and 1" in composed
 
 

@@ -158,7 +158,7 @@ class Log1p(_RowWise):
 class Counts(Scaler, StreamingMethod):
     """Each row scaled to one total, by default the median of those above zero, and then logged."""
 
-    name, label = "counts", "log(1 + counts), at one total a row"
+    name, label = "counts", "log-normalised"
     _effect = "scaled to one total per row, then logged"
     tags = Tags(gaps=True, sparse=True, rescales=False, corrects=True)
     total: float | None = option(TOTAL, default=None, compares=True)
