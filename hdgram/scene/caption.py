@@ -47,7 +47,10 @@ def sentence(note: str) -> str:
 
 
 def without_repeats(figure: Figure, above: frozenset[str] = frozenset()) -> Figure:
-    """The figure, less the notes that titles, axes or legends give for every plot they are of."""
+    """The figure, less the notes that titles or axes give for every plot they are of.
+
+    A legend does not count: that the colours are of logs says nothing of the positions.
+    """
     above |= words_in([figure.title, figure.subtitle])
     said = [above | words_in(_titles(plot)) for plot in figure.plots()] if figure.notes else []
     notes = (note for note in figure.notes if not all(_is_among(note, own) for own in said))
@@ -64,7 +67,6 @@ def _titles(plot: Plot) -> Iterator[str]:
     for axis in (plot.coordinates.x, plot.coordinates.y):
         yield axis.title or axis.shared_title
     for layer in plot.layers:
-        yield from (own.scale.title for own in layer.rows.channels.values())
         if layer.guide and layer.shape == "text" and layer.rows.text is not None:
             yield from layer.rows.text  # as a cube's axes are named
 

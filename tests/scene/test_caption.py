@@ -93,10 +93,10 @@ def test_no_column_name_of_ours_is_drawn(chart):
 
 
 def test_a_shared_note_stays_unless_every_panel_says_it():
-    logged = IRIS.normalize("log1p")
-    keyed = logged.xy("sepal_width", "petal_width").color("petal_width")
-    assert "log(1 + x)" not in drawn.caption(keyed)
-    assert "log(1 + x)" in drawn.caption(keyed | logged)
+    assert "PCA" not in drawn.caption(IRIS | IRIS)
+    assert "Mapped by PCA" in drawn.caption(IRIS | IRIS.style(x_title="size", y_title="shape"))
+    logged = hd(datasets.iris().drop("species").to_numpy()).normalize("log1p").color("x1")
+    assert "log(1 + x)" in drawn.caption(logged)
 
 
 def test_a_pca_on_the_way_says_how_many_components():
