@@ -15,7 +15,7 @@ cells = (
 )
 markers = cells.markers("cluster").collect()
 
-named = cells.reduce("umap").color("cluster").label("cluster", markers=2)
+named = cells.reduce("umap", min_dist=0.5).color("cluster").label("cluster", markers=2)
 one_gene = cells.xy("cluster", "CD79A").color("cluster").violin()
 every_marker = cells.heatmap("cluster", dots=True)
 chart = ((named | one_gene.style(y_title="CD79A (log counts)")) & every_marker).style(

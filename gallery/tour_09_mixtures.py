@@ -13,7 +13,7 @@ models = (
     .cluster("gmm", 3, "spherical", covariance="spherical")
 )
 tied, spherical = (models.color(name).tour().ellipse(0.8) for name in ("tied", "spherical"))
-chart = ((tied | spherical) & models.crosstab("tied", "spherical")).style(
+chart = ((tied & spherical) | models.crosstab("tied", "spherical")).style(
     "Penguins under two Gaussian mixtures"
 )
 
