@@ -13,7 +13,10 @@ tour = (
     .tour(dims=1, frames=200, duration=15)
 )
 path = hd(tour.path()[:, :, 0].round(3)).animate(trail=True, duration=15)
-chart = (tour | path.style(equal=True)).style("Irises along one moving direction")
+sphere = path.style(
+    equal=True, x_title="sepal length", y_title="petal length", z_title="petal width"
+)
+chart = (tour.style(width=360) | sphere).style("Irises along one moving direction")
 
 if __name__ == "__main__":
     chart.show()

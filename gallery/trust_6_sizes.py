@@ -7,9 +7,12 @@ nothing.
 from hdgram import datasets, hd
 
 rows = hd(datasets.blobs(3, 10)).color("blob")
-true = rows.reduce("pca").style("PCA, a true shadow")
-a, b, c = (rows.reduce("tsne", perplexity=p).style(f"Perplexity {p}") for p in (5, 30, 100))
-chart = ((true | a) & (b | c)).style("t-SNE evens out the sizes of clusters")
+slices = rows.xy("x1", "x2").style("Two raw features") | rows.xy("x1", "x2", "x3").style(
+    "Three", equal=True
+)
+chart = (slices & rows.reduce("tsne", perplexity=[5, 30, 100])).style(
+    "t-SNE evens out the sizes of clusters"
+)
 
 if __name__ == "__main__":
     chart.show()

@@ -7,9 +7,12 @@ pieces. Higher ones mend the ring and move the clusters out. What encloses what 
 from hdgram import datasets, hd
 
 rows = hd(datasets.ring()).color("part")
-true = rows.xy("x1", "x2").style("Two raw features", equal=True)
-a, b, c = (rows.reduce("tsne", perplexity=p).style(f"Perplexity {p}") for p in (5, 30, 100))
-chart = ((true | a) & (b | c)).style("t-SNE loses what encloses what")
+slices = rows.xy("x1", "x2").style("Two raw features") | rows.xy("x1", "x2", "x3").style(
+    "Three", equal=True
+)
+chart = (slices & rows.reduce("tsne", perplexity=[5, 30, 100])).style(
+    "t-SNE loses what encloses what"
+)
 
 if __name__ == "__main__":
     chart.show()

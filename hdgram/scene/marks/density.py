@@ -32,7 +32,7 @@ class Density(PageMark):
         groups = [(own, paint) for own, paint in ctx.color_groups() if len(own) > 1]
         if lone := len(page) - sum(len(own) for own, _ in groups):
             panel.note(Caveat(f"no density for {counted(lone, 'group')} of one row"))
-        cells = 48 if coordinates.frames else 128
+        cells = (80 if ctx.dims == 1 else 48) if coordinates.frames else 128
         if ctx.dims == 1:
             if "levels" in self.chosen():
                 raise HdgramError("density(levels=…) sets contours, and one dimension has none.")
