@@ -5,9 +5,11 @@ import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 import jsonschema
+import jsonschema_rs
 import numpy as np
 import vl_convert
 
@@ -23,11 +25,21 @@ PRIVATE_WORDS = re.compile(
 
 
 @cache
-def _validator():
-    schema = next(
+def _schema():
+    """Vega-Lite's, whose references hold characters that a URI must escape."""
+
+    def escaped(node):
+        return node | {"$ref": quote(node["$ref"], "#/")} if "$ref" in node else node
+
+    path = next(
         Path(find_spec("altair").origin).parent.glob("vegalite/v*/schema/vega-lite-schema.json")
     )
-    return jsonschema.Draft7Validator(json.loads(schema.read_text(encoding="utf-8")))
+    return json.loads(path.read_bytes(), object_hook=escaped)
+
+
+@cache
+def _validator():
+    return jsonschema_rs.Draft7Validator(_schema(), validate_formats=False)
 
 
 class Drawn:
@@ -37,7 +49,8 @@ class Drawn:
         self.json = chart.to_json()
         self.spec = json.loads(self.json)
         if not _validator().is_valid(self.spec):
-            error = jsonschema.exceptions.best_match(_validator().iter_errors(self.spec))
+            errors = jsonschema.Draft7Validator(_schema()).iter_errors(self.spec)
+            error = jsonschema.exceptions.best_match(errors)  # far slower, but it finds the place
             raise AssertionError(f"{list(error.absolute_path)}: {error.message[-300:]}")
 
     @cached_property

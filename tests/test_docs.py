@@ -46,7 +46,7 @@ def test_pages(page, request):
         request.getfixturevalue("data")
     names, drawn = {}, 0
     for snippet in snippets(page.read_text(encoding="utf-8")):
-        charts = snippet.run(names).charts
+        charts = snippet.run(names).shown
         with warnings.catch_warnings(action="ignore", category=hdgram.HdgramWarning):
             drawn += sum(bool(chart.to_dict()["datasets"]) for chart in charts)  # some are unscaled
     assert drawn

@@ -104,7 +104,6 @@ def test_a_chart_that_others_build_on_gets_no_picture():
 >>> iris.parallel()
 ```"""
     results = snippets(page)[0].run({})
-    assert len(results.charts) == 3
     assert [chart.to_code().split(".")[-1] for chart in results.shown] == [
         "color('species')",
         "parallel()",

@@ -19,9 +19,8 @@ _PRELUDE = "import hdgram, numpy as np\nfrom hdgram import datasets, hd, shapes\
 
 @dataclass(frozen=True)
 class Results:
-    """The charts that a snippet makes, those worth a picture, and the text that it gives."""
+    """The charts of a snippet that are worth a picture, and the text that it gives."""
 
-    charts: list[Chart]
     shown: list[Chart]
     text: str
 
@@ -36,17 +35,16 @@ class Snippet:
 
     def run(self, names: dict[str, Any]) -> Results:
         """A chart is shown if it stands alone, or if nothing is yet built on it."""
-        charts, shown, printed = list[Chart](), dict[object, Chart](), io.StringIO()
+        shown, printed = dict[object, Chart](), io.StringIO()
         for statement in ast.parse(self.code).body:
             with redirect_stdout(printed):
                 values = _execute(statement, names)
             if made := {key: value for key, value in values.items() if isinstance(value, Chart)}:
                 used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
                 shown = {key: chart for key, chart in shown.items() if key not in used} | made
-                charts += made.values()
             if isinstance(table := values.get(statement), pl.DataFrame):
                 print(table, file=printed)
-        return Results(charts, [*shown.values()], "" if self.is_doctest else printed.getvalue())
+        return Results([*shown.values()], "" if self.is_doctest else printed.getvalue())
 
 
 def snippets(page: str) -> list[Snippet]:
