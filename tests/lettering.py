@@ -89,8 +89,7 @@ def faults(svg):
     cut = [
         f"{word.text!r} is cut off"
         for word, box in zip(found, boxes, strict=True)
-        for edge in (page, word.clip or page)
-        if (box.min < edge.min - 0.5).any() or (box.max > edge.max + 0.5).any()
+        if not (_holds(page, box) and _holds(word.clip or page, box))
     ]
     low, high = (np.array([getattr(box, end) for box in boxes]) for end in ("min", "max"))
     is_near = (low[:, None] < high).all(axis=2)
@@ -99,6 +98,10 @@ def faults(svg):
         for i, j in np.argwhere(np.triu(is_near & is_near.T, 1))
         if _outline(found[i]).intersects_path(_outline(found[j]))
     ]
+
+
+def _holds(edge, box):
+    return (box.min > edge.min - 0.5).all() and (box.max < edge.max + 0.5).all()
 
 
 def _outline(word):

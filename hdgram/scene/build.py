@@ -16,7 +16,13 @@ from hdgram.scene.coords.placement import XY
 from hdgram.scene.fonts import TEXT_SIZE, find_font
 from hdgram.scene.guides.alt_text import alt_text
 from hdgram.scene.layout.boxes import Box
-from hdgram.scene.layout.grids import SPACING, as_table, is_table, with_shared_notes, without_notes
+from hdgram.scene.layout.grids import (
+    as_table,
+    is_table,
+    with_guides_beneath,
+    with_shared_notes,
+    without_notes,
+)
 from hdgram.scene.layout.parts import Part, Size
 from hdgram.scene.layout.resize import zoomed
 from hdgram.scene.layout.tags import tags_from, with_one_caption
@@ -33,6 +39,8 @@ from hdgram.scene.views.view import Brush, View
 _PRINTED_SIZE, _LETTERS_ACROSS = 7, 80
 #: A composition that is wider than a laptop's window by less than this factor is made to fit it.
 _SCREEN, _MOST_SHRUNK = 1_190, 1.25
+#: A width is advised with this much to spare, since the room for guides is only foreseen.
+_SPARE = 1.05
 _ROUNDS = 3
 #: Where a part stands in the plan.
 Path = tuple[int, ...]
@@ -85,7 +93,7 @@ class Builder:
     def too_narrow(self, needed: float) -> HdgramError:
         return HdgramError(
             f"save(width=…) is too small: with {self.font.size:g}-point text, this figure needs "
-            f"{math.ceil(needed / 72 * 25.4) + 1} mm. Make it wider, or lower style(font_size=…), "
+            f"{math.ceil(_SPARE * needed / 72 * 25.4)} mm. Widen it, lower style(font_size=…), "
             "or put fewer panels in a row, with `&` or style(columns=…)."
         )
 
@@ -116,6 +124,8 @@ class Builder:
         is_first = not self.parts
         tags = tags_from(self.whole.tags) if self.whole.tags else itertools.repeat("")
         figure = without_repeats(self._figure(self.plan, (), Style(), {}, tags))
+        if self.width and not isinstance(self.plan, Composition):
+            figure = with_guides_beneath(figure, self.width / self.font.zoom)
         if is_first:
             self.applied.check(self.plan, figure)
         return with_one_caption(figure) if self.whole.tags else figure
@@ -156,7 +166,7 @@ class Builder:
         is_nested = not columns and all(isinstance(part, Composition) for part in plan.parts)
         if self._is_table.setdefault(path, is_nested and is_table(cells, are_rows=is_stack)):
             return as_table(cells, are_rows=is_stack)
-        return with_shared_notes(cells, columns or (1 if is_stack else len(cells)), SPACING)
+        return with_shared_notes(cells, columns or (1 if is_stack else len(cells)))
 
     def _groups(self, chain: Chain) -> dict[tuple[Any, ...], list[Computed]]:
         """The variants of each cell, which are several only if `animate` morphs between them."""
@@ -189,9 +199,7 @@ class Builder:
             if len(last) == len(cells)
             else columns
         )
-        return with_shared_notes(
-            cells, style.columns or self._columns.setdefault(path, columns), 24
-        )
+        return with_shared_notes(cells, style.columns or self._columns.setdefault(path, columns))
 
     def _part(self, path: Path, group: list[Computed], style: Style, owners: Owners) -> Figure:
         # On a screen, a size that the user set holds. On paper it gives the proportions.

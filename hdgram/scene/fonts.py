@@ -27,6 +27,8 @@ _USUAL_WIDTHS = {
 }  # fmt: skip
 #: Bold text is about this much wider.
 BOLD = 1.1
+#: In ems.
+_LONGEST = 10
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ def text_width(text: str, size: float = TEXT_SIZE) -> float:
 
 
 def lines_within(text: str, width: float, size: float = TEXT_SIZE) -> list[str]:
-    """Lines no wider than `width`, broken at spaces where that is enough."""
+    """Lines broken at spaces. A word that is wider than `width` is cut only if it is very long."""
     lines: list[str] = []
     for word in filter(None, text.split(" ")):
         if lines and text_width(f"{lines[-1]} {word}", size) <= width:
@@ -79,7 +81,7 @@ def lines_within(text: str, width: float, size: float = TEXT_SIZE) -> list[str]:
             continue
         lines.append("")
         for letter in word:
-            if lines[-1] and text_width(lines[-1] + letter, size) > width:
+            if lines[-1] and text_width(lines[-1] + letter, size) > max(width, _LONGEST * size):
                 lines.append("")
             lines[-1] += letter
     return lines

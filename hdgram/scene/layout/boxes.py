@@ -10,9 +10,10 @@ from typing import Literal
 
 import numpy as np
 
+from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.fonts import TEXT_SIZE
 from hdgram.scene.layout import axes
-from hdgram.scene.layout.headings import headings, heights
+from hdgram.scene.layout.headings import headings, heights, widest
 from hdgram.scene.layout.legends import Homes, line_width, stacked
 from hdgram.scene.layout.resize import stretched
 from hdgram.scene.model import Figure, Grid, Legend, Plot
@@ -21,7 +22,8 @@ from hdgram.scene.scales.scale import Scale
 Side = Literal[0, 1]
 X: Side = 0
 Y: Side = 1
-_SMALLEST_PLOT = 48
+#: The least side of a plot in a matrix, of any other, and of a cube or a tour.
+_SMALLEST_CELL, _SMALLEST_PLOT, _SMALLEST_VIEW = 44, 72, 170
 #: A list of categories goes beneath plots that it would take more than this share of the width of.
 #: One that would fit a line there goes from half that share.
 _LEGEND_SHARE = 0.5
@@ -30,7 +32,9 @@ _LEGEND_SHARE = 0.5
 class Box:
     """One part of a figure. `size` spans its plots, and `before` and `after` are its margins."""
 
-    def __init__(self, figure: Figure, homes: Homes | None = None) -> None:
+    def __init__(
+        self, figure: Figure, homes: Homes | None = None, *, in_matrix: bool = False
+    ) -> None:
         self.figure, self._is_whole = figure, homes is None
         self._homes = homes or Homes(figure)
         self.size, self.before, self.after = np.zeros((3, 2))
@@ -39,9 +43,11 @@ class Box:
         self._is_lowered, self._cells = False, list[Box]()
         if isinstance(figure, Plot):
             self.size[:] = figure.width, figure.height
-            self._least[:] = np.where(figure.keeps_size, self.size, _least_size(figure))
+            self._least[:] = np.where(
+                figure.keeps_size, self.size, _least_size(figure, in_matrix=in_matrix)
+            )
         else:
-            self._cells = [Box(cell, self._homes) for cell in figure.cells]
+            self._cells = [Box(cell, self._homes, in_matrix=figure.rigid) for cell in figure.cells]
         self._measure(deep=False)
 
     @property
@@ -74,13 +80,12 @@ class Box:
     def fit(self, width: float) -> None:
         """Come as near as the plots' least sizes allow to this width, margins and all."""
         shapes = {plot: plot.size.copy() for plot in self.plots()}
-        for turn in range(4):  # margins change with the sizes
-            self._resize(X, width - self.before[X] - self.after[X])
-            for plot, (wide, tall) in shapes.items():
+        for turn in range(6):  # margins change with the sizes
+            self._resize(X, width - self.before[X] - self.after[X], shapes)
+            for plot, (wide, tall) in shapes.items() if turn < 4 else ():
                 factor = plot.size[X] / wide
-                if (
-                    plot._is_pliant and wide > tall + 1
-                ):  # less flat if narrowed, and more if widened
+                # A wide plot gets less flat as it narrows, and flatter as it widens.
+                if plot._is_pliant and wide > tall + 1:
                     factor = min(factor**0.5, plot.size[X] / tall)
                 plot._resize(Y, tall * factor)
             self._even_out()
@@ -140,7 +145,8 @@ class Box:
             self._resize(side, self.size[side])
         self._measure()
 
-    def _resize(self, side: Side, length: float) -> None:
+    def _resize(self, side: Side, length: float, shapes: "Shapes | None" = None) -> None:
+        """Plots share the length in the proportions of their `shapes`, or of their sizes."""
         if not self._give[side]:
             return
         length = max(length, self._least[side])
@@ -153,12 +159,21 @@ class Box:
         else:
             sizes, gives, leasts = self._spans(side)
             factors = np.geomspace(0.01, 100, 2_001)[:, None]
-            tried = np.maximum(sizes + (factors - 1) * gives, leasts)
+            shares = self._shares(side, shapes) if shapes else gives
+            tried = np.maximum(sizes - gives + factors * shares, leasts)
             totals = tried.sum(axis=1) + self.size[side] - sizes.sum()
             for track, own in zip(self._tracks(side), tried.T, strict=True):
                 for cell in track:
-                    cell._resize(side, np.interp(length, totals, own))
+                    cell._resize(side, np.interp(length, totals, own), shapes)
         self.size[side] = length
+
+    def _shares(self, side: Side, shapes: "Shapes") -> np.ndarray:
+        """The give that each track would have if the plots had these shapes."""
+        if not self._cells:
+            return shapes[self][[side]] * bool(self._give[side])
+        return np.array(
+            [max(cell._shares(side, shapes).sum() for cell in own) for own in self._tracks(side)]
+        )
 
     def _spans(self, side: Side) -> np.ndarray:
         """The size, give and least size of each track."""
@@ -194,6 +209,7 @@ class Box:
         room = self.outer_width if self._is_whole else self.size[X] + self.after[X]
         self._headings = headings(figure, room - 4, is_whole=self._is_whole)
         above, beneath = heights(self._headings)
+        self.after[X] += max(widest(self._headings) - room, 0)
         self.before[Y] += above
         self.after[Y] += beneath
 
@@ -215,22 +231,28 @@ class Box:
             self._give[side] = gives.sum()
 
 
+Shapes = dict[Box, np.ndarray]
+
+
 def _has_shape(figure: Figure) -> bool:
     """Whether stretching it one way would leave it half empty, or its cells misshapen."""
     system = next(figure.plots()).coordinates
     return system.equal or system.x.kind == system.y.kind == "category"
 
 
-def _least_size(plot: Plot) -> list[float]:
+def _least_size(plot: Plot, *, in_matrix: bool) -> list[float]:
     """Categories that all have their names keep them."""
-    least, system = [], plot.coordinates
-    for axis, length, band in (
-        (system.x, plot.width, axes.LEAST_BAND),
-        (system.y, plot.height, TEXT_SIZE),
-    ):
-        bands = (
-            abs(axis.domain[1] - axis.domain[0]) if axis.kind == "category" and axis.ticks else 0
-        )
-        is_named = length >= 0.98 * axes.LEAST_BAND * bands
-        least.append(min(length, max(_SMALLEST_PLOT, is_named * band * bands)))
-    return least
+    system = plot.coordinates
+    usual = _SMALLEST_PLOT if type(system) is Flat else _SMALLEST_VIEW
+    usual = _SMALLEST_CELL if in_matrix else usual
+
+    def least(axis: Axis, length: float, band: float, smallest: float) -> float:
+        is_named = axis.kind == "category" and axis.ticks
+        bands = abs(axis.domain[1] - axis.domain[0]) * is_named
+        has_room = length >= 0.98 * axes.LEAST_BAND * bands
+        return min(length, max(smallest, has_room * band * bands))
+
+    return [
+        least(system.x, plot.width, axes.LEAST_BAND, max(usual, plot.least_width)),
+        least(system.y, plot.height, TEXT_SIZE, usual),
+    ]

@@ -6,22 +6,31 @@ import numpy as np
 
 from hdgram.scene.model import Figure, Grid
 
-SPACING = 22
+SPACING = 20
 #: Rows whose columns differ in width by no more than this factor share those columns.
 _ALIKE = 1.15
 
 
-def with_shared_notes(cells: Sequence[Figure], columns: int, spacing: float) -> Grid:
+def with_shared_notes(cells: Sequence[Figure], columns: int) -> Grid:
     """What all cells say is said once, beneath them."""
     shared = tuple(note for note in cells[0].notes if all(note in cell.notes for cell in cells))
     own = (cell.replaced(notes=tuple(n for n in cell.notes if n not in shared)) for cell in cells)
-    return Grid(tuple(own), columns, notes=shared, spacing=spacing)
+    return Grid(tuple(own), columns, notes=shared, spacing=SPACING)
 
 
 def without_notes(figure: Figure) -> Figure:
     if isinstance(figure, Grid):
         figure = figure.replaced(cells=tuple(map(without_notes, figure.cells)))
     return figure.replaced(notes=())
+
+
+def with_guides_beneath(figure: Figure, room: float) -> Figure:
+    """For a view whose guides keep their size, and would take most of the room beside it."""
+    if not isinstance(figure, Grid) or figure.columns != len(figure.cells):
+        return figure
+    guides = figure.cells[-1]
+    is_kept = all(plot.keeps_size[0] for plot in guides.plots())
+    return figure.replaced(columns=1) if is_kept and guides.width > 0.4 * room else figure
 
 
 def is_table(lines: Sequence[Figure], *, are_rows: bool) -> bool:
@@ -45,4 +54,4 @@ def as_table(lines: Sequence[Figure], *, are_rows: bool) -> Grid:
         if isinstance(line, Grid)
     ]
     rows = cells if are_rows else list(map(list, zip(*cells, strict=True)))
-    return with_shared_notes([cell for row in rows for cell in row], len(rows[0]), SPACING)
+    return with_shared_notes([cell for row in rows for cell in row], len(rows[0]))

@@ -10,7 +10,7 @@ TITLE_SIZE, PANEL_TITLE_SIZE, CAPTION_SIZE = TEXT_SIZE * 9 / 7, TEXT_SIZE * 8 / 
 LEADING = 1.25
 #: Between the words and what they head.
 GAP = 8
-_NARROWEST = 90
+_NARROWEST = 64
 
 
 def headings(figure: Figure, room: float, *, is_whole: bool) -> Headings:
@@ -22,6 +22,11 @@ def headings(figure: Figure, room: float, *, is_whole: bool) -> Headings:
         tuple(_caption(figure, room)),
         size,
     )
+
+
+def widest(own: Headings) -> float:
+    sized = (own.title, own.size * BOLD), (own.subtitle, TEXT_SIZE), (own.caption, CAPTION_SIZE)
+    return max((text_width(line, size) for lines, size in sized for line in lines), default=0)
 
 
 def heights(own: Headings) -> tuple[float, float]:

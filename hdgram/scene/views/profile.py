@@ -26,6 +26,8 @@ _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers
 
 
 _IN_UNITS = _SHOWN[:4]
+#: In pixels: the room for the number at each end of a line.
+_NUMBER = 46
 
 
 @register
@@ -111,11 +113,17 @@ def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
             "text", ends(rights, high), theme.quiet, size=9, align="left", nudge=(7, 0), guide=True
         ),
     )
-    axes = Axis("", (-0.35, 1.35), ticks=False), categorical("", _SHOWN).replaced(ticks=is_first)
+    width = panel.style.width or 230
+    room = _NUMBER / max(width - 2 * _NUMBER, 20)
+    axes = (
+        Axis("", (-room, 1 + room), ticks=False),
+        categorical("", _SHOWN).replaced(ticks=is_first),
+    )
     return Plot(
         Flat(*axes, framed=False),
         layers,
-        panel.style.width or 230,
+        width,
         panel.style.height or 20 * count,
         clean(factor),
+        least_width=3 * _NUMBER,
     )
