@@ -9,20 +9,21 @@ from hdgram.data.roles import IS_KEY, IS_LABEL, IS_SHOWN
 from hdgram.engine.chain import Chain, Variant
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Step
-from hdgram.errors import counted, listing
-from hdgram.scene.panels import completed, with_implied_tour
+from hdgram.errors import HdgramError, counted, listing
+from hdgram.scene.account import Account
+from hdgram.scene.marks.mark import Mark
+from hdgram.scene.views.view import View
 
 
 def explain(chain: Chain) -> str:
-    claimed, sections = chain.claims(), []
-    for variant in chain.variants():
-        run = chain.run(variant, claimed)
-        variant = with_implied_tour(variant, run)
-        drawn = completed(run, variant) if run.with_features().table.features.names else run
+    sections = []
+    for account in Account.of_each(chain, chain.claims()):
+        variant, drawn = account.variant, account.drawn
         heading = ", ".join(f"{name}={value!r}" for name, value in variant.choices.items())
         lines = [
             *([f"Panel {heading}"] if heading else []),
-            *_steps(variant, drawn, len(run.stages)),
+            *_steps(variant, drawn, len(account.written.stages)),
+            *(f"  {note}" for note in _drawing_notes(account)),
         ]
         sections.append(
             "\n".join([*lines, "Polars plan:", textwrap.indent(_polars_plan(drawn), "  ")])
@@ -50,6 +51,15 @@ def _steps(variant: Variant, run: Run, written: int) -> list[str]:
         lines += [f"  {note}" for note in notes]
     drawing = [repr(record) for record in variant.records if not isinstance(record, Step)]
     return [*lines, f"Draw: {', '.join(drawing) or 'points()'}"]
+
+
+def _drawing_notes(account: Account) -> list[str]:
+    if not any(isinstance(record, Mark | View) for record in account.variant.records):
+        return []
+    try:
+        return account.drawing_notes()
+    except HdgramError as error:  # the steps above may be what the user needs to see the cause
+        return [f"cannot be drawn: {error}"]
 
 
 def _left_out(run: Run) -> dict[str, str]:

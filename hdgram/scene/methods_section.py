@@ -3,24 +3,21 @@
 import platform
 import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from importlib import metadata
 from typing import Any, NamedTuple
 
 import hdgram
 from hdgram.engine.chain import Chain, Variant, reads_features
 from hdgram.engine.runner import Run, Stage
-from hdgram.errors import Aside, Phrase, counted, listing
+from hdgram.errors import Phrase, counted, listing
 from hdgram.records.kinds import Estimator
-from hdgram.records.record import Record
 from hdgram.records.wording import joined, option_words, value_words
-from hdgram.scene.build import build
+from hdgram.scene.account import Account
 from hdgram.scene.caption import brief, sentence, words_in
 from hdgram.scene.composition import Plan, chains
 from hdgram.scene.marks.mark import Mark
-from hdgram.scene.panels import claims_within, completed, with_implied_tour
+from hdgram.scene.panels import claims_within
 from hdgram.scene.style import Style
-from hdgram.scene.views.animate import Animate
 from hdgram.scene.views.view import View
 
 _LIBRARIES = ("NumPy", "SciPy", "scikit-learn", "Numba", "Polars")
@@ -35,45 +32,34 @@ _FACTS: dict[str, Callable[[Stage], int]] = {
 }
 
 
-class _Account(NamedTuple):
-    panel: str
+class _Panel(NamedTuple):
+    name: str
     notes: Sequence[str]
 
 
 def methods_section(plan: Plan) -> str:
     every = chains(plan)
-    accounts = [
-        account
+    panels = [
+        panel
         for number, chain in enumerate(every, 1)
-        for account in _accounts(plan, chain, number if len(every) > 1 else None)
+        for panel in _panels(plan, chain, number if len(every) > 1 else None)
     ]
-    return " ".join(map(sentence, [*_merged(accounts), _software(every)]))
+    return " ".join(map(sentence, [*_merged(panels), _software(every)]))
 
 
-def _accounts(plan: Plan, chain: Chain, number: int | None) -> Iterator[_Account]:
-    claimed, styles = claims_within(plan, chain), [r for r in chain.records if isinstance(r, Style)]
-    title = Style.merged(styles).title
+def _panels(plan: Plan, chain: Chain, number: int | None) -> Iterator[_Panel]:
+    title = Style.merged(r for r in chain.records if isinstance(r, Style)).title
     name = number and (f"the panel “{title}”" if title else f"panel {number}")
-    for variant in chain.variants():
-        run = chain.run(variant, claimed)
-        variant = with_implied_tour(variant, run)
-        drawn = completed(run, variant) if run.with_features().table.features.names else run
-        written = [note for stage in run.stages for note in _of_stage(stage)]
-        added = [note for stage in drawn.stages[len(run.stages) :] for note in _of_stage(stage)]
-        if added:
+    for account in Account.of_each(chain, claims_within(plan, chain)):
+        stages, count = account.drawn.stages, len(account.written.stages)
+        written = [note for stage in account.written.stages for note in _of_stage(stage)]
+        if added := [note for stage in stages[count:] for note in _of_stage(stage)]:
             added[0] = f"for display, {added[0]}"
-        still = tuple(r for r in variant.records if not _morphs(r, variant))
-        alone = Chain(chain.source, chain.seed, still, claimed)
-        drawing = _of_drawing(alone, {*run.notes(), *drawn.notes()})
-        notes = [*_of_data(drawn, variant), *written, *added, *drawing]
-        choices = ", ".join(variant.titles.values())
-        panel = f"{name} ({choices})" if name and choices else name or f"the panel “{choices}”"
-        yield _Account(panel, notes)
-
-
-def _morphs(record: Record, variant: Variant) -> bool:
-    """Whether it goes from this variant to the others, and so cannot draw it alone."""
-    return isinstance(record, Animate) and any(name in variant.choices for name in record.on or ())
+        choices = ", ".join(account.variant.titles.values())
+        yield _Panel(
+            f"{name} ({choices})" if name and choices else name or f"the panel “{choices}”",
+            [*_of_data(account.drawn, account.variant), *written, *added, *_of_drawing(account)],
+        )
 
 
 def _of_data(run: Run, variant: Variant) -> Iterator[str]:
@@ -131,32 +117,29 @@ def _listed(settings: Mapping[str, Any]) -> str:
     return joined([assigned(n, own) for n, own in given if own is not None and value_words(n, own)])
 
 
-def _of_drawing(chain: Chain, said: set[str]) -> Iterator[str]:
+def _of_drawing(account: Account) -> Iterator[str]:
     """The settings of the marks and views, and what they found."""
-    records = [record for record in chain.records if isinstance(record, Mark | View)]
+    records = account.variant.records
     for record in records:
-        if settings := _listed(record.settings()):
+        if isinstance(record, Mark | View) and (settings := _listed(record.settings())):
             yield f"the drawing of the {record.verb.replace('_', ' ')} used {settings}"
-    if records or any(record.is_channel for record in chain.records):
-        kept = tuple(r.replaced(caption=None) if isinstance(r, Style) else r for r in chain.records)
-        figure = build(replace(chain, records=kept)).figure
-        notes = (note for part in (figure, *figure.plots()) for note in part.notes)
-        yield from dict.fromkeys(n for n in notes if n and n not in said and type(n) is not Aside)
+    if any(record.is_channel or isinstance(record, Mark | View) for record in records):
+        yield from account.drawing_notes()
 
 
-def _merged(accounts: Sequence[_Account]) -> Iterator[str]:
+def _merged(panels: Sequence[_Panel]) -> Iterator[str]:
     """What the panels share is said once, before and after what each has of its own."""
-    first = _shared([own.notes for own in accounts])
-    rests = [own.notes[len(first) :] for own in accounts]
+    first = _shared([own.notes for own in panels])
+    rests = [own.notes[len(first) :] for own in panels]
     last = _shared([rest[::-1] for rest in rests])[::-1]
-    branches: dict[str, list[_Account]] = {}
-    for own, rest in zip(accounts, rests, strict=True):
+    branches: dict[str, list[_Panel]] = {}
+    for own, rest in zip(panels, rests, strict=True):
         if middle := rest[: len(rest) - len(last)]:
-            branches.setdefault(middle[0], []).append(_Account(own.panel, middle))
+            branches.setdefault(middle[0], []).append(_Panel(own.name, middle))
     yield from first
     for branch in branches.values():
         yield from _for(branch, list(_merged(branch)))
-    yield from _for(accounts, last) if last else ()
+    yield from _for(panels, last) if last else ()
 
 
 def _shared(lists: Sequence[Sequence[str]]) -> list[str]:
@@ -168,8 +151,8 @@ def _shared(lists: Sequence[Sequence[str]]) -> list[str]:
     return shared
 
 
-def _for(accounts: Sequence[_Account], notes: Sequence[str]) -> list[str]:
-    return [f"in {joined([own.panel for own in accounts])}, {notes[0]}", *notes[1:]]
+def _for(panels: Sequence[_Panel], notes: Sequence[str]) -> list[str]:
+    return [f"in {joined([own.name for own in panels])}, {notes[0]}", *notes[1:]]
 
 
 def _software(every: Sequence[Chain]) -> str:

@@ -99,6 +99,13 @@ def test_a_shared_note_stays_unless_every_panel_says_it():
     assert "log(1 + x)" in drawn.caption(logged)
 
 
+def test_explain_keeps_what_a_caption_has_no_room_for():
+    chart = IRIS.sample(100).normalize().ellipse().trend().style(width=120)
+    assert "95%" not in drawn.caption(chart)
+    assert "ellipses hold 95%" in chart.explain()
+    assert "cannot be drawn: " in IRIS.reduce("mds").axes().explain()
+
+
 def test_a_pca_on_the_way_says_how_many_components():
     chart = hd(datasets.wine().head(40)).normalize().reduce(dims=5).reduce("mds")
     assert "Reduced to 5 dimensions by PCA" in drawn.caption(chart)
