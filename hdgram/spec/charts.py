@@ -173,7 +173,7 @@ class Chart(Verbs):
         """What was done, as a paragraph for a paper: every setting, the seed and the versions.
 
         >>> print(hd(datasets.iris()).reduce("tsne").methods())  # doctest: +ELLIPSIS
-        The data had 150 rows of 4 features...perplexity: 30...
+        The data had 150 rows of 4 features...perplexity = 30...
         """
         from hdgram.scene.methods_section import methods_section
 
