@@ -8,9 +8,8 @@ import polars as pl
 from hdgram.data.dtypes import is_categorical
 from hdgram.data.groups import Groups
 from hdgram.data.key_names import spelling
-from hdgram.data.key_values import identities
 from hdgram.data.table import Table
-from hdgram.engine.subjects import MAX_DISTINCT
+from hdgram.engine.subjects import MAX_DISTINCT, units_of_study
 from hdgram.errors import Caveat
 from hdgram.methods.arrays import Array
 from hdgram.methods.stats.permutation import Exchange
@@ -73,7 +72,7 @@ def likely_subject(table: Table, values: pl.Series, rows: Array) -> str:
 
 
 def _keys(table: Table, tested: str) -> list[str]:
-    names = identities(table.metadata)
+    names = units_of_study(table.metadata)
     return [name for name in names if name != tested and not table.schema[name].is_nested()]
 
 

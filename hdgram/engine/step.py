@@ -170,6 +170,11 @@ class Step(Record):
         return True if self.need else None
 
     @property
+    def reads_text(self) -> bool:
+        """Whether, in any panel, text columns that nothing claims join the features."""
+        return self.encodes and not self.chosen()
+
+    @property
     def takes_ragged(self) -> bool:
         """Whether datasets with different columns may pass through."""
         return True

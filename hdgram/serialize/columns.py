@@ -8,14 +8,13 @@ import polars as pl
 
 from hdgram.data.first_table import first_table
 from hdgram.data.inputs import Input
-from hdgram.data.key_values import identities
 from hdgram.data.keys import time_candidates
 from hdgram.data.names import DATASET, POSITION
 from hdgram.data.roles import Roles, choose_roles
 from hdgram.data.source import Source
 from hdgram.engine.chain import Chain, reads_features
 from hdgram.engine.step import Step
-from hdgram.engine.subjects import MAX_DISTINCT
+from hdgram.engine.subjects import MAX_DISTINCT, units_of_study
 from hdgram.records.expressions import Expression, NamedExpressions, query_of
 from hdgram.records.record import Record
 from hdgram.scene.composition import Plan, chains
@@ -64,7 +63,7 @@ class Reading:
         if reads_features(records):
             yield from roles.features
             yield from (name for name, _ in roles.nearly_numeric)
-            encodes_all = any(isinstance(r, Step) and r.encodes and not r.chosen() for r in records)
+            encodes_all = any(isinstance(r, Step) and r.reads_text for r in records)
             if encodes_all or roles.encode or not roles.features:
                 counts = {
                     name: self.profile.distinct((name,)).count().item() for name in roles.spare
@@ -88,7 +87,7 @@ class Reading:
 
     def _subjects(self) -> list[str]:
         """Only a key whose values recur can tell paths apart."""
-        head = self.profile.head(identities(self.profile.schema))
+        head = self.profile.head(units_of_study(self.profile.schema))
         return [column.name for column in head if column.n_unique() < MAX_DISTINCT * len(column)]
 
     def narrowed(self) -> Input:

@@ -39,15 +39,6 @@ class DimensionVerbs(Verbs):
         """
         return self._then("factors", locals())
 
-    def column_points(self, n: int = 20) -> Self:
-        """After `reduce("ca")`, `"mca"` or `"famd"`, draw the columns or categories among the rows.
-
-        They lie at their own coordinates. Of many, it draws the `n` that add most to the axes.
-
-        >>> chart = hd(datasets.iris()).reduce("famd").column_points()
-        """
-        return self._then("column_points", locals())
-
     def profile(self, factors: Columns | None = None) -> Self:
         """Set each factor's statistics against those of its members.
 

@@ -95,14 +95,21 @@ class MarkVerbs(Verbs):
         return self._then("edges", locals())
 
     def axes(
-        self, columns: Columns | int | None = None, n: int = 8, *, subject: str | None = None
+        self,
+        columns: Columns | int | None = None,
+        n: int | None = None,
+        *,
+        subject: str | None = None,
     ) -> Self:
         """Draw the `n` strongest loadings as arrows, or fit `columns` as arrows on any map.
 
-        `axes(5)` is short for `axes(n=5)`. Loadings follow `xy("dim1", "dim3")`, and a tour of the
-        features shows the principal axes. A fitted arrow points where its column rises fastest, and
-        is as long as its correlation. Its r² and permutation p go in the caption and `quality()`,
-        and it is dashed if p > 0.05. `subject` is as in `test`.
+        `axes(5)` is short for `axes(n=5)`, and the default is 8. Loadings follow
+        `xy("dim1", "dim3")`, and a tour of the features shows the principal axes. After `ca`, `mca`
+        or `famd`, the 20 columns or categories that add most to the map are points among the rows.
+
+        A fitted arrow points where its column rises fastest, and is as long as its correlation. Its
+        r² and permutation p go in the caption and `quality()`, and it is dashed if p > 0.05.
+        `subject` is as in `test`.
 
         >>> chart = hd(datasets.wine()).normalize().color("cultivar").axes(5)
         >>> chart = hd(datasets.wine()).reduce("tsne").axes(["alcohol", "hue"])

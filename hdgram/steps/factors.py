@@ -242,9 +242,7 @@ def _verdicts(model: ConfirmatoryFactors, names: tuple[str, ...]) -> Iterator[st
     """A fit is poor past the usual limits: CFI under 0.9, or RMSEA or SRMR over 0.08."""
     fit = model.measures()
     figures = f"CFI = {fit['cfi']:.2f}, RMSEA = {fit['rmsea']:.3f}, SRMR = {fit['srmr']:.3f}"
-    if model.is_shrunk_:
-        yield Finding("the model has too few rows for its fit to be tested")
-    elif not fit["df"]:
+    if not fit["df"]:
         yield Finding("the model has too few features for its fit to be tested")
     elif fit["cfi"] < 0.9 or max(fit["rmsea"], fit["srmr"]) > 0.08:
         yield Finding(f"the model's fit is doubtful ({figures})")

@@ -101,7 +101,6 @@ class Reduce(MethodStep):
 
     @property
     def reads_text(self) -> bool:
-        """Whether, in any panel, text columns that nothing claims join the features."""
         return any(step.using(step.method).tags.categories for _, step in self.variants())
 
     @property

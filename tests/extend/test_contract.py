@@ -71,6 +71,11 @@ CASES = [
     ("dimensions", {}),
     ("simplex", {}),
 ]
+#: What has no answer, and must be refused in these words.
+REFUSALS = {
+    ("markers", None, "new_rows"): "new rows",
+    ("factors", "cfa", "shapes"): "more rows than its 150 features",
+}
 
 
 def case_name(value):
@@ -91,8 +96,8 @@ def test_the_contract_holds(verb, options, check, monkeypatch):
         spec = spec.impute().normalize("sum", over="rows") if verb == "simplex" else spec
         return getattr(spec, verb)(**options)
 
-    if (verb, check) == ("markers", "new_rows"):
-        with pytest.raises(HdgramError, match="new rows"):
+    if refusal := REFUSALS.get((verb, options.get("method"), check)):
+        with pytest.raises(HdgramError, match=refusal):
             CHECKS[check](step)
     else:
         CHECKS[check](step)

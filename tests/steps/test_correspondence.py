@@ -10,13 +10,14 @@ from scipy.sparse import csr_array, random_array
 from scipy.spatial.distance import pdist
 from scipy.stats import chi2_contingency
 
-from hdgram import HdgramError, hd
+from hdgram import HdgramError, hd, load
 from hdgram.engine.results import first_run
 from hdgram.errors import Caveat
 from hdgram.methods.stats.indicators import indicator_blocks
 from hdgram.methods.stats.summaries import Moments
 from tests.drawn import Drawn
 from tests.r_answers import from_r, table
+from tests.scene.test_reading_axes import arrows, drawn
 
 
 def assert_same_axes(found, expected, within=1e-8):
@@ -59,18 +60,26 @@ def test_columns_are_drawn_at_their_own_coordinates_on_the_rows_scale():
     spec, expected = hd(table("counts")).reduce("ca"), from_r("ca")
     both = np.vstack([spec.to_numpy(), coordinates(spec)])
     assert_same_axes(both, expected["rows"] + expected["columns"])
-    drawn = Drawn(spec.column_points(30))
-    ratios = np.sort(pdist(drawn.positions())) / np.sort(pdist(both))
+    chart = Drawn(spec.axes(30))
+    ratios = np.sort(pdist(chart.positions())) / np.sort(pdist(both))
     np.testing.assert_allclose(ratios[100:], ratios[-1], rtol=0.01)
     share = expected["eigenvalues"][0] / sum(expected["eigenvalues"])
-    assert {f"CA 1 ({share:.1%} of inertia)", "Empenigr"} <= set(drawn.texts())
+    assert {f"CA 1 ({share:.1%} of inertia)", "Empenigr"} <= set(chart.texts())
 
 
-def test_column_points_need_a_correspondence_analysis_and_its_axes():
-    with pytest.raises(HdgramError, match=r"use axes\(\)"):
-        hd(COUNTS).reduce().column_points().to_dict()
-    with pytest.raises(HdgramError, match="reduced dimensions"):
-        hd(survey()).reduce("famd").xy("dim1", "size").column_points().to_dict()
+def test_on_a_mixed_map_categories_are_points_and_numbers_are_arrows():
+    spec = hd(survey()).reduce("famd", 3)
+    chart, at = spec.xy("dim3", "dim1").axes(), coordinates(spec)[:, [2, 0]]
+    (points,) = (layer.rows for layer in drawn(chart, "point") if "column" in layer.rows.hover)
+    np.testing.assert_allclose(np.sort(points.at, axis=0), np.sort(at[1:], axis=0))
+    (arrow,) = arrows(chart)
+    np.testing.assert_allclose(arrow / np.linalg.norm(arrow), at[0] / np.linalg.norm(at[0]))
+
+
+@pytest.mark.parametrize("how", [{"method": "mca"}, {"method": "mds", "metric": "gower"}])
+def test_a_spec_file_keeps_the_text_that_the_map_reads(how, tmp_path):
+    spec = hd(survey()).reduce(**how)
+    assert load(spec.save(tmp_path / "spec.hd.json")).collect().equals(spec.collect())
 
 
 @given(arrays(int, (6, 4), elements=st.integers(1, 30), fill=st.nothing()))

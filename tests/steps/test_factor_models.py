@@ -91,17 +91,12 @@ def test_a_true_model_fits_and_scores_new_rows():
         (planted(together=0), {"one": ["x1", "x2"], "two": PAIR["two"]}, "no single best fit"),
         (planted()[:, [0, 0, 2, 3, 4, 5]], PAIR, "sum of others"),
         (planted() * [0, 1, 1, 1, 1, 1], PAIR, "constant"),
+        (planted()[:6], PAIR, "more rows than its 6 features"),
     ],
 )
 def test_a_model_that_the_rows_cannot_decide_is_refused(x, groups, cause):
     with pytest.raises(HdgramError, match=cause):
         hd(x).factors(groups, "cfa").to_numpy()
-
-
-def test_fewer_rows_than_features_give_no_measure_of_fit():
-    spec = hd(planted()[:6]).factors(PAIR, "cfa")
-    assert spec.quality()["cfi"].item() is None
-    assert "too few rows" in " ".join(notes(spec))
 
 
 def test_vee_is_as_likely_as_mclusts_and_has_one_shape():

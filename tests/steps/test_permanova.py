@@ -134,13 +134,18 @@ def test_subjects_are_shuffled_whole():
         whole.append(measures(hd(rows).test("arm", permutations=99))["p_value"])
         naive.append(measures(hd(rows.drop("subject")).test("arm", permutations=99))["p_value"])
     assert sum(p <= 0.05 for p in whole) <= 3 and sum(p <= 0.05 for p in naive) >= 15
-    named = hd(rows.rename({"subject": "donor"})).test("arm", subject="donor", permutations=99)
+    named = hd(rows.rename({"subject": "cage"})).test("arm", subject="cage", permutations=99)
     assert measures(named)["p_value"] == whole[-1]
-    assert "each donor was shuffled whole" in said(named)
-    unnamed = hd(
-        rows.with_columns(pl.col("subject").cast(pl.String).alias("donor")).drop("subject")
-    )
-    assert "takes rows of one donor as independent" in said(unnamed.test("arm", permutations=19))
+    assert "each cage was shuffled whole" in said(named)
+    unnamed = hd(rows.with_columns(pl.col("subject").cast(pl.String).alias("cage")).drop("subject"))
+    assert "takes rows of one cage as independent" in said(unnamed.test("arm", permutations=19))
+
+
+def test_a_patient_is_a_subject_also_in_a_spec_file(tmp_path):
+    x, subject = repeated(0)
+    spec = hd(frame(x, Patient=subject.astype(str), arm=subject % 2)).test("arm", permutations=99)
+    wanted = measures(hd(frame(x, subject=subject, arm=subject % 2)).test("arm", permutations=99))
+    assert measures(hdgram.load(spec.save(tmp_path / "spec.hd.json"))) == measures(spec) == wanted
 
 
 def test_a_label_that_varies_is_shuffled_within_subjects(tmp_path):
@@ -159,8 +164,8 @@ def test_a_label_that_varies_is_shuffled_within_subjects(tmp_path):
 @given(st.integers(0, 99))
 def test_a_shuffle_keeps_units_whole_and_in_their_strata(seed):
     units = np.random.default_rng(seed).integers(0, 12, 40)
-    (donors,) = Exchange(units, units % 3).shuffles(5, 5, seed)
-    for taken in units[donors].T:
+    (cages,) = Exchange(units, units % 3).shuffles(5, 5, seed)
+    for taken in units[cages].T:
         assert (taken % 3 == units % 3).all()
         assert len({*zip(units, taken, strict=True)}) == len({*units}) == len({*taken})
 

@@ -31,11 +31,12 @@ class ConfirmatoryFactors(StreamingMethod):
     def passes(self) -> Passes:
         scatter, moments = yield lambda x: (CrossProducts.of(x), Moments.of(x))
         self._mean, self._sd, self._count = scatter.mean, moments.sd, scatter.count
+        if self._count <= (p := len(self._mean)):
+            raise HdgramError(
+                f"A confirmatory model needs more rows than its {p:,} features, and there are "
+                f"{self._count:,}. Use fewer features, or factors(method='pca')."
+            )
         observed = scatter.products / np.outer(moments.length, moments.length)
-        # Too few rows give singular correlations. With a ridge they give scores, though no test.
-        self.is_shrunk_ = self._count <= len(observed)
-        ridge = len(observed) / self._count * self.is_shrunk_
-        observed = (observed + ridge * np.eye(len(observed))) / (1 + ridge)
         if not self._sd.all() or np.linalg.eigvalsh(observed)[0] < _SINGULAR:
             raise HdgramError(
                 "A confirmatory model cannot take a feature that is constant, or a sum of others. "
@@ -47,7 +48,7 @@ class ConfirmatoryFactors(StreamingMethod):
         return (x - self._mean) / self._sd @ self._weights
 
     def measures(self) -> dict[str, float]:
-        return dict.fromkeys(self._measures, np.nan) if self.is_shrunk_ else self._measures
+        return self._measures
 
     def _solve(self, model: "_Model") -> None:
         theta = model.likeliest()

@@ -90,7 +90,7 @@ class FactorAnalysis(Projection):
         return turn
 
     def _note_heywood(self, noise: Array) -> None:
-        if (spent := int((noise <= 1.001 * _HEYWOOD).sum())) and np.median(noise) > 10 * _HEYWOOD:
+        if (spent := int((noise <= 1.001 * _HEYWOOD).sum())) and not _is_clean(noise):
             who = counted(spent, "feature")
             self.verdict_ = Caveat(f"the factors leave {who} no noise, and so may be too many")
 
@@ -126,6 +126,11 @@ def _refined(rows: Array, summary: Array, noise: Array) -> Array:
     return np.linalg.qr((axes @ rows.T).T).Q.T @ rows
 
 
+def _is_clean(noise: Array) -> bool:
+    """Whether most features have next to no noise, so that none is a Heywood case."""
+    return bool(np.median(noise) <= 2 * _HEYWOOD)
+
+
 def _polished(rows: Array, noise: Array, dims: int) -> tuple[Array, Array]:
     """The maximum itself, by quasi-Newton steps in the noise (Jöreskog, 1967).
 
@@ -146,7 +151,8 @@ def _polished(rows: Array, noise: Array, dims: int) -> tuple[Array, Array]:
         value = (np.log1p(gains) - gains).sum() + (inverse + logs).sum()
         return value, 1 - (1 - np.square(loadings).sum(axis=0)) * inverse
 
-    bounds = [(np.log(min(own, _HEYWOOD)), 0) for own in noise]
+    floors = np.minimum(noise, _HEYWOOD) if _is_clean(noise) else np.full(len(noise), _HEYWOOD)
+    bounds = [(np.log(own), 0) for own in floors]
     options = {"ftol": 1e-15, "gtol": 1e-7}
     # There may be several maxima. The second start is Jöreskog's, from what the others leave.
     unshared = 1 / np.diag(np.linalg.pinv(correlations, hermitian=True))

@@ -15,6 +15,7 @@ from hdgram.engine.provenance import made_from_features
 from hdgram.engine.runner import Run
 from hdgram.errors import Caveat, Finding, HdgramError
 from hdgram.methods.arrays import Array
+from hdgram.methods.decomposition.correspondence import Correspondence
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.stats.permutation import LEVEL
 from hdgram.methods.stats.vector_fit import FittedVector, fitted_vector
@@ -26,6 +27,7 @@ from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.placement import XY, place_features
 from hdgram.scene.coords.systems import Flat, Touring
 from hdgram.scene.guides.arrows import arrow_layers
+from hdgram.scene.guides.column_points import column_layers
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer
 from hdgram.scene.panels import completed
@@ -33,6 +35,7 @@ from hdgram.scene.text import as_numbers, is_time
 
 #: In a tour, rows lie in the unit ball, and the longest arrow is this long.
 _TOURING_LENGTH = 0.8
+_ARROWS, _POINTS = 8, 20
 
 
 @register
@@ -40,7 +43,7 @@ class Axes(Mark, Measuring):
     verb = "axes"
     is_channel = True
     columns: tuple[str, ...] | None = option(KEYS, default=None)
-    n: int = option(Whole(1, 200), default=8)
+    n: int | None = option(Whole(1, 200), default=None)
     subject: str | None = option(Column(key=True), default=None)
 
     def check(self) -> None:
@@ -61,9 +64,11 @@ class Axes(Mark, Measuring):
         if self.columns:
             return self._fitted_layers(ctx, beneath)
         if isinstance(ctx.frame.coordinates, Touring):
-            names, arrows = _for_tour(ctx, self.n)
+            names, arrows = _for_tour(ctx, self.n or _ARROWS)
+        elif (fit := last_projection(ctx.panel.run)) and isinstance(fit.method, Correspondence):
+            return _correspondence_layers(ctx, fit.method, fit.inputs, self.n or _POINTS, beneath)
         else:
-            names, weights = _strongest(ctx.panel, self.n, _drawn_dimensions(ctx))
+            names, weights = _strongest(ctx.panel, self.n or _ARROWS, _drawn_dimensions(ctx))
             arrows = weights / ctx.frame.radius
         return arrow_layers(ctx, *_among_rows(ctx, ctx.at, arrows), names, beneath)
 
@@ -144,6 +149,31 @@ def _drawn_dimensions(ctx: MarkContext) -> list[int]:
             "other axes, name the columns to fit, as in axes(['depth'])."
         )
     return dimensions
+
+
+def _correspondence_layers(
+    ctx: MarkContext, method: Correspondence, names: Sequence[str], count: int,
+    beneath: Sequence[Layer],
+) -> list[Layer]:  # fmt: skip
+    """Counts and categories lie among the rows. Numbers have only correlations, so are arrows."""
+    dims = _drawn_dimensions(ctx)
+    inertia, at = (
+        method.eigenvalues_[dims] @ method.contributions_[dims],
+        method.components_[dims].T,
+    )
+    drawable = np.flatnonzero(at.any(axis=1))
+    chosen = drawable[np.argsort(-inertia[drawable], kind="stable")[:count]]
+    points, numbers = chosen[method.is_point_[chosen]], chosen[~method.is_point_[chosen]]
+    if len(chosen) < len(drawable):
+        noun = "categories" if method.tags.categories and not len(numbers) else "columns"
+        ctx.panel.note(f"the {len(chosen)} of {len(drawable):,} {noun} that weigh most")
+    layers = []
+    if len(numbers):
+        ends = _among_rows(ctx, ctx.at, at[numbers] / ctx.frame.radius)
+        layers += arrow_layers(ctx, *ends, [names[j] for j in numbers], beneath)
+    if len(points):
+        layers += column_layers(ctx, at[points], [names[j] for j in points], [*beneath, *layers])
+    return layers
 
 
 def _for_tour(ctx: MarkContext, count: int) -> tuple[list[str], Array]:
