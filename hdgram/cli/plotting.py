@@ -50,7 +50,6 @@ _VERBS = (
     call("violin"),
     call("axes", asked_by=["biplot"], is_main=False),
     call("axes", columns="axes"),
-    call("column_points"),
     call("heatmap", "dots", by="heatmap"),
     call("loadings"),
     call("scree"),

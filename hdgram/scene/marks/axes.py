@@ -166,7 +166,7 @@ def _correspondence_layers(
     points, numbers = chosen[method.is_point_[chosen]], chosen[~method.is_point_[chosen]]
     if len(chosen) < len(drawable):
         noun = "categories" if method.tags.categories and not len(numbers) else "columns"
-        ctx.panel.note(f"the {len(chosen)} of {len(drawable):,} {noun} that weigh most")
+        ctx.panel.note(f"the {len(chosen)} of {len(drawable):,} {noun} that weigh most are shown")
     layers = []
     if len(numbers):
         ends = _among_rows(ctx, ctx.at, at[numbers] / ctx.frame.radius)
