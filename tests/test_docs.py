@@ -10,6 +10,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import hdgram
@@ -78,8 +79,17 @@ def test_docstrings(member):
 
 
 def test_the_table_of_other_tools_calls():
-    x = spread_out(60)
+    from anndata import AnnData
+
+    x, rng = spread_out(60), np.random.default_rng(0)
+    counts, kinds = rng.poisson(3, (60, 30)), {"kind": list("abc") * 20, "donor": list("de") * 30}
     names = {
+        "counts": counts,
+        "sites": pl.DataFrame(counts).with_columns(depth=x[:, 0]),
+        "items": rng.normal(size=(60, 4)) + rng.normal(size=(60, 1)),
+        "answers": pl.DataFrame(kinds),
+        "mixed": pl.DataFrame({**kinds, "size": x[:, 0]}),
+        "adata": AnnData(counts.astype(float), kinds),
         "hd": hd,
         "x": x,
         "a": x[:30],

@@ -191,9 +191,6 @@ def plot(
         bool, _switch("--biplot", "The strongest loadings as arrows.", _DRAW)
     ] = False,
     axes: Annotated[Names, _option("Fit this column as an arrow.", _DRAW, "COLUMN")] = None,
-    column_points: Annotated[
-        bool, _switch("--column-points", "After ca, mca or famd: draw the columns too.", _DRAW)
-    ] = False,
     heatmap: Annotated[
         str | None, _option("Each group's mean of each feature.", _DRAW, "COLUMN")
     ] = None,

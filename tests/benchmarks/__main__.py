@@ -2,7 +2,7 @@ import argparse
 import warnings
 from importlib import import_module
 
-SUITES = ("tsne", "umap", "cells", "steps", "charts", "pages", "scale", "sweep")
+SUITES = ("tsne", "umap", "cells", "ordination", "steps", "charts", "pages", "scale", "sweep")
 
 parser = argparse.ArgumentParser(
     description='Print benchmark tables. Needs pip install ".[bench]".'
