@@ -40,8 +40,14 @@ function resize(view, /** @type {number} */ scale, /** @type {number} */ page) {
     // Categories that were given a line each must still fit theirs.
     if (axis?.values?.length > 8) axis.labelFontSize = Math.max(6, axis.labelFontSize * scale);
   }
+  const isTable = view.encoding?.x.axis?.values && view.encoding.y.axis?.values;
+  for (const { encoding = {} } of isTable ? view.layer : []) {
+    const sizes = encoding.size?.scale; // a dot must stay within its cell
+    if (sizes) sizes.range = sizes.range.map((area) => area * scale ** 2);
+  }
   for (const { encoding = {} } of page < NARROW ? view.layer ?? [] : []) {
     for (const { legend, scale } of Object.values(encoding)) {
+      if (legend?.title?.join?.(" ").length < 40) legend.title = legend.title.join(" ");
       if (legend?.type === "gradient") legend.direction = "horizontal";
       else if (legend) {
         const longest = Math.max(4, ...scale.domain.map((label) => String(label).length));
