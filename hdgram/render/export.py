@@ -53,14 +53,14 @@ def _fitted(builder: Builder, measure: Callable[[Scene], float]) -> Scene:
     scene, error = builder.scene(), 0.0
     if scene.width is None:
         return scene
-    width, narrow = scene.width, None
+    width, narrow = scene.width, {}
     for _ in range(_TRIES):
         excess = measure(scene) - width
         if -_SHORT <= excess <= _OVER:
             return scene
-        narrow = scene if excess < 0 else narrow
+        narrow |= {excess: scene} if excess < 0 else {}
         error += excess + (_SHORT - _OVER) / 2
         scene = builder.scene(error)
-    if narrow is None:
+    if not narrow:
         raise builder.too_narrow(width + excess)
-    return narrow
+    return narrow[max(narrow)]

@@ -101,16 +101,16 @@ class Builder:
         """Parts are drawn again at their new sizes. That can change their legends, and so those."""
         for rounds_left in reversed(range(_ROUNDS)):
             box = Box(self._assembled())
-            if self.width or isinstance(self.plan, Composition):
-                box.line_up()
-            if not self.width and isinstance(self.plan, Composition):
-                screen = _SCREEN / self.font.zoom
-                if screen < box.outer_width < _MOST_SHRUNK * screen:
-                    box.fit(screen)
             if self.width:
-                box.fit(room := (self.width - error) / self.font.zoom - 2 * PAPER_MARGIN)
+                room = (self.width - error) / self.font.zoom - 2 * PAPER_MARGIN
+                box.line_up(max(box.outer_width / max(room, 1), 1))
+                box.fit(room)
                 if (excess := box.outer_width - room) > 1:
                     raise self.too_narrow(self.width + excess * self.font.zoom)
+            elif isinstance(self.plan, Composition):
+                box.line_up()
+                if 1 < box.outer_width * self.font.zoom / _SCREEN < _MOST_SHRUNK:
+                    box.fit(_SCREEN / self.font.zoom)
             figure = box.finished()
             firsts = {plot.part: plot for plot in reversed(list(figure.plots()))}
             if not rounds_left or not sum(
@@ -124,7 +124,7 @@ class Builder:
         is_first = not self.parts
         tags = tags_from(self.whole.tags) if self.whole.tags else itertools.repeat("")
         figure = without_repeats(self._figure(self.plan, (), Style(), {}, tags))
-        if self.width and not isinstance(self.plan, Composition):
+        if self.width:
             figure = with_guides_beneath(figure, self.width / self.font.zoom)
         if is_first:
             self.applied.check(self.plan, figure)

@@ -209,13 +209,14 @@ class Legend(NamedTuple):
 
 
 class Headings(NamedTuple):
-    """Lines of text, with the title's size and how far left of the plots it starts."""
+    """Lines of text, with the title's size, and how far left and up it is moved."""
 
     title: tuple[str, ...] = ()
     subtitle: tuple[str, ...] = ()
     caption: tuple[str, ...] = ()
     size: float = 0
     outdent: float = 0
+    lift: float = 0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -57,7 +57,7 @@ def axis(plot: Plot, name: str, font: Font) -> Spec:
     title = _text(axes.title_lines(own, length))
     scale: Spec = {"domain": list(own.domain), "nice": False}
     scale |= {"log": {"type": "log"}, "time": {"type": "utc"}}.get(own.kind, {"zero": False})
-    guide: Spec = {"title": title, "tickCount": axes.tick_count(length, is_x=name == "x")}
+    guide: Spec = {"title": title, "tickCount": axes.tick_count(own, length, is_x=name == "x")}
     if own.kind == "category":
         scale["reverse"] = name == "y"
         guide = {"title": title, **_category_ticks(own, length, font, is_x=name == "x")}
@@ -88,7 +88,7 @@ def _text(lines: Sequence[str]) -> list[str] | str | None:
 
 
 def _category_ticks(own: Axis, length: float, font: Font, *, is_x: bool) -> Spec:
-    places, size, angle = axes.category_names(own, length, is_x=is_x)
+    places, size, angle, _ = axes.category_names(own, length, is_x=is_x)
     labels = {str(place): own.categories[place] for place in places}
     ticks = {
         "values": list(places),

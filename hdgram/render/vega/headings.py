@@ -20,6 +20,7 @@ def headed(body: Spec, figure: Figure, scene: Scene, resolve: Spec) -> Spec:
         size = words.size if words.title else TEXT_SIZE
         title: Spec = {"text": list(words.title or words.subtitle), **frame}
         title |= {"fontSize": points(size), "lineHeight": points(LEADING * size)}
+        title["offset"] = points(GAP + words.lift)
         if not words.title:
             title |= {"color": scene.theme.quiet, "fontWeight": "normal"}
         elif words.subtitle:

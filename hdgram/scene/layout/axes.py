@@ -10,8 +10,9 @@ from hdgram.scene.fonts import TEXT_SIZE, lines_within, text_width
 
 TICK, LABEL_GAP, TITLE_GAP, LINE = 4, 2, 6, TEXT_SIZE + 2
 #: The least room in which each category is named, and the longest name.
-LEAST_BAND, LONGEST_LABEL = 8, 150
-_SLANT = 40
+LEAST_BAND, LONGEST_LABEL = 8, 200
+#: Names slant by this many degrees, unless they would reach further than this past the axis.
+_SLANT, _MOST_OVERHANG = 40, 50
 
 
 class Names(NamedTuple):
@@ -19,7 +20,9 @@ class Names(NamedTuple):
 
     places: range
     size: float
-    angle: float
+    angle: float = 0
+    #: How far they reach past the start of the axis.
+    overhang: float = 0
 
 
 def category_names(axis: Axis, length: float, *, is_x: bool) -> Names:
@@ -27,13 +30,21 @@ def category_names(axis: Axis, length: float, *, is_x: bool) -> Names:
     places = range(0, len(axis.categories), math.ceil(0.98 * LEAST_BAND / band))
     band *= places.step
     size = min(TEXT_SIZE, max(LEAST_BAND, math.floor(band + 0.2)))
-    widest = max((text_width(axis.categories[place], size) for place in places), default=0)
-    is_level = not is_x or widest + 3 <= band
-    return Names(places, size, 0 if is_level else -_SLANT if band > 20 else -90)
+    widths = np.array([text_width(axis.categories[place], size) for place in places])
+    if not is_x or widths.max(initial=0) + 3 <= band:
+        return Names(places, size)
+    reach = widths.clip(max=LONGEST_LABEL) * math.cos(math.radians(_SLANT))
+    overhang = float((reach - axis.share(places) * length).max(initial=0))
+    if band > 20 and overhang <= _MOST_OVERHANG:
+        return Names(places, size, -_SLANT, overhang)
+    return Names(places, size, -90)
 
 
-def tick_count(length: float, *, is_x: bool) -> int:
-    return max(2, round(length / (70 if is_x else 55)))
+def tick_count(axis: Axis, length: float, *, is_x: bool) -> int:
+    """What to ask Vega for. One tick alone would not tell the scale."""
+    count, (low, high) = max(2, round(length / (70 if is_x else 55))), sorted(axis.domain)
+    more = range(count, count + 4) if axis.kind == "number" else ()
+    return next((own for own in more if len(number_ticks(low, high, own)) > 1), count)
 
 
 def title_lines(axis: Axis, length: float) -> list[str]:
@@ -46,24 +57,22 @@ def depth(axis: Axis, length: float, *, is_x: bool) -> float:
     if not axis.ticks:
         return title
     if axis.kind == "category":
-        places, size, angle = category_names(axis, length, is_x=is_x)
+        places, size, angle, _ = category_names(axis, length, is_x=is_x)
         labels = [axis.categories[place] for place in places]
     else:
-        labels, size, angle = _tick_labels(axis, tick_count(length, is_x=is_x)), TEXT_SIZE, 0
+        labels, size, angle = _tick_labels(axis, tick_count(axis, length, is_x=is_x)), TEXT_SIZE, 0
     widest = min(max((text_width(label, size) for label in labels), default=0), LONGEST_LABEL)
     turn = math.radians(-angle)
     across = widest * math.sin(turn) + size * math.cos(turn) / (1 + bool(angle)) if is_x else widest
     return title + TICK + LABEL_GAP + across
 
 
-def overhang(axis: Axis, length: float) -> float:
-    """How far slanted names reach past the start of an x axis."""
-    if axis.kind != "category" or not axis.ticks:
+def rise(axis: Axis, length: float) -> float:
+    """How far the top label reaches above the end of a y axis."""
+    if axis.kind != "number" or not axis.ticks:
         return 0
-    places, size, angle = category_names(axis, length, is_x=True)
-    widths = [min(text_width(axis.categories[place], size), LONGEST_LABEL) for place in places]
-    reach = np.array(widths) * math.cos(math.radians(angle)) - axis.share(places) * length
-    return float(reach.max(initial=0)) if angle else 0
+    ticks = number_ticks(min(axis.domain), max(axis.domain), tick_count(axis, length, is_x=False))
+    return max(TEXT_SIZE / 2 - (1 - float(axis.share(ticks).max(initial=0))) * length, 0)
 
 
 def number_ticks(low: float, high: float, count: int) -> list[float]:

@@ -5,7 +5,7 @@ axes, legends and words take. Here that is foreseen, so that they end in line to
 """
 
 from collections.abc import Iterator
-from itertools import cycle, repeat
+from itertools import repeat
 from typing import Literal
 
 import numpy as np
@@ -43,8 +43,10 @@ class Box:
         self._is_lowered, self._cells = False, list[Box]()
         if isinstance(figure, Plot):
             self.size[:] = figure.width, figure.height
-            self._least[:] = np.where(
-                figure.keeps_size, self.size, _least_size(figure, in_matrix=in_matrix)
+            # Names of categories shrink only if nothing else makes room.
+            self._least[:], self._tightest = (
+                np.where(figure.keeps_size, self.size, _least_size(figure, band, in_matrix))
+                for band in (TEXT_SIZE, axes.LEAST_BAND)
             )
         else:
             self._cells = [Box(cell, self._homes, in_matrix=figure.rigid) for cell in figure.cells]
@@ -60,10 +62,13 @@ class Box:
         for cell in self._cells:
             yield from cell.plots()
 
-    def line_up(self) -> None:
-        """Make the cells of each column as wide as each other, and those of each row as tall."""
+    def line_up(self, shrinking: float = 1) -> None:
+        """Make the cells of each column as wide as each other, and those of each row as tall.
+
+        They may grow the more, the more that the whole will be `shrinking` afterwards.
+        """
         for cell in self._cells:
-            cell.line_up()
+            cell.line_up(shrinking)
         for row in self._tracks(Y) if self._is_loose else ():
             # A plot with no shape of its own comes part of the way to meet a lower one.
             least = max(cell.size[Y] * (0.7 if cell._is_pliant else 1) for cell in row)
@@ -74,13 +79,20 @@ class Box:
         for column in self._tracks(X) if self._is_loose else ():
             width = max(cell.size[X] for cell in column)
             for cell in column:
-                cell._grow(X, width, most=1.4)
+                cell._grow(X, width, most=1.4 * shrinking)
         self._even_out()
 
     def fit(self, width: float) -> None:
         """Come as near as the plots' least sizes allow to this width, margins and all."""
         shapes = {plot: plot.size.copy() for plot in self.plots()}
-        for turn in range(6):  # margins change with the sizes
+        # Margins change with the sizes, and by jumps. So the last turns only narrow the plots.
+        for turn in range(7):
+            if turn >= 4 and self.outer_width < width + 0.1:
+                break
+            if turn == 2 and self.outer_width > width + 1:
+                for plot in shapes:
+                    plot._least[:] = plot._tightest
+                self._measure()
             self._resize(X, width - self.before[X] - self.after[X], shapes)
             for plot, (wide, tall) in shapes.items() if turn < 4 else ():
                 factor = plot.size[X] / wide
@@ -90,23 +102,29 @@ class Box:
                 plot._resize(Y, tall * factor)
             self._even_out()
             if turn == 1:
-                self._lower_legends()
+                self._lower_legends(is_tight=self.outer_width > width + 1)
 
     def finished(self) -> Figure:
         """The figure at these sizes, with its words in lines and its legends shaped."""
-        return self._finished({}, 0)
+        return self._finished({}, self.before)
 
-    def _finished(self, legends: dict[Scale, Legend], outdent: float) -> Figure:
-        """A tag stands `outdent` left of the plots, in line with the others of its column."""
-        words = self._headings._replace(outdent=outdent if self.figure.tag else 0)
+    def _finished(self, legends: dict[Scale, Legend], corner: np.ndarray) -> Figure:
+        """Its tag stands in the `corner` of the margins that its column and its row have."""
+        words = self._headings
+        if self.figure.tag:
+            words = words._replace(outdent=corner[X], lift=corner[Y] - self.before[Y])
         figure, legends = self.figure.replaced(headings=words), legends | self._legends
         if isinstance(self.figure, Plot) and isinstance(figure, Plot):
             own = {scale: legends[scale] for scale in self._homes.asked[self.figure]}
             return stretched(figure, *self.size.round(2).tolist()).replaced(legends=own)
         assert isinstance(self.figure, Grid)
-        outdents = [max(cell.before[X] for cell in column) for column in self._tracks(X)]
-        outdents[0] = max(outdents[0], outdent)
-        cells = tuple(map(Box._finished, self._cells, repeat(legends), cycle(outdents)))
+        lefts, tops = (
+            [max(cell.before[side] for cell in track) for track in self._tracks(side)]
+            for side in (X, Y)
+        )
+        lefts[0], tops[0] = corner[X], tops[0] + corner[Y] - self.before[Y] - words.lift
+        corners = (np.array([left, top]) for top in tops for left in lefts)
+        cells = tuple(map(Box._finished, self._cells, repeat(legends), corners))
         return figure.replaced(cells=cells, apart=self._homes.apart[self.figure])
 
     @property
@@ -183,14 +201,14 @@ class Box:
         )
         return np.column_stack(list(spans))
 
-    def _lower_legends(self) -> None:
+    def _lower_legends(self, *, is_tight: bool) -> None:
         lists = [scale for scale in self._legends if scale.labels]
         is_short = all(line_width(scale) <= self.size[X] + self._legend_width for scale in lists)
         share = _LEGEND_SHARE / (2 if is_short and self._is_whole else 1)
         is_alone = len({(scale.title, scale.labels) for scale in lists}) == 1
-        self._is_lowered = is_alone and self._legend_width > share * self.size[X]
+        self._is_lowered = is_alone and (is_tight or self._legend_width > share * self.size[X])
         for cell in self._cells:
-            cell._lower_legends()
+            cell._lower_legends(is_tight=is_tight)
         self._measure(deep=False)
 
     def _measure(self, *, deep: bool = True) -> None:
@@ -215,8 +233,10 @@ class Box:
 
     def _measure_plot(self, plot: Plot) -> None:
         (width, height), system = self.size, plot.coordinates
-        left = max(axes.depth(system.y, height, is_x=False), axes.overhang(system.x, width))
-        self.before[:] = left, 0
+        left = axes.depth(system.y, height, is_x=False)
+        if system.x.kind == "category" and system.x.ticks:
+            left = max(left, axes.category_names(system.x, width, is_x=True).overhang)
+        self.before[:] = left, axes.rise(system.y, height)
         self.after[:] = 0, axes.depth(system.x, width, is_x=True)
         self._give[:] = np.where(plot.keeps_size, 0, self.size)
 
@@ -240,19 +260,19 @@ def _has_shape(figure: Figure) -> bool:
     return system.equal or system.x.kind == system.y.kind == "category"
 
 
-def _least_size(plot: Plot, *, in_matrix: bool) -> list[float]:
+def _least_size(plot: Plot, band: float, in_matrix: bool) -> list[float]:
     """Categories that all have their names keep them."""
     system = plot.coordinates
     usual = _SMALLEST_PLOT if type(system) is Flat else _SMALLEST_VIEW
     usual = _SMALLEST_CELL if in_matrix else usual
 
-    def least(axis: Axis, length: float, band: float, smallest: float) -> float:
+    def least(axis: Axis, length: float, smallest: float) -> float:
         is_named = axis.kind == "category" and axis.ticks
         bands = abs(axis.domain[1] - axis.domain[0]) * is_named
         has_room = length >= 0.98 * axes.LEAST_BAND * bands
         return min(length, max(smallest, has_room * band * bands))
 
     return [
-        least(system.x, plot.width, axes.LEAST_BAND, max(usual, plot.least_width)),
-        least(system.y, plot.height, TEXT_SIZE, usual),
+        least(system.x, plot.width, max(usual, plot.least_width)),
+        least(system.y, plot.height, usual),
     ]

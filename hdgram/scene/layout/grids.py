@@ -25,12 +25,14 @@ def without_notes(figure: Figure) -> Figure:
 
 
 def with_guides_beneath(figure: Figure, room: float) -> Figure:
-    """For a view whose guides keep their size, and would take most of the room beside it."""
-    if not isinstance(figure, Grid) or figure.columns != len(figure.cells):
+    """For views whose guides keep their size, and would take most of the room beside them."""
+    if not isinstance(figure, Grid):
         return figure
     guides = figure.cells[-1]
-    is_kept = all(plot.keeps_size[0] for plot in guides.plots())
-    return figure.replaced(columns=1) if is_kept and guides.width > 0.4 * room else figure
+    if all(plot.keeps_size[0] for plot in guides.plots()):
+        return figure.replaced(columns=1) if guides.width > 0.4 * room else figure
+    share = room / min(figure.columns, len(figure.cells))
+    return figure.replaced(cells=tuple(with_guides_beneath(own, share) for own in figure.cells))
 
 
 def is_table(lines: Sequence[Figure], *, are_rows: bool) -> bool:

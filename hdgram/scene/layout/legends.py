@@ -112,7 +112,7 @@ def stacked(
     heads = {scale: len(own) * LINE + TITLE_GAP - 2 if own else 0 for scale, own in titles.items()}
     bars = [scale for scale in right if _is_bar(scale)]
     free = height + depth - sum(heads[scale] + APART for scale in right)
-    shapes, wide, beneath = {}, 0.0, 0.0
+    shapes, wide, beneath, spread = {}, 0.0, 0.0, 0.0
     for scale in sorted(distinct, key=_is_bar):
         entries, across = _entries(scale), _entry_width(scale)
         if scale in bars:
@@ -132,6 +132,7 @@ def stacked(
             rows = math.ceil(len(entries) / most)
             title = tuple(lines_within(scale.title or "", width))
             shape = Legend(title, math.ceil(len(entries) / rows), place="beneath")
+            spread = max(spread, across)
             beneath += OFFSET + TITLE_GAP + (len(title) + rows) * LINE
         if scale in right:
             columns = shape.columns * (across + COLUMN_GAP) - COLUMN_GAP
@@ -139,6 +140,7 @@ def stacked(
                 wide, OFFSET + APART / 2 + max(columns, *map(text_width, ("", *shape.title)))
             )
         shapes[keys[scale]] = shape
+    wide = max(wide, spread + APART - width)
     tall = height + depth - free + sum(shapes[scale].length for scale in bars) if right else 0
     return Stack({scale: shapes[key] for scale, key in keys.items()}, wide, tall, beneath)
 

@@ -184,7 +184,7 @@ class TourStage:
         }
         layers = (*rungs, *parallel.rails(panel, d, -1, 1))
         return Plot(
-            self.base.replaced(**axes),
+            self.base.replaced(**axes, equal=False),
             layers,
             *parallel.parallel_size(panel, d),
             duration=self.seconds,
@@ -306,7 +306,9 @@ class _Line(_Plane):
         frame = super().frame(side, reach)
         half = 1.05 * float(np.abs(self.stage.extent).max()) / (self.panel.style.zoom or 1)
         x, y = Axis("", (-half, half), ticks=False), Axis("", (-0.02, 1.05), ticks=False)
-        coordinates = frame.coordinates.replaced(x=x, y=y, bases=self.bases, framed=True)
+        coordinates = frame.coordinates.replaced(
+            x=x, y=y, bases=self.bases, equal=False, framed=True
+        )
         return replace(
             frame,
             coordinates=coordinates,
