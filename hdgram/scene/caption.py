@@ -14,6 +14,8 @@ from hdgram.scene.text import clean
 
 MAX_LINES = 2
 _MIN_COLUMNS = 24
+#: So that no line ends within "p = 0.02".
+_UNBROKEN = "\xa0=\xa0"
 
 
 def caption(notes: Sequence[str], columns: int) -> list[str]:
@@ -81,4 +83,6 @@ def brief(note: str) -> str:
 
 def _wrapped(notes: Iterable[str], columns: int) -> list[str]:
     text = " ".join(map(sentence, filter(None, notes)))
-    return textwrap.wrap(text, max(int(columns), _MIN_COLUMNS), break_on_hyphens=False)
+    text = text.replace(" = ", _UNBROKEN)
+    lines = textwrap.wrap(text, max(int(columns), _MIN_COLUMNS), break_on_hyphens=False)
+    return [line.replace(_UNBROKEN, " = ") for line in lines]

@@ -167,7 +167,8 @@ def channel(
                 "tickCount": 5,
             }
             if shape.length < 100:  # else Vega would thin the labels down to the two ends
-                guide["values"] = axes.few_ticks(min(scale.domain), max(scale.domain), shape.length)
+                low, high = sorted(scale.domain)
+                guide["values"] = axes.few_ticks(low, high, shape.length / 16)
         if scale.is_time:
             guide |= _time_labels(*scale.domain)
         else:

@@ -145,7 +145,7 @@ def cube_frame(
     ]
     x, y, _ = _title_spots(half).T
     sideways = np.hypot(x, y) if turns else np.abs(x * np.cos(azimuth) - y * np.sin(azimuth))
-    room = np.maximum(width - text_boxes(names, _TITLE_SIZE)[:, 0], 0.7 * width)
+    room = np.maximum(width - text_boxes(names, _TITLE_SIZE)[:, 0], 0.45 * width)
     reach = max(1.02 * np.linalg.norm(half), (sideways * min(width, height) / room).max())
     page = page_axes(float(reach) / (style.zoom or 1), width, height)
     cube = Cube(*page, True, False, float(azimuth), float(elevation), turns)

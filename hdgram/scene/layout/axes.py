@@ -85,11 +85,11 @@ def number_ticks(low: float, high: float, count: int) -> list[float]:
     return [float(f"{own * step:.15g}") for own in steps]
 
 
-def few_ticks(low: float, high: float, length: float) -> list[float]:
+def few_ticks(low: float, high: float, most: float) -> list[float]:
     """As many round numbers as there is room for, but at least two."""
     choices = [own for count in range(1, 7) if len(own := number_ticks(low, high, count)) > 1]
     return next(
-        (own for own in choices[::-1] if 16 * len(own) <= length), choices[0] if choices else [low]
+        (own for own in choices[::-1] if len(own) <= most), choices[0] if choices else [low]
     )
 
 
