@@ -17,7 +17,7 @@ from hdgram.methods.stats.indicators import indicator_blocks
 from hdgram.methods.stats.summaries import Moments
 from tests.drawn import Drawn
 from tests.r_answers import from_r, table
-from tests.scene.test_reading_axes import arrows, drawn
+from tests.scene.test_reading_axes import arrows, drawn, said
 
 
 def assert_same_axes(found, expected, within=1e-8):
@@ -173,8 +173,23 @@ def test_rare_categories_that_take_an_axis_are_a_caveat():
     frame = survey().drop("size")
     assert not any(isinstance(note, Caveat) for note in notes(hd(frame).reduce("mca")))
     odd = pl.concat([frame, pl.DataFrame(dict.fromkeys("abc", "rare"))])
-    (said,) = (note for note in notes(hd(odd).reduce("mca")) if isinstance(note, Caveat))
-    assert said == "axis 1 is mostly due to 1 row with rare categories"
+    (caveat,) = (note for note in notes(hd(odd).reduce("mca")) if isinstance(note, Caveat))
+    assert caveat == "axis 1 is mostly due to 1 row with rare categories"
+
+
+def test_a_table_that_falls_in_two_is_a_caveat():
+    assert "share no column" in " ".join(notes(hd(np.kron(np.eye(2), COUNTS)).reduce("ca")))
+
+
+@pytest.mark.parametrize(
+    "how", [{"method": "famd"}, {"method": "classical_mds", "metric": "gower"}]
+)
+def test_a_scree_judges_a_mixed_map_as_quality_does(how):
+    spec = hd(survey()).reduce(**how)
+    chart = spec.scree(3, measures="distance_correlation")
+    found = drawn(chart, "point")[0].rows.at[1, 1]
+    assert found == pytest.approx(spec.quality()["distance_correlation"].item(), abs=1e-6)
+    assert "not used" not in said(chart)
 
 
 def test_a_flag_that_completes_a_category_does_not_split_its_block():

@@ -69,6 +69,15 @@ def test_f_is_the_textbook_s(groups, rows, width, metric):
     assert found.pseudo_f == pytest.approx(textbook_f(pdist(x[3:], metric), labels), abs=1e-5)
 
 
+def test_distances_that_no_space_holds_can_give_a_negative_f():
+    x, labels = np.random.default_rng(0).normal(size=(12, 2)), np.arange(24) // 12
+    apart = pdist(np.vstack([x, x + 0.01])) ** 3
+    apart[pdist(labels[:, None]) == 0] *= 1.2
+    spec = hd(squareform(apart)).test(labels)
+    assert measures(spec)["pseudo_f"] == pytest.approx(textbook_f(apart, labels), abs=1e-5)
+    assert measures(spec)["pseudo_f"] < 0 and "no sign" in said(spec)
+
+
 def test_one_feature_gives_anova_and_levene():
     iris = datasets.iris()
     found = measures(hd(iris, "sepal_width").test("species", permutations=4999))

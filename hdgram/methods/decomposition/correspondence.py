@@ -39,7 +39,8 @@ class Correspondence(Reducer):
 
     def fit_transform(self, x: Matrix) -> Array:
         scores = self.fit(x).transform(x)
-        self._note_outliers(scores)
+        if not self.verdict_:
+            self._note_outliers(scores)
         return scores
 
     def measures(self) -> dict[str, float]:
@@ -90,6 +91,8 @@ class CA(Correspondence):
         self._keep(eigenvalues, axes, cells @ cells - 1)
         self._axes = axes * peak_signs(axes)[:, None] * (eigenvalues > _EMPTY)[:, None]
         self.components_ = self._axes * _inverse(self._roots) * np.sqrt(eigenvalues)[:, None]
+        if eigenvalues[0] > 1 - 1e-9:
+            self.verdict_ = Caveat("some rows share no column with the rest, so map them apart")
         if empty := int((totals == 0).sum()):
             self.details_ = (Caveat(f"left out: {counted(empty, 'column')} of zeros"),)
         return self

@@ -148,9 +148,9 @@ class _Statistics:
         """R², and each row's distance to its group's centroid."""
         products = self._geometry.with_own_group(groups.labels, precise=precise) / groups.sizes
         squares = self._geometry.squares[:, None] - 2 * products + groups.means(products)
-        # Where distances are not Euclidean, a square can fall below zero.
+        # Where distances are not Euclidean, a square can fall below zero, and so can R².
         is_real = squares > 1e-12 * self._total / len(squares)
-        explained = np.clip(1 - squares.sum(axis=0) / self._total, 0, 1)
+        explained = np.minimum(1 - squares.sum(axis=0) / self._total, 1)
         return explained, np.sqrt(np.where(is_real, squares, 0))
 
 

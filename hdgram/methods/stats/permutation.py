@@ -50,7 +50,8 @@ class Exchange:
 def p_value(statistics: Array) -> float:
     """The share that reach the first, which is the observed one (Phipson and Smyth, 2010)."""
     observed = statistics[0]
-    return np.nan if np.isnan(observed) else float(np.mean(statistics >= observed * (1 - _TIED)))
+    least = observed - _TIED * abs(observed)
+    return np.nan if np.isnan(observed) else float(np.mean(statistics >= least))
 
 
 def is_powerless(statistics: Array) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from hdgram.engine.chain import Audit
-from hdgram.engine.featurewise import observed_rows
+from hdgram.engine.featurewise import observed, observed_rows
 from hdgram.engine.fitted import last_projection
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Need, Step
@@ -24,6 +24,7 @@ from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.views.eigenvalues import eigenvalue_curves
 from hdgram.scene.views.view import View
+from hdgram.steps.onehot import EveryCategory
 from hdgram.steps.reduce import Reduce
 
 _JUDGED_PAIRS = 700_000
@@ -57,7 +58,8 @@ class Scree(View):
         if steps and isinstance(steps[-1], Audit):
             return self.completed(run.undone())
         if steps and isinstance(steps[-1], Reduce):
-            return run.undone()
+            text = steps[-1].text
+            return run.undone().then(EveryCategory(columns=text)) if text else run.undone()
         run.require_shared_columns("scree()")
         return run.ensure(Reduce().suited(run.table).need)
 
@@ -96,7 +98,7 @@ class Scree(View):
         run = panel.run if reduce.takes_pairs else panel.run.ensure(Need.COMPLETE_ROWS)
         run = run.ready_for(reduce)
         reduce, x = reduce.resolved(run.table, run.context), run.table.values()
-        (x, seen), method, is_nested = observed_rows(x), reduce.reducer, reduce.tags.nested
+        x, method, is_nested = observed_rows(x)[0], reduce.reducer, reduce.tags.nested
         most = min(
             self.max_dims or (20 if is_nested else 6),
             x.shape[0] - 1,
@@ -107,7 +109,9 @@ class Scree(View):
             run.then(reduce.replaced(dims=d))
             for d in ([max(most, 1)] if is_nested else range(1, max(most, 1) + 1))
         ]
-        maps = [each.table.matrix()[seen] for each in runs]
+        seen = observed(runs[-1].table.matrix())
+        x = runs[-1].stages[-1].outcome.extras["compared"].values()
+        x, maps = x if seen.all() else x[seen], [each.table.matrix()[seen] for each in runs]
         maps = [maps[0][:, :d] for d in range(1, most + 1)] if is_nested else maps
         panel.note_steps(runs[-1])
         fit = last_projection(runs[-1])
