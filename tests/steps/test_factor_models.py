@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from hdgram import HdgramError, hd
+from hdgram import HdgramError, datasets, hd
 from hdgram.methods.cluster.gmm import GaussianMixture
 from tests.r_answers import from_r, table
 from tests.steps.test_correspondence import coordinates, notes
@@ -65,6 +65,12 @@ def test_a_heywood_case_is_reported():
     assert coordinates(confirmed)[0, 0] == pytest.approx(np.sqrt(0.8 * 0.8 / 0.5))
 
 
+def test_noise_stops_at_factanals_floor():
+    x = planted(np.kron(np.eye(2), [[0.9999], [0.97], [0.96]]), 0)
+    shared = np.square(coordinates(hd(x).reduce("fa"))).sum(axis=1)
+    np.testing.assert_allclose(1 - shared[[0, 3]], 0.005, atol=2e-4)
+
+
 def test_the_confirmatory_fit_is_lavaans():
     spec, expected = hd(table("tests")).factors(ABILITIES, "cfa"), from_r("cfa")
     found = spec.quality().rename({"chi2": "chisq"}).select(list(expected["fit"]))
@@ -110,3 +116,15 @@ def test_vee_is_as_likely_as_mclusts_and_has_one_shape():
     assert mixture.measures()["bic"] == pytest.approx(26 * np.log(150) - 2 * likelihood)
     shapes = spreads / spreads[:, :1, :1]
     np.testing.assert_allclose(shapes, shapes[[0, 0, 0]], rtol=1e-3)
+
+
+def test_vee_parts_long_clusters_that_lie_side_by_side():
+    rng, side = np.random.default_rng(0), np.arange(120) % 2
+    x = np.column_stack([20 * rng.normal(size=120), 8 * side + rng.normal(size=120)])
+    labels = hd(x @ [[1, 1], [1, -1]]).cluster("gmm", 2, covariance="VEE").collect()["cluster"]
+    assert len({*zip(labels, side, strict=True)}) == 2
+
+
+def test_vee_counts_no_single_row_as_a_cluster():
+    labels = hd(datasets.wine()).cluster("gmm", covariance="VEE").collect()["cluster"]
+    assert labels.value_counts()["count"].min() > 1

@@ -8,6 +8,7 @@ import numpy as np
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, spans
 from hdgram.methods.batches import InMemory, map_chunks
+from hdgram.methods.cluster.agglomerative import Ward
 from hdgram.methods.cluster.kmeans import KMeans
 from hdgram.methods.cluster.partition import ALWAYS_TRIED, Partition, best_count, in_full
 from hdgram.methods.method import Tags, Weighing
@@ -45,7 +46,7 @@ class GaussianMixture(Partition):
     def __post_init__(self) -> None:
         self.covariance_ = self.covariance or "full"
         self._is_full = self.covariance not in ("diag", "spherical")
-        # VEE's likelihood is compared with mclust's, which takes more starts and more digits.
+        # VEE's likelihood has many maxima and long ridges, so it takes more starts and digits.
         self._is_thorough = self.covariance == "VEE"
         self.details_ = (
             (f"{value_words('covariance', self.covariance)} covariance",) if self.covariance else ()
@@ -78,12 +79,16 @@ class GaussianMixture(Partition):
         # Scaling hides clusters that set a feature's spread, and units hide those of a small one.
         views = [x] if self.units.max() < 1.5 * self.units.min() else [x * self.units, x]
         count = 3 if n <= 1_000 else 1
-        tries, trial = (3 * count, 10) if self._is_thorough else (count, 2)
+        tries, trial = (2 * count, 15) if self._is_thorough else (count, 2)
+        if self._is_thorough:  # clusters of one long shape lie side by side, and part once sphered
+            views += _sphered(x)
         starts = [
             KMeans(k=self.k, seed=self.seed + s, starts=1).fit_predict(v)
             for v in views
             for s in range(tries)
         ]
+        if self._is_thorough and count > 1:
+            starts += [Ward(k=self.k).fit_predict(v) for v in views]
         pieces = _pieces(x)
         with Workers(most=max(len(pieces), 1 + (p > 50))) as workers:
             if len(starts) > count:
@@ -106,8 +111,9 @@ class GaussianMixture(Partition):
 
     def _best_k(self, x: Array, most: int) -> int:
         def merit(k: int) -> float:
-            (mixture := self._with_k(k)).fit_predict(x)
-            return -mixture._bic
+            (mixture := self._with_k(k))._is_thorough = False
+            mixture.fit_predict(x)
+            return -np.inf if k > 1 and self._has_collapsed(mixture._fitted) else -mixture._bic
 
         # With more parameters than rows, a Gaussian fits any of them perfectly.
         room = len(x) // (x.shape[1] + 1 if self.covariance in (None, "full") else 4)
@@ -122,7 +128,7 @@ class GaussianMixture(Partition):
         return sum(own for own, _ in found), np.concatenate([s.argmax(axis=0) for _, s in found])
 
     def _run_em(
-        self, pieces: list[Array], labels: Array, workers: Workers, passes: int = _MAX_PASSES
+        self, pieces: list[Array], labels: Array, workers: Workers, passes: int | None = None
     ) -> tuple[float, _Components]:
         members = labels == np.arange(self.k)[:, None]
         shares = np.split(
@@ -131,14 +137,21 @@ class GaussianMixture(Partition):
         means = sum(own @ piece.T for own, piece in zip(shares, pieces, strict=True))
         means = means / np.maximum(members.sum(axis=1), 1)[:, None]
         fitted, likelihood = self._m_step(means, pieces, shares, workers), -np.inf
-        tolerance = _TOLERANCE / (1_000 if self._is_thorough else 1)
-        for _ in range(passes):
+        tolerance = _TOLERANCE / (10_000 if self._is_thorough else 1)
+        for _ in range(passes or _MAX_PASSES * (5 if self._is_thorough else 1)):
             found = workers.map(_Density(fitted).shares, pieces)
             fitted = self._m_step(fitted.means, pieces, [own for _, own in found], workers)
             previous, likelihood = likelihood, sum(own for own, _ in found) / len(labels)
+            if self._has_collapsed(fitted):
+                return -np.inf, fitted
             if abs(likelihood - previous) < tolerance:
                 break
         return likelihood, fitted
+
+    def _has_collapsed(self, fitted: _Components) -> bool:
+        """Under VEE a cluster can shrink onto one row at little cost, with no bound to its gain."""
+        widths = fitted.covariances.reshape(len(fitted.means), -1).max(axis=1)
+        return self.covariance == "VEE" and bool(widths.min() < 2 * _LEAST_VARIANCE)
 
     def _m_step(
         self, means: Array, pieces: list[Array], shares: list[Array], workers: Workers
@@ -179,6 +192,12 @@ class GaussianMixture(Partition):
         return _Components(
             weights, centres, spreads + _LEAST_VARIANCE * (np.eye(p) if is_full else 1)
         )
+
+
+def _sphered(x: Array) -> list[Array]:
+    """Halfway, as mclust starts (Scrucca and Raftery, 2015), and wholly."""
+    scores, sizes, _ = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
+    return [scores * np.sqrt(sizes), scores * (sizes > 1e-9 * sizes[0])]
 
 
 def _proportional(spreads: Array, weights: Array) -> Array:
