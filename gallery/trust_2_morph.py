@@ -11,7 +11,7 @@ chart = (
     .reduce(["tsne", "mds", "pca"])
     .color("digit")
     .animate(on="method")
-    .style("1,797 handwritten digits, on three maps", width=480, theme="dark")
+    .style("1,797 handwritten digits, on three maps", width=560, height=500, theme="dark")
 )
 
 if __name__ == "__main__":

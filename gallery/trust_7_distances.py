@@ -8,7 +8,7 @@ from hdgram import datasets, hd
 
 rows = hd(datasets.blobs(7, 3, 700)).color("blob")
 slices = rows.xy("x1", "x2").style("Two raw features") | rows.xy("x1", "x2", "x3").style(
-    "Three", equal=True
+    "Three raw features", equal=True
 )
 chart = (slices & rows.reduce("tsne", perplexity=[5, 30, 100])).style(
     "t-SNE loses the distances between clusters"

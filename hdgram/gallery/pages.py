@@ -1,5 +1,6 @@
 """The HTML of the site's first page and of each example's."""
 
+import re
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -14,6 +15,7 @@ from hdgram.render.page.payload import as_payload
 from hdgram.scene.model import Scene
 
 _LIBRARY = '<script src="hdgram.js"></script>'
+_CODE, _AS_CODE = re.compile("`(.+?)`"), r"<code>\1</code>"
 _DOWNLOADS = {"py": "script", "hd.json": "spec file", "json": "Vega-Lite", "png": "PNG"}
 _PITCH = """<h1>See what is in a table with many columns</h1>
 <p>hdgram is a Python grammar of graphics for high-dimensional data. One short chain maps your
@@ -77,7 +79,7 @@ class Pages:
         parts = [
             f'<a href="index.html#{entry.group.anchor}">{entry.group.question}</a>',
             f"<h1>{title}</h1>",
-            f"<p>{escape(entry.story)}</p>",
+            f"<p>{_CODE.sub(_AS_CODE, escape(entry.story))}</p>",
             embedded(scene, _LIBRARY) if scene else _NOT_BUILT.format(name=name, title=title),
             highlight(entry.code, PythonLexer(), HtmlFormatter()),
             f"<p>Download: {downloads}</p>",

@@ -45,7 +45,7 @@ def further_colors(taken: Array, count: int) -> Array:
     lightness, *hue = as_seen(choices)[0].T
     # These show on a light page and a dark one, and are neither neon nor the grey of a gap.
     chroma = np.hypot(*hue)
-    choices = choices[(lightness > 0.44) & (lightness < 0.85) & (chroma > 0.08) & (chroma < 0.2)]
+    choices = choices[(lightness > 0.44) & (lightness < 0.81) & (chroma > 0.08) & (chroma < 0.2)]
     seen = as_seen(choices)
 
     def gaps(colors: Array) -> Array:

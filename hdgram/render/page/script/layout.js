@@ -2,7 +2,7 @@
 
 /** Pixels that a plot's axis takes, and that a legend does beside it. */
 const AXIS_ROOM = 50, LEGEND_ROOM = 130;
-const NARROW = 620, LEAST_SCALE = 0.2;
+const NARROW = 620, LEAST_SCALE = 0.2, LEAST_TEXT = 5;
 
 /**
  * A copy of the Vega-Lite spec that should be no wider than `room`, less the `excess` so far.
@@ -39,6 +39,14 @@ function resize(view, /** @type {number} */ scale, /** @type {number} */ page) {
   for (const { axis } of Object.values(view.encoding ?? {})) {
     // Categories that were given a line each must still fit theirs.
     if (axis?.values?.length > 8) axis.labelFontSize = Math.max(6, axis.labelFontSize * scale);
+  }
+  for (const { mark } of view.layer ?? []) {
+    if (mark?.type !== "text" || !mark.dx?.expr) continue;
+    // Labels were placed for the whole plot, and keep apart only if they shrink with it.
+    const share = Math.max(scale, Math.min(1, LEAST_TEXT / mark.fontSize));
+    for (const offset of [mark.dx, mark.dy]) offset.expr = `${share} * ${offset.expr}`;
+    mark.fontSize *= share;
+    if (mark.strokeWidth) mark.strokeWidth *= share;
   }
   const isTable = view.encoding?.x.axis?.values && view.encoding.y.axis?.values;
   for (const { encoding = {} } of isTable ? view.layer : []) {
