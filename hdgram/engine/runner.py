@@ -1,7 +1,6 @@
 """Run steps in order, adding those that they need and reusing those that are done."""
 
 import functools
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +8,6 @@ from hdgram.data.evidence import evidence
 from hdgram.data.features import Features
 from hdgram.data.first_table import first_table
 from hdgram.data.keys import KeyDefaults
-from hdgram.data.names import DATASET
 from hdgram.data.profile import InputProfile
 from hdgram.data.table import Table
 from hdgram.engine.cache import cache
@@ -17,14 +15,10 @@ from hdgram.engine.imputing import RestoreGaps
 from hdgram.engine.standardize import Standardize, Unscale, dominance, may_scale
 from hdgram.engine.step import Context, Fit, Need, Outcome, Step
 from hdgram.engine.validate import Densify, ValidateFeatures
-from hdgram.errors import Aside, Caveat, HdgramError, counted, listing
+from hdgram.errors import Caveat, HdgramError, listing
 from hdgram.methods.method import Weighing
 from hdgram.records.record import Record, fingerprint
 from hdgram.records.registry import lookup
-from hdgram.records.wording import joined
-
-#: The most left-out columns that a caption names. `explain()` names all.
-_MAX_NAMED = 24
 
 
 @dataclass(frozen=True)
@@ -162,55 +156,6 @@ class Run:
                 f"{listing(len(own) for own in members.values())} features, and not all have "
                 f"{listing(sorted(odd), 3)}. First align() them or reduce(by='dataset'), or name "
                 "the columns that they share in features=."
-            )
-
-    def notes(self, *, features: bool = True) -> list[str]:
-        """What was done, phrase by phrase. With `features`, how those were chosen too."""
-        return [
-            *self.profile.data.notes,
-            *(self.role_notes() if features else ()),
-            *(note for stage in self.stages for note in stage.notes()),
-        ]
-
-    def size_note(self, *, features: bool) -> str:
-        """How many rows are drawn, and from how many of the input's features."""
-        table, roles = self.table, self.context.roles
-        rows = counted((table.whole or table).height, table.noun) if table.noun else ""
-        if not (features and roles.features):
-            return Aside(rows)
-        if roles.rule == "distances":
-            return Aside(f"{rows} from a table of distances" if rows else "")
-        width = counted(len(roles.features), "feature")
-        short = f"{rows} of {width}" if rows else f"based on {width}"
-        named = joined(roles.features[:7])
-        is_few = len(named) < 70 and len(roles.features) < 7 and not self.profile.data.bare
-        # Features that no step has mixed are named on the chart itself.
-        is_named = is_few and table.space.embedded
-        return Aside(f"{short}: {named}", brief=short) if is_named else Aside(short)
-
-    def unused_text(self) -> list[str]:
-        """The text columns that are neither encoded, nor claimed, nor excluded."""
-        roles = self.context.roles
-        used = {*roles.excluded, *self.context.claimed.names, *self.profile.data.labels, DATASET}
-        used.update(*(stage.outcome.table.space.encoded for stage in self.stages))
-        used.update(name for name, _ in roles.nearly_numeric)
-        return [name for name in self.profile.categorical if name not in used]
-
-    def role_notes(self) -> Iterator[str]:
-        """The columns that a reader might take to be among the features, and are not."""
-        roles = self.context.roles
-        stray = [name for name, _ in roles.nearly_numeric]
-        for lead, names in (
-            ("not used as features", sorted(roles.left_out)),
-            ("left out for stray text", stray),
-        ):
-            if names:
-                every, few = (listing(names, most, quote=False) for most in (_MAX_NAMED, 3))
-                yield Caveat(f"{lead}: {every}", brief=f"{lead}: {few}")
-        texts = len(self.unused_text()) + self.profile.data.omitted_text
-        if texts and roles.rule != "named":
-            yield Aside(
-                f"{counted(texts, 'text column')} {'was' if texts == 1 else 'were'} not used"
             )
 
     def _no_features(self) -> HdgramError:

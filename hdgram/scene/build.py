@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from hdgram.data.inputs import Input
+from hdgram.engine.account import run_notes, size_note
 from hdgram.engine.chain import Chain, reads_features
 from hdgram.errors import HdgramError
 from hdgram.scene.applicable import Applied, Owners, owners_in
@@ -284,5 +285,5 @@ def _morphed(panel: Computed) -> str | None:
 
 def _steps_taken(panel: Panel) -> Iterator[str]:
     is_of_features = reads_features(panel.variant.records) and not panel.table.of_features
-    yield panel.run.size_note(features=is_of_features)
-    yield from panel.run.notes(features=is_of_features)
+    yield size_note(panel.run, features=is_of_features)
+    yield from run_notes(panel.run, features=is_of_features)

@@ -6,6 +6,7 @@ import polars as pl
 
 from hdgram.data.names import HIDDEN
 from hdgram.data.roles import IS_KEY, IS_LABEL, IS_SHOWN
+from hdgram.engine.account import unused_text
 from hdgram.engine.chain import Chain, Variant
 from hdgram.engine.runner import Run
 from hdgram.engine.step import Step
@@ -66,7 +67,7 @@ def _left_out(run: Run) -> dict[str, str]:
     """Each of the input's columns that is no feature, with the reason."""
     roles, claims, profile = run.context.roles, run.context.claimed, run.profile
     used = {*roles.features}.union(*(stage.outcome.table.space.encoded for stage in run.stages))
-    reasons = dict.fromkeys(run.unused_text(), "it holds text")
+    reasons = dict.fromkeys(unused_text(run), "it holds text")
     reasons |= dict.fromkeys(profile.data.labels, IS_LABEL)
     reasons |= dict.fromkeys(claims.shown, IS_SHOWN)
     reasons |= dict.fromkeys(claims.keys, IS_KEY)

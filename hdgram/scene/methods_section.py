@@ -7,6 +7,7 @@ from importlib import metadata
 from typing import Any, NamedTuple
 
 import hdgram
+from hdgram.engine.account import role_notes
 from hdgram.engine.chain import Chain, Variant, reads_features
 from hdgram.engine.runner import Run, Stage
 from hdgram.errors import Phrase, counted, listing
@@ -74,7 +75,7 @@ def _of_data(run: Run, variant: Variant) -> Iterator[str]:
         names = f" ({listing(roles.features, _MAX_NAMED, quote=False)})" * is_few
         yield f"the data had {rows} of {counted(len(roles.features), 'feature')}{names}"
     yield from run.profile.data.notes
-    yield from run.role_notes() if is_of_features else ()
+    yield from role_notes(run) if is_of_features else ()
 
 
 def _of_stage(stage: Stage) -> Iterator[str]:

@@ -44,4 +44,5 @@ def parse_wide(data: bytes, separator: str, is_number: Array, gaps: list[str]) -
         return None
     fractions = own.cast(pl.Int64, strict=False).is_null() & own.is_not_null()
     text = [cells.gather_every(len(is_number), int(j)) for j in np.flatnonzero(~is_number)]
-    return WideBlock(text, numbers, fractions.to_numpy().reshape(numbers.shape).any(axis=0))
+    has_fractions = np.asarray(fractions.to_numpy().reshape(numbers.shape).any(axis=0))
+    return WideBlock(text, numbers, has_fractions)

@@ -12,6 +12,7 @@ import polars as pl
 
 from hdgram.data.keys import KeyDefaults
 from hdgram.data.names import distinct_names
+from hdgram.engine.account import run_notes
 from hdgram.engine.chain import Audit, Chain, Variant, continued
 from hdgram.engine.nulls import Null, Shuffled, WithoutClusters
 from hdgram.engine.provenance import made_from_features
@@ -76,7 +77,7 @@ class Lineup(View):
         placements = _bare([placement_of(own) for own in panels])
         plots = [Scatter(*own).figure() for own in zip(panels, placements, strict=True)]
         accounts = [
-            [*own.run.notes(features=False), *own.notes, *plot.notes]
+            [*run_notes(own.run, features=False), *own.notes, *plot.notes]
             for own, plot in zip(panels, plots, strict=True)
         ]
         which = f"panel {answer}" if self.reveal else f"one of these {self.n}"
