@@ -7,7 +7,7 @@ have clumps too. If you can pick the wines out, their clusters are real at p = 1
 
 from hdgram import datasets, hd
 
-chart = hd(datasets.wine()).reduce("tsne", perplexity=15).lineup().style("Which one is the data?")
+chart = hd(datasets.wine()).reduce("tsne", perplexity=8).lineup().style("Which one is the data?")
 
 if __name__ == "__main__":
     chart.show()

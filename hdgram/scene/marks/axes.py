@@ -63,9 +63,11 @@ class Axes(Mark, Measuring):
     def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
         if self.columns:
             return self._fitted_layers(ctx, beneath)
-        if isinstance(ctx.frame.coordinates, Touring):
+        system, fit = ctx.frame.coordinates, last_projection(ctx.panel.run)
+        if isinstance(system, Touring):
             names, arrows = _for_tour(ctx, self.n or _ARROWS)
-        elif (fit := last_projection(ctx.panel.run)) and isinstance(fit.method, Correspondence):
+        # Columns lie further out than rows, and only a plane widens to hold them.
+        elif type(system) is Flat and fit and isinstance(fit.method, Correspondence):
             return _correspondence_layers(ctx, fit.method, fit.inputs, self.n or _POINTS, beneath)
         else:
             names, weights = _strongest(ctx.panel, self.n or _ARROWS, _drawn_dimensions(ctx))

@@ -46,5 +46,6 @@ class Trend(PageMark):
         if self.method == "lowess":
             ctx.panel.note(f"the trend is a LOWESS curve (span {self.span:g})")
         elif strengths and not coordinates.frames:
-            ctx.notes.append(f"the trend is linear, with r = {listing(strengths, quote=False)}")
+            which = "pooled trend" if self.pooled else "trend"
+            ctx.notes.append(f"the {which} is linear, with r = {listing(strengths, quote=False)}")
         return [Layer("path", stacked(parts), ctx.panel.theme.ink, 1, 2.2)]
