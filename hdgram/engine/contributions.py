@@ -3,7 +3,7 @@
 import numpy as np
 
 from hdgram.engine.featurewise import observed, same_rows
-from hdgram.engine.fitted import last_projection, loadings
+from hdgram.engine.fitted import last_change, last_projection, loadings
 from hdgram.engine.runner import Run
 from hdgram.methods.arrays import Array, dense, spans
 from hdgram.methods.decomposition.correspondence import Correspondence
@@ -24,17 +24,17 @@ def contributions(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
 
 def correlations_with_scores(run: Run) -> tuple[list[str], Array]:
     """The features that are numbers and vary, and their (features, dims) correlations."""
-    fit = last_projection(run)
-    assert fit is not None
-    if isinstance(method := fit.method, Correspondence):
+    fit, (names, _) = last_projection(run), loadings(run, "loadings()")
+    if fit and isinstance(method := fit.method, Correspondence):
         r = np.where(method.is_point_[:, None], 0, method.components_.T)
     else:
-        stage = next(stage for stage in run.stages if stage.outcome.fit is fit)
-        before, after = same_rows(stage.before, stage.outcome.table, run.seed)
-        x, scores = before.values(), after.values()
+        stage = last_change(run)
+        assert stage is not None
+        before, after = same_rows(stage.before.viewing(names), stage.outcome.table, run.seed)
+        x, scores = before.values(), dense(after.values())
         seen = observed(scores)
         blocks = spans(x.shape[1], _BLOCK_CELLS // len(scores))
         r = np.vstack([correlations(dense(x[:, span])[seen], scores[seen]) for span in blocks])
     r = np.nan_to_num(r)
     kept = np.flatnonzero(r.any(axis=1))
-    return [fit.inputs[j] for j in kept], r[kept]
+    return [names[j] for j in kept], r[kept]

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import FeatureFit
-from hdgram.engine.runner import Run
+from hdgram.engine.runner import Run, Stage
 from hdgram.engine.step import Learned, Outcome, Step
 from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array
@@ -14,17 +14,17 @@ from hdgram.records.kinds import Kind, Speller
 from hdgram.records.record import option
 
 
-def _last_change(run: Run) -> Outcome | None:
-    """That of the step which made the current features."""
+def last_change(run: Run) -> Stage | None:
+    """The step which made the current features."""
     for stage in reversed(run.stages):
         if stage.before.features is not stage.outcome.table.features and not stage.step.is_plumbing:
-            return stage.outcome
+            return stage
     return None
 
 
 def last_projection(run: Run) -> FeatureFit | None:
     """The fit that made the current features, if one method made them for all rows."""
-    fit = outcome.fit if (outcome := _last_change(run)) else None
+    fit = stage.outcome.fit if (stage := last_change(run)) else None
     fit = fit.fits[-1] if isinstance(fit, Learned) and fit.fits else fit
     return fit if isinstance(fit, FeatureFit) and fit.rename and fit.method else None
 
@@ -34,7 +34,7 @@ def loadings(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
 
     After a correspondence analysis, those are their coordinates.
     """
-    if (outcome := _last_change(run)) and "loadings" in outcome.extras:
+    if (stage := last_change(run)) and "loadings" in (outcome := stage.outcome).extras:
         # After the factors come the features that were kept, which load on themselves.
         names, own = outcome.extras["loadings"]
         kept = outcome.table.features.names[own.shape[1] :]

@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 from hdgram import HdgramError, datasets, hd
 from hdgram.methods.cluster.gmm import GaussianMixture
 from tests.r_answers import from_r, table
+from tests.scene.test_reading_axes import drawn
 from tests.steps.test_correspondence import coordinates, notes
 
 ABILITIES = {"visual": ["x1", "x2", "x3"], "text": ["x4", "x5", "x6"], "speed": ["x7", "x8", "x9"]}
@@ -77,6 +78,13 @@ def test_the_confirmatory_fit_is_lavaans():
     assert found.row(0, named=True) == pytest.approx(expected["fit"], abs=1e-6)
     np.testing.assert_allclose(coordinates(spec), expected["loadings"], atol=1e-5)
     assert "fit is doubtful" in " ".join(notes(spec))
+
+
+def test_the_circle_of_a_confirmatory_model_has_its_features_correlations():
+    spec = hd(x := planted()).factors(PAIR, "cfa")
+    (tips,) = (own.rows.to for own in drawn(spec.loadings(), "segment") if own.rows.hover)
+    wanted = np.corrcoef(x.T, spec.to_numpy().T)[:6, 6:]
+    np.testing.assert_allclose(np.sort(tips, axis=0), np.sort(wanted, axis=0), atol=1e-6)
 
 
 def test_a_true_model_fits_and_scores_new_rows():
