@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import chi2_contingency
 
 from hdgram import HdgramError, hd, load
+from hdgram.engine.account import run_notes
 from hdgram.engine.results import first_run
 from hdgram.errors import Caveat
 from hdgram.methods.stats.indicators import indicator_blocks
@@ -26,7 +27,7 @@ def assert_same_axes(found, expected, within=1e-8):
 
 
 def notes(spec):
-    return first_run(spec._plan).notes()
+    return run_notes(first_run(spec._plan))
 
 
 def coordinates(spec):

@@ -10,6 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import hdgram
 from hdgram import HdgramError, datasets, hd
+from hdgram.engine.account import run_notes
 from hdgram.engine.results import first_run
 from hdgram.methods.stats.permanova import geometry_of, permanova
 from hdgram.methods.stats.permutation import Exchange
@@ -25,7 +26,7 @@ def measures(spec):
 
 
 def said(spec):
-    return " · ".join(first_run(spec._plan).notes())
+    return " · ".join(run_notes(first_run(spec._plan)))
 
 
 def textbook_f(distances, labels):
