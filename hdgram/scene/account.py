@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from hdgram.engine.account import run_notes
 from hdgram.engine.chain import Chain, Variant
 from hdgram.engine.runner import Run
 from hdgram.errors import Aside
@@ -38,7 +39,7 @@ class Account:
             if not self._morphs(record)
         )
         alone = replace(self.chain, records=records, labels=self.written.context.claimed)
-        figure, said = build(alone).figure, {*self.written.notes(), *self.drawn.notes()}
+        figure, said = build(alone).figure, {*run_notes(self.written), *run_notes(self.drawn)}
         notes = (note for part in (figure, *figure.plots()) for note in part.notes)
         return [n for n in dict.fromkeys(notes) if n and n not in said and type(n) is not Aside]
 
