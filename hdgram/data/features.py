@@ -105,7 +105,11 @@ class InMemoryFeatures(Features):
     def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
         slots = batch[self.slot].to_numpy()
         untouched = len(slots) == values.shape[0] and (slots[1:] > slots[:-1]).all()
-        return values if untouched else values[slots]
+        if untouched:
+            return values
+        # The layout decides how sums round, and a scan that is filtered keeps its own.
+        keeps_layout = isinstance(values, np.ndarray) and values.flags.f_contiguous
+        return values.T.take(slots, axis=1).T if keeps_layout else values[slots]
 
 
 @dataclass(frozen=True, eq=False)
