@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import metadata
 from typing import Any, NamedTuple
 
-import hdgram
 from hdgram.engine.account import role_notes
 from hdgram.engine.chain import Chain, Variant, reads_features
 from hdgram.engine.runner import Run, Stage
@@ -171,6 +170,6 @@ def _software(every: Sequence[Chain]) -> str:
     seeds = [str(chain.seed) for chain in every]
     seeded = f"seeds {joined(seeds)}, in that order" if len(set(seeds)) > 1 else f"seed {seeds[0]}"
     return (
-        f"the analysis used hdgram {hdgram.__version__} on Python {platform.python_version()}, "
-        f"with {joined(versions)}, and the random {seeded}"
+        f"the analysis used hdgram {metadata.version('hdgram')} on Python "
+        f"{platform.python_version()}, with {joined(versions)}, and the random {seeded}"
     )
