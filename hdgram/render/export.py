@@ -12,6 +12,7 @@ from hdgram.render.vector import Drawing
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.build import Builder
 from hdgram.scene.composition import Plan
+from hdgram.scene.layout.fitting import too_narrow
 from hdgram.scene.model import Scene
 
 #: In points: how far a figure may fall short of its width, or reach into its margin.
@@ -53,7 +54,7 @@ def _fitted(builder: Builder, measure: Callable[[Scene], float]) -> Scene:
     scene, error = builder.scene(), 0.0
     if scene.width is None:
         return scene
-    width, narrow = scene.width, {}
+    width, narrow = scene.width, dict[float, Scene]()
     for _ in range(_TRIES):
         excess = measure(scene) - width
         if -_SHORT <= excess <= _OVER:
@@ -62,5 +63,5 @@ def _fitted(builder: Builder, measure: Callable[[Scene], float]) -> Scene:
         error += excess + (_SHORT - _OVER) / 2
         scene = builder.scene(error)
     if not narrow:
-        raise builder.too_narrow(width + excess)
+        raise too_narrow(width + excess, scene.font)
     return narrow[max(narrow)]

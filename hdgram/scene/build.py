@@ -1,8 +1,8 @@
 """From a chain or a composition to a scene, in four passes: compute, scale, draw, lay out."""
 
 import itertools
-import math
 from collections.abc import Hashable, Iterator
+from functools import partial
 from typing import Any
 
 from hdgram.data.inputs import Input
@@ -16,7 +16,7 @@ from hdgram.scene.context import PAGE, Panel
 from hdgram.scene.coords.placement import XY
 from hdgram.scene.fonts import TEXT_SIZE, find_font
 from hdgram.scene.guides.alt_text import alt_text
-from hdgram.scene.layout.boxes import Box
+from hdgram.scene.layout.fitting import fitted, size_for_print, size_for_screen
 from hdgram.scene.layout.grids import (
     as_table,
     is_table,
@@ -27,7 +27,7 @@ from hdgram.scene.layout.grids import (
 from hdgram.scene.layout.parts import Part, Size
 from hdgram.scene.layout.resize import zoomed
 from hdgram.scene.layout.tags import tags_from, with_one_caption
-from hdgram.scene.model import PAPER_MARGIN, Figure, Grid, Plot, Scene
+from hdgram.scene.model import Figure, Grid, Plot, Scene
 from hdgram.scene.panels import Computed, Scales, claims_within, view_of
 from hdgram.scene.scales.themes import THEMES
 from hdgram.scene.style import Style
@@ -38,11 +38,6 @@ from hdgram.scene.views.view import Brush, View
 
 #: Of text on paper, in points, unless the figure is wider than a page.
 _PRINTED_SIZE, _LETTERS_ACROSS = 7, 80
-#: A composition that is wider than a laptop's window by less than this factor is made to fit it.
-_SCREEN, _MOST_SHRUNK = 1_190, 1.25
-#: A width is advised with this much to spare, since the room for guides is only foreseen.
-_SPARE = 1.05
-_ROUNDS = 3
 #: Where a part stands in the plan.
 Path = tuple[int, ...]
 
@@ -84,42 +79,19 @@ class Builder:
 
     def scene(self, error: float = 0) -> Scene:
         """`error` is how many points wider than foreseen the figure has turned out."""
+        size = (
+            partial(size_for_print, font=self.font, width=self.width, error=error)
+            if self.width
+            else partial(
+                size_for_screen, font=self.font, is_composed=isinstance(self.plan, Composition)
+            )
+        )
         with self.font.measuring():
-            figure = self._laid_out(error)
+            figure = fitted(self._assembled, self.parts, size, for_print=bool(self.width))
         return Scene(
             zoomed(figure, self.font.zoom), self.theme, self.whole.alt or alt_text(figure),
             self.brushed, PAGE in self.applied.verbs, self.font, self.width, self.dpi,
         )  # fmt: skip
-
-    def too_narrow(self, needed: float) -> HdgramError:
-        return HdgramError(
-            f"save(width=…) is too small: with {self.font.size:g}-point text, this figure needs "
-            f"{math.ceil(_SPARE * needed / 72 * 25.4)} mm. Widen it, lower style(font_size=…), "
-            "or put fewer panels in a row, with `&` or style(columns=…)."
-        )
-
-    def _laid_out(self, error: float) -> Figure:
-        """Parts are drawn again at their new sizes. That can change their legends, and so those."""
-        for rounds_left in reversed(range(_ROUNDS)):
-            box = Box(self._assembled())
-            if self.width:
-                room = (self.width - error) / self.font.zoom - 2 * PAPER_MARGIN
-                box.line_up(max(box.outer_width / max(room, 1), 1))
-                box.fit(room)
-                if (excess := box.outer_width - room) > 1:
-                    raise self.too_narrow(self.width + excess * self.font.zoom)
-            elif isinstance(self.plan, Composition):
-                box.line_up()
-                if 1 < box.outer_width * self.font.zoom / _SCREEN < _MOST_SHRUNK:
-                    box.fit(_SCREEN / self.font.zoom)
-            figure = box.finished()
-            firsts = {plot.part: plot for plot in reversed(list(figure.plots()))}
-            if not rounds_left or not sum(
-                self.parts[key].refit((plot.width, plot.height), always=bool(self.width))
-                for key, plot in firsts.items()
-            ):
-                break
-        return figure
 
     def _assembled(self) -> Figure:
         is_first = not self.parts
@@ -148,11 +120,10 @@ class Builder:
             figure = self._comparison(plan, path, style, owners)
             if path:
                 figure = figure.replaced(tag=next(tags))
-            elif isinstance(figure, Grid) and not figure.rigid:
-                figure = figure.replaced(
-                    cells=tuple(c.replaced(tag=next(tags)) for c in figure.cells)
-                )
-            if path or (isinstance(figure, Grid) and not figure.rigid):
+                self.applied.add_options(["tags"], owners)
+            elif isinstance(figure, Grid) and not figure.rigid:  # a lone chart's own panels
+                cells = [cell.replaced(tag=next(tags)) for cell in figure.cells]
+                figure = figure.replaced(cells=tuple(cells))
                 self.applied.add_options(["tags"], owners)
         if own.caption not in (None, True):
             figure = without_notes(figure).replaced(caption=own.caption or "")
@@ -273,7 +244,7 @@ class Builder:
 def _keeping(figure: Figure, sides: tuple[bool, bool]) -> Figure:
     if isinstance(figure, Grid):
         return figure.replaced(cells=tuple(_keeping(cell, sides) for cell in figure.cells))
-    return figure.replaced(keeps_size=max(figure.keeps_size, sides))
+    return figure if any(figure.keeps_size) else figure.replaced(keeps_size=sides)
 
 
 def _morphed(panel: Computed) -> str | None:

@@ -15,6 +15,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from hdgram import HdgramError, datasets, hd
+from hdgram.render.raster.canvas import Canvas
 from tests.lettering import SVG, faults, words
 
 IRIS = hd(datasets.iris()).color("species")
@@ -86,6 +87,17 @@ def test_a_font_reaches_every_word_in_both_renderers(tmp_path):
     drawn = ink(Image.open(io.BytesIO(drawn)))
     tall, wide = np.minimum(painted.shape, drawn.shape)
     assert np.abs(gaussian_filter(painted[:tall, :wide] - drawn[:tall, :wide], 4)).max() < 40
+
+
+def test_a_font_reaches_words_that_move():
+    chart = IRIS.tour().style(font="DejaVu Sans Mono", font_size=16, caption=False)
+    scene = chart._scene()
+    still = Canvas(scene, 1, playing=False).picture
+    frame = Canvas(scene, 1, playing=True).frame(
+        next(scene.figure.plots()).coordinates.still / (scene.frames - 1)
+    )
+    apart = ink(still) - ink(Image.fromarray(frame))
+    assert np.abs(gaussian_filter(apart, 3)).max() < 20
 
 
 def test_on_a_screen_larger_text_leaves_the_plot_its_size(tmp_path):

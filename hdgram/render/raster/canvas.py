@@ -40,7 +40,7 @@ class Canvas:
             self._moving: list[tuple[Painter, LayerInTime]] = []
             for number, plot in enumerate(plots):
                 corner = guides.corner(f"plot{number}_group")
-                painter = Painter(self.picture, renderer, plot, scene.theme, corner, scale)
+                painter = Painter(self.picture, renderer, plot, scene, corner, scale)
                 painter.paint_ground()
                 for layer in layers[plot]:
                     if plot in moving:

@@ -35,7 +35,7 @@ def _painted(layer: Layer, plot: Plot, scene: Scene, scale: float) -> Layer:
     require_memory(16 * size[0] * size[1], "An image of the points", "Lower save(dpi=…)")
     # On clear black, ink piles up as premultiplied colour, with its cover in the fourth band.
     picture = Image.new("RGBX", size, (0, 0, 0, 0))
-    painter = Painter(picture, None, plot, scene.theme, np.zeros(2), scale)
+    painter = Painter(picture, None, plot, scene, np.zeros(2), scale)
     painter.paint(LayerInTime(layer, plot).at(None))
     url = url_of(Image.frombytes("RGBa", size, picture.tobytes()).convert("RGBA"))
     corners = plot.coordinates.from_pixels(np.array([[0, 0], [1, 1]]), 1, 1)

@@ -106,14 +106,14 @@ class Pen:
     ellipsoid = polygon
 
     def text(self, marks: Marks) -> None:
-        layer = marks.layer
-        glyphs = [_glyphs(text, layer.align) for text in marks.texts]
+        layer, font = marks.layer, self.painter.font
+        glyphs = [_glyphs(text, layer.align, font.path) for text in marks.texts]
         nudge = np.array(layer.nudge) if layer.rows.nudge is None else layer.rows.nudge[marks.rows]
         at = self._pixels(marks.start) + nudge * [self.scale, -self.scale]
         if layer.halo:
             halo = {
                 "edgecolors": [(*self.painter.page, 0.8)],
-                "linewidths": 3 * self.scale,
+                "linewidths": font.points(3) * self.scale,
                 "joinstyle": "round",
             }
             self._stamp(glyphs, at, marks.sizes**2, facecolors="none", **halo)
@@ -128,20 +128,20 @@ def _figure() -> Any:
 
 
 @cache
-def _font() -> Any:
+def _font(path: str | None) -> Any:
     from matplotlib.font_manager import FontProperties, findfont
 
     wanted = FontProperties(family=["Liberation Sans", "Arial", "Helvetica", "DejaVu Sans"])
-    return FontProperties(fname=findfont(wanted), size=100)
+    return FontProperties(fname=path or findfont(wanted), size=100)
 
 
 @lru_cache(4096)
-def _glyphs(text: str, align: str) -> Path:
+def _glyphs(text: str, align: str, font: str | None) -> Path:
     """Text of size one as a path, anchored as Vega anchors it."""
     from matplotlib.textpath import text_to_path
 
     with silenced():  # a glyph that the font lacks is drawn as a box
-        vertices, codes = text_to_path.get_text_path(_font(), text, ismath=False)
-        width = text_to_path.get_text_width_height_descent(text, _font(), ismath=False)[0]
+        vertices, codes = text_to_path.get_text_path(_font(font), text, ismath=False)
+        width = text_to_path.get_text_width_height_descent(text, _font(font), ismath=False)[0]
     shift = {"left": 0, "center": 0.5, "right": 1}[align] * width
     return Path((np.reshape(vertices, (-1, 2)) - [shift, 30]) / 100, codes or None)

@@ -12,9 +12,8 @@ from hdgram.cached import cached_property
 from hdgram.methods.arrays import Array
 from hdgram.render.raster.moment import Marks
 from hdgram.render.raster.stamps import stamp
-from hdgram.scene.model import Plot
+from hdgram.scene.model import Plot, Scene
 from hdgram.scene.scales import palettes
-from hdgram.scene.scales.themes import Theme
 
 if TYPE_CHECKING:
     from hdgram.render.raster.outlines import Pen
@@ -27,10 +26,11 @@ class Painter:
     SHAPES = frozenset({"point", "rect", "image"})
 
     def __init__(
-        self, picture: Image.Image, renderer: Any, plot: Plot, theme: Theme, corner: Array,
+        self, picture: Image.Image, renderer: Any, plot: Plot, scene: Scene, corner: Array,
         scale: float,
     ) -> None:  # fmt: skip
         self.picture, self.renderer, self.plot, self.scale = picture, renderer, plot, scale
+        theme, self.font = scene.theme, scene.font
         self.ink, self.page = palettes.rgb([theme.ink, plot.ground or theme.page])
         #: The top left and bottom right corners, in pixels.
         self.corners = np.array([corner, corner + np.array([plot.width, plot.height]) * scale])

@@ -3,6 +3,7 @@
 /** Pixels that a plot's axis takes, and that a legend does beside it. */
 const AXIS_ROOM = 50, LEGEND_ROOM = 130;
 const NARROW = 620, LEAST_SCALE = 0.2, LEAST_TEXT = 5;
+const SLANTED = { labelAngle: -40, labelAlign: "right", labelBaseline: "middle" };
 
 /**
  * A copy of the Vega-Lite spec that should be no wider than `room`, less the `excess` so far.
@@ -47,6 +48,12 @@ function resize(view, /** @type {number} */ scale, /** @type {number} */ page) {
     for (const offset of [mark.dx, mark.dy]) offset.expr = `${share} * ${offset.expr}`;
     mark.fontSize *= share;
     if (mark.strokeWidth) mark.strokeWidth *= share;
+  }
+  const names = view.encoding?.x.axis;
+  if (names?.values && !names.labelAngle) {
+    const labels = Object.values(JSON.parse(names.labelExpr.replace(/\[datum\.value]$/, "")));
+    const widest = 0.55 * names.labelFontSize * Math.max(...labels.map(({ length }) => length));
+    if (scale < 1 && widest * labels.length > view.width) Object.assign(names, SLANTED);
   }
   const isTable = view.encoding?.x.axis?.values && view.encoding.y.axis?.values;
   for (const { encoding = {} } of isTable ? view.layer : []) {
