@@ -3,6 +3,7 @@
 import inspect
 import json
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,6 +92,13 @@ def test_a_figure_for_a_paper_and_its_methods(capsys):
     with Image.open("f.png") as picture:
         assert picture.width == 400
     assert hd("t.csv").color("species").methods() in capsys.readouterr().out
+
+
+def test_a_saved_spec_is_printed_in_a_font():
+    hd("t.csv").save("f.hd.json")
+    run("render f.hd.json -o f.svg --width 8cm --font 'DejaVu Serif' --font-size 9")
+    text = Path("f.svg").read_text("utf-8")
+    assert all(part in text for part in ('width="80mm"', "DejaVu Serif", 'font-size="9px"'))
 
 
 def test_every_flag_reaches_a_verb():
