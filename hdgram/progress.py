@@ -2,14 +2,11 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 QUIET_SECONDS = 1.0
 
 
-def progress(items: Iterable[T], label: str) -> Iterable[T]:
+def progress[T](items: Iterable[T], label: str) -> Iterable[T]:
     in_notebook = "ipykernel" in sys.modules
     if not (in_notebook or (sys.stderr and sys.stderr.isatty())):
         return items

@@ -18,18 +18,18 @@ def _frame(x: Array) -> pl.DataFrame:
 
 def shape_generator(
     shape: str, n: int, seed: int, dims: int = 3, fewest: int = 2
-) -> "np.random.Generator":
+) -> np.random.Generator:
     Whole(fewest, 1_000).check(dims, f"{shape}(dims=…)")
     Whole(1, 100_000_000 // dims).check(n, f"{shape}(n=…)")
     return np.random.default_rng(Whole(0).check(seed, f"{shape}(seed=…)"))
 
 
-def _directions(rng: "np.random.Generator", n: int, dims: int) -> Array:
+def _directions(rng: np.random.Generator, n: int, dims: int) -> Array:
     x = rng.normal(size=(n, dims))
     return x / np.linalg.norm(x, axis=1, keepdims=True)
 
 
-def _mixtures(rng: "np.random.Generator", n: int, parts: int, solid: bool) -> Array:
+def _mixtures(rng: np.random.Generator, n: int, parts: int, solid: bool) -> Array:
     """Uniform weights that sum to one. On the surface, one of them is zero."""
     weights = rng.exponential(size=(n, parts))
     if not solid:

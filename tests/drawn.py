@@ -2,7 +2,7 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import quote
@@ -12,8 +12,6 @@ import jsonschema
 import jsonschema_rs
 import numpy as np
 import vl_convert
-
-from hdgram.cached import cached_property
 
 GREY = "#bbbbbb"
 #: Names of hdgram's own options, values and columns, which mean nothing to a chart's reader.

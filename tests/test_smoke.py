@@ -1,4 +1,4 @@
-"""One use of each library that hdgram declares. CI runs these at the lower bounds too."""
+"""One use of each library that hdgram declares."""
 
 import dask.dataframe as dd
 import numpy as np

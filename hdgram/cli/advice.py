@@ -51,7 +51,7 @@ class Advice:
                 return self._option(found["option"], found["value"] or "…") or found[0]
             if found["verb"] and (flags := self._call(found["verb"], found["arguments"])):
                 return flags
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             return found[0]
         return f"{found[0]} in Python" if hasattr(Spec, found["verb"] or "") else found[0]
 

@@ -5,12 +5,9 @@ import inspect
 import weakref
 import zlib
 from collections.abc import Callable
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple
 
 import polars as pl
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Example(NamedTuple):
@@ -23,7 +20,7 @@ MAKERS: dict[str, Callable[..., Any]] = {}
 _issued: dict[int, tuple[Example, Any]] = {}
 
 
-def example(make: Callable[P, T]) -> Callable[P, T]:
+def example[**P, T](make: Callable[P, T]) -> Callable[P, T]:
     name = ("shapes." if make.__module__.endswith("shapes") else "") + make.__name__
 
     @functools.wraps(make)

@@ -7,12 +7,12 @@ a matrix, and 50,000 features cost the plan one column.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.methods.arrays import (
     Array,
     Matrix,

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.categories import codes, levels
 from hdgram.methods.arrays import Array
 
@@ -53,7 +53,7 @@ class Groups:
     examples: Array
 
     @classmethod
-    def of(cls, columns: Sequence[pl.Series], height: int) -> "Groups":
+    def of(cls, columns: Sequence[pl.Series], height: int) -> Groups:
         combined = np.zeros(height, np.int64)
         first = np.zeros(min(height, 1), np.int64)
         for column in columns:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.backends.base import Backend, schema_of
 from hdgram.data.backends.local import Memory, Scan
 from hdgram.data.failures import polars_errors
@@ -62,7 +62,7 @@ class Input:
         fits_memory = 0 < 5 * self.provisional_bytes < memory_limit()
         return self.remote or Scan(self.frame, fits_memory=fits_memory)
 
-    def with_rows(self, rows: Backend) -> "Input":
+    def with_rows(self, rows: Backend) -> Input:
         if rows.is_remote:
             return replace(self, frame=rows.as_scan(pl.DataFrame.clone, rows.schema), remote=rows)
         return replace(self, frame=rows.collect() if rows.in_memory else rows.plan)

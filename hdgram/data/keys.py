@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.groups import Groups, Keys, compacted
 from hdgram.data.key_names import CALENDAR, PERHAPS_TIMES, names_date, names_time, spelling
 from hdgram.data.key_values import identities, recurring_identities, rises_as_time
@@ -127,7 +127,7 @@ class Timeline:
     ticks: Groups
 
     @classmethod
-    def of(cls, table: Table, by: Keys, on: Keys) -> "Timeline":
+    def of(cls, table: Table, by: Keys, on: Keys) -> Timeline:
         groups = table.groups(by)
         if not on and table.listed and POSITION in table.metadata:
             within = Groups.of([pl.Series("g", groups.codes), table.column(POSITION)], table.height)

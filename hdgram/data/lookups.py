@@ -27,7 +27,7 @@ class Lookups:
         names = (name, f"X_{name}") if isinstance(name, str) else ()
         return next((self.embeddings[own] for own in names if own in self.embeddings), None)
 
-    def only(self, names: Set[str]) -> "Lookups":
+    def only(self, names: Set[str]) -> Lookups:
         """What a chain reads that has these names in it."""
 
         def part(block: InMemoryFeatures | None, own: Set[str]) -> InMemoryFeatures | None:

@@ -45,7 +45,9 @@ def from_pandas(frame: Any) -> Input:
     floats &= count > _WIDE or (count > _BROAD and floats[-count:].all())
     columns = [as_series(name, level) for name, (_, level) in zip(labels, levels, strict=True)]
     own = frame.iloc[:, ~floats] if floats.any() else frame
-    columns += map(as_series, compress(names, ~floats), (column for _, column in own.items()))
+    columns += map(
+        as_series, compress(names, ~floats), (column for _, column in own.items()), strict=False
+    )
     table = replace(from_frame(pl.DataFrame(columns), labels), index=index)
     if not floats.any():
         return table

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter, getitem
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -22,12 +22,9 @@ from hdgram.errors import HdgramError
 from hdgram.limits import KEEP_BYTES
 from hdgram.methods.arrays import Array, Matrix, dense, spans, stacked
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 
 @dataclass(frozen=True)
-class Parts(Generic[T]):
+class Parts[T]:
     """Each part of `table`, or what has been made of it."""
 
     table: Table
@@ -35,22 +32,22 @@ class Parts(Generic[T]):
     #: (partitions, parts): how many rows went from each to each, if any moved.
     traffic: Array | None = None
 
-    def map(self, work: Callable[[T], R]) -> "Parts[R]":
+    def map[R](self, work: Callable[[T], R]) -> Parts[R]:
         tasks = [self.table.rows.submit(work, item) for item in self.items]
         return Parts(self.table, tasks, self.traffic)
 
-    def kept(self) -> "Parts[T]":
+    def kept(self) -> Parts[T]:
         """Worked out once, however often they are used."""
         return replace(self, items=self.table.rows.persist(self.items))
 
     def fetched(self) -> list[T]:
         return self.table.rows.gather(self.items)
 
-    def merged(self, merge: Callable[..., R]) -> R:
+    def merged[R](self, merge: Callable[..., R]) -> R:
         """What `merge` makes of all the parts. Only that reaches the client."""
         return self.table.rows.gather([self.table.rows.submit(merge, *self.items)])[0]
 
-    def joined(self: "Parts[Table]") -> Table:
+    def joined(self: Parts[Table]) -> Table:
         """One table again. Rows that were kept return to their partitions and their order."""
         source = self.table
         if not isinstance(source.rows, Dask):

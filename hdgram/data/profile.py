@@ -4,12 +4,11 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.backends.base import Backend
 from hdgram.data.dtypes import is_categorical, is_numeric
 from hdgram.data.features import as_floats

@@ -72,7 +72,7 @@ def stored_index(about: str | bytes | None) -> list[str]:
     """The columns that pandas' metadata, in Arrow or Parquet, marks as the index."""
     try:
         return [name for name in json.loads(about or "{}")["index_columns"] if type(name) is str]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return []
 
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -22,7 +22,6 @@ from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
 from hdgram.records.kinds import Whole
 
-T = TypeVar("T")
 SEED = Whole(0, 2**32 - 1)
 
 
@@ -70,7 +69,7 @@ class Source:
                 self._profile = InputProfile(with_embeddings(self._data, self.features))
             return self._profile
 
-    def attempt(self, work: Callable[[], T]) -> T:
+    def attempt[T](self, work: Callable[[], T]) -> T:
         """Do `work`. If a file only looked clean, read it with care and retry."""
         try:
             return work()
@@ -87,7 +86,7 @@ class Source:
         named = self.exclude if isinstance(self.exclude, tuple | pl.Expr) else None
         return load(path, self.options, named, trusting=trusting)
 
-    def with_fitted_features(self, names: tuple[str, ...], width: int, *, ragged: bool) -> "Source":
+    def with_fitted_features(self, names: tuple[str, ...], width: int, *, ragged: bool) -> Source:
         """This new source, with exactly the features that a fit was made on."""
         data = self._data
         if not ragged and data is not None and data.matrix_names[:1] == ("x1",):

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -30,7 +30,6 @@ from hdgram.limits import KEEP_BYTES
 from hdgram.methods.arrays import Array, Matrix, is_sparse, stacked
 from hdgram.methods.batches import by_rows
 
-S = TypeVar("S")
 Picker = Callable[[pl.DataFrame], pl.DataFrame]
 
 
@@ -40,7 +39,7 @@ class Table(Frozen):
     metadata: tuple[str, ...]
     features: Features
     #: If these rows are a sample for drawing, the table that they are from.
-    whole: "Table | None" = None
+    whole: Table | None = None
     space: Space = field(default_factory=Space)
     #: Features that steps have replaced, oldest first, and by-products such as `imputed`.
     earlier: tuple[Features, ...] = ()
@@ -90,11 +89,11 @@ class Table(Frozen):
     def height(self) -> int:
         return self.rows.height
 
-    def map_reduce(self, summarise: Callable[[Matrix], S]) -> S:
+    def map_reduce[S](self, summarise: Callable[[Matrix], S]) -> S:
         """The sum of a summary of each batch's features."""
         return self.map_reduce_with_columns(lambda _, x: summarise(x), ())
 
-    def map_reduce_with_columns(
+    def map_reduce_with_columns[S](
         self, summarise: Callable[[pl.DataFrame, Matrix], S], columns: Iterable[str]
     ) -> S:
         """The same, of each batch with at least these columns, and its features."""
@@ -103,7 +102,7 @@ class Table(Frozen):
             lambda batch: summarise(batch, features.read(batch)), [*columns, *features.inputs]
         )
 
-    def map_reduce_batches(
+    def map_reduce_batches[S](
         self, summarise: Callable[[pl.DataFrame], S], columns: Iterable[str]
     ) -> S:
         """The sum of a summary of each batch. On a cluster, `summarise` goes to the workers."""
@@ -130,11 +129,11 @@ class Table(Frozen):
             yield from part.kept()
         yield from [self.frame] if self.rows.in_memory else ()
 
-    def in_memory(self) -> "Table":
+    def in_memory(self) -> Table:
         self._require_room()
         return self if self.rows.in_memory else self.holding(self.frame)
 
-    def for_many_passes(self) -> "Table":
+    def for_many_passes(self) -> Table:
         """In memory, unless a cluster holds the rows."""
         return self if self.rows.is_remote else self.in_memory()
 
@@ -143,16 +142,16 @@ class Table(Frozen):
         if self.rows.in_memory:
             self.rows.require_room(8 * width, job, instead)
 
-    def kept_if_small(self) -> "Table":
+    def kept_if_small(self) -> Table:
         """A lazy table is read once if it is small, instead of once per pass."""
         is_costly = 2 * len(self.features.names) > len(self.schema)
         return self.replaced(rows=self.rows.kept_if_small(is_costly=is_costly))
 
-    def head(self, count: int) -> "Table":
+    def head(self, count: int) -> Table:
         """In memory: all the rows if they are there already, and else the first."""
         return self if self.rows.in_memory else self.holding(self.rows.head(count))
 
-    def sample(self, count: int, seed: int) -> "Table":
+    def sample(self, count: int, seed: int) -> Table:
         """So many rows at random, in their order. Few enough are brought into memory."""
         chosen = np.random.default_rng(seed).choice(self.height, count, replace=False)
         (place,) = self.hidden_names(1)
@@ -162,11 +161,11 @@ class Table(Frozen):
         table = self.replaced(rows=rows, gaps=None)  # fewer rows can leave a column empty
         return table.in_memory() if count * len(self.schema) * 8 < KEEP_BYTES else table
 
-    def holding(self, frame: pl.DataFrame) -> "Table":
+    def holding(self, frame: pl.DataFrame) -> Table:
         """This table with these of its rows, in memory."""
         return self.replaced(rows=Memory(frame))
 
-    def detached(self) -> "Table":
+    def detached(self) -> Table:
         """Without its rows or any link to them, to go to a worker that brings its own."""
         return self.holding(pl.DataFrame()).replaced(input_rows=None, origin=None, whole=None)
 
@@ -175,7 +174,7 @@ class Table(Frozen):
         names = (f"{HIDDEN}{number}" for number in itertools.count())
         return tuple(itertools.islice((name for name in names if name not in self.schema), count))
 
-    def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> "Table":
+    def with_matrix(self, x: Matrix, names: Sequence[str], **changes: Any) -> Table:
         """This table, which is in memory, with new features: one row of `x` for each of its own."""
         (slot,) = self.hidden_names(1)
         features = InMemoryFeatures(self._feature_names(names), x, slot)
@@ -183,7 +182,7 @@ class Table(Frozen):
 
     def mapped(
         self, function: Callable[[Matrix], Matrix], names: Sequence[str], **changes: Any
-    ) -> "Table":
+    ) -> Table:
         """This table with a row-wise function applied to its features: now, or as it streams."""
         if self.rows.in_memory and self.height:
             return self.with_matrix(function(self.values()), names, **changes)
@@ -194,7 +193,7 @@ class Table(Frozen):
     def derived(
         self, columns: Sequence[pl.Expr], function: Callable[[pl.DataFrame, Matrix], Matrix],
         names: Sequence[str], *, sparse: bool = False, **changes: Any,
-    ) -> "Table":  # fmt: skip
+    ) -> Table:  # fmt: skip
         """As `mapped`, for a function that takes some columns, and then the features."""
         sources = self.hidden_names(len(columns))
         rows = self.rows.with_columns(**dict(zip(sources, columns, strict=True)))
@@ -211,7 +210,7 @@ class Table(Frozen):
 
     def with_new_rows(
         self, metadata: pl.DataFrame, x: Matrix, names: Sequence[str], **changes: Any
-    ) -> "Table":
+    ) -> Table:
         """A table in the same space whose rows are no longer the input's."""
         frame = pl.DataFrame(
             [pl.int_range(x.shape[0], dtype=pl.UInt32, eager=True).alias(ROW), *metadata]
@@ -227,7 +226,7 @@ class Table(Frozen):
         values = holder.expression(name) if holder else pl.col(name)
         return values.fill_nan(None) if not holder and self.schema[name].is_float() else values
 
-    def with_metadata(self, *columns: pl.Series | pl.Expr) -> "Table":
+    def with_metadata(self, *columns: pl.Series | pl.Expr) -> Table:
         """This table with columns added or replaced. One that streams takes only expressions."""
         names = [c.name if isinstance(c, pl.Series) else c.meta.output_name() for c in columns]
         metadata = tuple(dict.fromkeys([*self.metadata, *names]))
@@ -241,7 +240,7 @@ class Table(Frozen):
                 f"{verb} would overwrite the column {into!r}. Choose another name with into=."
             )
 
-    def with_column(self, name: str, function: Callable[..., Any], *columns: str) -> "Table":
+    def with_column(self, name: str, function: Callable[..., Any], *columns: str) -> Table:
         """This table with a new column: a row-wise function of the features, and of `columns`."""
         self.require_free(name, "A step")
         (pick, needed), features = self.picker(columns, original=True), self.features
@@ -254,7 +253,7 @@ class Table(Frozen):
 
     def with_computed(
         self, name: str, features: Features, compute: Callable[[Matrix], pl.Series]
-    ) -> "Table":
+    ) -> Table:
         """This table with a column that is a row-wise function of some features."""
         return self._with_batchwise(
             name,
@@ -269,7 +268,7 @@ class Table(Frozen):
         compute: Callable[[pl.DataFrame], pl.Series],
         inputs: Sequence[str],
         example: Callable[[], pl.Series],
-    ) -> "Table":
+    ) -> Table:
         """A lazy table must know the column's type beforehand, and takes it from the `example`."""
         if self.rows.in_memory:
             return self.with_metadata(compute(self.frame).alias(name))
@@ -309,7 +308,7 @@ class Table(Frozen):
         is_as_given = holder in (None, self.history[0]) or not (done or self.space.scaled)
         return f"{name} (s)" if name in self.seconds and is_as_given else name
 
-    def viewing(self, names: Sequence[str]) -> "Table":
+    def viewing(self, names: Sequence[str]) -> Table:
         """This table with these for its features, each as it last was."""
         holders = {self._holder(name, original=False) for name in names}
         parts = tuple(
@@ -319,7 +318,7 @@ class Table(Frozen):
         )
         return self._with_features(SelectedFeatures(tuple(names), parts))
 
-    def narrowed(self, names: Sequence[str], **changes: Any) -> "Table":
+    def narrowed(self, names: Sequence[str], **changes: Any) -> Table:
         """This table with only these of its features."""
         return self._with_features(SelectedFeatures(tuple(names), (self.features,)), **changes)
 
@@ -392,7 +391,7 @@ class Table(Frozen):
         is_known = names is self.features.names
         return tuple(names if is_known else distinct_names(names, self.metadata))
 
-    def _with_features(self, features: Features, **changes: Any) -> "Table":
+    def _with_features(self, features: Features, **changes: Any) -> Table:
         return self.replaced(
             **{"earlier": self.history, "unscaled": None, **changes}, features=features
         )

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.groups import Groups, Keys
 from hdgram.data.keys import Timeline
 from hdgram.data.parts import Parts, by_group

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import polars as pl
 
@@ -26,8 +26,6 @@ from hdgram.records.record import Record
 from hdgram.records.vectors import as_series
 from hdgram.records.wording import option_words, value_words
 
-R = TypeVar("R", bound=Record)
-
 
 class Audit(Step):
     """A step that leaves the table as it is, and judges what a map was made from.
@@ -45,7 +43,7 @@ class Audit(Step):
 class Measuring(Record):
     """A verb that is no step, and yet has figures for `quality()`."""
 
-    def measures(self, run: Run, variant: "Variant") -> Mapping[str, Any]:
+    def measures(self, run: Run, variant: Variant) -> Mapping[str, Any]:
         raise NotImplementedError
 
 
@@ -58,10 +56,10 @@ class Variant:
     #: Each choice in words, to stand above the panel.
     titles: Mapping[str, str]
 
-    def all(self, kind: type[R]) -> list[R]:
+    def all[R: Record](self, kind: type[R]) -> list[R]:
         return [record for record in self.records if isinstance(record, kind)]
 
-    def last(self, kind: type[R]) -> R | None:
+    def last[R: Record](self, kind: type[R]) -> R | None:
         return next(reversed(self.all(kind)), None)
 
 
@@ -73,7 +71,7 @@ class Chain:
     #: Columns to keep out of the features though no record claims them any longer.
     labels: Claims = field(default_factory=Claims)
 
-    def plus(self, record: Record) -> "Chain":
+    def plus(self, record: Record) -> Chain:
         return replace(self, records=(*self.records, record))
 
     def __repr__(self) -> str:

@@ -28,9 +28,7 @@ class Design:
     confounded: str = ""
 
     @classmethod
-    def of(
-        cls, table: Table, values: pl.Series, rows: Array, subject: str | None = None
-    ) -> "Design":
+    def of(cls, table: Table, values: pl.Series, rows: Array, subject: str | None = None) -> Design:
         """For shuffling a column's `values` among these `rows`, which all have one.
 
         The unit is the coarsest key within which they never vary. The stratum is one within which

@@ -28,7 +28,7 @@ class Scope:
     narrow: dict[str, pl.DataType] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, expressions: list[pl.Expr]) -> "Scope":
+    def of(cls, table: Table, expressions: list[pl.Expr]) -> Scope:
         if any(expression.meta.has_multiple_outputs() for expression in expressions):
             return cls._evaluated(table, expressions)
         used, lent = _used(table, expressions)
@@ -40,7 +40,7 @@ class Scope:
         return cls(rows, expressions, list(lent), narrow)
 
     @classmethod
-    def _evaluated(cls, table: Table, expressions: list[pl.Expr]) -> "Scope":
+    def _evaluated(cls, table: Table, expressions: list[pl.Expr]) -> Scope:
         """A selector must see the user's columns and none of the hidden ones."""
         pick, _ = table.picker([*table.metadata, *table.features.names])
         hidden = [f"{HIDDEN}value {place}" for place in range(len(expressions))]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeGuard, TypeVar
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from hdgram.methods.bases import Reducer
 from hdgram.methods.batches import InMemory
 from hdgram.methods.decomposition.pca import DIRECT_SIDE, AfterPCA
 from hdgram.methods.method import Method, StreamingMethod, transformed
-
-S = TypeVar("S")
 
 #: On a cluster, a method that cannot stream is fitted to a sample of this many rows.
 FITTED_ROWS = 50_000
@@ -61,11 +59,11 @@ class ObservedBatches:
 
     table: Table
 
-    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
+    def map_reduce[S](self, summarise: Callable[[Array], S]) -> S:
         return self.table.map_reduce(partial(summarise_observed, summarise))
 
 
-def summarise_observed(summarise: Callable[[Array], S], x: Matrix) -> S:
+def summarise_observed[S](summarise: Callable[[Array], S], x: Matrix) -> S:
     return InMemory(dense(observed_rows(x)[0])).map_reduce(summarise)
 
 

@@ -47,7 +47,7 @@ class Run:
     stages: tuple[Stage, ...] = ()
 
     @classmethod
-    def start(cls, profile: InputProfile, seed: int, context: Context) -> "Run":
+    def start(cls, profile: InputProfile, seed: int, context: Context) -> Run:
         key = context.roles.features
         outcome = cache.get(profile, key)
         if outcome is None:
@@ -59,7 +59,7 @@ class Run:
     def table(self) -> Table:
         return self.stages[-1].outcome.table if self.stages else self.input
 
-    def then(self, step: Step, *, implied: bool = False) -> "Run":
+    def then(self, step: Step, *, implied: bool = False) -> Run:
         step = step.suited(self.table)
         if not step.takes_ragged:
             self.require_shared_columns(f"{step.verb}()")
@@ -72,7 +72,7 @@ class Run:
             return done
         return done._after(Unscale().replaced(scaling=run.stages[-1].outcome.fit), True)
 
-    def ready_for(self, step: Step) -> "Run":
+    def ready_for(self, step: Step) -> Run:
         """This run, with its features as the step is to see them."""
         run = self.ensure(step.need)
         if run.table.features.sparse and not step.takes_sparse:
@@ -81,7 +81,7 @@ class Run:
             run = run._after(RestoreGaps(), True)
         return run.scaled() if step.weighing == Weighing.SCALABLE else run
 
-    def _after(self, step: Step, implied: bool) -> "Run":
+    def _after(self, step: Step, implied: bool) -> Run:
         key = (self.key, self.seed, fingerprint(step))
         outcome = cache.get(self.profile, key)
         if outcome is None:
@@ -90,17 +90,17 @@ class Run:
         stage = Stage(step, self.table, outcome, implied)
         return replace(self, key=key, stages=(*self.stages, stage))
 
-    def scaled(self) -> "Run":
+    def scaled(self) -> Run:
         """This run, with z-scores if a few features would outweigh the rest."""
         run = self._after(Standardize(), True) if may_scale(self.table) else self
         return run if run.table.unscaled else self
 
-    def undone(self) -> "Run":
+    def undone(self) -> Run:
         """This run without its last step, nor any scaling that was added for it."""
         run = replace(self, key=self.key[0], stages=self.stages[:-1])
         return run.undone() if run.stages and run.table.unscaled else run
 
-    def ensure(self, need: Need) -> "Run":
+    def ensure(self, need: Need) -> Run:
         """This run, with whatever steps it takes to meet `need`."""
         run = self
         if need >= Need.FEATURES:
@@ -113,7 +113,7 @@ class Run:
             run = run.then(lookup("impute")(), implied=True)
         return run
 
-    def with_features(self) -> "Run":
+    def with_features(self) -> Run:
         """Categories stand in if no other feature does, and join in if `features=` names them."""
         table, roles = self.table, self.context.roles
         steps = [stage.step for stage in self.stages]
@@ -127,7 +127,7 @@ class Run:
             return self
         return self.then(lookup("onehot")(), implied=True)
 
-    def remembering(self, record: Record) -> "Run":
+    def remembering(self, record: Record) -> Run:
         """This run, with the record's `by` and `on` as the defaults from here on."""
         key_defaults = self.context.key_defaults
         by, on = record.key_columns("by"), record.key_columns("on")

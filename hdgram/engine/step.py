@@ -70,7 +70,7 @@ class Fit:
 class Rerun(Fit):
     """The fit of a step that learns nothing."""
 
-    step: "Step"
+    step: Step
     #: Whether the features mean afterwards what they did before.
     reversible: bool = False
 
@@ -215,7 +215,7 @@ class Step(Record):
     def check_memory(self, table: Table) -> None:
         """Refuse a table that is too large, before any work is spent on getting it ready."""
 
-    def resolved(self, table: Table, context: Context) -> "Step":
+    def resolved(self, table: Table, context: Context) -> Step:
         """This step with every default that depends on the chain filled in.
 
         The result and the table decide the outcome, so together they are its cache key.

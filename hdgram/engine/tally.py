@@ -40,14 +40,14 @@ class Tally:
     counts: Array
 
     @classmethod
-    def of(cls, by: Keys, pick: Picker, batch: pl.DataFrame, x: Matrix) -> "Tally":
+    def of(cls, by: Keys, pick: Picker, batch: pl.DataFrame, x: Matrix) -> Tally:
         ones = np.ones(len(batch), int)
         if is_sparse(x) or not np.isnan(x.min(initial=0)):
             return cls(by, pick(batch), ones, x, ones[:, None])._pooled()
         seen = ~np.isnan(x)
         return cls(by, pick(batch), ones, np.where(seen, x, 0), seen)._pooled()
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         both = (self, other)
         return Tally(
             self.by,
@@ -66,7 +66,7 @@ class Tally:
             else self.sums / divisors
         )
 
-    def _pooled(self) -> "Tally":
+    def _pooled(self) -> Tally:
         """By products with the matrix of which rows are in which group."""
         from scipy.sparse import csc_array
 

@@ -23,7 +23,7 @@ cells, texts, surveys or recordings, names the clusters, and says how far to tru
 It gives a figure for a paper, or one page that a colleague can explore offline.</p>
 <pre>from hdgram import hd
 hd("data.csv").reduce("tsne").show()</pre>
-<p>From a clone, with Python 3.11 or later:</p>
+<p>From a clone, with Python 3.14 or later:</p>
 <pre>python -m pip install . &amp;&amp; hdgram demo</pre>"""
 # Unlike an example's page, this one is long, so the keys that scroll it are not the chart's.
 _HEADLINE = """<figure><div id="chart"></div>

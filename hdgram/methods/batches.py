@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -13,18 +13,16 @@ from hdgram.methods.arrays import Array, Matrix, dense, is_by_columns, is_sparse
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
-S = TypeVar("S")
-K = TypeVar("K")
 Summariser = Callable[[Array], Any]
 #: A fit under way. It yields what it wants of the rows, and is sent that.
-Passes = Generator[Summariser, Any, None]
+Passes = Generator[Summariser, Any]
 _CHUNK_CELLS = 1 << 19
 
 
 class Batches(Protocol):
     """Rows that can be read again and again, a matrix at a time."""
 
-    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
+    def map_reduce[S](self, summarise: Callable[[Array], S]) -> S:
         """The sum, by `+`, of every batch's summary."""
 
 
@@ -34,7 +32,7 @@ class InMemory:
     #: Whether a sparse matrix is made dense a chunk at a time. If not, it goes whole.
     unpacks: bool = False
 
-    def map_reduce(self, summarise: Callable[[Array], S]) -> S:
+    def map_reduce[S](self, summarise: Callable[[Array], S]) -> S:
         x = self.x
         if is_sparse(x) and not self.unpacks:
             return summarise(x)
@@ -49,7 +47,7 @@ class InMemory:
             return reduce(added, workers.map(total, shares))
 
 
-def run_passes(
+def run_passes[K](
     fits: Mapping[K, Passes], totals: Callable[[dict[K, Summariser]], Mapping[K, Any]], label: str
 ) -> None:
     """Run several fits to their end, with each pass over the rows serving all of them."""
@@ -94,4 +92,4 @@ def _chunks(x: Matrix) -> list[slice]:
 
 def added(a: Any, b: Any) -> Any:
     """Two batches' summaries as one. A plain tuple of them adds item by item."""
-    return tuple(map(added, a, b)) if type(a) is tuple else a + b
+    return tuple(map(added, a, b, strict=True)) if type(a) is tuple else a + b

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import scipy.linalg  # noqa: F401  numba loads it later; `Workers` must see its BLAS from the start
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Everything in fastmath but its promise that no value is infinite or NaN.
 _REORDER = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
-def kernel(function: F, *, exact: bool = False) -> F:
+def kernel[F: Callable[..., Any]](function: F, *, exact: bool = False) -> F:
     """Compile on first use, cache on disk, and release the GIL so that `Workers` can share it.
 
     Unless `exact`, arithmetic may be reordered.

@@ -1,12 +1,10 @@
 """A fit that is often never wanted."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class Lazy(Generic[T]):
+class Lazy[T]:
     """Made on the first call. A pickle holds what was made, and not the rows that it came from."""
 
     def __init__(self, make: Callable[[], T]) -> None:

@@ -90,5 +90,5 @@ def _file(model: str, name: str) -> str | None:
     hub = require("huggingface_hub", "text", "vectorize(…, 'embed')")
     try:
         return str(hub.hf_hub_download(model, name))
-    except (OSError, ValueError, hub.errors.EntryNotFoundError):
+    except OSError, ValueError, hub.errors.EntryNotFoundError:
         return None

@@ -27,15 +27,15 @@ class WordTally:
     words: pl.DataFrame
 
     @classmethod
-    def of(cls, texts: pl.Series) -> "WordTally":
+    def of(cls, texts: pl.Series) -> WordTally:
         tally = {"uses": pl.len().cast(pl.Int64), "texts": pl.n_unique("text").cast(pl.Int64)}
         return cls(len(texts), _words(texts).group_by("word").agg(**tally).collect())
 
-    def __add__(self, other: "WordTally") -> "WordTally":
+    def __add__(self, other: WordTally) -> WordTally:
         both = pl.concat([self.words, other.words])
         return WordTally(self.count + other.count, both.group_by("word").sum())
 
-    def vocabulary(self, most: int, stop_words: Sequence[str], *, weighted: bool) -> "Vocabulary":
+    def vocabulary(self, most: int, stop_words: Sequence[str], *, weighted: bool) -> Vocabulary:
         is_stopped = pl.col("word").is_in(list(stop_words))
         usable = self.words.filter(~is_stopped, pl.col("texts") > int(self.count > _MANY_TEXTS))
         kept = usable.sort("uses", "word", descending=[True, False]).head(most).sort("word")

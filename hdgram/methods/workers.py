@@ -12,10 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, Self, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Any, Self
 
 
 def thread_count() -> int:
@@ -27,7 +24,7 @@ def thread_count() -> int:
     return max(1, min(cores, int(limit))) if limit.isdigit() else cores
 
 
-def interruptibly(work: Callable[[], R]) -> R:
+def interruptibly[R](work: Callable[[], R]) -> R:
     """Wait for a long call into a library where Ctrl-C is heard. The call itself runs on."""
     outcome: Future[R] = Future()
 
@@ -68,7 +65,7 @@ class _SerialBlas:
                     _in_passing(self._limit.restore_original_limits)
 
 
-def _in_passing(change: Callable[[], R]) -> R:
+def _in_passing[R](change: Callable[[], R]) -> R:
     """The first thread to set OpenBLAS's limit owns it for life, so this one's life is short."""
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(change).result()
@@ -118,7 +115,7 @@ class Workers:
     def __exit__(self, *error: object) -> None:
         self._exit.close()
 
-    def map(self, task: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def map[T, R](self, task: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Run `task` on each item. An error or Ctrl-C drops the items not yet begun."""
         queue = deque(enumerate(items))
         results: list[Any] = [None] * len(queue)

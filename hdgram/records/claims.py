@@ -18,7 +18,7 @@ class Claims:
     def names(self) -> frozenset[str]:
         return self.shown | self.keys
 
-    def __or__(self, other: "Claims") -> "Claims":
+    def __or__(self, other: Claims) -> Claims:
         return Claims(
             self.shown | other.shown,
             self.keys | other.keys,

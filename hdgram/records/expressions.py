@@ -35,7 +35,7 @@ class SavedSQL(str):
     """SQL from a spec file, where format 1 allows summaries of a column."""
 
 
-def query_of(text: str) -> "Query":
+def query_of(text: str) -> Query:
     from hdgram.records.sql import parsed
 
     return parsed(str(text), is_saved=isinstance(text, SavedSQL))

@@ -257,7 +257,7 @@ class Numbers(Kind):
     def accepts(self, value: Any) -> bool:
         try:
             array = np.asarray(value, float)
-        except (ValueError, TypeError, OverflowError):
+        except ValueError, TypeError, OverflowError:
             return False
         return array.ndim in self.depths and array.size > 0 and bool((np.abs(array) < 1e100).all())
 

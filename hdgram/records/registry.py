@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from hdgram.errors import HdgramError, unknown
 
@@ -43,15 +43,12 @@ class Registrable(Protocol):
         """What is wrong with its definition."""
 
 
-R = TypeVar("R", bound=type[Registrable])
-
-
 def is_built_in(cls: type) -> bool:
     """Whether hdgram's own tests vouch for it. It is no trait, which a subclass would inherit."""
     return cls.__module__.startswith("hdgram.")
 
 
-def register(cls: R) -> R:
+def register[R: type[Registrable]](cls: R) -> R:
     """Add a method, step or mark of your own to the grammar. See [Extending](extending.md).
 
     Registering a name again replaces the class, and specs that exist keep the old one.
@@ -61,7 +58,7 @@ def register(cls: R) -> R:
         for fault in () if is_own else cls.faults():
             raise HdgramError(f"{cls.__name__} cannot be registered: {fault}")
         key = family, name = cls.family_and_name()
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise HdgramError(
             "register() takes a subclass of one of the bases in hdgram.extend, with its `name` if "
             "it is a method, and else its `verb`."

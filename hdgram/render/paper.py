@@ -26,7 +26,7 @@ class Output:
     @classmethod
     def checked(
         cls, suffix: str, *, width: str | None, dpi: float | None, scale: float | None, fps: float
-    ) -> "Output":
+    ) -> Output:
         scale = scale if scale is None else Number(0.1, 20).check(scale, "save(scale=…)")
         dpi = dpi if dpi is None else Number(50, 2_400).check(dpi, "save(dpi=…)")
         fps = Number(1, 120).check(fps, "save(fps=…)")

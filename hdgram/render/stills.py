@@ -93,7 +93,7 @@ def _start_engine() -> None:
         threading.Thread(target=convert, args=(trial, "vega")).start()
 
 
-def require_pixels(scene: "Scene", scale: float, copies: int = 1) -> None:
+def require_pixels(scene: Scene, scale: float, copies: int = 1) -> None:
     area = copies * sum(plot.width * plot.height for plot in scene.figure.plots())
     if area * scale**2 > _MAX_PIXELS:
         raise HdgramError(

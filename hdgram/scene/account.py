@@ -24,7 +24,7 @@ class Account:
     drawn: Run
 
     @classmethod
-    def of_each(cls, chain: Chain, claimed: Claims) -> Iterator["Account"]:
+    def of_each(cls, chain: Chain, claimed: Claims) -> Iterator[Account]:
         for variant in chain.variants():
             run = chain.run(variant, claimed)
             variant = with_implied_tour(variant, run)

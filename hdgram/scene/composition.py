@@ -9,7 +9,7 @@ from hdgram.records.record import Record
 
 @dataclass(frozen=True)
 class Composition:
-    parts: tuple["Chain | Composition", ...]
+    parts: tuple[Chain | Composition, ...]
     #: "|" for a row, "&" for a column.
     operator: str
     #: `brush` and `style`, for the whole.
@@ -17,9 +17,9 @@ class Composition:
 
     @classmethod
     def of(
-        cls, left: "Chain | Composition", operator: str, right: "Chain | Composition"
-    ) -> "Composition":
-        def parts(side: "Chain | Composition") -> tuple["Chain | Composition", ...]:
+        cls, left: Chain | Composition, operator: str, right: Chain | Composition
+    ) -> Composition:
+        def parts(side: Chain | Composition) -> tuple[Chain | Composition, ...]:
             is_same = (
                 isinstance(side, Composition) and side.operator == operator and not side.records
             )
@@ -27,7 +27,7 @@ class Composition:
 
         return cls((*parts(left), *parts(right)), operator)
 
-    def plus(self, record: Record) -> "Composition":
+    def plus(self, record: Record) -> Composition:
         return replace(self, records=(*self.records, record))
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.features import Features, SelectedFeatures
 from hdgram.data.names import NEIGHBORS, ROW
 from hdgram.data.table import Table
@@ -81,7 +81,7 @@ class Panel(Frozen):
         is_within = names and first.names != names and set(names) <= first.places.keys()
         return SelectedFeatures(names, (first,)) if is_within else first
 
-    def rng(self) -> "np.random.Generator":
+    def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.run.seed)
 
     @cached_property
@@ -163,7 +163,7 @@ class MarkContext(Frozen):
     #: Phrases that hold for this plot alone.
     notes: list[str] = field(default_factory=list)
 
-    def moved(self, at: Array) -> "MarkContext":
+    def moved(self, at: Array) -> MarkContext:
         return replace(self, everything=self.everything.replaced(at=at))
 
     @property
@@ -213,7 +213,7 @@ class MarkContext(Frozen):
         fitted = np.interp(np.log10(max(self.crowd, 1)), [2, 3.3, 4.3], [0.9, 0.75, 0.5])
         return self.panel.constants.get("opacity", round(float(fitted), 2))
 
-    def color_groups(self) -> Iterator[tuple[Array, "Paint"]]:
+    def color_groups(self) -> Iterator[tuple[Array, Paint]]:
         """The places among `members` of each colour category, and how to paint in it."""
         color = self.panel.channels.get("color")
         if color is None or color.scale.labels is None:

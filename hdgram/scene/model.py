@@ -60,7 +60,7 @@ class Rows(Frozen):
         changes = series[1:].ne_missing(series[:-1]).to_numpy()
         return not (changes & (self.path[1:] == self.path[:-1])).any()
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: Array) -> Rows:
         def pick(value: Any) -> Any:
             if isinstance(value, Mapping):
                 return {name: pick(part) for name, part in value.items()}
@@ -71,7 +71,7 @@ class Rows(Frozen):
         return Rows(**{name: pick(value) for name, value in vars(self).items()})
 
     @staticmethod
-    def stack(parts: Sequence["Rows"]) -> "Rows":
+    def stack(parts: Sequence[Rows]) -> Rows:
         """Rows of the same make, one part after another. Paths of different parts stay apart."""
 
         def join(values: list[Any]) -> Any:
@@ -268,16 +268,16 @@ class Plot(_Headed):
         is_bounded = any(axis.fixed and axis.kind != "category" for axis in axes)
         return is_bounded or bool(self.duration) or type(self.coordinates) is not Flat
 
-    def plots(self) -> Iterator["Plot"]:
+    def plots(self) -> Iterator[Plot]:
         yield self
 
-    def with_plots(self, **changes: Any) -> "Plot":
+    def with_plots(self, **changes: Any) -> Plot:
         return self.replaced(**changes)
 
 
 @dataclass(frozen=True, eq=False)
 class Grid(_Headed):
-    cells: tuple["Plot | Grid", ...]
+    cells: tuple[Plot | Grid, ...]
     columns: int
     title: str = ""
     notes: tuple[str, ...] = ()
@@ -290,7 +290,7 @@ class Grid(_Headed):
     def plots(self) -> Iterator[Plot]:
         return (plot for cell in self.cells for plot in cell.plots())
 
-    def with_plots(self, **changes: Any) -> "Grid":
+    def with_plots(self, **changes: Any) -> Grid:
         return self.replaced(cells=tuple(cell.with_plots(**changes) for cell in self.cells))
 
     @property

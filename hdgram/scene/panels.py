@@ -133,11 +133,11 @@ class Computed:
         return values.filter(values.is_not_null() | pl.Series(observed(self.run.table.values())))
 
     @classmethod
-    def of(cls, chain: Chain, variant: Variant, claimed: Claims, live: bool) -> "Computed":
+    def of(cls, chain: Chain, variant: Variant, claimed: Claims, live: bool) -> Computed:
         return cls.after(chain.run(variant, claimed), variant, live)
 
     @classmethod
-    def after(cls, run: Run, variant: Variant, live: bool) -> "Computed":
+    def after(cls, run: Run, variant: Variant, live: bool) -> Computed:
         """From a run of the variant's own steps."""
         variant = with_implied_tour(_with_stored(variant, run.table), run)
         run = completed(run, variant)

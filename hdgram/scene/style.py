@@ -37,6 +37,6 @@ class Style(Record):
     max_points: int | None = option(Whole(1), default=None)
 
     @classmethod
-    def merged(cls, styles: Iterable["Style"]) -> "Style":
+    def merged(cls, styles: Iterable[Style]) -> Style:
         """Later calls add to earlier ones."""
         return cls().replaced(**{k: v for style in styles for k, v in style.chosen().items()})

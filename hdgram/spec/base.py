@@ -3,22 +3,19 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self, TypeAlias, TypeVar, cast
+from typing import Any, Self, cast
 
 from hdgram.data.index import paired
 from hdgram.errors import unknown
 from hdgram.records import registry
 
-F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
-
 #: One value, or a list of values to compare in a panel each.
-Compare: TypeAlias = T | Sequence[T]
+type Compare[T] = T | Sequence[T]
 #: One column name, or several.
 Columns = str | Sequence[str]
 
 
-def _with_checked_names(method: F) -> F:
+def _with_checked_names[F: Callable[..., Any]](method: F) -> F:
     """Report a misspelt option as an HdgramError, with the nearest valid name."""
     code = method.__code__
     names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]

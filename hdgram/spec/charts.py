@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from hdgram.render.files import checked_path, replacing
 from hdgram.render.paper import Output
@@ -16,25 +16,23 @@ from hdgram.spec.base import Verbs
 if TYPE_CHECKING:
     from hdgram.scene.model import Scene
 
-T = TypeVar("T")
-
 
 class Chart(Verbs):
     _plan: Plan
 
-    def __or__(self, other: "Chart") -> "Layout":
+    def __or__(self, other: Chart) -> Layout:
         """Set two charts side by side."""
         if not isinstance(other, Chart):
             return NotImplemented
         return Layout(Composition.of(self._plan, "|", other._plan))
 
-    def __and__(self, other: "Chart") -> "Layout":
+    def __and__(self, other: Chart) -> Layout:
         """Set one chart above another."""
         if not isinstance(other, Chart):
             return NotImplemented
         return Layout(Composition.of(self._plan, "&", other._plan))
 
-    def pipe(self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+    def pipe[T](self, function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
         """Call `function(spec, …)`, so that verbs which you often use together read as one.
 
         >>> def mapped(spec, column):
@@ -236,12 +234,12 @@ class Chart(Verbs):
     def __repr__(self) -> str:
         return self.to_code()
 
-    def _scene(self, *, live: bool = False) -> "Scene":
+    def _scene(self, *, live: bool = False) -> Scene:
         from hdgram.scene.build import build
 
         return self._attempt(lambda: build(self._plan, live=live))
 
-    def _attempt(self, work: Callable[[], T]) -> T:
+    def _attempt[T](self, work: Callable[[], T]) -> T:
         for source in {chain.source for chain in chains(self._plan)}:
             work = partial(source.attempt, work)
         return work()

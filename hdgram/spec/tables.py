@@ -81,7 +81,7 @@ class TableOutputs(Verbs):
         k = Whole(1, 1_000).check(k, "quality(k=…)")
         return self._result(lambda chain: results.quality(chain, k))
 
-    def fit(self) -> "Fitted":
+    def fit(self) -> "Fitted":  # noqa: UP037  inspect.signature would not find the name
         """The fitted steps, for placing new rows in the same space.
 
         >>> fitted = hd(datasets.iris()[::2]).normalize().reduce().fit()

@@ -44,7 +44,7 @@ class ChartWidget(anywidget.AnyWidget):
     selection: traitlets.List[int] = traitlets.List()
     dimensions = traitlets.List(traitlets.Unicode())
 
-    def __init__(self, chart: "Chart") -> None:
+    def __init__(self, chart: "Chart") -> None:  # noqa: UP037
         super().__init__()
         self._chart, self._labels = chart, dict[int, str]()
         self._appended: pl.DataFrame | Array | None = None

@@ -226,7 +226,7 @@ class _FactorFit(_Replacing):
         self.methods.update(fitted)
 
     def _factors(self, places: list[list[int]], x: Matrix) -> list[Array]:
-        return list(map(self._scores, self.step.groups, (x[:, own] for own in places)))
+        return list(map(self._scores, self.step.groups, (x[:, own] for own in places), strict=True))
 
     def _scores(self, name: str, x: Matrix) -> Array:
         if name in self.methods:

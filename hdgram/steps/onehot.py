@@ -51,7 +51,7 @@ class OneHot(Step):
     reads_features = True
     columns: tuple[str, ...] = option(Positional(Column(key=True)), default=())
 
-    def resolved(self, table: Table, context: Context) -> "OneHot":
+    def resolved(self, table: Table, context: Context) -> OneHot:
         if self.columns:
             return self
         return EveryCategory(columns=spare_text(table, context))

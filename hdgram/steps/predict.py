@@ -123,7 +123,7 @@ class Predict(Step):
         return model, levels(target) if is_classifier(model) else None
 
     def _on_workers(
-        self, fit: "_Predictions", table: Table, sample: Table, taught: Array, folds: Array
+        self, fit: _Predictions, table: Table, sample: Table, taught: Array, folds: Array
     ) -> Table:
         """A row that taught the models, or whose group did, goes to the one that left it out."""
         fit.models.of_all_rows()

@@ -56,7 +56,9 @@ def _stages(job, data):
         return copying, *(timed(partial(f, spec), 1e-9)[0] for f in (Spec.fit, job, job))
 
     times = once()
-    copying, checking, first, again = times if sum(times) > 10 else map(min, times, once(), once())
+    copying, checking, first, again = (
+        times if sum(times) > 10 else map(min, times, once(), once(), strict=True)
+    )
     return copying, checking, max(first - again, 0), again
 
 

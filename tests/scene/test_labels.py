@@ -34,7 +34,7 @@ def written(plot):
         rows, texts = layer.rows, layer.rows.text.to_list()
         centres = pixels(plot, rows.at) + (0 if rows.nudge is None else rows.nudge * [1, -1])
         sides = text_boxes(texts, layer.size) - [0, 2]
-        yield from zip(texts, map(box, centres, sides), itertools.repeat(layer.color))
+        yield from zip(texts, map(box, centres, sides, strict=True), itertools.repeat(layer.color))
 
 
 def islands(across, name="topic number {}"):

@@ -2,18 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from functools import cached_property, reduce
+from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.failures import polars_errors
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.methods.batches import added
 
-S = TypeVar("S")
 Query = Callable[[pl.LazyFrame], pl.LazyFrame]
 Change = Callable[[pl.DataFrame], pl.DataFrame]
 
@@ -58,26 +56,26 @@ class Backend(ABC):
         return self.known_height
 
     @abstractmethod
-    def then(self, query: Query) -> "Backend":
+    def then(self, query: Query) -> Backend:
         """The rows under a longer plan. On a cluster, each partition sees only its own."""
 
     @abstractmethod
-    def map(self, change: Change) -> "Backend":
+    def map(self, change: Change) -> Backend:
         """The same, for a function of whole frames."""
 
     @abstractmethod
     def batches(self) -> Iterator[pl.DataFrame]: ...
 
-    def with_columns(self, *columns: Any, **named: Any) -> "Backend":
+    def with_columns(self, *columns: Any, **named: Any) -> Backend:
         longer = self.then(lambda plan: plan.with_columns(*columns, **named))
         longer.known_height = self.known_height
         return longer
 
-    def select(self, names: Iterable[str]) -> "Backend":
+    def select(self, names: Iterable[str]) -> Backend:
         wanted = list(dict.fromkeys(names))
         return self.then(lambda plan: plan.select(wanted))
 
-    def numbered(self, name: str) -> "Backend":
+    def numbered(self, name: str) -> Backend:
         return self.then(lambda plan: plan.with_row_index(name))
 
     def query(self, query: Query) -> pl.DataFrame:
@@ -92,11 +90,11 @@ class Backend(ABC):
         with polars_errors():
             return self.plan.collect()
 
-    def map_reduce(self, summarise: Callable[[pl.DataFrame], S]) -> S:
+    def map_reduce[S](self, summarise: Callable[[pl.DataFrame], S]) -> S:
         """The sum, by `+`, of each batch's summary."""
         return reduce(added, map(summarise, self.batches()))
 
-    def kept_if_small(self, *, is_costly: bool) -> "Backend":
+    def kept_if_small(self, *, is_costly: bool) -> Backend:
         """In memory, if that spares passes and takes little room."""
         return self
 

@@ -3,13 +3,12 @@
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial, reduce
-from typing import Any, TypeVar
+from functools import cached_property, partial, reduce
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.backends.base import Backend, Change, Query, Shuffle
 from hdgram.data.failures import polars_errors
 from hdgram.data.groups import Groups
@@ -19,7 +18,6 @@ from hdgram.extras import require
 from hdgram.limits import KEEP_BYTES, require_memory
 from hdgram.methods.batches import added
 
-S = TypeVar("S")
 #: Extends a partition's plan, given the partition's number.
 Operation = Callable[[pl.LazyFrame, int], pl.LazyFrame]
 
@@ -37,13 +35,13 @@ class Dask(Backend):
         """`parts` are tasks that each give a Polars frame."""
         self._parts, self.plan, self._operations = parts, plan, operations
 
-    def then(self, query: Query) -> "Dask":
+    def then(self, query: Query) -> Dask:
         return self._after(lambda plan, _: query(plan))
 
-    def map(self, change: Change) -> "Dask":
+    def map(self, change: Change) -> Dask:
         return self.then(lambda plan: change(plan.collect()).lazy())
 
-    def numbered(self, name: str) -> "Dask":
+    def numbered(self, name: str) -> Dask:
         starts = [0, *itertools.accumulate(self._lengths)]
         numbered = self._after(lambda plan, part: plan.with_row_index(name, starts[part]))
         numbered.known_height = starts[-1]
@@ -62,7 +60,7 @@ class Dask(Backend):
     def collect(self) -> pl.DataFrame:
         return pl.concat(self.gather(self.partitions()))
 
-    def map_reduce(self, summarise: Callable[[pl.DataFrame], S]) -> S:
+    def map_reduce[S](self, summarise: Callable[[pl.DataFrame], S]) -> S:
         """Merged on the workers, in a fixed order."""
         tasks, add = self.partitions(summarise), partial(reduce, added)
         while len(tasks) > 1:
@@ -108,7 +106,7 @@ class Dask(Backend):
         )
         return Shuffle([self.submit(_stacked, *own) for own in pieces], traffic)
 
-    def restored(self, shuffle: Shuffle, template: pl.DataFrame) -> "Dask":
+    def restored(self, shuffle: Shuffle, template: pl.DataFrame) -> Dask:
         """From frames like `template`, whose rows go back to their partitions and their order."""
         frames, traffic = shuffle
         assert traffic is not None
@@ -139,11 +137,11 @@ class Dask(Backend):
     def _lengths(self) -> list[int]:
         return self.gather(self.partitions(len))
 
-    def _after(self, operation: Operation) -> "Dask":
+    def _after(self, operation: Operation) -> Dask:
         return Dask(self._parts, operation(self.plan, 0), (*self._operations, operation))
 
 
-def _run(
+def _run[S](
     operations: tuple[Operation, ...], number: int, finish: Callable[..., S], frame: pl.DataFrame
 ) -> S:
     return finish(reduce(lambda plan, step: step(plan, number), operations, frame.lazy()).collect())

@@ -21,13 +21,13 @@ class Memory(Backend):
         self.frame, self.known_height = frame, len(frame)
         self.plan = frame.lazy() if plan is None else plan
 
-    def then(self, query: Query) -> "Memory":
+    def then(self, query: Query) -> Memory:
         return Memory(query(self.frame.lazy()).collect(engine="in-memory"), query(self.plan))
 
-    def map(self, change: Change) -> "Memory":
+    def map(self, change: Change) -> Memory:
         return Memory(change(self.frame))
 
-    def select(self, names: Iterable[str]) -> "Memory":
+    def select(self, names: Iterable[str]) -> Memory:
         return Memory(self.frame[list(dict.fromkeys(names))])
 
     def head(self, count: int) -> pl.DataFrame:
@@ -46,7 +46,7 @@ class Scan(Backend):
         self.plan, self.fits_memory = plan, fits_memory
         self._kept: Backend | None = None
 
-    def then(self, query: Query) -> "Scan":
+    def then(self, query: Query) -> Scan:
         return Scan(query(self.plan), fits_memory=self.fits_memory)
 
     def map(self, change: Change) -> Memory:

@@ -140,7 +140,7 @@ def _with_vectors(arrays: dict[str, Any], options: ReadOptions) -> Input:
     vectors = {n: a for n, a in arrays.items() if n != name and getattr(a, "shape", ()) == (rows,)}
     vectors = {n: a for n, a in vectors.items() if not np.ndim(a[0])}
     labels = tuple(distinct_names(vectors, [*table.matrix_names, "dimension"]))
-    about = pl.DataFrame(list(map(as_series, labels, vectors.values())))
+    about = pl.DataFrame(list(map(as_series, labels, vectors.values(), strict=True)))
     if options.transpose and labels:
         return replace(
             table, feature_info=about.with_columns(dimension=pl.Series(table.matrix_names))

@@ -127,7 +127,7 @@ class Blocks:
                 quote_char='"' if quoted else None, decimal_comma=self._options.decimal == ",",
                 empty_string_is_null=False,
             )  # fmt: skip
-        except (pl.exceptions.PolarsError, ValueError):
+        except pl.exceptions.PolarsError, ValueError:
             return None
         text = [name for name, dtype in schema.items() if dtype == pl.String]
         frame = frame.with_columns(frame[name].fill_null(gap) for name in text) if gap else frame

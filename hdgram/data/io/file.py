@@ -8,10 +8,10 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from hdgram.cached import cached_property
 from hdgram.errors import HdgramError, listing
 from hdgram.limits import require_memory
 

@@ -34,10 +34,10 @@ class _Object:
         self._node, self._encoding = node.referenced_object or node, encoding
         self.type: str = self._node.info.type.name
 
-    def _wrapped(self, node: Any) -> "_Object":
+    def _wrapped(self, node: Any) -> _Object:
         return _Object(node, self._encoding)
 
-    def _pairs(self, node: Any) -> Iterator[tuple[str, "_Object"]]:
+    def _pairs(self, node: Any) -> Iterator[tuple[str, _Object]]:
         while node is not None and node.info.type.name == "LIST":
             tag = self._wrapped(self._wrapped(node.tag)._node.value).text() if node.tag else ""
             yield tag or "", self._wrapped(node.value[0])
@@ -52,7 +52,7 @@ class _Object:
             else data.decode("latin1" if is_latin else self._encoding, "replace")
         )
 
-    def get(self, attribute: str) -> "_Object | None":
+    def get(self, attribute: str) -> _Object | None:
         found = (own for name, own in self._pairs(self._node.attributes) if name == attribute)
         return next((own for own in found if own.type not in ("NILVALUE", "SYM")), None)
 
@@ -66,7 +66,7 @@ class _Object:
             return [part.text() for part in parts] if self.type == "STR" else list(parts)
         return self._node.value if self.type in ("LGL", "INT", "REAL") else []
 
-    def items(self) -> list[tuple[str, "_Object"]]:
+    def items(self) -> list[tuple[str, _Object]]:
         """A workspace's objects, or a list's."""
         if self.type != "VEC":
             return list(self._pairs(self._node))

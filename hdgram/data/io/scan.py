@@ -56,7 +56,7 @@ def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
             return None
         codes = [column.name for column in expected if column.dtype.is_integer()]
         codes = codes if codes and _has_leading_zeros(path, settings) else []
-    except (HdgramError, pl.exceptions.PolarsError):
+    except HdgramError, pl.exceptions.PolarsError:
         return None
     last = expected[:, -1]
     has_short_lines = cache(partial(_has_short_lines, path, expected.width, settings))

@@ -4,10 +4,10 @@ SRM is the deterministic one of Chen and others (2015). Both iterate the maps to
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from hdgram.cached import cached_property
 from hdgram.methods.align.series import Series, attendance, mean_series
 from hdgram.methods.arrays import Array, polar, squared_norms
 from hdgram.methods.decomposition.pca import PCA
@@ -106,7 +106,9 @@ class Aligner:
         centred = [Series(g.x - g.x.mean(axis=0, dtype=np.float64), g.ticks) for g in groups]
         if self.shrink:
             padded = (np.pad(g.x, ((0, 0), (0, self.dims - g.x.shape[1]))) for g in centred)
-            template = mean_series(list(map(Series, padded, (g.ticks for g in centred))), length)
+            template = mean_series(
+                list(map(Series, padded, (g.ticks for g in centred), strict=True)), length
+            )
         else:
             template = self._start(centred, length)
         cost = np.inf

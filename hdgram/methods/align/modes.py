@@ -26,7 +26,7 @@ class Clock:
     def split(self, group: Series) -> list[Series]:
         """The group's rows, trial by trial."""
         cuts = np.flatnonzero(np.diff(self.trials[group.ticks])) + 1
-        return list(map(Series, np.split(group.x, cuts), np.split(group.ticks, cuts)))
+        return list(map(Series, np.split(group.x, cuts), np.split(group.ticks, cuts), strict=True))
 
 
 class Variogram:

@@ -14,7 +14,7 @@ class Series:
     x: Array
     ticks: Array
 
-    def where(self, wanted: Array) -> "Series":
+    def where(self, wanted: Array) -> Series:
         """The rows whose tick is true in `wanted`."""
         keep = wanted[self.ticks]
         return self if keep.all() else Series(self.x[keep], self.ticks[keep])

@@ -5,6 +5,7 @@ fitted. Groups on one path have alike products. In unrelated groups their signs 
 """
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from hdgram.methods.align.modes import MAX_TICKS, Clock, Variogram
 from hdgram.methods.align.series import Series, attendance
 from hdgram.methods.arrays import Array, squared_norms
+from hdgram.methods.batches import added
 
 #: Groups are called shared at this p-value or less.
 LEVEL = 0.01
@@ -97,7 +99,7 @@ def _scores(groups: list[Series], clock: Clock, rng: np.random.Generator) -> Ite
     is_unbroken = len(trials) == 1 and steps.max() < 3.5 * np.median(steps)
     for raw in (False, True) if is_unbroken else (False,):
         sums = (_summed(list(alike.values()), variogram, raw, rng) for alike in trials.values())
-        sizes, signs = map(sum, zip(*sums, strict=True))
+        sizes, signs = reduce(added, sums)
         if signs >= _MIN_SIGNS:
             yield (sizes - np.mean(sizes)) / (np.std(sizes) or 1) - raw * _RAW_HANDICAP
 

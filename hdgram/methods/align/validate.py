@@ -18,7 +18,7 @@ def are_copies(aligner: Aligner, groups: list[Series], workers: Workers) -> bool
     """Whether the groups are one series, rotated. That is plain however few their rows."""
     hasty = replace(aligner, shrink=0.0, passes=1)
     stages = (part for part in (groups[:2], groups) if not unlinked(part))  # two settle most cases
-    return (attendance(groups) > 1).sum() > 2 and all(
+    return int((attendance(groups) > 1).sum()) > 2 and all(
         isc(hasty.fit(part, workers).apply(part)) > 1 - 1e-12 for part in stages
     )
 

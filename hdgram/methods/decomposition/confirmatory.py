@@ -50,7 +50,7 @@ class ConfirmatoryFactors(StreamingMethod):
     def measures(self) -> dict[str, float]:
         return self._measures
 
-    def _solve(self, model: "_Model") -> None:
+    def _solve(self, model: _Model) -> None:
         theta = model.likeliest()
         loadings, correlations, residuals = model.parts(theta)
         implied = model.implied(theta)

@@ -41,7 +41,7 @@ def parallel_analysis(x: Array, seed: int) -> Spectrum:
             return _eigenvalues(np.random.default_rng([seed, number]).permuted(columns, axis=1))
 
         rounds = np.array_split(np.arange(_ROUNDS * rank - 1), 5)
-        noise = [e for own in progress(rounds, job) for e in workers.map(shuffled, own)]
+        noise = [e for own in progress(rounds, job) for e in workers.map(shuffled, own.tolist())]
     return Spectrum(_eigenvalues(columns), np.sort(noise, axis=0)[-rank])
 
 

@@ -174,8 +174,8 @@ class _Root:
     triangle: Array
 
     @classmethod
-    def of(cls, x: Array) -> "_Root":
+    def of(cls, x: Array) -> _Root:
         return cls(np.asarray(np.linalg.qr(x, mode="r")))
 
-    def __add__(self, other: "_Root") -> "_Root":
+    def __add__(self, other: _Root) -> _Root:
         return _Root.of(np.vstack([self.triangle, other.triangle]))

@@ -34,7 +34,7 @@ class Triangulation:
         self.total = axes.mean_product * len(axes.scores) * unit**2 / 2
 
     @classmethod
-    def among(cls, distances: Distances, rows: Array, dims: int) -> "Triangulation":
+    def among(cls, distances: Distances, rows: Array, dims: int) -> Triangulation:
         unit = float(distances.among(rows[:1], rows).max()) or 1.0
 
         def write(span: slice, out: Array) -> None:

@@ -76,7 +76,7 @@ class StressMDS(ScoringMethod, Reducer):
     def measures(self) -> dict[str, float]:
         return {"stress": self._stress} if self.ordinal else {}
 
-    def _ordinal(self, pairs: "_Pairs", metric_map: Array) -> Array:
+    def _ordinal(self, pairs: _Pairs, metric_map: Array) -> Array:
         """The best from that start and from random ones, of which few rows need and allow most."""
         monotone, rng = Monotone(pairs.wanted), np.random.default_rng(self.seed)
         refit = partial(monotone.refit, wanted=pairs.wanted)

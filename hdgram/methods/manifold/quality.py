@@ -119,7 +119,7 @@ class _Block:
         """How far beyond the k nearest those ranks lie. Rows that tie share their mean rank."""
         return float(np.maximum((first + last) / 2 - self.k, 0).sum())
 
-    def against(self, after: "_Block", measures: Collection[str]) -> Array:
+    def against(self, after: _Block, measures: Collection[str]) -> Array:
         sums = np.zeros(14)
         if {"trustworthiness", "knn_recall"} & set(measures):
             first, last = self.ranks(after.nearest())

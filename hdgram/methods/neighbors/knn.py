@@ -1,11 +1,11 @@
 """The k nearest neighbours under any metric, by whichever search suits it."""
 
 import hashlib
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hdgram.cached import cached_property
 from hdgram.limits import require_neighbors
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.neighbors.metrics import RANKED_AS_EUCLIDEAN, Distances

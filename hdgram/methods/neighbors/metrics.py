@@ -1,10 +1,10 @@
 """Distances between rows, a block at a time."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hdgram.cached import cached_property
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import (
     Array,

@@ -26,7 +26,7 @@ _TRIAL_ROWS, _TRIAL_NEIGHBORS, _RECALL = 128, 15, 0.985
 class ProjectedIndex:
     """Answers as a `NeighborIndex` does."""
 
-    def __init__(self, x: Array, basis: "_Basis", scores: Array, workers: Workers, seed: int):
+    def __init__(self, x: Array, basis: _Basis, scores: Array, workers: Workers, seed: int):
         self._x, self._basis, self._scores = x, basis, scores
         self._index = NeighborIndex(scores, workers, seed)
         self.order = self._index.order

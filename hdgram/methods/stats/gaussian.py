@@ -14,7 +14,7 @@ class Gaussian(NamedTuple):
     rows: int | None = None
 
     @classmethod
-    def of(cls, x: Array) -> "Gaussian":
+    def of(cls, x: Array) -> Gaussian:
         return cls(x.mean(axis=0), np.atleast_2d(np.cov(x.T)), len(x))
 
     def squared_radius(self, level: float) -> float:

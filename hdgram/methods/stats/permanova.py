@@ -144,7 +144,7 @@ class _Statistics:
             [explained, groups.anova(self._residuals), groups.anova(distances, smallest=2)]
         )
 
-    def _spread(self, groups: "_Groups", *, precise: bool = False) -> tuple[Array, Array]:
+    def _spread(self, groups: _Groups, *, precise: bool = False) -> tuple[Array, Array]:
         """R², and each row's distance to its group's centroid."""
         products = self._geometry.with_own_group(groups.labels, precise=precise) / groups.sizes
         squares = self._geometry.squares[:, None] - 2 * products + groups.means(products)

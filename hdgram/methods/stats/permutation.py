@@ -26,10 +26,10 @@ class Exchange:
     strata: Array
 
     @classmethod
-    def free(cls, rows: int) -> "Exchange":
+    def free(cls, rows: int) -> Exchange:
         return cls(np.arange(rows), np.zeros(rows, int))
 
-    def among(self, rows: Array) -> "Exchange":
+    def among(self, rows: Array) -> Exchange:
         return Exchange(self.units[rows], self.strata[rows])
 
     def shuffles(self, count: int, batch: int, seed: int | list[int]) -> Iterator[Array]:

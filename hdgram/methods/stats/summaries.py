@@ -34,14 +34,14 @@ class Sums:
 
     parts: tuple[Any, ...]
 
-    def __add__(self, other: "Sums") -> "Sums":
+    def __add__(self, other: Sums) -> Sums:
         return Sums(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
 
 
 class Keyed(dict[Any, Any]):
     """Summaries that merge key by key."""
 
-    def __add__(self, other: "Keyed") -> "Keyed":
+    def __add__(self, other: Keyed) -> Keyed:
         return Keyed(
             self | {k: added(self[k], own) if k in self else own for k, own in other.items()}
         )
@@ -60,7 +60,7 @@ class Moments:
     grain: Array
 
     @classmethod
-    def of(cls, x: Matrix) -> "Moments":
+    def of(cls, x: Matrix) -> Moments:
         if is_sparse(x):
             return cls._of_sparse(x)
         # NumPy reduces fastest along memory, so a narrow matrix is first laid out by columns.
@@ -79,7 +79,7 @@ class Moments:
         return cls(count, mean, np.einsum("ij,ij->j", deviations, deviations), low, high, _grain(x))
 
     @classmethod
-    def _of_sparse(cls, x: Matrix) -> "Moments":
+    def _of_sparse(cls, x: Matrix) -> Moments:
         n, p = x.shape
 
         def of_stored(span: slice) -> Moments:
@@ -101,7 +101,7 @@ class Moments:
         edge = np.where(zeros, 0, np.inf)
         return stored + cls(zeros, nought, nought, edge, 0 - edge, stored.grain)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         count, gap = self.count + other.count, other.mean - self.mean
         share = other.count / np.maximum(count, 1)
         return Moments(
@@ -149,7 +149,7 @@ class CrossProducts:
     products: Array
 
     @classmethod
-    def of(cls, x: Array) -> "CrossProducts":
+    def of(cls, x: Array) -> CrossProducts:
         if not len(x):
             return cls(0, np.zeros(x.shape[1]), np.zeros((x.shape[1],) * 2))
         require_memory(
@@ -164,7 +164,7 @@ class CrossProducts:
         products -= np.outer(len(x) * rest, rest)
         return cls(len(x), rough + rest, products)
 
-    def __add__(self, other: "CrossProducts") -> "CrossProducts":
+    def __add__(self, other: CrossProducts) -> CrossProducts:
         count, gap = self.count + other.count, other.mean - self.mean
         share = other.count / max(count, 1)
         products = np.outer(gap * (self.count * share), gap)

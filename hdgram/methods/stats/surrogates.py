@@ -25,7 +25,7 @@ def is_discrete(x: Array) -> Array:
 
 
 def surrogate(
-    x: Array, keeps_values: Array, categories: Sequence[Sequence[int]], rng: "np.random.Generator"
+    x: Array, keeps_values: Array, categories: Sequence[Sequence[int]], rng: np.random.Generator
 ) -> Array:
     """Gaps stay where they are, and the columns in `keeps_values` keep their values in a new order.
 

@@ -13,7 +13,7 @@ class Accuracy(NamedTuple):
     chance: float
 
     @classmethod
-    def of(cls, truth: Array, guesses: Array) -> "Accuracy":
+    def of(cls, truth: Array, guesses: Array) -> Accuracy:
         return cls(float(np.mean(truth == guesses)), float(np.bincount(truth).max() / len(truth)))
 
     def __str__(self) -> str:

@@ -61,7 +61,7 @@ class FoldModels:
         width: int | None,
         workers: Workers,
         guard: Guard,
-    ) -> "FoldModels":
+    ) -> FoldModels:
         from sklearn.base import clone
 
         x = _usable(x, sparse := is_sparse(x) and takes_sparse(model))

@@ -19,7 +19,7 @@ class HexMesh:
     edges: Array
 
     @classmethod
-    def of(cls, embedding: Array, columns: int, margin: float = 0.1) -> "HexMesh":
+    def of(cls, embedding: Array, columns: int, margin: float = 0.1) -> HexMesh:
         y = (embedding - embedding.min(axis=0)) / (np.ptp(embedding[:, 0]) or 1)
         tall = y[:, 1].max()
         height = tall + margin * (1 + tall)

@@ -20,7 +20,7 @@ _LONGEST_STROKE = 2_000
 
 
 class Pen:
-    def __init__(self, painter: "Painter") -> None:
+    def __init__(self, painter: Painter) -> None:
         self.painter, self.scale = painter, painter.scale
         self._clip = Bbox(np.sort(self._upward(painter.corners), axis=0))
 

@@ -2,13 +2,12 @@
 
 import base64
 import io
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
-from hdgram.cached import cached_property
 from hdgram.methods.arrays import Array
 from hdgram.render.raster.moment import Marks
 from hdgram.render.raster.stamps import stamp
@@ -66,7 +65,7 @@ class Painter:
         )
 
     @cached_property
-    def _pen(self) -> "Pen":
+    def _pen(self) -> Pen:
         from hdgram.render.raster.outlines import Pen
 
         return Pen(self)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from hdgram.errors import HdgramError
 from hdgram.render.vega.brush import Links
@@ -18,7 +18,6 @@ from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene
 from hdgram.scene.text import clean
 
 Spec = dict[str, Any]
-L = TypeVar("L", bound=Links)
 
 #: By this a page knows a grid whose cells it must not stack.
 RIGID = "A matrix of plots"
@@ -44,7 +43,7 @@ def _require_room(scene: Scene) -> None:
         )
 
 
-class Writer(Generic[L]):
+class Writer[L: Links]:
     def __init__(self, scene: Scene, store: Store, links: type[L]) -> None:
         _require_room(scene)
         self.scene = scene

@@ -44,14 +44,14 @@ class XY(Record):
     def columns(self) -> list[Any]:
         return [column for column in (self.x, self.y, self.z) if column is not None]
 
-    def spelt_out(self, table: Table) -> "XY":
+    def spelt_out(self, table: Table) -> XY:
         """A stored embedding's name stands for its first two columns."""
         stored = table.lookups.embedding(self.x)
         if stored is None or self.y is not None or table.has(self.x):
             return self
         return self.replaced(**dict(zip("xy", stored.names, strict=False)))
 
-    def place(self, table: Table) -> "Placement":
+    def place(self, table: Table) -> Placement:
         logged = "xyz" if self.log is True else "".join(self.log or ())
         parts = [
             column_axis(table, column, name in logged, self.order)

@@ -38,7 +38,7 @@ class Axis(Frozen):
         """What a tooltip calls its values, if they mean something."""
         return self.shared_title or (self.title if self.ticks else "")
 
-    def untitled(self) -> "Axis":
+    def untitled(self) -> Axis:
         return self.replaced(title="", shared_title=self.name)
 
     def share(self, values: Any) -> Array:

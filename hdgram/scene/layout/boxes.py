@@ -56,7 +56,7 @@ class Box:
     def outer_width(self) -> float:
         return float(self.before[X] + self.size[X] + self.after[X])
 
-    def plots(self) -> Iterator["Box"]:
+    def plots(self) -> Iterator[Box]:
         if not self._cells:
             yield self
         for cell in self._cells:
@@ -137,7 +137,7 @@ class Box:
         is_free = isinstance(plot, Plot) and not (_has_shape(plot) or plot.keeps_size[Y])
         return is_free and isinstance(plot, Plot) and plot.coordinates.y.kind != "category"
 
-    def _tracks(self, side: Side) -> list[list["Box"]]:
+    def _tracks(self, side: Side) -> list[list[Box]]:
         """Its columns, for X, or its rows."""
         if not isinstance(self.figure, Grid):
             return []
@@ -163,7 +163,7 @@ class Box:
             self._resize(side, self.size[side])
         self._measure()
 
-    def _resize(self, side: Side, length: float, shapes: "Shapes | None" = None) -> None:
+    def _resize(self, side: Side, length: float, shapes: Shapes | None = None) -> None:
         """Plots share the length in the proportions of their `shapes`, or of their sizes."""
         if not self._give[side]:
             return
@@ -185,7 +185,7 @@ class Box:
                     cell._resize(side, np.interp(length, totals, own), shapes)
         self.size[side] = length
 
-    def _shares(self, side: Side, shapes: "Shapes") -> np.ndarray:
+    def _shares(self, side: Side, shapes: Shapes) -> np.ndarray:
         """The give that each track would have if the plots had these shapes."""
         if not self._cells:
             return shapes[self][[side]] * bool(self._give[side])

@@ -99,7 +99,7 @@ class Channel(Record):
                 f"{self.verb}({self.column!r}) gives every row one look, and so takes no {name}=."
             )
 
-    def encoder(self, pooled: pl.Series, theme: Theme) -> "Encoder":
+    def encoder(self, pooled: pl.Series, theme: Theme) -> Encoder:
         """The scale for the values that every panel with this channel has."""
         title = clean(pooled.name if self.title is None else self.title)
         if self.is_discrete(pooled):

@@ -158,7 +158,7 @@ def _from_seaborn(name: str, count: int | None) -> tuple[str, ...]:
 
     try:
         return tuple(seaborn.color_palette(name, count).as_hex())
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         raise HdgramError(f"seaborn has no palette {name!r}. Check its colours.") from None
 
 

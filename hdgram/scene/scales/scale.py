@@ -73,7 +73,7 @@ class Categories:
     labels: tuple[str, ...]
 
     @classmethod
-    def of(cls, values: pl.Series, order: Sequence[Any] | None = None) -> "Categories":
+    def of(cls, values: pl.Series, order: Sequence[Any] | None = None) -> Categories:
         known = levels(values)
         found = cls(known, distinct_labels(as_text(known)))
         if order is not None:

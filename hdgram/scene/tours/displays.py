@@ -1,10 +1,10 @@
 """A tour's plots: the view, in any number of dimensions, and its guides beside it."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from hdgram.cached import cached_property
 from hdgram.engine.standardize import dominance
 from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array, helmert

@@ -1,13 +1,12 @@
 """The rows that `align` learns from: groups on one clock, and on a cluster a sample of both."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hdgram.cached import cached_property
 from hdgram.data.evidence import evidence
 from hdgram.data.groups import Groups, Keys, Label
 from hdgram.data.keys import Timeline, pairing_candidates
@@ -45,7 +44,7 @@ class Paired:
     length: int
 
     @classmethod
-    def of(cls, table: Table, by: Keys, on: Keys) -> "Paired":
+    def of(cls, table: Table, by: Keys, on: Keys) -> Paired:
         timeline = Timeline.of(table, by, on)
         timeline.require_sound("align")
         x = dense(table.matrix())

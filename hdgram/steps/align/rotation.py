@@ -1,11 +1,11 @@
 """What `align` does with paired rows: fit the maps, and judge the agreement."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hdgram.cached import cached_property
 from hdgram.data.groups import Keys, Label
 from hdgram.data.names import numbered
 from hdgram.data.parts import by_group
@@ -49,7 +49,7 @@ class AlignFit(Fit):
     def learn(
         cls, paired: Paired, verdict: Verdict, method: str, shrink: float | str = 0,
         dims: int | None = None, to: Label | None = None, **options: bool,
-    ) -> "AlignFit":  # fmt: skip
+    ) -> AlignFit:  # fmt: skip
         onto = None if method != "procrustes" else 0 if to is None else paired.group(to)
         paired.require_pairs(onto)
         dims = _common_dims(paired, method, onto, dims)

@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from hdgram.cached import cached_property
 from hdgram.methods.align.series import Series
 from hdgram.methods.align.shared_path import LEVEL, p_value
 from hdgram.methods.align.validate import leaps

@@ -60,7 +60,7 @@ def test_sample_numbers_between_text_columns(saved):
     calls = np.random.default_rng(0).choice(list("APM"), (40, 4))
     lines = ["Gene Description,Accession,1,call,2,call,27,call,11,call"]
     for i, (values, own) in enumerate(zip(COUNTS, calls, strict=True)):
-        lines.append(f"a gene,A{i}_at," + ",".join(map("{},{}".format, values, own)))
+        lines.append(f"a gene,A{i}_at," + ",".join(map("{},{}".format, values, own, strict=True)))
     spec = hd(saved(lines), transpose=True)
     assert spec.collect()["sample"].to_list() == ["1", "2", "27", "11"]
     np.testing.assert_array_equal(spec.to_numpy(), COUNTS.T)

@@ -50,7 +50,7 @@ class SheetSample:
         #: For each row, the values and the words that it has where the body has values.
         self.values = self.value[:, self.holds_values].sum(axis=1)
         self.words = self.word[:, self.holds_values].sum(axis=1)
-        self.share_filled = self.filled[:, self.in_use].sum(axis=1) / max(self.in_use.sum(), 1)
+        self.share_filled = self.filled[:, self.in_use].sum(axis=1) / max(int(self.in_use.sum()), 1)
         is_double_spaced = np.mean([rows[i].after_gap for i in self.core]) > 0.8
         self.after_gap = [row.after_gap and not is_double_spaced for row in rows]
 
