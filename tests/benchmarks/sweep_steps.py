@@ -15,7 +15,6 @@ from sklearn import (
     preprocessing,
 )
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.model_selection import cross_val_predict

@@ -75,10 +75,10 @@ def test_a_date_is_the_same_west_of_utc(opened):
 def test_rows_morph_between_embeddings(opened):
     page = opened(IRIS.reduce(["pca", "tsne"]).animate(on="method"))
     page.pause()
-    for share, method in ((0, "PCA"), (1, "t-SNE")):
+    for share, method, title in ((0, "pca", "PCA"), (1, "tsne", "t-SNE")):
         page.scrub(share)
         assert disparity(page.positions(), IRIS.reduce(method).to_numpy()) < 1e-5
-        assert page.items("text")[0]["text"] == method
+        assert page.items("text")[0]["text"] == title
 
 
 def test_dragging_turns_the_cube(either):

@@ -104,7 +104,6 @@ def test_categorical_gaps_take_the_mode():
 @pytest.mark.parametrize("name", ["wine", "breast_cancer", "digits"])
 def test_iterative_imputation_is_as_close_as_scikit_learns(name):
     from sklearn import datasets as bundled
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer
 
     x = getattr(bundled, f"load_{name}")().data[:400]

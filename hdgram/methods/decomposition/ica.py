@@ -33,7 +33,8 @@ class ICA(Projection):
             raise HdgramError(
                 f"ICA needs rows that vary in {self.dims} directions, and these do not. Lower dims."
             )
-        estimator = FastICA(self.dims, max_iter=self.max_iter)
+        unit *= np.sqrt(1 - 1 / x.shape[0])
+        estimator = FastICA(whiten=False, max_iter=self.max_iter)
         ica = SklearnReducer(estimator=estimator, label=self.label, seed=self.seed)
         unmixing = ica.fit(pca.transform(x) / unit).components_
         unmixing *= peak_signs(unmixing)[:, None]

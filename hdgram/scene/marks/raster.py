@@ -112,9 +112,11 @@ def raster(ctx: MarkContext, points: Layer) -> Layer:
     """A cell's colour is the mean of its rows', and its opacity the log of their count."""
     frame, rows = ctx.frame, points.rows
     detail = min(SHADING.detail, SHADING.most_cells / np.sqrt(frame.width * frame.height))
-    detail = ctx.panel.detail or detail
+    if ctx.panel.detail:  # for print, where no cap on the cells holds
+        detail = ctx.panel.detail
+        size = 150 * frame.width * frame.height * detail**2
+        require_memory(size, "An image of the points", "Lower save(dpi=…)")
     width, height = round(frame.width * detail), round(frame.height * detail)
-    require_memory(150 * width * height, "An image of the points", "Lower save(dpi=…)")
     side = max(1, round(2 * detail / SHADING.detail)) if ctx.panel.detail else 2
     color, tally = rows.channels.get("color"), partial(_tally, frame.coordinates, width, height)
     layers = (

@@ -18,7 +18,7 @@ def modularity(graph, labels):
 
 
 def test_a_ring_of_cliques_is_cut_between_them():
-    cliques = sparse.block_diag([1 - np.eye(6)] * 8).tolil()
+    cliques = sparse.block_diag([sparse.coo_array(1 - np.eye(6))] * 8).tolil()
     for first in range(0, 48, 6):
         cliques[first, first - 1] = cliques[first - 1, first] = 1
     assert (
