@@ -61,16 +61,22 @@ STEPS = """
     cluster('<kmeans|gmm|agglomerative|spectral>', <None|2>).color('cluster')  cluster('hdbscan')
     outliers('<lof|mahalanobis>').size('outlier')  predict('<lda|qda|knn|tree|logistic>', G)
     aggregate(G)  smooth(3, by='subject')  resample(9, by='subject')  delay(1, by='subject')
+    reduce('<umap|ca|mca|famd>')  reduce('classical_mds', metric='<braycurtis|gower>')
+    select(top=2)  normalize('<counts|hellinger|clr>')
+    cluster('leiden').label('cluster', markers=1)
     test(G, permutations=19)  factors(2)  dimensions()  unpivot()
 """
 DRAWING = """
     color(C)  color(C)  color(F, limits=('2%', '98%'))  color('subject', highlight='s0')  size(C)
     opacity(C)  shape(G)  label(C)  tooltip(C)  xy(C, F)  xy(F, F, F)  xy(G, F).swarm()
     lines()  density()  hull()  ellipse()  edges()  axes()  trend('<linear|lowess>')
-    boundary('<lda|knn>', G)  facet(G)  animate()  parallel()  splom()  scree()  correlations()
-    axes(C)  loadings()  scree(measures='eigenvalue')  lineup(2, null=<None|'gaussian'>)
-    dual()  crosstab('kind', 'subject')  tour(frames=9, dims=<1|2|3>)  brush()
-    tour('guided', index='<holes|lda>', frames=9)  style(<raster=True|x_limits=(0, 2)|max_points=3>)
+    boundary('<lda|knn>', G)  facet(G)  animate()  axes(C)  xy(G, F).violin()  brush()
+    style(<raster=True|x_limits=(0, 2)|max_points=3>)
+"""
+VIEWS = """
+    parallel()  splom()  scree()  correlations()  loadings()  scree(measures='eigenvalue')
+    lineup(2, null=<None|'gaussian'>)  dual()  crosstab('kind', 'subject')  heatmap(<None|G>)
+    tour(frames=9, dims=<1|2|3>)  tour('guided', index='<holes|lda>', frames=9)
 """
 
 
@@ -97,8 +103,9 @@ def random_chain(seed):
     pick = random.Random(seed)
     table, features = untidy_table(pick, np.random.default_rng(seed))
     columns = {"F": features, "G": ["kind", "subject"], "C": table.columns}
-    steps, drawing = (re.split(r"\s{2,}", verbs.strip()) for verbs in (STEPS, DRAWING))
-    verbs = pick.sample(steps, pick.randint(0, 2)) + pick.sample(drawing, pick.randint(1, 2))
+    steps, drawing, views = (re.split(r"\s{2,}", own.strip()) for own in (STEPS, DRAWING, VIEWS))
+    verbs = pick.sample(steps, pick.randint(0, 2)) + pick.sample(drawing, pick.randint(0, 2))
+    verbs += pick.sample(views, pick.choice([0, 0, 1]))  # two views only ever clash
     code = ".".join(
         [pick.choice(["hd(table)", "hd(table.lazy())", "hd(table, exclude='kind')"]), *verbs]
     )
