@@ -22,7 +22,7 @@ def is_anndata(data: Any) -> bool:
     return hasattr(data, "obs") and hasattr(data, "var_names")
 
 
-def from_anndata(data: Any, layer: str | None = None) -> Input:
+def from_anndata(data: Any, layer: str | None = None, *, copy: bool = True) -> Input:
     """With a `layer`, colours come from it and not from `.raw`, as in scanpy."""
     cells, raw = from_pandas(data.obs), getattr(data, "raw", None)
     frame = cells.as_frame()
@@ -32,7 +32,9 @@ def from_anndata(data: Any, layer: str | None = None) -> Input:
     holder: Any = raw if layer is not None and layer not in layers else data
     values = data.layers[layer] if layer in layers else holder.X
     lookups = Lookups(
-        _held(raw.X, raw.var.index, frame.columns) if raw is not None and layer is None else None,
+        _held(raw.X, raw.var.index, frame.columns, copy)
+        if raw is not None and layer is None
+        else None,
         embeddings=dict(_embeddings(getattr(data, "obsm", {}), frame.columns)),
         colors=dict(_colors(frame, getattr(data, "uns", {}))),
     )
@@ -44,7 +46,7 @@ def from_anndata(data: Any, layer: str | None = None) -> Input:
             raise HdgramError(f"This AnnData has no X. {choose}".strip())
         name = "X_pca" if "X_pca" in lookups.embeddings else next(iter(lookups.embeddings))
         return with_embeddings(table, [name])
-    genes = _held(values, holder.var.index, frame.columns)
+    genes = _held(values, holder.var.index, frame.columns, copy)
     about = (
         from_pandas(holder.var.reset_index(drop=True)).as_frame().drop("dimension", strict=False)
     )
@@ -54,14 +56,15 @@ def from_anndata(data: Any, layer: str | None = None) -> Input:
     )
 
 
-def _held(values: Any, names: Any, taken: Sequence[str]) -> InMemoryFeatures:
+def _held(values: Any, names: Any, taken: Sequence[str], copy: bool = True) -> InMemoryFeatures:
     if hasattr(values, "to_memory") or type(values).__module__.startswith("h5py"):  # backed
         parts = values.group.values() if hasattr(values, "group") else [values]
         size = 2 * sum(part.nbytes for part in parts)
         require_memory(size, "Loading the backed matrix", "Pass a part of it, with to_memory()")
         values = values.to_memory() if hasattr(values, "to_memory") else values[:]
     values = values.compute() if hasattr(values, "compute") else values
-    return InMemoryFeatures(tuple(distinct_names(names, taken)), private_matrix(values), ROW)
+    matrix = private_matrix(values, copy=copy)
+    return InMemoryFeatures(tuple(distinct_names(names, taken)), matrix, ROW)
 
 
 def _embeddings(arrays: Any, taken: Sequence[str]) -> Iterator[tuple[str, InMemoryFeatures]]:

@@ -9,11 +9,12 @@ from hdgram.limits import require_memory
 from hdgram.methods.arrays import Matrix, is_sparse
 
 
-def private_matrix(values: Any) -> Matrix:
+def private_matrix(values: Any, *, copy: bool = True) -> Matrix:
+    """One that was just read from a file is private already, and needs no `copy`."""
     if is_sparse(values):
         from scipy.sparse import csr_array
 
-        matrix = csr_array(_checked_copy(values))
+        matrix = csr_array(_checked(values, copy))
         matrix.sum_duplicates()
         return matrix
     if isinstance(values, np.ma.MaskedArray):
@@ -21,19 +22,20 @@ def private_matrix(values: Any) -> Matrix:
     array = np.asarray(values)
     if array.dtype.kind not in "iubf":
         raise HdgramError(f"hd() takes matrices of real numbers, not {array.dtype}.")
-    return np.array(array, array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float)
+    dtype = array.dtype.newbyteorder("=") if array.dtype.itemsize <= 8 else float
+    return np.array(array, dtype, copy=copy or None)
 
 
-def _checked_copy(sparse: Any) -> Any:
+def _checked(sparse: Any, copy: bool) -> Any:
     """SciPy trusts a matrix's indices, and would read or write beyond its memory."""
     job = f"Numbering the rows and columns of a matrix of shape {sparse.shape}"
     require_memory(16 * sparse.shape[0] + 200 * sparse.shape[-1], job, "Check its shape")
     try:
-        copy = sparse.copy()
-        if hasattr(copy, "check_format"):
-            copy.check_format(full_check=True)
+        own = sparse.copy() if copy else sparse
+        if hasattr(own, "check_format"):
+            own.check_format(full_check=True)
     except ValueError as error:
         raise HdgramError(f"The sparse matrix is damaged: {error}.") from None
-    if copy.dtype.kind not in "iubf" or copy.ndim != 2:
-        raise HdgramError(f"hd() takes 2-D sparse matrices of real numbers, not {copy.dtype}.")
-    return copy
+    if own.dtype.kind not in "iubf" or own.ndim != 2:
+        raise HdgramError(f"hd() takes 2-D sparse matrices of real numbers, not {own.dtype}.")
+    return own

@@ -96,9 +96,8 @@ def dominance(table: Table) -> str:
         return ""
     count = max(200, _JUDGED_CELLS // width)
     rows = table.head(count)
-    variances = np.square(
-        InMemory(rows.values()[:: rows.height // count + 1]).map_reduce(Moments.of).sd
-    )
+    x = rows.features.read(rows.frame.gather_every(rows.height // count + 1))
+    variances = np.square(InMemory(x).map_reduce(Moments.of).sd)
     largest = _largest(variances)
     share = variances[largest].sum() / (variances.sum() or 1)
     is_few = share > 0.8 and 3 * len(largest) <= np.count_nonzero(variances)

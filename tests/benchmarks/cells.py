@@ -1,6 +1,7 @@
 """Counts to named cell types, beside scanpy with harmonypy."""
 
 import inspect
+import itertools
 
 import numpy as np
 from scipy import sparse
@@ -64,27 +65,30 @@ def theirs(path, png):
 
 _SCRIPT = """{source}
 import time, numpy
-{name}({small!r}, {png!r})
+if {warm}:
+    {name}({small!r}, {png!r})
 start = time.perf_counter()
 labels = {name}({large!r}, {png!r})
 numpy.savez({result!r}, seconds=time.perf_counter() - start, labels=labels.astype(str))"""
 
 
 def bench_job():
-    """Each in its own process, and warm from the same job on 10,000 cells."""
+    """Each in its own process: warm from the same job on 10,000 cells, and cold, for memory."""
     from sklearn.metrics import adjusted_rand_score
 
     cells = simulated(50_000)
     paths = {name: str(SCRATCH / f"{name}.h5ad") for name in ("small", "large")}
     cells.write_h5ad(paths["large"])
     cells[:10_000].copy().write_h5ad(paths["small"])
-    for job in (ours, theirs):
+    for warm, job in itertools.product((True, False), (ours, theirs)):
         name, result = job.__name__, str(SCRATCH / "result.npz")
         files = {**paths, "png": str(SCRATCH / f"{name}.png"), "result": result}
-        peak = in_new_process(_SCRIPT.format(source=inspect.getsource(job), name=name, **files))
+        source = inspect.getsource(job)
+        peak = in_new_process(_SCRIPT.format(source=source, name=name, warm=warm, **files))
         found = np.load(result)
         agreement = adjusted_rand_score(cells.obs["kind"], found["labels"])
-        row(f"50,000 cells, {name}", float(found["seconds"]), f"{peak:.2f} GB", agreement)
+        detail = "warm" if warm else f"{peak:.2f} GB"
+        row(f"50,000 cells, {name}", float(found["seconds"]), detail, agreement)
 
 
 def bench_markers():
@@ -113,10 +117,12 @@ def bench_mixing():
     maps = {
         "before": scores.to_numpy(),
         "hdgram": scores.align(by="condition", method="harmony").to_numpy(),
-        "harmonypy": harmonypy.run_harmony(
-            scores.to_numpy(), cells.obs, "condition", verbose=False
-        ).Z_corr,
     }
+    for name, options in (("harmonypy", {}), ("harmonypy with the paper's ridge", {"lamb": 1})):
+        fit = harmonypy.run_harmony(
+            maps["before"], cells.obs, "condition", verbose=False, **options
+        )
+        maps[name] = fit.Z_corr
     condition = cells.obs["condition"].to_numpy()
     for name, x in maps.items():
         near = NearestNeighbors(n_neighbors=15).fit(x).kneighbors(return_distance=False)

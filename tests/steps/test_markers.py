@@ -120,9 +120,9 @@ def test_a_violin_spans_its_values_and_marks_their_median(axes):
 def test_sparse_columns_are_ranked_in_pieces_whatever_their_order(monkeypatch):
     monkeypatch.setattr(ranks, "_PIECE_CELLS", 1)
     rng, groups = np.random.default_rng(0), np.arange(30) % 3
-    x = rng.poisson(0.6, (30, 200)).astype(float)
+    x = rng.poisson(0.6, (30, 600)).astype(float)
     shuffled = sparse.csr_array(x[:, ::-1])
-    shuffled = sparse.csr_array((shuffled.data, 199 - shuffled.indices, shuffled.indptr), x.shape)
+    shuffled = sparse.csr_array((shuffled.data, 599 - shuffled.indices, shuffled.indptr), x.shape)
     expected = [
         stats.mannwhitneyu(x[groups == g], x[groups != g]).statistic / 200 for g in range(3)
     ]

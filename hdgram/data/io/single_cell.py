@@ -29,7 +29,7 @@ def read_hdf5(file: File, options: ReadOptions) -> Input:
     with hdf5.opened(file) as root:
         if "obs" in root and "var" in root:
             with silenced():  # of old encodings and repeated names, which are no concern here
-                return from_anndata(_parts(root, file, options.layer), options.layer)
+                return from_anndata(_parts(root, file, options.layer), options.layer, copy=False)
         genomes = [own for own in root.values() if {"barcodes", "indptr"} <= set(_keys(own))]
         if not genomes:
             raise HdgramError(
@@ -75,7 +75,8 @@ def _from_ten_x_groups(genomes: list[Any], layer: str | None) -> Input:
     matrices, features = [], []
     for group in genomes:
         parts = tuple(group[name][:] for name in ("data", "indices", "indptr"))
-        matrices.append(private_matrix(csr_array(parts, shape=tuple(group["shape"][:][::-1]))))
+        counts = csr_array(parts, shape=tuple(group["shape"][:][::-1]))
+        matrices.append(private_matrix(counts, copy=False))
         is_new = "features" in group
         columns = ("features/id", "features/name", "features/feature_type")
         own = [text(group[name]) for name in (columns if is_new else ("genes", "gene_names"))]
@@ -96,7 +97,7 @@ def read_ten_x_folder(folder: Path, options: ReadOptions) -> Input:
 
     about = columns(features)
     named = dict(zip(("id", "name", "type"), about * 2 if len(about) == 1 else about, strict=False))
-    counts = private_matrix(matrix_market(matrix).T)
+    counts = private_matrix(matrix_market(matrix).T, copy=False)
     return _cells(counts, columns(barcodes)[0], pl.DataFrame(named), options.layer)
 
 

@@ -5,6 +5,7 @@ ridge regression in each cluster that takes out each batch's offset there.
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from hdgram.methods.arrays import Array, squared_norms
 from hdgram.methods.cluster.kmeans import KMeans
@@ -13,6 +14,8 @@ from hdgram.progress import progress
 #: The paper's softness of the clusters, strength of the penalty, and ridge.
 _SIGMA, _THETA, _LAMBDA = 0.1, 2.0, 1.0
 _MAX_CLUSTERS, _ROWS_PER_CLUSTER = 100, 30
+#: The first clusters come from a sample.
+_START_ROWS = 10_000
 _MAX_ROUNDS, _SWEEPS, _BLOCKS = 10, 4, 20
 #: The rounds end when rows move by less than this share of the features' spread.
 _TOLERANCE = 0.01
@@ -28,7 +31,10 @@ class Harmony:
         z = moved = x - self._mean
         members = [np.flatnonzero(batches == batch) for batch in range(batches.max() + 1)]
         count = int(np.clip(round(len(x) / _ROWS_PER_CLUSTER), 1, _MAX_CLUSTERS))
-        labels = KMeans(k=count, seed=self.seed, starts=1).fit_predict(_on_sphere(z))
+        (start := KMeans(k=count, seed=self.seed, starts=1)).fit_predict(
+            _on_sphere(z[np.sort(rng.permutation(len(z))[:_START_ROWS])])
+        )
+        labels = start.predict(_on_sphere(z))
         shares = (labels[:, None] == np.arange(count)).astype(np.float32)
         for _ in progress(range(_MAX_ROUNDS), "Harmony"):
             self._cluster(_on_sphere(moved), batches, shares, rng)
@@ -65,17 +71,19 @@ class Harmony:
     ) -> None:
         """Update `shares` in place, a random block at a time, so that the penalty keeps up."""
         fractions = np.bincount(batches)[:, None] / len(rows)
-        kinds = np.arange(len(fractions))[:, None]
+        is_of = csr_array((np.ones(len(rows), np.float32), (np.arange(len(rows)), batches)))
         for _ in range(_SWEEPS):
             self._directions = _on_sphere(shares.T @ rows)
-            blocks = np.array_split(rng.permutation(len(rows)), min(_BLOCKS, len(rows)))
-            observed = sum((kinds == batches[own]) @ shares[own].astype(float) for own in blocks)
-            for own in blocks:
-                is_of = (kinds == batches[own]).astype(float)
-                observed = np.maximum(observed - is_of @ shares[own], 0)
-                self._favour = ((fractions * observed.sum(axis=0) + 1) / (observed + 1)) ** _THETA
-                shares[own] = _as_shares(self._likeness(rows[own]) * self._favour[batches[own]])
-                observed += is_of @ shares[own]
+            observed = (is_of.T @ shares).astype(float)
+            for own in np.array_split(rng.permutation(len(rows)), min(_BLOCKS, len(rows))):
+                by_batch = is_of[own].T
+                observed = np.maximum(observed - by_batch @ shares[own], 0)
+                favour = ((fractions * observed.sum(axis=0) + 1) / (observed + 1)) ** _THETA
+                self._favour = favour.astype(np.float32)
+                shares[own] = new = _as_shares(
+                    self._likeness(rows[own]) * self._favour[batches[own]]
+                )
+                observed += by_batch @ new
 
     def _likeness(self, rows: Array) -> Array:
         return np.exp((rows @ self._directions.T - 1) * (2 / _SIGMA))

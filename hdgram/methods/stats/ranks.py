@@ -31,20 +31,20 @@ class Contrasts(NamedTuple):
 def contrasts(x: Matrix, groups: Array, count: int) -> Contrasts:
     if is_sparse(x) and not (x := x.tocsr()).has_sorted_indices:
         x = x.sorted_indices()
-    width = x.shape[1]
+    width, codes = x.shape[1], groups.astype(np.uint16)
     sizes = np.bincount(groups, minlength=count).astype(float)
     ranks, sums, stored, seen = np.zeros((4, width, count))
 
     def tally(span: slice) -> None:
-        values, rows, starts = _stored_in(x, span)
-        keys = _keyed(values, groups[rows], starts, sums[span], sizes, seen[span], stored[span])
+        values, own, starts = _stored_in(x, span, codes)
+        keys = _keyed(values, own, starts, sums[span], sizes, seen[span], stored[span])
         for low, high in pairwise(starts):
             keys[low:high].sort()
         _rank_sums(keys, starts, seen[span], stored[span], ranks[span])
 
     with Workers() as workers:
         cells = x.nnz if is_sparse(x) else x.size
-        piece = max(_PIECE_CELLS, 32 * x.shape[0])  # each piece visits every row
+        piece = max(_PIECE_CELLS, 100 * x.shape[0])  # each piece visits every row
         workers.map(tally, spans(width, max(1, piece * width // max(cells, 1))))
     rest = seen.sum(axis=1, keepdims=True) - seen
     with np.errstate(all="ignore"):
@@ -53,17 +53,20 @@ def contrasts(x: Matrix, groups: Array, count: int) -> Contrasts:
         return Contrasts(auc.T, difference.T, (stored / seen).T)
 
 
-def _stored_in(x: Matrix, span: slice) -> tuple[Array, Array, Array]:
-    """Some columns in compressed form. SciPy would turn the whole matrix over, on one core."""
+def _stored_in(x: Matrix, span: slice, groups: Array) -> tuple[Array, Array, Array]:
+    """Some columns' stored values, the group of each, and where each column starts.
+
+    SciPy would turn the whole matrix over, on one core.
+    """
     if not is_sparse(x):
         own = csc_array(x[:, span])
-        return own.data.astype(float, copy=False), own.indices, own.indptr
-    return _columns(x.data, x.indices, x.indptr, *span.indices(x.shape[1])[:2])
+        return own.data.astype(float, copy=False), groups[own.indices], own.indptr
+    return _columns(x.data, x.indices, x.indptr, groups, *span.indices(x.shape[1])[:2])
 
 
 @kernel
 def _columns(
-    data: Array, indices: Array, indptr: Array, first: int, last: int
+    data: Array, indices: Array, indptr: Array, groups: Array, first: int, last: int
 ) -> tuple[Array, Array, Array]:
     lows, starts = np.empty(len(indptr) - 1, np.int64), np.zeros(last - first + 2, np.int32)
     for row in range(len(lows)):
@@ -75,17 +78,18 @@ def _columns(
         while low < indptr[row + 1] and indices[low] < last:
             starts[indices[low] - first + 2] += 1
             low += 1
-    for column in range(2, len(starts)):
-        starts[column] += starts[column - 1]
-    values, rows = np.empty(starts[-1]), np.empty(starts[-1], np.int32)
+    for j in range(2, len(starts)):
+        starts[j] += starts[j - 1]
+    values, owners = np.empty(starts[-1]), np.empty(starts[-1], np.uint16)
     for row in range(len(lows)):
-        i = lows[row]
-        while i < indptr[row + 1] and indices[i] < last:
-            place = starts[indices[i] - first + 1]
-            values[place], rows[place] = data[i], row
-            starts[indices[i] - first + 1] += 1
+        i, end = lows[row], indptr[row + 1]
+        while i < end and indices[i] < last:
+            column = np.uint64(indices[i] - first + 1)
+            place = np.uint64(starts[column])
+            values[place], owners[place] = data[i], groups[row]
+            starts[column] += 1
             i += 1
-    return values, rows, starts[:-1]
+    return values, owners, starts[:-1]
 
 
 _SIGN, _LAST = np.uint64(1 << 63), np.uint64(2**64 - 1)

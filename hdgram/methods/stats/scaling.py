@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import Caveat, HdgramError, counted
-from hdgram.methods.arrays import Array, Matrix, is_sparse
+from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
 from hdgram.methods.bases import (
     Scaler,
 )
@@ -27,10 +27,12 @@ from hdgram.methods.stats.sorted_columns import (
     sorted_quantiles,
 )
 from hdgram.methods.stats.summaries import Moments, Sums
+from hdgram.methods.workers import Workers
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.records.registry import register
 
+_PIECE_NONZEROS = 1 << 18
 _SIMPLE = Tags(gaps=True, columnwise=True)
 
 TOTAL = Number(1e-100)
@@ -213,8 +215,16 @@ def _at_total(x: Matrix, total: float, then: np.ufunc, name: str) -> Matrix:
     factors = (total / np.where(totals > 0, totals, 1)).astype(np.result_type(x.dtype, np.float32))
     if not is_sparse(x):
         return then(x * factors[:, None])
-    values = factors.repeat(np.diff(x.indptr))
-    then(np.multiply(values, x.data, out=values), out=values)
+    values = np.empty(x.nnz, factors.dtype)
+
+    def fill(rows: slice) -> None:
+        starts = x.indptr[rows.start : rows.stop + 1]
+        own = slice(starts[0], starts[-1])
+        then(factors[rows].repeat(np.diff(starts)) * x.data[own], out=values[own])
+
+    pieces = spans(x.shape[0], max(1, _PIECE_NONZEROS * x.shape[0] // (x.nnz + 1)))
+    with Workers(most=len(pieces) or 1) as workers:
+        workers.map(fill, pieces)
     return type(x)((values, x.indices, x.indptr), x.shape)
 
 
