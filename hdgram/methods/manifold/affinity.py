@@ -1,5 +1,7 @@
 """From distances between neighbours to t-SNE's affinities."""
 
+from functools import partial
+
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
@@ -9,6 +11,8 @@ from hdgram.methods.workers import Workers
 #: The share of each row's affinity that its faintest links may hold and still be dropped.
 NEGLIGIBLE = 0.05
 _TOLERANCE = 1e-4
+#: A thread holds several copies of the rows that it symmetrises.
+_SHARE_ROWS = 125_000
 
 
 def conditional_affinities(distances: Array, perplexity: float) -> Array:
@@ -51,14 +55,16 @@ def joint_affinities(
         weights /= (weights * keep).sum(axis=1, keepdims=True) * (2 * len(neighbors))
         return weights[keep], neighbors[span][keep], keep.sum(axis=1)
 
-    parts = workers.map(strong_links, spans(len(neighbors), 1024))
-    weights, columns, counts = map(np.concatenate, zip(*parts, strict=True))
+    n = len(neighbors)
+    weights, columns, counts = map(
+        np.concatenate, zip(*workers.map(strong_links, spans(n, 1024)), strict=True)
+    )
     starts = np.r_[0, np.cumsum(counts)].astype(np.int32)
-    conditional = csr_array((weights, columns, starts), shape=(len(neighbors),) * 2)
-    del parts
+    both_ways = partial(_symmetrised, csr_array((weights, columns, starts), (n, n)))
+    parts = workers.map(both_ways, spans(n, min(-(-n // workers.count), _SHARE_ROWS)))
+    del both_ways, weights, columns
+    return vstack(parts, "csr")
 
-    def both_ways(span: slice) -> csr_array:
-        return conditional[span] + conditional[:, span].T
 
-    shares = spans(len(neighbors), -(-len(neighbors) // workers.count))
-    return vstack(workers.map(both_ways, shares), "csr")
+def _symmetrised(matrix: csr_array, rows: slice) -> csr_array:
+    return matrix[rows] + matrix[:, rows].T

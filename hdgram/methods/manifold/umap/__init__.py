@@ -23,7 +23,7 @@ class UMAP(GraphEmbedding):
     full_name = "uniform manifold approximation and projection (UMAP)"
     metric: Any = METRIC
     min_dist: float = option(Number(0, 1), default=0.1, compares=True)
-    max_iter: int | None = iterations(None)
+    max_iter: int = iterations(250)
 
     def _embed(self, x: Array, workers: Workers) -> Array:
         # A row counts as its own first neighbour, as in umap-learn.
@@ -31,9 +31,8 @@ class UMAP(GraphEmbedding):
         order = self._neighbors.order
         rank = np.argsort(order).astype(np.int32)
         graph = fuzzy_graph(rank[found[order]], distances[order], workers)
-        epochs = self.max_iter_ = self.max_iter or (500 if len(x) <= 10_000 else 400)
         y = laid_out(
-            graph, self._start(x)[order], _curve(self.min_dist), epochs, self.seed, workers
+            graph, self._start(x)[order], _curve(self.min_dist), self.max_iter, self.seed, workers
         )
         return (y - y.mean(axis=0))[rank]
 

@@ -40,7 +40,9 @@ def laid_out(
 
     for epoch in progress(range(epochs), "UMAP"):
         shuffled, runs = y.take(ring, axis=1), rng.integers(n, size=(blocks, _REPELLERS))
-        rate = (1 - epoch / epochs) * np.sqrt(1 - 0.9 ** (epoch + 1)) / (1 - 0.5 ** (epoch + 1))
+        # This keeps as many neighbours as a linear decay from 1 does in twice the epochs.
+        rate = 3 * (1 - epoch / epochs) ** 3
+        rate *= np.sqrt(1 - 0.9 ** (epoch + 1)) / (1 - 0.5 ** (epoch + 1))
         inputs = (starts, tails, weights, repulsion, y, shuffled, runs, *map(F, (*curve, rate)))
         workers.map(
             lambda j, rest=(*inputs, moments, following): _move(shares[j], shares[j + 1], *rest),  # type: ignore[misc]
