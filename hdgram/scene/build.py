@@ -8,7 +8,7 @@ from typing import Any
 from hdgram.data.inputs import Input
 from hdgram.engine.account import run_notes, size_note
 from hdgram.engine.chain import Chain, reads_features
-from hdgram.errors import HdgramError
+from hdgram.errors import Caveat, HdgramError
 from hdgram.scene.applicable import Applied, Owners, owners_in
 from hdgram.scene.caption import without_repeats
 from hdgram.scene.composition import Composition, Plan, chains, nodes
@@ -217,8 +217,7 @@ class Builder:
                 cells=(shown.replaced(notes=()), *figure.cells[1:]), notes=shown.notes
             )
         self.applied.add(panel, figure, owners)
-        done = dict.fromkeys(note for each in panels for note in _steps_taken(each))
-        return figure.replaced(notes=(*done, *panel.notes, *figure.notes))
+        return figure.replaced(notes=(*_true_throughout(panels), *panel.notes, *figure.notes))
 
     def _panel(self, computed: Computed, style: Style, side: float) -> Panel:
         channels, notes = self.scales.encode(computed, legend=style.legend is not False)
@@ -252,6 +251,13 @@ def _morphed(panel: Computed) -> str | None:
     return next(
         (name for name in (animate and animate.on) or () if name in panel.variant.choices), None
     )
+
+
+def _true_throughout(panels: list[Panel]) -> list[str]:
+    """A morph has one caption for all its maps. What holds of one alone stays only as a caveat."""
+    each = [list(_steps_taken(panel)) for panel in panels]
+    notes = dict.fromkeys(note for own in each for note in own)
+    return [n for n in notes if isinstance(n, Caveat) or all(n in own for own in each)]
 
 
 def _steps_taken(panel: Panel) -> Iterator[str]:

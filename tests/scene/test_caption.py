@@ -130,3 +130,9 @@ def test_filters_and_means_count_rows_once():
 )
 def test_panels_are_titled_in_plain_words(chart, titles):
     assert [cell.title for cell in chart._scene().figure.cells] == titles
+
+
+def test_a_morph_credits_none_of_its_maps_with_all():
+    said = drawn.caption(IRIS.reduce(["tsne", "mds"]).animate(on="method"))
+    assert "150 rows" in said
+    assert "t-SNE" not in said

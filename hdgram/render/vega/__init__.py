@@ -95,8 +95,7 @@ class Writer[L: Links]:
                 layer, plot, partial(write, follows=layer in self.followers)
             )
         ]
-        is_bare = not (coordinates.x.ticks or coordinates.y.ticks)
-        has_box = coordinates.framed and is_bare
+        has_box = coordinates.framed and coordinates.is_bare
         ground = plot.ground or theme.page
         return {
             "name": f"plot{projection.number}",

@@ -70,9 +70,7 @@ def axis(plot: Plot, name: str, font: Font) -> Spec:
         guide["tickMinStep"] = 1
     if not own.ticks:
         guide = {"title": title, "labels": False, "ticks": False}
-        guide["domain"] = plot.coordinates.framed and (
-            plot.coordinates.x.ticks or plot.coordinates.y.ticks
-        )
+        guide["domain"] = not plot.coordinates.is_bare
     if not plot.coordinates.framed:
         guide["domain"] = False
     is_shown = own.ticks or own.title or guide["domain"]

@@ -32,6 +32,7 @@ class Axis(Frozen):
     digits: int = 4
     #: If a neighbouring plot shows the title in its place, that title.
     shared_title: str = ""
+    has_ticks_elsewhere: bool = False
 
     @property
     def name(self) -> str:
@@ -40,6 +41,10 @@ class Axis(Frozen):
 
     def untitled(self) -> Axis:
         return self.replaced(title="", shared_title=self.name)
+
+    def borrowed(self) -> Axis:
+        """As for a cell of a matrix, whose title and ticks stand at the matrix's edge."""
+        return self.untitled().replaced(ticks=False, has_ticks_elsewhere=self.ticks)
 
     def share(self, values: Any) -> Array:
         """How far along the axis each value lies, from 0 to 1."""
@@ -65,6 +70,11 @@ class Flat(Frozen):
     #: Whether a unit is as long on one axis as on the other.
     equal: bool = False
     framed: bool = True
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it has no scale to read, and so a box in place of axes."""
+        return not any(axis.ticks or axis.has_ticks_elsewhere for axis in (self.x, self.y))
 
     @property
     def frames(self) -> int:

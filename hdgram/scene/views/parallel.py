@@ -125,8 +125,8 @@ class Splom(View):
 
         def cell(x: int, y: int) -> Figure:
             axes = (
-                whole.axes[x] if y == count - 1 else whole.axes[x].untitled().replaced(ticks=False),
-                whole.axes[y] if x == 0 else whole.axes[y].untitled().replaced(ticks=False),
+                whole.axes[x] if y == count - 1 else whole.axes[x].borrowed(),
+                whole.axes[y] if x == 0 else whole.axes[y].borrowed(),
             )
             return Scatter(panel, Placement(whole.at[:, [x, y]], axes, False)).figure()
 

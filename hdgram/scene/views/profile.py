@@ -55,11 +55,11 @@ class Profile(View):
         panel.note("diamonds are factors and dots their members; each statistic has its own scale")
         panel.applied.add("columns")
         columns = panel.style.columns or min(4, wrapped_columns(len(names)))
-        plots = tuple(_plot(panel, name, place % columns == 0) for place, name in enumerate(names))
+        plots = tuple(_plot(panel, name) for name in names)
         return Grid(plots, columns, spacing=16) if len(plots) > 1 else Grid(plots, 1)
 
 
-def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
+def _plot(panel: Panel, factor: str) -> Plot:
     from hdgram.methods.stats.distributions import describe
 
     members, count = panel.table.space.factors[factor], len(_SHOWN)
@@ -117,7 +117,7 @@ def _plot(panel: Panel, factor: str, is_first: bool) -> Plot:
     room = _NUMBER / max(width - 2 * _NUMBER, 20)
     axes = (
         Axis("", (-room, 1 + room), ticks=False),
-        categorical("", _SHOWN).replaced(ticks=is_first),
+        categorical("", _SHOWN),  # in every panel, since a narrow page stacks them
     )
     return Plot(
         Flat(*axes, framed=False),

@@ -185,6 +185,15 @@ def test_a_chart_fits_without_being_made_small(opened, chart, width):
     assert page.page.evaluate("chart.scale") > 0.95
 
 
+def test_a_narrow_page_leaves_each_named_row_a_line(opened):
+    wide = np.random.default_rng(0).normal(size=(5, 60))
+    page = opened(hd(wide).heatmap(list("abcde")).style(width=900, height=70))
+    page.page.set_viewport_size({"width": 390, "height": 900})
+    page.page.wait_for_function("chart.room <= 390")
+    page.wait()
+    assert page.page.evaluate("chart.plots[0].box.height") >= 5 * 10
+
+
 @pytest.mark.parametrize(
     "chart",
     [IRIS.xy("sepal_length", "petal_length").facet("species"), IRIS.splom()],

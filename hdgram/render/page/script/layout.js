@@ -41,6 +41,10 @@ function resize(view, /** @type {number} */ scale, /** @type {number} */ page) {
     // Categories that were given a line each must still fit theirs.
     if (axis?.values?.length > 8) axis.labelFontSize = Math.max(6, axis.labelFontSize * scale);
   }
+  const lines = view.encoding?.y.axis;
+  if (scale < 1 && lines?.values) {
+    view.height = Math.max(view.height, Math.ceil(lines.values.length * lines.labelFontSize));
+  }
   for (const { mark } of view.layer ?? []) {
     if (mark?.type !== "text" || !mark.dx?.expr) continue;
     // Labels were placed for the whole plot, and keep apart only if they shrink with it.
