@@ -10,9 +10,17 @@ from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 
+#: From this AUC, a high value marks a group however much lower another is.
+_CLEAR = 0.7
 
-def top_markers(table: Table, features: Features, labels: pl.Series, n: int) -> pl.DataFrame:
-    """Each `group`'s `n` features of highest AUC against all other labelled rows."""
+
+def top_markers(
+    table: Table, features: Features, labels: pl.Series, n: int, *, or_low: bool = False
+) -> pl.DataFrame:
+    """Each `group`'s `n` features of highest AUC against all other labelled rows.
+
+    With `or_low`, those that are not clearly high compete with the lowest.
+    """
     from hdgram.methods.stats.ranks import MAX_GROUPS, contrasts
 
     known, groups = _groups(labels, MAX_GROUPS)
@@ -25,7 +33,8 @@ def top_markers(table: Table, features: Features, labels: pl.Series, n: int) -> 
     )
     x, is_labelled = table.replaced(features=features).values(), groups >= 0
     found = contrasts(x if is_labelled.all() else x[is_labelled], groups[is_labelled], len(known))
-    best = np.argsort(-found.auc, axis=1, kind="stable")[:, :n]
+    strength = np.where(or_low & (found.auc < _CLEAR), np.abs(found.auc - 0.5), found.auc)
+    best = np.argsort(-strength, axis=1, kind="stable")[:, :n]
     rows, columns = np.arange(len(known)).repeat(best.shape[1]), best.ravel()
     measures = {name: own[rows, columns] for name, own in found._asdict().items()}
     names = pl.Series(features.names, dtype=pl.String)

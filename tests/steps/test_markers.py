@@ -89,6 +89,17 @@ def test_labels_name_groups_by_their_markers_or_their_words():
     assert said == {"0: apple, red", "1: pear, red", "2: plums, red"}
 
 
+def test_a_group_with_no_high_feature_is_named_by_a_low_one_or_not_at_all():
+    groups = np.arange(600) % 3
+    x = (
+        np.random.default_rng(0).normal(size=(600, 2))
+        + np.array([[-5, 0.2], [0, 0], [5, 0]])[groups]
+    )
+    table = pl.DataFrame(x, ["heat", "rain"], orient="row")
+    said = Drawn(hd(table).label(groups, markers=1)).texts("mark")
+    assert set(said) == {"0: low heat", "1", "2: heat"}
+
+
 def test_a_heat_map_of_groups_has_each_ones_markers_and_their_mean_z_scores():
     drawn = Drawn(CELLS.reduce().heatmap(KIND, dots=True))
     told = {(own["group"], own["feature"]): own for own in drawn.spoken()}

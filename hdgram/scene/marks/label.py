@@ -26,6 +26,8 @@ MAX_TRIED = 3_000
 MAX_GROUPS = 150
 _LONGEST = 54
 _WORDS = 3
+#: A feature whose AUC is nearer than this to a half does not name a group.
+_LEAST_CONTRAST = 0.1
 
 
 @register
@@ -87,8 +89,10 @@ class Label(Mark):
             return top_words(panel.table.column(self.words), labels, _WORDS)
         if panel.table.whole:
             raise HdgramError("label(markers=…) needs all the features in memory. Add sample().")
-        found = top_markers(panel.table, panel.run.normalized(), labels, self.markers or 1)
-        return found.filter(pl.col("auc") > 0.5)
+        features, auc, name = panel.run.normalized(), pl.col("auc"), pl.col("dimension")
+        found = top_markers(panel.table, features, labels, self.markers or 1, or_low=True)
+        named = pl.when(auc > 0.5).then(name).otherwise("low " + name).alias("dimension")
+        return found.filter((auc - 0.5).abs() >= _LEAST_CONTRAST).with_columns(named)
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         return self.over(ctx, [])
