@@ -90,12 +90,8 @@ def test_labels_name_groups_by_their_markers_or_their_words():
 
 
 def test_a_group_with_no_high_feature_is_named_by_a_low_one_or_not_at_all():
-    groups = np.arange(600) % 3
-    x = (
-        np.random.default_rng(0).normal(size=(600, 2))
-        + np.array([[-5, 0.2], [0, 0], [5, 0]])[groups]
-    )
-    table = pl.DataFrame(x, ["heat", "rain"], orient="row")
+    groups, even = np.arange(600) % 3, np.linspace(0, 1, 600)
+    table = pl.DataFrame({"heat": even + 2 * groups, "rain": even[::-1] + 0.05 * (groups == 1)})
     said = Drawn(hd(table).label(groups, markers=1)).texts("mark")
     assert set(said) == {"0: low heat", "1", "2: heat"}
 
