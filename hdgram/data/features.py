@@ -17,6 +17,7 @@ from hdgram.methods.arrays import (
     Array,
     Matrix,
     dense,
+    is_by_columns,
     is_sparse,
 )
 from hdgram.methods.batches import map_chunks
@@ -108,7 +109,7 @@ class InMemoryFeatures(Features):
         if untouched:
             return values
         # The layout decides how sums round, and a scan that is filtered keeps its own.
-        keeps_layout = isinstance(values, np.ndarray) and values.flags.f_contiguous
+        keeps_layout = isinstance(values, np.ndarray) and is_by_columns(values)
         return values.T.take(slots, axis=1).T if keeps_layout else values[slots]
 
 
