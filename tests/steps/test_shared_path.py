@@ -216,6 +216,21 @@ def test_unequal_groups_are_told_what_could_pair_them():
         hd(lab_table(1)[0].rename({"TR": "volume"})).align(by="subject").collect()
 
 
+def test_harmony_keeps_apart_kinds_that_each_lie_in_one_batch():
+    kept = []
+    for rng in map(np.random.default_rng, range(3)):
+        batches, kinds = np.arange(2_400) % 2, rng.integers(4, size=2_400)
+        kinds = np.where(kinds == 3, 3 + batches, kinds)
+        centres, way = 3 * rng.normal(size=(5, 20)), rng.normal(size=20)
+        centres[4] = centres[3] + 14 * way / np.linalg.norm(way)
+        x = centres[kinds] + rng.normal(size=(2_400, 20))
+        x += batches[:, None] * rng.normal(0, 0.5, 20)
+        frame = pl.DataFrame({"cells": x, "batch": batches})
+        moved = hd(frame).align(by="batch", method="harmony").to_numpy()
+        kept.append(purity(moved[kinds > 2], kinds[kinds > 2]))
+    assert np.mean(kept) > 0.85  # harmonypy 2.1 gives 0.91, and the paper's ridge 0.53
+
+
 def test_harmony_mixes_batches_and_keeps_kinds_apart():
     x, kinds = blobs(900, 10, 3, apart=10)
     rng = np.random.default_rng(1)

@@ -1,7 +1,8 @@
 """Harmony (Korsunsky and others, 2019), which mixes batches whose rows are not paired.
 
 Soft k-means on the sphere, with a penalty on clusters that one batch dominates, alternates with a
-ridge regression in each cluster that takes out each batch's offset there.
+ridge regression in each cluster that takes out each batch's offset there. The ridge and the
+penalty are those of the authors' later versions. The paper's merge kinds unique to a batch.
 """
 
 import numpy as np
@@ -11,8 +12,10 @@ from hdgram.methods.arrays import Array, squared_norms
 from hdgram.methods.cluster.kmeans import KMeans
 from hdgram.progress import progress
 
-#: The paper's softness of the clusters, strength of the penalty, and ridge.
-_SIGMA, _THETA, _LAMBDA = 0.1, 2.0, 1.0
+#: The authors' softness of the clusters and strength of the penalty.
+_SIGMA, _THETA = 0.1, 2.0
+#: The ridge, as a share of the rows that a batch would have in a cluster by chance.
+_ALPHA = 0.2
 _MAX_CLUSTERS, _ROWS_PER_CLUSTER = 100, 30
 #: The first clusters come from a sample.
 _START_ROWS = 10_000
@@ -41,14 +44,16 @@ class Harmony:
             sizes = np.array([shares[own].sum(axis=0, dtype=float) for own in members])[:, :, None]
             sums = np.array([shares[own].T @ z[own] for own in members])
             # The ridge regression on batches, solved for its intercept and then for its offsets.
-            pull = _LAMBDA / (sizes + _LAMBDA)
+            ridge = _ridge(sizes.sum(axis=0) * sizes.sum(axis=1, keepdims=True) / len(x))
+            pull = ridge / (sizes + ridge)
             self._centres = (pull * sums).sum(axis=0) / ((pull * sizes).sum(axis=0) + 1e-12)
-            self._offsets = (sums - sizes * self._centres) / (sizes + _LAMBDA)
+            self._offsets = (sums - sizes * self._centres) / (sizes + ridge)
             previous, moved = moved, z.copy()
             for own, offsets in zip(members, self._offsets, strict=True):
                 moved[own] -= shares[own] @ offsets
             if np.linalg.norm(moved - previous) <= _TOLERANCE * np.linalg.norm(moved):
                 break
+        self._weights = sizes.sum(axis=0) / len(x)
         self._usual = np.einsum("bk,bkd->bd", sizes[:, :, 0] / sizes.sum(axis=1), self._offsets)
         return moved + self._mean
 
@@ -61,7 +66,8 @@ class Harmony:
             shares = _as_shares(likeness if batch is None else likeness * self._favour[batch])
             if batch is None:
                 sizes = shares.sum(axis=0)[:, None]
-                moved = z - shares @ ((shares.T @ z - sizes * self._centres) / (sizes + _LAMBDA))
+                ridge = _ridge(self._weights * len(z))
+                moved = z - shares @ ((shares.T @ z - sizes * self._centres) / (sizes + ridge))
             else:
                 moved = z - shares @ self._offsets[batch]
         return moved + self._mean
@@ -78,7 +84,8 @@ class Harmony:
             for own in np.array_split(rng.permutation(len(rows)), min(_BLOCKS, len(rows))):
                 by_batch = is_of[own].T
                 observed = np.maximum(observed - by_batch @ shares[own], 0)
-                favour = ((fractions * observed.sum(axis=0) + 1) / (observed + 1)) ** _THETA
+                expected = fractions * observed.sum(axis=0)
+                favour = ((2 * expected + 1) / (observed + expected + 1)) ** _THETA
                 self._favour = favour.astype(np.float32)
                 shares[own] = new = _as_shares(
                     self._likeness(rows[own]) * self._favour[batches[own]]
@@ -87,6 +94,10 @@ class Harmony:
 
     def _likeness(self, rows: Array) -> Array:
         return np.exp((rows @ self._directions.T - 1) * (2 / _SIGMA))
+
+
+def _ridge(expected: Array) -> Array:
+    return _ALPHA * expected + 1e-9
 
 
 def _on_sphere(x: Array) -> Array:
