@@ -19,6 +19,7 @@ from hdgram.engine.runner import Run
 from hdgram.engine.step import Context, Step
 from hdgram.errors import HdgramError, listing, warn
 from hdgram.limits import require_panels
+from hdgram.methods.neighbors.sharing import wanting
 from hdgram.records.claims import Claims
 from hdgram.records.columns import ColumnOrVector
 from hdgram.records.kinds import Kind, Schema, code
@@ -164,9 +165,10 @@ class OtherSpec(Kind):
 
 def continued(run: Run, records: Sequence[Record]) -> Run:
     """The run, taken on through these records."""
-    for record in _with_audits_waiting(records):
-        step = record.following(run) if isinstance(record, Audit) else record
-        run = (run.then(step) if isinstance(step, Step) else run).remembering(record)
+    with wanting(max((r.neighbors_wanted for r in records if isinstance(r, Step)), default=0)):
+        for record in _with_audits_waiting(records):
+            step = record.following(run) if isinstance(record, Audit) else record
+            run = (run.then(step) if isinstance(step, Step) else run).remembering(record)
     return run
 
 

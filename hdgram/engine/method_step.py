@@ -181,6 +181,11 @@ class MethodStep(Step):
     def compares_by(self) -> Any:
         return vars(self).get("metric") or "euclidean"
 
+    @property
+    def neighbors_wanted(self) -> int:
+        step = self.using(self.method)
+        return step.maker()().neighbors_wanted if len(step.method_classes) == 1 else 0
+
     def check_memory(self, table: Table) -> None:
         if self.tags.quadratic and not vars(self).get("by"):
             require_room(table, self.maker()())

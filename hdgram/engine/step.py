@@ -208,6 +208,11 @@ class Step(Record):
         """The name of the coordinates that it makes, if it makes any."""
         return ""
 
+    @property
+    def neighbors_wanted(self) -> int:
+        """How many of each row's it will ask for, so that one search can serve a chain."""
+        return 0
+
     def suited(self, table: Table) -> Self:
         """This step with the defaults that decide what it needs of this table."""
         return self

@@ -109,6 +109,11 @@ class Method(ABC):
     def __post_init__(self) -> None:  # noqa: B027
         """Check the options together, and set the tags that depend on them. It must be quick."""
 
+    @property
+    def neighbors_wanted(self) -> int:
+        """How many of each row's it will ask for, so that an earlier search can serve it."""
+        return 0
+
     def require_room(self, rows: int) -> None:  # noqa: B027
         """Refuse so many distinct rows, if they would take too much memory."""
 

@@ -38,6 +38,10 @@ class Neighbors(Step):
     def compares_by(self) -> str:
         return self.metric
 
+    @property
+    def neighbors_wanted(self) -> int:
+        return self.k
+
     def suited(self, table: Table) -> Self:
         if table.has(NEIGHBORS) and NEIGHBORS not in table.modelled:
             raise HdgramError(f"neighbors() would overwrite the column {NEIGHBORS!r}. Rename it.")

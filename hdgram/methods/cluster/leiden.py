@@ -32,6 +32,10 @@ class Leiden(Clusterer):
         if self.metric not in ("euclidean", "manhattan"):
             self.tags = Tags(weighing=Weighing.AS_GIVEN)
 
+    @property
+    def neighbors_wanted(self) -> int:
+        return self.n_neighbors - 1
+
     def fit_predict(self, x: Array) -> Array:
         self._distinct = DistinctRows(x, self.metric, self.label)
         x = self._distinct.rows

@@ -17,6 +17,10 @@ class GraphEmbedding(Embedding):
     usual_neighbors = 15
     n_neighbors: int | None = option(Whole(2), default=None, compares=True)
 
+    @property
+    def neighbors_wanted(self) -> int:
+        return self.n_neighbors or self.usual_neighbors
+
     def _neighbor_count(self, n: int) -> int:
         if n <= self.dims:
             raise HdgramError(

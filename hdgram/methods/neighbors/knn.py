@@ -1,6 +1,5 @@
 """The k nearest neighbours under any metric, by whichever search suits it."""
 
-import hashlib
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +10,9 @@ from hdgram.methods.arrays import Array, spans
 from hdgram.methods.neighbors.metrics import RANKED_AS_EUCLIDEAN, Distances
 from hdgram.methods.neighbors.projected import ProjectedIndex, measured
 from hdgram.methods.neighbors.search import EXACT_ROWS, NeighborIndex, without_self
+from hdgram.methods.neighbors.sharing import MAX_SHARED, USUAL, shared
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
-
-#: UMAP's and Leiden's usual number of neighbours.
-_SHARED = 14
-_last_graph: dict[Any, tuple[Array, Array]] = {}
 
 
 class Neighbors:
@@ -39,16 +35,12 @@ class Neighbors:
 
     def graph(self, k: int, workers: Workers) -> tuple[Array, Array]:
         """Each row's k nearest other rows and its distances to them, nearest first."""
-        if k > _SHARED or len(self._x) <= EXACT_ROWS:
+        # Without an index, the choice among tied rows depends on how many are asked for.
+        most = MAX_SHARED if self._index else USUAL
+        if k > most or len(self._x) <= EXACT_ROWS:
             return self._searched(k, workers)
-        # The steps of a chain often search the same rows, so the last such search is kept.
-        digest = hashlib.sha1(np.ascontiguousarray(self._x).data, usedforsecurity=False).digest()
-        key = digest, self._x.shape, self._metric, self._seed
-        if (graph := _last_graph.get(key)) is None:
-            graph = self._searched(_SHARED, workers)
-            _last_graph.clear()
-            _last_graph[key] = graph
-        return graph[0][:, :k].copy(), graph[1][:, :k].copy()
+        how = self._metric, self._seed
+        return shared(self._x, how, k, lambda count: self._searched(min(count, most), workers))
 
     def _searched(self, k: int, workers: Workers) -> tuple[Array, Array]:
         if self._index is None:

@@ -12,14 +12,15 @@ from hdgram.methods.arrays import Array, as_queries, as_targets, spans, squared_
 from hdgram.methods.batches import map_chunks
 from hdgram.methods.jit import kernel
 from hdgram.methods.neighbors.search import NeighborIndex, without_self
+from hdgram.methods.neighbors.sharing import MAX_SHARED
 from hdgram.methods.workers import Workers
 
 #: With fewer rows or features, the plain search is as quick.
 MIN_ROWS, MIN_WIDTH = 20_000, 300
 _MAX_WIDTH = 2_000
 _COMPONENTS = (48, 96, 160, 256)
-#: The fewest candidates that are measured, and how many beyond the neighbours asked for.
-_CANDIDATES, _SPARE = 45, 10
+#: The trial rows' neighbours must be among so many candidates, though more are measured.
+_CANDIDATES = 45
 _TRIAL_ROWS, _TRIAL_NEIGHBORS, _RECALL = 128, 15, 0.985
 
 
@@ -58,14 +59,14 @@ class ProjectedIndex:
     def _nearest(
         self, queries: Array, scores: Array, k: int, workers: Workers, visit: Array
     ) -> tuple[Array, Array]:
-        count = min(max(_CANDIDATES, 3 * min(k, 30), k + _SPARE), len(self._x))
+        count = min(max(k, MAX_SHARED + 1), len(self._x))
         candidates = self._index.query(_asking(scores), count, workers, visit)[0]
         found, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
 
         def rank(span: slice) -> None:
             rows = visit[span]
             true = measured(queries[rows], self._x, candidates[rows])
-            best = np.argsort(true, axis=1)[:, :k]
+            best = np.argsort(true, axis=1, kind="stable")[:, :k]
             found[rows] = np.take_along_axis(candidates[rows], best, axis=1)
             distances[rows] = np.take_along_axis(true, best, axis=1)
 

@@ -17,6 +17,7 @@ from hdgram.methods.arrays import (
     squared_norms,
 )
 from hdgram.methods.batches import map_chunks
+from hdgram.methods.neighbors.sharing import MAX_SHARED, USUAL
 from hdgram.methods.neighbors.shortlist import Shortlists
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
@@ -77,7 +78,9 @@ class NeighborIndex:
                 points = self._scaled(queries[block], targets.dtype)
                 places, squares[block] = self._search(points, targets, k, probes)
                 found[block] = self.order[places]
-                return block[squares[block, -1] < _RESOLUTION * squared_norms(points)]
+                return block[
+                    squares[block, min(k - 1, USUAL)] < _RESOLUTION * squared_norms(points)
+                ]
 
             # Small enough for Ctrl-C to be heard, large enough for efficient products.
             size = np.clip(2e10 * self._cells / (probes * targets.size), 64, 2048)
@@ -122,11 +125,12 @@ class NeighborIndex:
             return self._cells
         trial = np.random.default_rng(self._seed).choice(len(targets), _TRIAL_QUERIES)
         points = targets[trial, :-2] / -2
-        true, _ = self._search(points, targets, min(k, _VITAL), self._cells)
+        true, _ = self._search(points, targets, _VITAL, self._cells)
         ranks = (as_queries(points) @ self._centres.T).argsort(axis=1).argsort(axis=1)
         homes = np.searchsorted(self._bounds, true, side="right") - 1
         for_recall = np.quantile(np.take_along_axis(ranks, homes, axis=1), RECALL) + 1
-        for_count = np.searchsorted(np.cumsum(np.sort(np.diff(self._bounds))), k) + 1
+        fewest = np.cumsum(np.sort(np.diff(self._bounds)))
+        for_count = np.searchsorted(fewest, max(k, MAX_SHARED + 1)) + 1
         probes = int(max(for_recall, for_count))
         return probes if probes < 0.7 * self._cells else self._cells
 

@@ -57,9 +57,13 @@ def test_a_far_row_spoils_nothing():
     assert purity(hd(x).reduce("umap").to_numpy()[1:], kinds[1:]) > 0.97
 
 
-def test_one_search_serves_a_chain(monkeypatch):
+@pytest.mark.parametrize("method", ["umap", "tsne"])
+def test_one_search_serves_a_chain(method, monkeypatch):
     searches, search = [], Neighbors._searched
     monkeypatch.setattr(Neighbors, "_searched", lambda *a: searches.append(a) or search(*a))
-    x = np.random.default_rng(5).normal(size=(6_100, 4))
-    hd(x).cluster("leiden").neighbors(5).reduce("umap", max_iter=5).collect()
+    x = np.random.default_rng(list(method.encode())).normal(size=(6_100, 4))
+    chain = hd(x).cluster("leiden").neighbors(5).reduce(method, max_iter=5)
+    chain.collect()
     assert len(searches) == 1
+    chain.quality()
+    assert sum(len(own._x) == len(x) for own, *_ in searches) == 1  # resamples are other rows

@@ -49,6 +49,18 @@ def test_wide_rows_are_searched_by_their_components_only_where_that_finds_the_sa
     assert (cdist(new, known).argsort()[:, :15, None] == placed[:, None]).any(axis=2).mean() > 0.98
 
 
+@pytest.mark.parametrize("width", [12, 320])
+def test_the_first_neighbours_do_not_depend_on_how_many_follow(width, monkeypatch):
+    monkeypatch.setattr(projected, "MIN_ROWS", 1_000)
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(6_500, 8)) @ rng.normal(size=(8, width))).round()
+    with Workers() as workers:
+        near = Neighbors(x, "euclidean", workers, 0)
+        few, many = (near._searched(k, workers) for k in (14, 90))
+    for own, more in zip(few, many, strict=True):
+        np.testing.assert_array_equal(own, more[:, :14])
+
+
 def test_tight_far_clusters_are_resolved():
     x, _ = blobs(600, 5, 3, apart=1e5)
     true = np.argsort(cdist(x, x), axis=1)[:, 1:11]

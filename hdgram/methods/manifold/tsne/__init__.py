@@ -49,6 +49,10 @@ class TSNE(Embedding):
     init: str = option(Choice("pca", "random"), default="pca", compares=True)
     max_iter: int = iterations(300)
 
+    @property
+    def neighbors_wanted(self) -> int:
+        return int(3 * (self.perplexity or PERPLEXITY))
+
     def require_room(self, rows: int) -> None:
         perplexity = self._checked_perplexity(rows)
         require_memory(

@@ -25,6 +25,10 @@ class UMAP(GraphEmbedding):
     min_dist: float = option(Number(0, 1), default=0.1, compares=True)
     max_iter: int = iterations(250)
 
+    @property
+    def neighbors_wanted(self) -> int:
+        return super().neighbors_wanted - 1
+
     def _embed(self, x: Array, workers: Workers) -> Array:
         # A row counts as its own first neighbour, as in umap-learn.
         found, distances = self._neighbors.graph(self._neighbor_count(len(x)) - 1 or 1, workers)
