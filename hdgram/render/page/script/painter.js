@@ -6,7 +6,7 @@ import { Raster } from "./pixels.js";
 
 /** Among pixels, the squared diameter of a row that stands out, and the most for one that is picked. */
 const RAISED_SIZE = 9, PICKED_SIZE = 36;
-/** So many rows are painted coarsely while they move, and finely after so many milliseconds. */
+/** So many rows are painted coarsely while they move or are picked, and finely after so many ms. */
 const HURRIED_ROWS = 300_000, REST = 200;
 /** Painters work one at a time, and share these. */
 let raster = /** @type {Raster} */ ({}), allCells = new Int32Array();
@@ -16,6 +16,8 @@ export class Painter {
   constructor(cloud, plot, rules, repaint) {
     this.repaint = repaint;
     this.paintedAt = -Infinity;
+    /** @type {Mask} As last painted. */
+    this.mask = null;
     /** @type {number | undefined} */
     this.timer = undefined;
     this.cloud = cloud;
@@ -30,7 +32,7 @@ export class Painter {
   paint(mask) {
     const { rules, cloud, plot: { box } } = this, placed = this.plot.place(cloud);
     const finest = Math.min(rules.detail, rules.most_cells / Math.sqrt(box.width * box.height));
-    const detail = this.isHurried() ? finest / rules.detail : finest;
+    const detail = this.isHurried(mask) ? finest / rules.detail : finest;
     const [width, height] = [box.width, box.height].map((side) => Math.round(side * detail));
     if (raster.width !== width || raster.height !== height) raster = new Raster(width, height);
     if (allCells.length < cloud.count) allCells = new Int32Array(cloud.count);
@@ -58,8 +60,10 @@ export class Painter {
     return this.canvas;
   }
 
-  isHurried() {
-    const isMoving = performance.now() - this.paintedAt < REST / 2;
+  /** @param {Mask} mask */
+  isHurried(mask) {
+    const isMoving = mask !== this.mask || performance.now() - this.paintedAt < REST / 2;
+    this.mask = mask;
     clearTimeout(this.timer);
     if (!isMoving || this.cloud.count < HURRIED_ROWS) return false;
     this.timer = setTimeout(this.repaint, REST);
