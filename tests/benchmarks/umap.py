@@ -31,15 +31,26 @@ def reference(x):
     return UMAP().fit_transform(x)
 
 
+def race(name, x):
+    cells, some = [], slice(None, None, len(x) // 1_000)
+    for embed in (ours, rust, reference):
+        embed(x[:7_000])
+        seconds, y = timed(lambda embed=embed: embed(x))
+        agreement = spearmanr(pdist(x[some]), pdist(y[some]))[0]
+        cells.append(f"{seconds:.2f} / {recall(x, y):.3f} / {agreement:.2f}")
+    row(f"{name}, {len(x):,} × {x.shape[1]}", *cells)
+
+
 def bench_fashion():
-    for x in (fashion()[:10_000], fashion()):
-        cells, some = [], slice(None, None, len(x) // 1_000)
-        for embed in (ours, rust, reference):
-            embed(x[:5_000])
-            seconds, y = timed(lambda embed=embed, x=x: embed(x))
-            agreement = spearmanr(pdist(x[some]), pdist(y[some]))[0]
-            cells.append(f"{seconds:.2f} / {recall(x, y):.3f} / {agreement:.2f}")
-        row(f"Fashion, {len(x):,} × 50", *cells)
+    race("Fashion", fashion()[:10_000])
+    race("Fashion", fashion())
+
+
+def bench_untuned():
+    """Tables that had no part in choosing the layout's settings."""
+    race("Banking77", hd(datasets.banking()).vectorize("text", "embed").to_numpy())
+    cells = hd(simulated(70_000)).normalize("counts").select(top=2000, rank="dispersion")
+    race("Simulated cells", cells.reduce(dims=50).to_numpy().astype(np.float32))
 
 
 def bench_first_run():
