@@ -118,11 +118,8 @@ def bench_mixing():
         "before": scores.to_numpy(),
         "hdgram": scores.align(by="condition", method="harmony").to_numpy(),
     }
-    for name, options in (("harmonypy", {}), ("harmonypy with the paper's ridge", {"lamb": 1})):
-        fit = harmonypy.run_harmony(
-            maps["before"], cells.obs, "condition", verbose=False, **options
-        )
-        maps[name] = fit.Z_corr
+    fit = harmonypy.run_harmony(maps["before"], cells.obs, "condition", verbose=False)
+    maps["harmonypy"] = fit.Z_corr
     condition = cells.obs["condition"].to_numpy()
     for name, x in maps.items():
         near = NearestNeighbors(n_neighbors=15).fit(x).kneighbors(return_distance=False)

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
-from hdgram import hd
+from hdgram import datasets, hd
 from hdgram.methods.workers import Workers
+from tests.benchmarks.cells import simulated
 from tests.benchmarks.tools import SCRATCH, compare, fashion, in_new_process, recall, row, timed
 
 
