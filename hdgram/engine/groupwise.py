@@ -22,7 +22,7 @@ from hdgram.methods.bases import Imputer
 from hdgram.methods.batches import Passes, Summariser, run_passes
 from hdgram.methods.impute.simple import LeavingEmpty
 from hdgram.methods.method import StreamingMethod
-from hdgram.methods.stats.summaries import Keyed, Sums
+from hdgram.methods.stats.summaries import Keyed
 
 #: Smaller groups' summaries would be little smaller than their rows.
 _MIN_STREAMED = 50
@@ -151,13 +151,13 @@ class GroupFit(FeatureFit):
         totals = partial(_totals, table, self.by)
         counts = totals(None)
         fewest = max(_MIN_STREAMED, 10 * len(self.inputs) * method.tags.crosses_features)
-        has_empty = any(own.parts[0].any() and not own.parts[0].all() for own in counts.values())
+        has_empty = any(own.any() and not own.all() for own in counts.values())
         if table.height < fewest * len(counts) or (has_empty and isinstance(method, Imputer)):
             return {}
         new = {
             label: cast(StreamingMethod, self.make())
             for label in counts
-            if label not in known and counts[label].parts[0].any()
+            if label not in known and counts[label].any()
         }
 
         def passes(label: Label) -> Passes:
@@ -205,5 +205,5 @@ def _totals(table: Table, by: Keys, asked: Mapping[Label, Summariser] | None) ->
     return keyed.map_reduce_with_columns(summarise, names)
 
 
-def _counts(x: Array) -> Sums:
-    return Sums((len(x) - gaps_per_column(x),))
+def _counts(x: Array) -> Array:
+    return len(x) - gaps_per_column(x)

@@ -15,7 +15,6 @@ from hdgram.engine.step import Fit, Outcome, Rerun, Step
 from hdgram.errors import Caveat, HdgramError, listing
 from hdgram.methods.arrays import Array, Matrix, dense, gaps_per_column, is_sparse, values_per_row
 from hdgram.methods.batches import InMemory
-from hdgram.methods.stats.summaries import Sums
 
 
 class ValidateFeatures(Step):
@@ -76,7 +75,7 @@ def count_gaps(table: Table) -> int:
 
 def _census(table: Table) -> tuple[Array, int]:
     """Values per column, and the gaps in rows that have any value."""
-    filled, rows, wild = table.map_reduce(lambda x: InMemory(x).map_reduce(_count)).parts
+    filled, rows, wild = table.map_reduce(lambda x: InMemory(x).map_reduce(_count))
     if wild.any():
         raise _wild_value(table, table.features.names[wild.argmax()])
     cells = rows * len(filled)
@@ -87,13 +86,13 @@ def _census(table: Table) -> tuple[Array, int]:
     return filled, int(cells - filled.sum())
 
 
-def _count(x: Matrix) -> Sums:
+def _count(x: Matrix) -> tuple[Array, int, Array]:
     """Values per column, rows with any value, and values per column that are too large."""
     (n, p), ceiling, cells = x.shape, _ceiling(x), x.data if is_sparse(x) else x
     if -ceiling <= cells.min(initial=0) and cells.max(initial=0) <= ceiling:
-        return Sums((np.full(p, n), n, np.zeros(p, int)))
+        return np.full(p, n), n, np.zeros(p, int)
     wild = (x > ceiling).sum(axis=0) + (x < -ceiling).sum(axis=0)
-    return Sums((n - gaps_per_column(x), np.count_nonzero(values_per_row(x)), wild))
+    return n - gaps_per_column(x), int(np.count_nonzero(values_per_row(x))), wild
 
 
 def _ceiling(x: Any) -> float:

@@ -10,6 +10,8 @@ from hdgram.limits import require_memory
 Array = NDArray[Any]
 #: A 2-D NumPy array, or a SciPy CSR array.
 Matrix = Any
+#: How many of a sparse matrix's stored values to work on at a time, so that they stay in cache.
+PIECE_NONZEROS = 1 << 19
 
 
 def spans(length: int, size: int) -> list[slice]:

@@ -12,6 +12,7 @@ from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, peak_signs
 from hdgram.methods.bases import Reducer
 from hdgram.methods.batches import InMemory
+from hdgram.methods.decomposition.lanczos import lanczos_eigenpairs
 from hdgram.methods.decomposition.pca import DIRECT_SIDE, PCA, leading_eigenpairs
 from hdgram.methods.method import Tags, Weighing
 from hdgram.methods.stats.indicators import indicator_blocks, is_binary
@@ -209,14 +210,7 @@ def _scaled(x: Matrix, rows: Array, columns: Array) -> Matrix:
 
 def _beyond_the_trivial(x: Matrix, trivial: Array, dims: int) -> tuple[Array, Array]:
     """The leading eigenpairs of xᵀx, after the one with eigenvalue 1 that the margins make."""
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
     width = x.shape[1]
     if width <= max(DIRECT_SIDE, 4 * dims):
         return leading_eigenpairs(dense(x.T @ x) - np.outer(trivial, trivial), dims)
-    operator = LinearOperator(
-        (width, width), lambda v: x.T @ (x @ v) - trivial * (trivial @ v), dtype=float
-    )
-    start = np.random.default_rng(0).normal(size=width)
-    values, vectors = eigsh(operator, dims, which="LA", v0=start, rng=0)
-    return np.maximum(values[::-1], 0), vectors.T[::-1]
+    return lanczos_eigenpairs(lambda v: x.T @ (x @ v) - trivial * (trivial @ v), width, dims)

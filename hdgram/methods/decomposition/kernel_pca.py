@@ -24,6 +24,7 @@ from hdgram.methods.arrays import (
 from hdgram.methods.bases import (
     Reducer,
 )
+from hdgram.methods.decomposition.lanczos import lanczos_eigenpairs
 from hdgram.methods.decomposition.pca import leading_eigenpairs
 from hdgram.methods.method import ScoringMethod, Tags, Weighing
 from hdgram.methods.workers import Workers
@@ -52,7 +53,6 @@ class KernelAxes:
 
     def __init__(self, products: Array, dims: int, factor: float = 1.0) -> None:
         from scipy.linalg import get_blas_funcs
-        from scipy.sparse.linalg import LinearOperator, eigsh
 
         n, count, symv = len(products), min(dims, len(products)), get_blas_funcs("symv", [products])
 
@@ -62,13 +62,14 @@ class KernelAxes:
         def centred(vector: Array) -> Array:
             return (image := times(vector - vector.mean()) * np.sign(factor)) - image.mean()
 
-        self._typical, start = times(np.ones(n)) / n, np.random.default_rng(0).normal(size=n)
+        self._typical, probe = times(np.ones(n)) / n, np.random.default_rng(0).normal(size=n)
         self.mean_product = float(self._typical.mean())
         eps = np.finfo(products.dtype).eps
-        if n > 100 and count < n // 20 and (size := np.linalg.norm(centred(start))):
-            operator = LinearOperator((n, n), lambda v: centred(v.ravel()) / size, dtype=float)
-            values, vectors = eigsh(operator, count, which="LA", v0=start, tol=10 * eps, rng=0)
-            values, vectors = values[::-1] * size, vectors.T[::-1]
+        if n > 100 and count < n // 20 and (size := np.linalg.norm(centred(probe))):
+            values, vectors = lanczos_eigenpairs(
+                lambda v: centred(v) / size, n, count, tol=10 * eps
+            )
+            values *= size
         else:
             whole = np.tril(products) + np.tril(products, -1).T - self._typical
             whole -= whole.mean(axis=1, keepdims=True)

@@ -3,11 +3,13 @@
 A block method takes fewer passes, but OpenBLAS gains too little from a block of vectors.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hdgram.methods.arrays import (
+    PIECE_NONZEROS,
     Array,
     Matrix,
     as_lines,
@@ -20,7 +22,6 @@ from hdgram.methods.stats.summaries import rough_centre
 from hdgram.methods.workers import Workers
 
 _PIECE_BYTES = 1 << 20
-_PIECE_NONZEROS = 1 << 19
 
 
 class Leading(NamedTuple):
@@ -38,10 +39,23 @@ class _Piece(NamedTuple):
     squares: float
 
 
-def lanczos_axes(x: Matrix, dims: int, tolerance: float) -> Leading:
-    """Each product takes a piece there and back while it is in cache, and so reads `x` once."""
+def lanczos_eigenpairs(
+    times: Callable[[Array], Array], side: int, count: int, **options: Any
+) -> tuple[Array, Array]:
+    """The largest eigenvalues, none below zero, and their vectors as rows.
+
+    `times` multiplies a vector by the symmetric matrix. The options are those of SciPy's `eigsh`.
+    """
     from scipy.sparse.linalg import LinearOperator, eigsh
 
+    operator = LinearOperator((side, side), lambda vector: times(vector.ravel()), dtype=float)
+    start = np.random.default_rng(0).normal(size=side)
+    values, vectors = eigsh(operator, count, which="LA", v0=start, rng=0, **options)
+    return np.maximum(values[::-1], 0), vectors.T[::-1]
+
+
+def lanczos_axes(x: Matrix, dims: int, tolerance: float) -> Leading:
+    """Each product takes a piece there and back while it is in cache, and so reads `x` once."""
     centre = np.zeros(x.shape[1]) if is_sparse(x) else rough_centre(x).astype(float)
     (n, p), kept = x.shape, max(20, min(4 * dims, 2 * dims + 20))
     # Turned over, the iteration finds the scores, and they give the axes.
@@ -57,22 +71,18 @@ def lanczos_axes(x: Matrix, dims: int, tolerance: float) -> Leading:
         shares = [pairs[part :: workers.count] for part in range(workers.count)]
 
         def times(vector: Array) -> Array:
-            v = vector.ravel() - (vector.mean() if turned else 0)
+            v = vector - (vector.mean() if turned else 0)
             image: Array = np.sum(workers.map(lambda share: _through(share, v), shares), axis=0)
             # Dividing by the total, since ARPACK's tolerance has an absolute floor.
             return (image - (image.mean() if turned else n * (offset @ v) * offset)) / total
 
         side = n if turned else p
-        values, vectors = eigsh(
-            LinearOperator((side, side), times, dtype=float), dims, which="LA", tol=tolerance,
-            ncv=min(kept, side), v0=np.random.default_rng(0).normal(size=side), rng=0,
-        )  # fmt: skip
-        values, axes = np.maximum(values[::-1], 0) * total, vectors.T[::-1]
+        values, axes = lanczos_eigenpairs(times, side, dims, tol=tolerance, ncv=min(kept, side))
         if turned:
             scores = np.ascontiguousarray((axes - axes.mean(axis=1, keepdims=True)).T)
             loadings = np.vstack(workers.map(lambda piece: piece @ scores, lines))
             axes = np.linalg.qr(loadings).Q.T
-    return Leading(centre + offset, values, axes, total)
+    return Leading(centre + offset, values * total, axes, total)
 
 
 def _pieces(x: Matrix, centre: Array, turned: bool, workers: Workers) -> list[_Piece]:
@@ -88,7 +98,7 @@ def _pieces(x: Matrix, centre: Array, turned: bool, workers: Workers) -> list[_P
         return _Piece(own, sums, squares)
 
     size = max(_PIECE_BYTES // 8 // side, 4)
-    size = _PIECE_NONZEROS * count // (x.nnz + 1) if is_sparse(x) else size
+    size = PIECE_NONZEROS * count // (x.nnz + 1) if is_sparse(x) else size
     return workers.map(piece, spans(count, size))
 
 

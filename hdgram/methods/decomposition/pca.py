@@ -1,4 +1,8 @@
-"""Principal components, by whichever route suits the shape of the data."""
+"""Principal components (Hotelling, 1933), by whichever route suits the shape of the data.
+
+That is the eigenvectors of the covariance if it is tall, those of the rows' products if it is wide,
+and Lanczos iteration if it is both or sparse. Where products lose a component, an SVD finds it.
+"""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -20,7 +24,7 @@ from hdgram.methods.bases import (
     Reducer,
 )
 from hdgram.methods.batches import InMemory, Passes
-from hdgram.methods.decomposition.lanczos import lanczos_axes
+from hdgram.methods.decomposition.lanczos import lanczos_axes, lanczos_eigenpairs
 from hdgram.methods.method import (
     Method,
     ScoringMethod,
@@ -113,15 +117,11 @@ class AfterPCA(ScoringMethod, Reducer):
 def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     """The largest eigenvalues of a symmetric matrix, none below zero, and their vectors as rows."""
     if len(matrix) > 300 and count < len(matrix) // 20 and (size := np.abs(np.diag(matrix)).max()):
-        from scipy.sparse.linalg import eigsh
-
-        start = np.random.default_rng(0).normal(size=len(matrix))
         # Woken for so little, BLAS's threads would spin on, and slow the pass that follows.
         with Workers() if len(matrix) <= DIRECT_SIDE else nullcontext():
-            values, vectors = eigsh(matrix / size, count, which="LA", v0=start, rng=0)
-        values *= size
-    else:
-        values, vectors = np.linalg.eigh(matrix)
+            values, vectors = lanczos_eigenpairs((matrix / size).dot, len(matrix), count)
+        return values * size, vectors
+    values, vectors = np.linalg.eigh(matrix)
     return np.maximum(values[::-1][:count], 0), vectors.T[::-1][:count]
 
 

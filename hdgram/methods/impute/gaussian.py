@@ -6,7 +6,6 @@ from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, spans
 from hdgram.methods.batches import Passes
 from hdgram.methods.impute.model import ModelImputer
-from hdgram.methods.stats.summaries import Sums
 from hdgram.records.registry import register
 
 _MAX_PASSES = 30
@@ -27,7 +26,7 @@ class GaussianImputer(ModelImputer):
         # The weight, in rows, of the belief that the features are independent.
         prior = 2 + 4 * p / self._moments.count.max()
         for _ in range(_MAX_PASSES):
-            n, total, products = (yield self._summarise).parts
+            n, total, products = yield self._e_step
             self._mean = total / n
             scatter = products - n * np.outer(self._mean, self._mean)
             previous, covariance = covariance, (scatter + prior * np.eye(p)) / (n + prior)
@@ -35,9 +34,9 @@ class GaussianImputer(ModelImputer):
             if np.linalg.norm(covariance - previous) < _TOLERANCE * np.linalg.norm(covariance):
                 break
 
-    def _summarise(self, x: Array) -> Sums:
-        filled, doubt = self._condition(self._standard(x))
-        return Sums((len(x), filled.sum(axis=0), filled.T @ filled + doubt))
+    def _e_step(self, x: Array) -> tuple[int, Array, Array]:
+        filled, unexplained = self._condition(self._standard(x))
+        return len(x), filled.sum(axis=0), filled.T @ filled + unexplained
 
     def _expected(self, z: Array) -> Array:
         return self._condition(z)[0]
@@ -52,7 +51,7 @@ class GaussianImputer(ModelImputer):
         gaps = np.isnan(z)
         centred = np.where(gaps, 0, z - self._mean)
         pulls = centred @ self._precision
-        doubt = np.zeros(p * p)
+        unexplained = np.zeros(p * p)
         counts = gaps.sum(axis=1)
         for count in np.unique(counts[counts > 0]):
             alike = np.flatnonzero(counts == count)
@@ -62,5 +61,5 @@ class GaussianImputer(ModelImputer):
                 cells = columns[:, :, None] * p + columns[:, None, :]
                 covariances = np.linalg.inv(self._precision.take(cells))
                 centred[rows, columns] = -np.einsum("rij,rj->ri", covariances, pulls[rows, columns])
-                np.add.at(doubt, cells.ravel(), covariances.ravel())
-        return centred + self._mean, doubt.reshape(p, p)
+                np.add.at(unexplained, cells.ravel(), covariances.ravel())
+        return centred + self._mean, unexplained.reshape(p, p)

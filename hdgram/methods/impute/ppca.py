@@ -1,11 +1,12 @@
 """Probabilistic PCA (Tipping and Bishop, 1999) by variational EM, with no p × p matrix."""
 
+from typing import Any
+
 import numpy as np
 
 from hdgram.methods.arrays import Array, distinct_rows
 from hdgram.methods.batches import Passes
 from hdgram.methods.impute.model import ModelImputer
-from hdgram.methods.stats.summaries import Sums
 from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -30,13 +31,14 @@ class PPCAImputer(ModelImputer):
         # The last factor is the constant one, whose loadings are the means.
         self._loadings = np.random.default_rng(self.seed).normal(size=(p, k + 1)) / np.sqrt(p)
         self._loadings[:, k] = 0
-        self._doubt = np.zeros((p, k + 1, k + 1))
+        #: For each feature, the posterior covariance of its loadings.
+        self._posterior = np.zeros((p, k + 1, k + 1))
         self._noise, relevance = 0.1, np.full(k + 1, 1e-3)
         for step in range(_MAX_PASSES):
-            n, overall, seconds, crosses, squares = (yield self._summarise).parts
+            n, overall, seconds, crosses, squares = yield self._e_step
             inverse = np.linalg.inv(seconds + np.diag(self._noise * relevance))
             loadings = np.einsum("jab,jb->ja", inverse, crosses)
-            self._loadings, self._doubt = loadings, self._noise * inverse
+            self._loadings, self._posterior = loadings, self._noise * inverse
             residual = squares - 2 * np.vdot(loadings, crosses) + np.vdot(self._seconds(), seconds)
             previous, self._noise = self._noise, max(residual / counts.sum(), _LEAST_NOISE)
             relevance[:k] = p / self._whiten(overall[:k, :k] / n)
@@ -50,15 +52,15 @@ class PPCAImputer(ModelImputer):
         """
         k = len(factor_seconds)
         root = np.linalg.cholesky(factor_seconds)
-        products = (self._loadings.T @ self._loadings + self._doubt.sum(axis=0))[:k, :k]
+        products = (self._loadings.T @ self._loadings + self._posterior.sum(axis=0))[:k, :k]
         sizes, axes = np.linalg.eigh(root.T @ products @ root)
         turn = np.eye(k + 1)
         turn[:k, :k] = root @ axes
-        self._loadings, self._doubt = self._loadings @ turn, turn.T @ self._doubt @ turn
+        self._loadings, self._posterior = self._loadings @ turn, turn.T @ self._posterior @ turn
         return np.maximum(sizes, _LEAST_NOISE)
 
     def _seconds(self) -> Array:
-        return self._loadings[:, :, None] * self._loadings[:, None, :] + self._doubt
+        return self._loadings[:, :, None] * self._loadings[:, None, :] + self._posterior
 
     def _factors(self, seen: Array, z: Array) -> tuple[Array, Array]:
         """Each row's expected factors, (n, k + 1), and their covariance, (n, k, k)."""
@@ -70,13 +72,13 @@ class PPCAImputer(ModelImputer):
         factors = np.einsum("iab,ib->ia", inverse, z @ self._loadings[:, :k] - grams[which, :k, k])
         return np.column_stack([factors, np.ones(len(z))]), self._noise * inverse
 
-    def _summarise(self, x: Array) -> Sums:
+    def _e_step(self, x: Array) -> tuple[Any, ...]:
         seen, z = _split_gaps(self._standard(x))
         factors, covariances = self._factors(seen, z)
         seconds = factors[:, :, None] * factors[:, None, :]
         seconds[:, :-1, :-1] += covariances
         per_feature = _mixed(seen.T, seconds)
-        return Sums((len(z), seconds.sum(axis=0), per_feature, z.T @ factors, np.vdot(z, z)))
+        return len(z), seconds.sum(axis=0), per_feature, z.T @ factors, np.vdot(z, z)
 
     def _expected(self, z: Array) -> Array:
         return self._factors(*_split_gaps(z))[0] @ self._loadings.T

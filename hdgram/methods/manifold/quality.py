@@ -1,6 +1,8 @@
-"""How faithful embeddings are to their rows, from one pass over blocks of distances."""
+"""How faithful embeddings are to their rows, from one pass over blocks of distances.
 
-import operator
+Trustworthiness and continuity are Venna and Kaski's (2001), and stress is Kruskal's (1964).
+"""
+
 from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import Any
@@ -9,8 +11,9 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.batches import added
 from hdgram.methods.neighbors.metrics import Distances, inner_products
-from hdgram.methods.stats.summaries import Sums
+from hdgram.methods.stats.summaries import Keyed
 from hdgram.methods.workers import Workers
 
 RANKED = ("trustworthiness", "continuity", "knn_recall")
@@ -39,19 +42,17 @@ def quality(
     high, lows = Distances(x, metric), [Distances(y) for y in embeddings]
     wants_covariance = "covariance_correlation" in measures
 
-    def summarise(span: slice) -> Sums:
+    def summarise(span: slice) -> tuple[Keyed, ...]:
         rows = judged[span]
         before = _Block(high, x, rows, k, wants_covariance)
-        return Sums(
-            tuple(
-                before.against(_Block(low, y, rows, k, wants_covariance), measures)
-                for low, y in zip(lows, embeddings, strict=True)
-            )
+        return tuple(
+            before.against(_Block(low, y, rows, k, wants_covariance), measures)
+            for low, y in zip(lows, embeddings, strict=True)
         )
 
     with Workers() as workers:
-        totals = reduce(operator.add, workers.map(summarise, high.blocks(len(judged))))
-    scores = [_solved(total, len(judged), n, k) for total in totals.parts]
+        totals = reduce(added, workers.map(summarise, high.blocks(len(judged))))
+    scores = [_solved(total, len(judged), n, k) for total in totals]
     if ordinal and "stress" in measures:
         rows = np.random.default_rng(seed).permutation(n)[:_ORDINAL_ROWS]
         for own, low in zip(scores, lows, strict=True):
@@ -119,22 +120,21 @@ class _Block:
         """How far beyond the k nearest those ranks lie. Rows that tie share their mean rank."""
         return float(np.maximum((first + last) / 2 - self.k, 0).sum())
 
-    def against(self, after: _Block, measures: Collection[str]) -> Array:
-        sums = np.zeros(14)
+    def against(self, after: _Block, measures: Collection[str]) -> Keyed:
+        """The sums that the measures are made of. Those that none of them needs are zero."""
+        sums = Keyed(intrusions=0, extrusions=0, kept=0)
         if {"trustworthiness", "knn_recall"} & set(measures):
             first, last = self.ranks(after.nearest())
             kept = np.clip((self.k + 1 - first) / (last + 1 - first), 0, 1)
-            sums[[0, 2]] = self.excess(first, last), kept.sum()
+            sums["intrusions"], sums["kept"] = self.excess(first, last), kept.sum()
         if "continuity" in measures:
-            sums[1] = after.excess(*after.ranks(self.nearest()))
+            sums["extrusions"] = after.excess(*after.ranks(self.nearest()))
         given, drawn = self.distances, after.distances
         if self.known is not None:
             given, drawn = given[self.known], drawn[self.known]
-        sums[3:] = [
-            *_products(given, drawn),
-            *_products(self.covariances, after.covariances),
-            given.size - len(self.distances),
-        ]
+        sums["pairs"] = given.size - len(self.distances)
+        sums["distances"] = _products(given, drawn)
+        sums["covariances"] = _products(self.covariances, after.covariances)
         return sums
 
 
@@ -147,24 +147,24 @@ def _row_covariances(x: Matrix, rows: Array) -> Array:
     return (x[rows] - x[rows].mean(axis=1, keepdims=True, dtype=float)) @ x.T
 
 
-def _products(a: Array, b: Array) -> list[Any]:
-    return [a.sum(), b.sum(), np.vdot(a, a), np.vdot(b, b), np.vdot(a, b)]
+def _products(a: Array, b: Array) -> Array:
+    return np.array([a.sum(), b.sum(), np.vdot(a, a), np.vdot(b, b), np.vdot(a, b)], float)
 
 
-def _solved(sums: Array, judged: int, n: int, k: int) -> dict[str, float]:
+def _solved(sums: Keyed, judged: int, n: int, k: int) -> dict[str, float]:
     def correlation(products: Array, pairs: float) -> float:
         a, b, aa, bb, ab = products
         spread = (aa - a * a / pairs) * (bb - b * b / pairs)
         return float((ab - a * b / pairs) / np.sqrt(spread)) if spread > 0 else np.nan
 
     worst = judged * k * (2 * n - 3 * k - 1) / 2
-    aa, bb, ab = sums[5:8]
+    *_, aa, bb, ab = sums["distances"]
     return {
-        "trustworthiness": 1 - sums[0] / worst,
-        "continuity": 1 - sums[1] / worst,
-        "knn_recall": sums[2] / (judged * k),
-        "distance_correlation": correlation(sums[3:8], sums[13]),
-        "covariance_correlation": correlation(sums[8:13], judged * (n - 1)),
+        "trustworthiness": 1 - sums["intrusions"] / worst,
+        "continuity": 1 - sums["extrusions"] / worst,
+        "knn_recall": sums["kept"] / (judged * k),
+        "distance_correlation": correlation(sums["distances"], sums["pairs"]),
+        "covariance_correlation": correlation(sums["covariances"], judged * (n - 1)),
         # Stress-1 with the best ratio between the two sets of distances, so that scale is no fault.
         "stress": float(np.sqrt(max(0, 1 - ab / aa * ab / bb))) if aa and bb else np.nan,
     }

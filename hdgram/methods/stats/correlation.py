@@ -8,7 +8,7 @@ import numpy as np
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, spans
 from hdgram.methods.batches import Batches, InMemory
-from hdgram.methods.stats.summaries import CrossProducts, Moments, Sums
+from hdgram.methods.stats.summaries import CrossProducts, Moments
 from hdgram.methods.workers import Workers
 from hdgram.progress import progress
 
@@ -41,12 +41,12 @@ def streamed_correlations(batches: Batches) -> Array:
             varies = np.outer(moments.sd > 0, moments.sd > 0)
             return np.where(varies, scatter.products / lengths / lengths[:, None], np.nan)
 
-    def summarise(x: Array) -> Sums:
+    def summarise(x: Array) -> tuple[Array, ...]:
         seen = (~np.isnan(x)).astype(float)
         z = np.nan_to_num((x - moments.centre) / lengths, copy=False)
-        return Sums((z.T @ z, seen.T @ seen, z.T @ seen, np.square(z).T @ seen))
+        return z.T @ z, seen.T @ seen, z.T @ seen, np.square(z).T @ seen
 
-    products, count, sums, squares = batches.map_reduce(summarise).parts
+    products, count, sums, squares = batches.map_reduce(summarise)
     return _from_sums(products, count, sums, squares, sums.T, squares.T)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from hdgram.errors import Caveat, HdgramError, counted
-from hdgram.methods.arrays import Array, Matrix, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, is_sparse
 from hdgram.methods.bases import (
     Scaler,
 )
@@ -26,13 +26,11 @@ from hdgram.methods.stats.sorted_columns import (
     sorted_distinct,
     sorted_quantiles,
 )
-from hdgram.methods.stats.summaries import Moments, Sums
-from hdgram.methods.workers import Workers
+from hdgram.methods.stats.summaries import Moments
 from hdgram.records.kinds import Number
 from hdgram.records.record import option
 from hdgram.records.registry import register
 
-_PIECE_NONZEROS = 1 << 18
 _SIMPLE = Tags(gaps=True, columnwise=True)
 
 TOTAL = Number(1e-100)
@@ -102,7 +100,7 @@ class Sum(_Affine, StreamingMethod):
         self.label = f"scaled to sum to {self.total:,g}"
 
     def passes(self) -> Passes:
-        sums, negatives = (yield _sums_and_negatives).parts
+        sums, negatives = yield _sums_and_negatives
         if negatives:
             raise HdgramError(
                 f"Shares of a sum need values of zero or more, and {negatives:,} are negative. "
@@ -114,8 +112,8 @@ class Sum(_Affine, StreamingMethod):
         return x.multiply(1 / self.spread_).tocsr() if is_sparse(x) else super().transform(x)
 
 
-def _sums_and_negatives(x: Matrix) -> Sums:
-    return Sums((x.sum(axis=0) if is_sparse(x) else np.nansum(x, 0, float), (x < 0).sum()))
+def _sums_and_negatives(x: Matrix) -> tuple[Array, int]:
+    return x.sum(axis=0) if is_sparse(x) else np.nansum(x, 0, float), (x < 0).sum()
 
 
 @register
@@ -215,17 +213,9 @@ def _at_total(x: Matrix, total: float, then: np.ufunc, name: str) -> Matrix:
     factors = (total / np.where(totals > 0, totals, 1)).astype(np.result_type(x.dtype, np.float32))
     if not is_sparse(x):
         return then(x * factors[:, None])
-    values = np.empty(x.nnz, factors.dtype)
-
-    def fill(rows: slice) -> None:
-        starts = x.indptr[rows.start : rows.stop + 1]
-        own = slice(starts[0], starts[-1])
-        then(factors[rows].repeat(np.diff(starts)) * x.data[own], out=values[own])
-
-    pieces = spans(x.shape[0], max(1, _PIECE_NONZEROS * x.shape[0] // (x.nnz + 1)))
-    with Workers(most=len(pieces) or 1) as workers:
-        workers.map(fill, pieces)
-    return type(x)((values, x.indices, x.indptr), x.shape)
+    values = factors.repeat(np.diff(x.indptr))
+    values *= x.data
+    return type(x)((then(values, out=values), x.indices, x.indptr), x.shape)
 
 
 def _totals(x: Matrix, name: str) -> Array:

@@ -1,4 +1,4 @@
-"""Summaries of rows that merge by `+`."""
+"""Summaries of rows that merge by `+`, by the updates of Chan, Golub and LeVeque (1983)."""
 
 import operator
 from dataclasses import dataclass
@@ -8,34 +8,19 @@ from typing import Any
 import numpy as np
 
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array, Matrix, gaps_per_column, is_sparse, spans
+from hdgram.methods.arrays import PIECE_NONZEROS, Array, Matrix, gaps_per_column, is_sparse, spans
 from hdgram.methods.batches import added
 from hdgram.methods.workers import Workers
 
-_PIECE_NONZEROS = 1 << 19
-
-
-def glimpse(x: Array) -> Array:
-    """Up to 64 evenly spaced rows."""
-    return x[:: -(-len(x) // 64)].astype(float)
+_GLIMPSED_ROWS = 64
 
 
 def rough_centre(x: Array) -> Array:
     """Near enough to the mean to remove any large offset: zero, if that spares a large copy."""
-    rows = glimpse(x)
+    rows = x[:: -(-len(x) // _GLIMPSED_ROWS)].astype(float)
     rough = rows.mean(axis=0)
     is_near_zero = len(x) > 1_000 and (np.abs(rough) <= 4 * rows.std(axis=0)).all()
     return (0 * rough if is_near_zero else rough).astype(x.dtype)
-
-
-@dataclass(frozen=True)
-class Sums:
-    """Arrays that merge by plain addition."""
-
-    parts: tuple[Any, ...]
-
-    def __add__(self, other: Sums) -> Sums:
-        return Sums(tuple(a + b for a, b in zip(self.parts, other.parts, strict=True)))
 
 
 class Keyed(dict[Any, Any]):
@@ -94,7 +79,7 @@ class Moments:
             squares = np.bincount(places, np.square(values - mean[places]), p)
             return cls(count, mean, squares, low, high, _grain(x))
 
-        pieces = spans(max(x.nnz, 1), max(_PIECE_NONZEROS, 20 * p))
+        pieces = spans(max(x.nnz, 1), max(PIECE_NONZEROS, 20 * p))
         with Workers(most=len(pieces)) as workers:
             stored = reduce(operator.add, workers.map(of_stored, pieces))
         zeros, nought = n - stored.count - gaps_per_column(x), np.zeros(p)
