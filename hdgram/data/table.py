@@ -28,6 +28,7 @@ from hdgram.errors import HdgramError, unknown
 from hdgram.frozen import Frozen
 from hdgram.limits import KEEP_BYTES
 from hdgram.methods.arrays import Array, Matrix, is_sparse, stacked
+from hdgram.methods.bases import Scaler
 from hdgram.methods.batches import by_rows
 
 Picker = Callable[[pl.DataFrame], pl.DataFrame]
@@ -59,8 +60,8 @@ class Table(Frozen):
     origin: object = field(default_factory=object)
     #: If the runner has scaled the features for one step's sake, what they were.
     unscaled: Features | None = None
-    #: Features as logs and row-wise scalings left them, latest last, with what was done.
-    corrections: tuple[tuple[Features, str], ...] = ()
+    #: Features as logs and row-wise scalings left them, latest last, each with its scaler.
+    corrections: tuple[tuple[Features, Scaler], ...] = ()
     #: The features before any step that made a row depend on others, by which alignment is tested.
     unmixed: Features | None = None
     #: The features before their gaps were filled, for as long as the columns are the same.
@@ -300,7 +301,7 @@ class Table(Frozen):
         holder = self.holder(name, original=original)
         if self.space.titles and holder is self.features:
             return self.space.titles[self.features.places[name]]
-        done = [what for features, what in self.corrections if name in features.places]
+        done = [scaler.label for features, scaler in self.corrections if name in features.places]
         if done and original:
             return f"{name} ({', then '.join(done)})"
         if holder is not None and holder is self.lookups.raw:

@@ -51,8 +51,8 @@ class Load(Step):
         (slot,) = table.hidden_names(1)
         first, is_whole = InMemoryFeatures(named, firsts, slot), len(frame) == table.height
         corrections = tuple(
-            (SelectedFeatures(own, (first,)), what)
-            for features, what in table.corrections
+            (SelectedFeatures(own, (first,)), scaler)
+            for features, scaler in table.corrections
             if (own := tuple(name for name in named if name in features.places))
         )
         result = table.holding(frame[[ROW, *labels]].with_row_index(slot)).replaced(

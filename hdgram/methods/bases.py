@@ -51,6 +51,8 @@ class Scaler(Method):
     _effect = ""
     #: If it chose another scaler for each column, their names.
     choices_: tuple[str, ...] = ()
+    #: Whether each row sums to one afterwards.
+    makes_shares = False
 
     @property
     def effect(self) -> str:
@@ -95,6 +97,8 @@ class Reducer(Method):
     subjects: Any = None
     #: What it says of its own result, such as how it fares on rows that it did not see.
     verdict_ = ""
+    #: If it has eigenvalues of its own for a scree plot, the first `dims` of them.
+    eigenvalues_: Any = None
 
     def __post_init__(self) -> None:
         if self.max_dims and self.dims > self.max_dims:

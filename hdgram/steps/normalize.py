@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from hdgram.data.features import SelectedFeatures
 from hdgram.data.groups import Keys
@@ -12,12 +12,12 @@ from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.groupwise import feature_fit, with_datasets
 from hdgram.engine.method_step import MethodName, MethodStep
-from hdgram.engine.step import Context, Fit, Outcome
+from hdgram.engine.step import Context, Fit, Learned, Outcome
 from hdgram.errors import Caveat, HdgramError, unknown, warn
-from hdgram.methods.arrays import Array
+from hdgram.methods.bases import Scaler
 from hdgram.methods.method import Weighing
 from hdgram.methods.sklearn_adapter import SklearnScaler
-from hdgram.methods.stats.scaling import OverRows, PerColumn, Sum
+from hdgram.methods.stats.scaling import OverRows, PerColumn
 from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either, Estimator
@@ -59,8 +59,7 @@ class Normalize(MethodStep):
     def resolved(self, table: Table, context: Context) -> Self:
         if table.members is not None and (self.tags.rotates or isinstance(self.method, Mapping)):
             raise HdgramError(f"{self!r} needs datasets with the same columns. Use 'zscore'.")
-        shares = OverRows(method=Sum).label
-        if self.method == "log1p" and table.corrections[-1:] == ((table.features, shares),):
+        if self.method == "log1p" and (last := _last_correction(table)) and last.makes_shares:
             message = (
                 "log1p of shares that sum to 1 is hardly a log at all. Use normalize('counts') "
                 "for both steps, or give normalize('sum') a total=."
@@ -97,15 +96,12 @@ class Normalize(MethodStep):
             choices = dict(zip(table.features.names, fit.method.choices_, strict=True))
             fit.changes = {"space": replace(space, scaling=choices)}
         note = Caveat(self._done(), gists=() if self.by else [self.label])
-        result, notes, whole = (
-            result.replaced(**fit.changes),
-            (note, fit.note, *(fit.method.details_ if fit.method else ())),
-            cast(Fit, fit),
-        )
-        for label, names in self._corrected(table).items():
-            whole = correction = _Correction(whole, names, label)
-            result = correction.recorded(result)
-        return Outcome(result, whole, notes)
+        notes = (note, fit.note, *(fit.method.details_ if fit.method else ()))
+        result = result.replaced(**fit.changes)
+        if not (corrected := self._corrected(table)):
+            return Outcome(result, fit, notes)
+        correcting = _Correcting((fit,), corrected)
+        return Outcome(correcting.recorded(result), correcting, notes)
 
     @property
     def procedure(self) -> str:
@@ -123,19 +119,18 @@ class Normalize(MethodStep):
         within = f" within each {joined(self.by)}" if self.by else ""
         return f"{'rows' if self.over == 'rows' else 'features'} were {effect}{within}"
 
-    def _corrected(self, table: Table) -> dict[str, tuple[str, ...]]:
-        """By what was done, the features whose new values channels show. New units are not."""
+    def _corrected(self, table: Table) -> list[tuple[tuple[str, ...], Scaler]]:
+        """The features whose new values channels show, with their scaler. New units are not."""
         # After a change of units, there would be no way back to them.
-        is_current = bool(table.corrections) and table.corrections[-1][0] is table.features
-        if not is_current and (table.space.scaled or table.space.embedded):
-            return {}
+        if not _last_correction(table) and (table.space.scaled or table.space.embedded):
+            return []
         if not isinstance(self.method, Mapping):
-            return {self.label: table.features.names} if self.tags.corrects else {}
-        return {
-            kind.label: tuple(column for column, own in self.method.items() if own == name)
+            return [(table.features.names, self.maker()())] if self.tags.corrects else []
+        return [
+            (tuple(c for c, own in self.method.items() if own == name), self.using(name).maker()())
             for name, kind in self.method_classes.items()
             if kind.tags.corrects
-        }
+        ]
 
     def _each(self, table: Table, seed: int) -> list[Any]:
         """What makes each column's method, if they have their own."""
@@ -147,32 +142,30 @@ class Normalize(MethodStep):
         return [makers.get(self.method.get(name, "")) for name in table.features.names]
 
 
+def _last_correction(table: Table) -> Scaler | None:
+    """The scaler that made the features, if they are as a correction left them."""
+    features, scaler = table.corrections[-1] if table.corrections else (None, None)
+    return scaler if features is table.features else None
+
+
 class _AsGiven(Fit):
     def apply(self, table: Table) -> Table:
         return table.replaced(space=replace(table.space, commensurate=True))
 
 
 @dataclass(frozen=True)
-class _Correction(Fit):
-    fit: Fit
-    names: tuple[str, ...]
-    label: str
+class _Correcting(Learned):
+    """Scales, and lists the `corrected` features in the table's `corrections`."""
+
+    corrected: list[tuple[tuple[str, ...], Scaler]]
 
     def apply(self, table: Table) -> Table:
-        return self.recorded(self.fit.apply(table))
+        return self.recorded(super().apply(table))
 
     def recorded(self, table: Table) -> Table:
-        features = table.features
-        features = (
-            features if self.names == features.names else SelectedFeatures(self.names, (features,))
+        every = table.features
+        new = (
+            (every if names == every.names else SelectedFeatures(names, (every,)), scaler)
+            for names, scaler in self.corrected
         )
-        return table.replaced(corrections=(*table.corrections, (features, self.label)))
-
-    def invert(self, x: Array, group: Any) -> Array:
-        return self.fit.invert(x, group)
-
-    def gather(self) -> None:
-        self.fit.gather()
-
-    def settings(self) -> dict[str, Any]:
-        return self.fit.settings()
+        return table.replaced(corrections=(*table.corrections, *new))

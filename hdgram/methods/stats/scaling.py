@@ -285,6 +285,7 @@ class OverRows(_RowWise):
             replace(own.tags, rescales=False, corrects=True),
         )
         self._effect = own.effect
+        self.makes_shares = isinstance(own, Sum) and own.total == 1
 
     def transform(self, x: Matrix) -> Matrix:
         if is_sparse(x):

@@ -42,7 +42,7 @@ def _of_method(panel: Panel, reduce: Reduce, most: int) -> dict[str, Array]:
     dims = max(1, min(most, table.height - 1, len(table.features.names)))
     run = panel.run.then(reduce.replaced(dims=dims)) if reduce.tags.nested else panel.run
     fit = last_projection(run) if run is not panel.run else None
-    if (values := getattr(fit and fit.method, "eigenvalues_", None)) is None:
+    if fit is None or (values := fit.method.eigenvalues_) is None:
         raise HdgramError(
             "scree() has eigenvalues for reduce('pca'), 'fa', 'ca', 'mca' and 'famd', and not for "
             f"{reduce.label}. Choose other measures."
