@@ -20,6 +20,17 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def sampled_rows(rows: int, most: int, seed: int) -> Array:
+    """The numbers of at most `most` random rows, in their order."""
+    return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
+
+
+def group_means(x: Array, groups: Array) -> Array:
+    """(groups, features), for groups that are numbered from zero and each have a row."""
+    sums = np.column_stack([np.bincount(groups, column) for column in x.T])
+    return sums / np.bincount(groups)[:, None]
+
+
 def squared_norms(rows: Array) -> Array:
     return np.einsum("ij,ij->i", rows, rows)
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix, dense, is_by_columns, is_sparse, spans
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import Workers, parallel_map
 from hdgram.progress import progress
 
 Summariser = Callable[[Array], Any]
@@ -74,8 +74,7 @@ def map_chunks(
 ) -> Array:  # fmt: skip
     """Apply a row-wise function that gives `width` columns."""
     result, chunks = np.empty((len(x), width), dtype, order), _chunks(x)
-    with Workers(most=len(chunks) or 1) as workers:
-        workers.map(lambda rows: np.copyto(result[rows], function(x[rows]), "unsafe"), chunks)
+    parallel_map(lambda rows: np.copyto(result[rows], function(x[rows]), "unsafe"), chunks)
     return result
 
 

@@ -43,11 +43,8 @@ def embedded(texts: pl.Series, model: str) -> Array:
         )
         return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
 
-    parts = [
-        vectors(known[span].to_list())
-        for span in progress(spans(len(known), _BATCH), "embedding")
-        if len(known)
-    ]
+    batches = progress(spans(len(known), _BATCH), "embedding")
+    parts = [vectors(known[span].to_list()) for span in batches]
     x = np.vstack([*parts, np.nan * (parts[0][:1] if parts else vectors(["."]))])
     return x[
         texts.replace_strict(known, range(len(known)), default=-1, return_dtype=pl.Int64)

@@ -1,4 +1,7 @@
-"""Texts as counts of their words."""
+"""Texts as counts of their words, or as TF-IDF (Spärck Jones, 1972) in scikit-learn's form.
+
+Unlike scikit-learn's vocabulary, these tallies merge, and so serve a scan or a cluster.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

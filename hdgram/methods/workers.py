@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -137,3 +137,9 @@ class Workers:
             if not helper.cancel():
                 helper.result()
         return results
+
+
+def parallel_map[T, R](task: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`Workers.map`, on threads that serve this alone. A single item keeps all of BLAS's."""
+    with Workers(most=len(items) or 1) as workers:
+        return workers.map(task, items)

@@ -31,7 +31,7 @@ from hdgram.records.record import option
 from hdgram.records.registry import register
 
 FEATURES = Either(NAMES, OtherSpec())
-Groups = Mapping[str, tuple[str, ...]]
+FeatureGroups = Mapping[str, tuple[str, ...]]
 
 
 def named_features(table: Table, given: tuple[str, ...] | Chain, where: str) -> tuple[str, ...]:
@@ -113,7 +113,7 @@ class Factors(Step):
             return self.replaced(groups=groups)._confirmed(table, is_found)
         fit = _FactorFit(self.replaced(groups=groups), seed)
         views = map(table.viewing, groups.values())
-        if all(streams(self.made(seed), view) for view in views):
+        if all(streams(self.new_method(seed), view) for view in views):
             fit.learn_in_batches(table)
             rows, sampling = table, ""
         else:
@@ -143,16 +143,16 @@ class Factors(Step):
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"method": _SUMMARIES[self.method]}
 
-    def made(self, seed: int) -> Any:
+    def new_method(self, seed: int) -> Any:
         from hdgram.methods.decomposition import group_summaries as factors
 
-        kinds: dict[str, Any] = {
-            "pca": factors.Components,
-            "mds": factors.Scaled,
+        classes: dict[str, Any] = {
+            "pca": factors.SignedPCA,
+            "mds": factors.SignedMDS,
             "medoid": factors.Medoid,
             "model": factors.DistributionModel,
         }
-        return kinds[self.method](dims=self.dims, seed=seed, label=self.method)
+        return classes[self.method](dims=self.dims, seed=seed, label=self.method)
 
 
 @dataclass(frozen=True)
@@ -221,7 +221,7 @@ class _FactorFit(_Replacing):
                 lambda x: Keyed((k, own(x[:, members[k]])) for k, own in asked.items())
             )
 
-        fitted = {name: self.step.made(self.seed) for name in groups}
+        fitted = {name: self.step.new_method(self.seed) for name in groups}
         run_passes({name: own.passes() for name, own in fitted.items()}, totals, "factors")
         self.methods.update(fitted)
 
@@ -231,7 +231,7 @@ class _FactorFit(_Replacing):
     def _scores(self, name: str, x: Matrix) -> Array:
         if name in self.methods:
             return on_observed(self.methods[name], x, self.step.dims)
-        method = self.methods[name] = self.step.made(self.seed)
+        method = self.methods[name] = self.step.new_method(self.seed)
         try:
             return on_observed(method, x, fit=True)
         except HdgramError as error:
@@ -255,7 +255,7 @@ def _verdicts(model: ConfirmatoryFactors, names: tuple[str, ...]) -> Iterator[st
         yield Finding("the solution is improper: some factors are too alike to tell apart")
 
 
-def _from_info(info: pl.DataFrame | None, column: str, names: tuple[str, ...]) -> Groups:
+def _from_info(info: pl.DataFrame | None, column: str, names: tuple[str, ...]) -> FeatureGroups:
     if info is None:
         raise HdgramError(
             f"factors({column!r}) groups by a column of feature_info. Pass hd(…, feature_info=…)."
@@ -269,7 +269,7 @@ def _from_info(info: pl.DataFrame | None, column: str, names: tuple[str, ...]) -
     }
 
 
-def _found(table: Table, names: tuple[str, ...], count: int) -> Groups:
+def _found(table: Table, names: tuple[str, ...], count: int) -> FeatureGroups:
     """Groups of correlated features, the largest first."""
     from scipy.cluster.hierarchy import cut_tree
 

@@ -124,7 +124,7 @@ class Aligner:
             if previous - cost <= _TOLERANCE * misfit + 1e-12 * kept:
                 break
         fitted = Alignment(maps, template, pull)
-        return self._settled(fitted, centred)
+        return self._oriented(fitted, centred)
 
     def _start(self, groups: list[Series], length: int) -> Array:
         """Add the groups one by one, in an order that their values decide, not their positions."""
@@ -150,7 +150,7 @@ class Aligner:
             return self.shrink
         return self.shrink * float(np.linalg.norm(_mean_cross(centred, template), 2))
 
-    def _settled(self, fitted: Alignment, centred: list[Series]) -> Alignment:
+    def _oriented(self, fitted: Alignment, centred: list[Series]) -> Alignment:
         """Centre the common space and, if nothing else holds it, turn it to a fixed position."""
         known = fitted.template[~np.isnan(fitted.template[:, 0])]
         origin, turn = known.mean(axis=0), np.eye(self.dims)

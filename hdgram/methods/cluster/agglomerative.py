@@ -18,7 +18,7 @@ from hdgram.methods.arrays import (
 from hdgram.methods.cluster.partition import Partition
 from hdgram.methods.jit import kernel
 from hdgram.methods.method import Tags
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import parallel_map
 from hdgram.records.registry import register
 
 _NEVER = np.iinfo(np.int32).max
@@ -62,8 +62,7 @@ def _squared_distances(x: Array) -> Array:
         block = np.maximum(block, block.T) if rows == columns else block
         squares[rows, columns], squares[columns, rows] = block, block.T
 
-    with Workers(most=len(cuts)) as workers:
-        workers.map(fill, [(a, b) for place, a in enumerate(cuts) for b in cuts[place:]])
+    parallel_map(fill, [(a, b) for place, a in enumerate(cuts) for b in cuts[place:]])
     return squares
 
 

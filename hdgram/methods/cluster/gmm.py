@@ -13,7 +13,7 @@ from hdgram.methods.cluster.kmeans import KMeans
 from hdgram.methods.cluster.partition import ALWAYS_TRIED, Partition, best_count, in_full
 from hdgram.methods.method import Tags, Weighing
 from hdgram.methods.stats.summaries import Moments
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import Workers, parallel_map
 from hdgram.records.kinds import Choice
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -95,7 +95,7 @@ class GaussianMixture(Partition):
                 starts.sort(key=lambda labels: -self._run_em(pieces, labels, workers, trial)[0])
             runs = [self._run_em(pieces, labels, workers) for labels in starts[:count]]
         self._fitted = max(runs, key=lambda run: run[0])[1]
-        likelihood, labels = self._judge(pieces)
+        likelihood, labels = self._assign(pieces)
         each, k = p * (p + 1) // 2, self.k
         counts = {"tied": each, "diag": k * p, "spherical": k, "VEE": each + k - 1}
         spreads = counts.get(self.covariance or "", k * each)
@@ -104,7 +104,7 @@ class GaussianMixture(Partition):
         return labels
 
     def predict(self, x: Array) -> Array:
-        return self._judge(_pieces(x))[1]
+        return self._assign(_pieces(x))[1]
 
     def _scaled(self, x: Array) -> Array:
         return map_chunks(lambda rows: (rows - self._centre) / self.units, x, x.shape[1])
@@ -121,10 +121,9 @@ class GaussianMixture(Partition):
         self.details_ += (f"the best of 1 to {tried} by BIC",)
         return best
 
-    def _judge(self, pieces: list[Array]) -> tuple[float, Array]:
+    def _assign(self, pieces: list[Array]) -> tuple[float, Array]:
         """The log-likelihood, and each row's likeliest component."""
-        with Workers(most=len(pieces)) as workers:
-            found = workers.map(_Density(self._fitted).shares, pieces)
+        found = parallel_map(_Density(self._fitted).e_step, pieces)
         return sum(own for own, _ in found), np.concatenate([s.argmax(axis=0) for _, s in found])
 
     def _run_em(
@@ -139,7 +138,7 @@ class GaussianMixture(Partition):
         fitted, likelihood = self._m_step(means, pieces, shares, workers), -np.inf
         tolerance = _TOLERANCE / (10_000 if self._is_thorough else 1)
         for _ in range(passes or _MAX_PASSES * (5 if self._is_thorough else 1)):
-            found = workers.map(_Density(fitted).shares, pieces)
+            found = workers.map(_Density(fitted).e_step, pieces)
             fitted = self._m_step(fitted.means, pieces, [own for _, own in found], workers)
             previous, likelihood = likelihood, sum(own for own, _ in found) / len(labels)
             if self._has_collapsed(fitted):
@@ -245,8 +244,8 @@ class _Density:
             self._whiten = [partial(np.multiply, 1 / own[:, None]) for own in widths]
         self._heights = np.log(weights) - np.log(np.sqrt(2 * np.pi) * widths).sum(axis=1)
 
-    def shares(self, piece: Array) -> tuple[float, Array]:
-        """The rows' log-likelihood, and as (components, rows) each one's share of each."""
+    def e_step(self, piece: Array) -> tuple[float, Array]:
+        """The rows' log-likelihood, and as (components, rows) their responsibilities."""
         logs = np.empty((len(self._means), piece.shape[1]))
         for out, whiten, mean in zip(logs, self._whiten, self._means, strict=True):
             white = whiten(piece - mean[:, None])

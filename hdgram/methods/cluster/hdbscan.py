@@ -11,7 +11,7 @@ from hdgram.methods.arrays import Array, middle, spans
 from hdgram.methods.bases import (
     Clusterer,
 )
-from hdgram.methods.decomposition.kernel_pca import lower_triangle
+from hdgram.methods.decomposition.kernel_axes import lower_triangle
 from hdgram.methods.jit import kernel
 from hdgram.methods.neighbors.metrics import Distances
 from hdgram.methods.neighbors.search import NeighborIndex

@@ -15,6 +15,7 @@ from hdgram.methods.arrays import (
     fewest_distinct,
     is_sparse,
     middle,
+    sampled_rows,
 )
 from hdgram.methods.bases import (
     Clusterer,
@@ -37,10 +38,10 @@ class Partition(Clusterer):
         self.require_room(x.shape[0])
         require_distinct(x, self.k)
         if self.k is None:
-            judged = np.random.default_rng(self.seed).permutation(x.shape[0])[:_JUDGED_ROWS]
+            judged = sampled_rows(x.shape[0], _JUDGED_ROWS, self.seed)
             n, distinct = len(judged), count_distinct(x, MAX_CHOSEN)
             most = min(MAX_CHOSEN, distinct, n - 1, max(ALWAYS_TRIED, n // 4))
-            self.k = self._best_k(dense(x[np.sort(judged)]), most) if most > 1 else 1
+            self.k = self._best_k(dense(x[judged]), most) if most > 1 else 1
         return super().fit_transform(x)
 
     def _with_k(self, k: int) -> Self:

@@ -51,7 +51,7 @@ class ConfirmatoryFactors(StreamingMethod):
         return self._measures
 
     def _solve(self, model: _Model) -> None:
-        theta = model.likeliest()
+        theta = model.fisher_scoring()
         loadings, correlations, residuals = model.parts(theta)
         implied = model.implied(theta)
         signs = np.where(loadings.sum(axis=0) < 0, -1, 1)
@@ -97,7 +97,7 @@ class _Model:
         ratios = eigvalsh(implied, self.observed)
         return float((1 / ratios + np.log(ratios) - 1).sum()) if ratios[0] > 0 else np.inf
 
-    def likeliest(self) -> Array:
+    def fisher_scoring(self) -> Array:
         theta = self._start()
         misfit = self.discrepancy(self.implied(theta))
         for _ in range(_MAX_ROUNDS if self.df >= 0 else 0):

@@ -56,7 +56,7 @@ class FactorAnalysis(Projection):
         sd = InMemory(x).map_reduce(Moments.of).sd
         rows /= (units := np.where(sd > 0, sd, np.inf))
         with Workers() if rows.size < 1_000_000 else nullcontext():  # too small for BLAS's threads
-            loadings, noise, has_settled = self._likeliest(rows, count)
+            loadings, noise, has_settled = self._maximise_likelihood(rows, count)
             p = x.shape[1]
             is_identified = (p - self.dims) ** 2 >= p + self.dims and sd.all() and p < len(x)
             if is_identified and p <= _POLISHED:
@@ -94,7 +94,7 @@ class FactorAnalysis(Projection):
             who = counted(spent, "feature")
             self.verdict_ = Caveat(f"the factors leave {who} no noise, and so may be too many")
 
-    def _likeliest(self, rows: Array, count: int) -> tuple[Array, Array, bool]:
+    def _maximise_likelihood(self, rows: Array, count: int) -> tuple[Array, Array, bool]:
         """The loadings, each feature's noise, and whether they have settled.
 
         The rows are centred, and have `count` degrees of freedom.

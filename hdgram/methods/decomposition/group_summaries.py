@@ -1,4 +1,4 @@
-"""One column, or a few, to stand for a group of features."""
+"""Representative factors (Turkay and others, 2012): a few columns to stand for many."""
 
 from typing import Self
 
@@ -12,7 +12,7 @@ from hdgram.methods.stats.correlation import correlations
 from hdgram.methods.stats.summaries import Moments
 
 
-class Components(StreamingMethod):
+class SignedPCA(StreamingMethod):
     """Principal components, signed to rise with the members as a whole."""
 
     tags = PCA.tags
@@ -40,7 +40,7 @@ def _signs(together: Array) -> Array:
     return np.where(together < -1e-9, -1, 1)
 
 
-class Scaled(ScoringMethod):
+class SignedMDS(ScoringMethod):
     """MDS, signed in the same way."""
 
     dims: int

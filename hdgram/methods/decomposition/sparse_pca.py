@@ -49,7 +49,7 @@ class SparsePCA(Projection):
         return self
 
     def _loadings(self, x: Array, axes: Array) -> Array:
-        """Each component's loadings and then its scores are made best, given all else."""
+        """Block coordinate descent: soft-threshold each component's loadings, then fit scores."""
         scores = axes @ x.T
         lengths = np.linalg.norm(scores, axis=1, keepdims=True)
         scores, loadings = scores / np.where(lengths, lengths, 1), axes * lengths

@@ -10,7 +10,7 @@ from hdgram.methods.bases import Imputer
 from hdgram.methods.batches import Passes
 from hdgram.methods.method import StreamingMethod
 from hdgram.methods.stats.summaries import Moments
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import parallel_map
 
 
 def with_gaps_filled(x: Array, guessed: Callable[[Array], Array]) -> Array:
@@ -23,8 +23,7 @@ def with_gaps_filled(x: Array, guessed: Callable[[Array], Array]) -> Array:
 
     gappy = np.flatnonzero(np.isnan(x).any(axis=1))
     pieces = [gappy[span] for span in spans(len(gappy), 512)]
-    with Workers(most=len(pieces)) as workers:
-        workers.map(fill, pieces)
+    parallel_map(fill, pieces)
     return filled
 
 

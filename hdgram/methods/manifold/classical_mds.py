@@ -6,12 +6,12 @@ import numpy as np
 
 from hdgram.errors import Caveat, HdgramError, counted
 from hdgram.limits import require_pairs
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, sampled_rows
 from hdgram.methods.bases import (
     METRIC,
     Reducer,
 )
-from hdgram.methods.decomposition.kernel_pca import KernelAxes
+from hdgram.methods.decomposition.kernel_axes import KernelAxes
 from hdgram.methods.decomposition.pca import PCA
 from hdgram.methods.method import Tags
 from hdgram.methods.neighbors.metrics import Distances
@@ -82,7 +82,7 @@ class ClassicalMDS(Reducer):
     def _account(self) -> None:
         """Shares are of the positive eigenvalues. Negative ones are what no space can hold."""
         distances = self._distances
-        rows = np.random.default_rng(self.seed).permutation(distances.count)[:_SPECTRUM_ROWS]
+        rows = sampled_rows(distances.count, _SPECTRUM_ROWS, self.seed)
         squares = np.square(distances.among(rows, rows))
         squares -= squares.mean(axis=0)
         values = np.linalg.eigvalsh(squares.mean(axis=1, keepdims=True) - squares) / 2
@@ -118,7 +118,7 @@ def classical_start(distances: Distances, dims: int, seed: int) -> Array:
     """Classical MDS of the fitted rows, by way of a sample of them if they are many."""
     if distances.metric == "euclidean":
         return ClassicalMDS(dims=min(dims, distances.count)).fit_transform(distances.rows)
-    marks = np.sort(np.random.default_rng(seed).permutation(distances.count)[:_LANDMARKS])
+    marks = sampled_rows(distances.count, _LANDMARKS, seed)
     triangulation = Triangulation.among(distances, marks, dims)
     blocks = (distances.among(span, marks) for span in distances.blocks(distances.count))
     return np.concatenate([triangulation.place(block) for block in blocks])

@@ -11,7 +11,7 @@ from hdgram.methods.arrays import Array, spans
 from hdgram.methods.bases import (
     METRIC,
 )
-from hdgram.methods.decomposition.kernel_pca import KernelAxes
+from hdgram.methods.decomposition.kernel_axes import KernelAxes
 from hdgram.methods.manifold.classical_mds import Triangulation
 from hdgram.methods.manifold.geodesics import squared_geodesics
 from hdgram.methods.manifold.graph import GraphEmbedding

@@ -8,7 +8,7 @@ import numpy as np
 
 from hdgram.errors import Caveat, HdgramError
 from hdgram.limits import require_pairs
-from hdgram.methods.arrays import Array, spans
+from hdgram.methods.arrays import Array, sampled_rows, spans
 from hdgram.methods.bases import (
     METRIC,
     Reducer,
@@ -100,7 +100,7 @@ class StressMDS(ScoringMethod, Reducer):
 
     def transform(self, x: Array) -> Array:
         """Each new row minimises its own stress against fitted rows that stay where they are."""
-        anchors = np.sort(np.random.default_rng(self.seed).permutation(len(self._map))[:_ANCHORS])
+        anchors = sampled_rows(len(self._map), _ANCHORS, self.seed)
         fixed, rows = (
             np.ascontiguousarray(self._map[anchors].T, np.float32),
             self._distances.prepared(x),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, Matrix, dense, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_sparse, sampled_rows
 from hdgram.methods.batches import added
 from hdgram.methods.neighbors.metrics import Distances, inner_products
 from hdgram.methods.stats.summaries import Keyed
@@ -36,9 +36,7 @@ def quality(
     if n < 3:
         raise HdgramError(f"Judging an embedding takes at least three rows, and there are {n}.")
     k = min(k, (n - 1) // 2)  # beyond half the rows, trustworthiness has no normaliser
-    judged = np.sort(
-        np.random.default_rng(seed).permutation(n)[: max(_MIN_JUDGED, most_pairs // n)]
-    )
+    judged = sampled_rows(n, max(_MIN_JUDGED, most_pairs // n), seed)
     high, lows = Distances(x, metric), [Distances(y) for y in embeddings]
     wants_covariance = "covariance_correlation" in measures
 
@@ -54,7 +52,7 @@ def quality(
         totals = reduce(added, workers.map(summarise, high.blocks(len(judged))))
     scores = [_solved(total, len(judged), n, k) for total in totals]
     if ordinal and "stress" in measures:
-        rows = np.random.default_rng(seed).permutation(n)[:_ORDINAL_ROWS]
+        rows = sampled_rows(n, _ORDINAL_ROWS, seed)
         for own, low in zip(scores, lows, strict=True):
             own["stress"] = _ordinal_stress(high, low, rows)
     return [

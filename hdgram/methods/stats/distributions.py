@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from hdgram.methods.arrays import Array, Matrix, as_lines, is_sparse, spans
+from hdgram.methods.arrays import Array, Matrix, as_lines, is_sparse, sampled_rows, spans
 from hdgram.methods.stats.sorted_columns import (
     PIECE_CELLS,
     outlier_shares,
@@ -13,7 +13,7 @@ from hdgram.methods.stats.sorted_columns import (
     sorted_quantiles,
     written_out,
 )
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import parallel_map
 
 # Royston's (1995) approximations for the Shapiro-Wilk test, highest power first.
 _LAST = (-2.706056, 4.434685, -2.07119, -0.147981, 0.221157, 0)
@@ -33,7 +33,7 @@ _MAX_TESTED = 5_000
 def describe(x: Matrix) -> dict[str, Array]:
     """Per column, over its observed values. What is undefined is NaN."""
     n, columns = x.shape[0], as_lines(x)
-    sample = np.random.default_rng(0).permutation(n)[:_MAX_TESTED]
+    sample = sampled_rows(n, _MAX_TESTED, 0)
     sampled = as_lines(x[sample]) if is_sparse(x) else None
 
     def summarise(span: slice) -> dict[str, Array]:
@@ -45,9 +45,8 @@ def describe(x: Matrix) -> dict[str, Array]:
         ordered.sort()
         return _describe_sorted(ordered, zeros, tested)
 
-    with Workers() as workers:
-        size = PIECE_CELLS // (n if sampled is None else len(sample))
-        parts = workers.map(summarise, spans(x.shape[1], size))
+    size = PIECE_CELLS // (n if sampled is None else len(sample))
+    parts = parallel_map(summarise, spans(x.shape[1], size))
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -84,6 +83,7 @@ def _describe_sorted(ordered: Array, zeros: Array | int, tested: Array) -> dict[
 
 
 def _shapiro(ordered: Array) -> Array:
+    """Each row's p-value. Where gaps give rows many lengths, SciPy's is several times as slow."""
     counts, p = (~np.isnan(ordered)).sum(axis=1), np.full(len(ordered), np.nan)
     for n in np.unique(counts[counts > 2]).tolist():
         values = ordered[counts == n, :n]

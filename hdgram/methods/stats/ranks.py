@@ -56,7 +56,7 @@ def contrasts(x: Matrix, groups: Array, count: int) -> Contrasts:
 def _stored_in(x: Matrix, span: slice, groups: Array) -> tuple[Array, Array, Array]:
     """Some columns' stored values, the group of each, and where each column starts.
 
-    SciPy would turn the whole matrix over, on one core.
+    SciPy would copy the whole matrix, on one core, or read all of it for each piece.
     """
     if not is_sparse(x):
         own = csc_array(x[:, span])

@@ -34,7 +34,7 @@ def _local_lines(x: Array, y: Array, trust: Array, grid: Array, span: float) -> 
     away = x - grid[:, None]
     nearest = min(len(x), max(3, int(span * len(x)))) - 1
     reach = np.partition(np.abs(away), nearest, axis=1)[:, nearest, None] * (1 + 1e-9) + 1e-300
-    weights = np.clip(1 - np.minimum(np.abs(away) / reach, 1) ** 3, 0, None) ** 3 * totals
+    weights = (1 - np.minimum(np.abs(away) / reach, 1) ** 3) ** 3 * totals
     weights /= weights.sum(axis=1, keepdims=True)
     mean_x, mean_y = (weights * away).sum(axis=1), weights @ y
     spread = (weights * (away - mean_x[:, None]) ** 2).sum(axis=1)
@@ -67,7 +67,10 @@ def _convolved(x: Array, weights: Array) -> Array:
 
 
 def resampled(x: Array, times: Array, new_times: Array) -> Array:
-    """Each column at new times by PCHIP, which never overshoots. Nothing is extrapolated."""
+    """Each column at new times by PCHIP (Fritsch and Butland, 1984), which never overshoots.
+
+    Nothing is extrapolated.
+    """
     from scipy.interpolate import PchipInterpolator
 
     result = np.full((len(new_times), x.shape[1]), np.nan)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.methods.arrays import Array, Matrix, as_lines, is_by_columns, is_sparse, spans
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import parallel_map
 
 PIECE_CELLS = 200_000
 
@@ -30,8 +30,7 @@ def by_sorted_columns(function: Callable[[Array, Any], Array], x: Matrix) -> Arr
 
     longest = np.diff(lines.indptr).max() + 1 if is_sparse(x) else len(x)
     pieces = spans(x.shape[1], max(8 if is_by_columns(lines) else 1, PIECE_CELLS // longest))
-    with Workers(most=len(pieces)) as workers:
-        return np.concatenate(workers.map(of_piece, pieces), axis=-1)
+    return np.concatenate(parallel_map(of_piece, pieces), axis=-1)
 
 
 def written_out(lines: Matrix, dtype: Any = None) -> tuple[Array, Any]:

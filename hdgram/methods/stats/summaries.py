@@ -10,7 +10,7 @@ import numpy as np
 from hdgram.limits import require_memory
 from hdgram.methods.arrays import PIECE_NONZEROS, Array, Matrix, gaps_per_column, is_sparse, spans
 from hdgram.methods.batches import added
-from hdgram.methods.workers import Workers
+from hdgram.methods.workers import parallel_map
 
 _GLIMPSED_ROWS = 64
 
@@ -80,8 +80,7 @@ class Moments:
             return cls(count, mean, squares, low, high, _grain(x))
 
         pieces = spans(max(x.nnz, 1), max(PIECE_NONZEROS, 20 * p))
-        with Workers(most=len(pieces)) as workers:
-            stored = reduce(operator.add, workers.map(of_stored, pieces))
+        stored = reduce(operator.add, parallel_map(of_stored, pieces))
         zeros, nought = n - stored.count - gaps_per_column(x), np.zeros(p)
         edge = np.where(zeros, 0, np.inf)
         return stored + cls(zeros, nought, nought, edge, 0 - edge, stored.grain)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, sampled_rows
 from hdgram.methods.stats.permutation import PERMUTATIONS, Exchange, p_value
 
 #: Shuffling more rows than this would take long, and tell only ever weaker trends from none.
@@ -29,7 +29,7 @@ def fitted_vector(at: Array, values: Array, exchange: Exchange | None, seed: int
 
 
 def _tested(at: Array, values: Array, exchange: Exchange, seed: int) -> float:
-    rows = np.sort(np.random.default_rng(seed).permutation(len(at))[:_TESTED_ROWS])
+    rows = sampled_rows(len(at), _TESTED_ROWS, seed)
     axes, lengths, _ = np.linalg.svd(at[rows] - at[rows].mean(axis=0), full_matrices=False)
     axes, values = axes[:, lengths > 1e-12 * lengths[0]], values[rows]
 

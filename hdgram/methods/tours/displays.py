@@ -1,5 +1,6 @@
 """What a tour can do to a projection before it is drawn.
 
+The slice is from Laa, Cook and Valencia (2020), and the sage from Laa, Cook and Lee (2022).
 Each coordinate may be an array or a Vega expression, so these use only NumPy's arithmetic.
 """
 

@@ -1,4 +1,7 @@
-"""Ways from one frame to the next, and a walk along several at constant speed."""
+"""Ways from one frame to the next, and a walk along several at constant speed.
+
+Geodesic and Givens paths are from Buja and others (2005), radial ones from Cook and Buja (1997).
+"""
 
 from collections.abc import Sequence
 from typing import Protocol

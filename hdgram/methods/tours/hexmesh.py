@@ -1,11 +1,11 @@
-"""A 2-D embedding as a mesh of hexagons, lifted into the data's own space."""
+"""A 2-D map as a mesh of hexagons, lifted into the data's space (Gamage and others, 2025)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, group_means
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,7 @@ class HexMesh:
 
     def lifted(self, x: Array) -> Array:
         """The mean of each bin's rows."""
-        return (
-            np.column_stack([np.bincount(self.bins, column) for column in x.T])
-            / np.bincount(self.bins)[:, None]
-        )
+        return group_means(x, self.bins)
 
     def error(self, x: Array) -> float:
         """The root mean square distance from each row to the nearest lifted bin."""

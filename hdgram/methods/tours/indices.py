@@ -1,4 +1,7 @@
-"""Projection pursuit indices: how interesting a view is. Larger is better."""
+"""Projection pursuit indices: how interesting a view is. Larger is better.
+
+Holes, central mass and skewness are from Cook, Buja and Cabrera (1993).
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +10,7 @@ import numpy as np
 
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array
+from hdgram.methods.arrays import Array, group_means
 from hdgram.methods.tours.frames import orthonormal
 
 #: For every two features or rows: the scatters, their eigenvectors and LAPACK's workspace.
@@ -66,12 +69,12 @@ class Skewness(SmoothIndex):
 
 
 class Discriminant(SolvedIndex):
-    """The LDA index, or with a `penalty` above zero the PDA index."""
+    """The LDA index (Lee and others, 2005), or with a `penalty` PDA (Lee and Cook, 2010)."""
 
     def __init__(self, x: Array, classes: Array, penalty: float = 0) -> None:
         x = x - x.mean(axis=0)
-        _, classes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
-        if len(sizes) < 2:
+        known, classes = np.unique(classes, return_inverse=True)
+        if len(known) < 2:
             raise HdgramError("The lda and pda indices need at least two classes.")
         n, p = x.shape
         require_memory(
@@ -82,7 +85,7 @@ class Discriminant(SolvedIndex):
         # No direction outside the rows' span separates them, so a wide table is solved within it.
         self._span = np.linalg.qr(x.T).Q if p > max(n, _MAX_PLAIN) else None
         x = x if self._span is None else x @ self._span
-        means = np.column_stack([np.bincount(classes, column) for column in x.T]) / sizes[:, None]
+        means = group_means(x, classes)
         self._parts = [(1 - penalty) * part.T @ part for part in (x - means[classes], x)]
         self._ridge = n * penalty
 
@@ -143,7 +146,7 @@ class OfView(Index):
 
 
 def dcor(y: Array) -> float:
-    """The distance correlation of the view's two axes."""
+    """The distance correlation of the view's two axes (Székely, Rizzo and Bakirov, 2007)."""
     a, b = (np.abs(axis[:, None] - axis) for axis in y.T)
     for apart in (a, b):
         means = apart.mean(axis=0)

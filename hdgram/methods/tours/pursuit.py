@@ -53,8 +53,9 @@ class Pursuit(Projection):
         frame = search(index, x.shape[1], self.dims, self.seed)[-1]
         self.components_ = frame.T * (peak_signs(frame.T)[:, None] if index.is_planar else 1)
         if self.classes is not None:
-            taught = (self.index, x, self.dims, self.classes, self.penalty, self.seed)
-            accuracy = held_out_accuracy(*taught, self.subjects)
+            accuracy = held_out_accuracy(
+                self.index, x, self.dims, self.classes, self.penalty, self.seed, self.subjects
+            )
             self.verdict_, self._measures = Finding(str(accuracy)), accuracy._asdict()
         self.mean_, self.classes, self.subjects = x.mean(axis=0, dtype=float), None, None
         self.details_ = (f"{index_name(self.index)} index {index.values(frame[None])[0]:z.3f}",)

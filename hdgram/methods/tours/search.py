@@ -1,4 +1,4 @@
-"""Find the frame that an index likes best, and the way there."""
+"""Find the frame that an index likes best, and the way there (Cook and others, 1995)."""
 
 from functools import partial
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hdgram.errors import HdgramError
-from hdgram.methods.arrays import Array, polar
+from hdgram.methods.arrays import Array, group_means, polar, sampled_rows
 from hdgram.methods.supervised.accuracy import Accuracy
 from hdgram.methods.tours import indices
 from hdgram.methods.tours.frames import Geodesic, random_frames
@@ -14,7 +14,7 @@ from hdgram.methods.tours.indices import Index, SmoothIndex, SolvedIndex
 from hdgram.progress import progress
 from hdgram.records.wording import value_words
 
-_CLIMBERS = 16
+_STARTS = 16
 _FOLDS, _JUDGED_ROWS = 5, 10_000
 #: Indices are judged on a seeded sample of at most this many rows, by how their cost grows.
 _MAX_ROWS = {
@@ -50,7 +50,7 @@ def make_index(
         return indices.Discriminant(x[known], classes[known], penalty)
     if index in ("dcor", "splines") and d != 2:
         raise HdgramError(f"index={index!r} compares two axes, so it needs dims=2.")
-    x = x[np.sort(np.random.default_rng(seed).permutation(len(x))[: _MAX_ROWS[index]])]
+    x = x[sampled_rows(len(x), _MAX_ROWS[index], seed)]
     smooth: dict[str, Any] = {
         "holes": indices.Holes,
         "cmass": partial(indices.Holes, sign=-1),
@@ -79,7 +79,7 @@ def held_out_accuracy(
         guesses[held] = known[0]
         if len(known) > 1:
             view = x @ indices.Discriminant(x[~held], which, penalty_for(index, penalty)).best(d)
-            means = np.array([view[~held][which == k].mean(axis=0) for k in range(len(known))])
+            means = group_means(view[~held], which)
             within = view[~held] - means[which]
             spread = within.T @ within + 1e-12 * np.square(view).sum() * np.eye(view.shape[1])
             away = view[held, None] - means
@@ -99,15 +99,15 @@ def penalty_for(index: str, given: float | None) -> float:
 def search(index: Index, p: int, d: int, seed: int, start: Array | None = None) -> list[Array]:
     """Ever better frames, well apart, from a random start (or `start`) to the best one found."""
     rng = np.random.default_rng(seed)
-    starts = random_frames(rng, _CLIMBERS, p, d)
+    starts = random_frames(rng, _STARTS, p, d)
     if start is not None:
         starts[0] = start
     if isinstance(index, SolvedIndex):
         trail = [starts[0], index.best(d)]
+    elif isinstance(index, SmoothIndex):
+        trail = _gradient_ascent(index, starts)
     else:
-        trail = (
-            _climb(index, starts) if isinstance(index, SmoothIndex) else _grope(index, starts, rng)
-        )
+        trail = _random_search(index, starts[0], rng)
     kept = [trail[0] if start is None else start]
     for frame in trail[:-1]:
         if (
@@ -118,7 +118,7 @@ def search(index: Index, p: int, d: int, seed: int, start: Array | None = None) 
     return [*kept, trail[-1]]
 
 
-def _climb(index: SmoothIndex, frames: Array) -> list[Array]:
+def _gradient_ascent(index: SmoothIndex, frames: Array) -> list[Array]:
     """Projected gradient ascent from all starts at once, with Barzilai-Borwein steps."""
 
     def slopes(frames: Array) -> tuple[Array, Array]:
@@ -150,10 +150,10 @@ def _climb(index: SmoothIndex, frames: Array) -> list[Array]:
     return [each[values.argmax()] for each in history]
 
 
-def _grope(index: Index, starts: Array, rng: np.random.Generator) -> list[Array]:
+def _random_search(index: Index, start: Array, rng: np.random.Generator) -> list[Array]:
     """Try frames around the best so far, within a radius that shrinks."""
-    _, p, d = starts.shape
-    trail, best = [starts[0]], index.values(starts[:1])[0]
+    p, d = start.shape
+    trail, best = [start], index.values(start[None])[0]
     for radius in progress(np.r_[np.full(15, 10.0), np.geomspace(1, 0.01, 85)], "search"):
         tried = polar(trail[-1] + radius * rng.normal(size=(10, p, d)) / np.sqrt(p))
         if (values := index.values(tried)).max() > best:
