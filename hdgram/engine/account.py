@@ -32,7 +32,7 @@ def size_note(run: Run, *, features: bool) -> str:
     short = f"{rows} of {width}" if rows else f"based on {width}"
     named = joined(roles.features[:7])
     is_few = len(named) < 70 and len(roles.features) < 7 and not run.profile.data.bare
-    # Features that no step has mixed are named on the chart itrun.
+    # Features that no step has mixed are named on the chart itself.
     is_named = is_few and table.space.embedded
     return Aside(f"{short}: {named}", brief=short) if is_named else Aside(short)
 

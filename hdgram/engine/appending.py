@@ -22,7 +22,7 @@ from hdgram.methods.arrays import Array, stacked
 from hdgram.records.record import Record
 
 
-def joined(old: pl.DataFrame | Array | None, rows: Any) -> pl.DataFrame | Array:
+def appended_rows(old: pl.DataFrame | Array | None, rows: Any) -> pl.DataFrame | Array:
     """The rows that have been appended so far, and then these."""
     new = np.array(rows, ndmin=2) if isinstance(rows, np.ndarray) else snapshot(rows).as_frame()
     if old is None:
@@ -56,7 +56,7 @@ class Appending(Record):
         source = self.source.with_fitted_features(
             names, len(run.profile.data.matrix_names or names), ragged=False
         )
-        placed = first_run(Chain(source, run.seed, (Transform(learned=learned),))).table
+        placed = first_run(Chain(source, run.seed, (Transform().replaced(learned=learned),))).table
         return run.then(_Stack().replaced(below=placed.in_memory()), implied=True)
 
 

@@ -149,10 +149,7 @@ class FeatureFit(Fit):
         return self.method.settings() if self.method else {}
 
     def invert(self, x: Array, group: Any) -> Array:
-        return self._method_for(group).inverse_transform(x)
-
-    def _method_for(self, group: Any) -> Any:
-        return self.method
+        return self.method.inverse_transform(x)
 
     def _transform(self, x: Matrix) -> Matrix:
         return on_observed(self.method, x, len(self.names))

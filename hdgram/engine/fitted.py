@@ -10,8 +10,6 @@ from hdgram.engine.runner import Run, Stage
 from hdgram.engine.step import Learned, Outcome, Step
 from hdgram.errors import Caveat, HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.records.kinds import Kind, Speller
-from hdgram.records.record import option
 
 
 def last_change(run: Run) -> Stage | None:
@@ -49,23 +47,12 @@ def loadings(run: Run, who: str) -> tuple[tuple[str, ...], Array]:
     return fit.inputs, np.asarray(weights).T
 
 
-class _Anything(Kind):
-    def accepts(self, value: Any) -> bool:
-        return True
-
-    def schema(self) -> dict[str, Any]:
-        return {}
-
-    def as_code(self, name: str, value: Any, code: Speller) -> str:
-        return ""
-
-
 class Transform(Step):
     """Puts new rows through fitted steps. `Fitted.transform` begins its spec with this."""
 
     verb = "transform"
     encodes = True
-    learned: Learned = option(_Anything())
+    learned: Learned = Learned(())
 
     def run(self, table: Table, seed: int) -> Outcome:
         notes = (Caveat("these rows were placed by a model fitted earlier"),)

@@ -103,8 +103,9 @@ class GroupFit(FeatureFit):
             for name, value in (each[0] if each else {}).items()
         }
 
-    def _method_for(self, group: Any) -> Any:
-        return self.methods[group_label(self.verb, self.by, self.methods, group)]
+    def invert(self, x: Array, group: Any) -> Array:
+        label = group_label(self.verb, self.by, self.methods, group)
+        return self.methods[label].inverse_transform(x)
 
     def _in_parts(self, table: Table) -> Parts[tuple[Table, dict[Label, Any]]]:
         # A copy, since this fit goes on to change, and the workers may run it again.

@@ -20,8 +20,8 @@ def imputed(fit: FeatureFit, table: Table) -> tuple[Table, Fit]:
     """Nothing is learned until there is a gap, so that complete data costs nothing."""
     table = _as_taken(fit, table)
     filled = with_shares(fit.fit(table) if table.gaps else table, table)
-    taught = Lazy(partial(_taught, fit, None if table.gaps else table))
-    return filled, _Filling(taught, table.rows.is_remote)
+    fitted = Lazy(partial(_fitted, fit, None if table.gaps else table))
+    return filled, _Filling(fitted, table.rows.is_remote)
 
 
 def _as_taken(fit: FeatureFit, table: Table) -> Table:
@@ -34,9 +34,9 @@ def _as_taken(fit: FeatureFit, table: Table) -> Table:
     return table if packed.map_reduce(lambda x: int((values_per_row(x) == 0).sum())) else packed
 
 
-def _taught(fit: FeatureFit, teacher: Table | None) -> FeatureFit:
-    if teacher is not None:
-        fit.fit(teacher)
+def _fitted(fit: FeatureFit, training: Table | None) -> FeatureFit:
+    if training is not None:
+        fit.fit(training)
     fit.gather()
     return fit
 

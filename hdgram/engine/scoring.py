@@ -37,11 +37,23 @@ class ColumnFit(Fit):
         return self.scores.settings()
 
     def added(self, scores: Table, before: Table) -> Table:
-        table = scores.replaced(
-            features=before.features, earlier=before.earlier, unscaled=before.unscaled
-        )
-        return table.with_computed(self.into, scores.features, self._column)
+        return with_scores(before, scores, self.into, self._column)
 
     def _column(self, scores: Array) -> pl.Series:
-        values = pl.Series(scores[:, 0], dtype=pl.Float64, nan_to_null=True)
-        return values if self.labels is None else self.labels.gather(values.cast(pl.Int64))
+        return as_column(scores, self.labels)
+
+
+def with_scores(
+    before: Table, scores: Table, into: str, column: Callable[[Array], pl.Series]
+) -> Table:
+    """`scores` with the features of `before` again, and a `column` made of its own."""
+    table = scores.replaced(
+        features=before.features, earlier=before.earlier, unscaled=before.unscaled
+    )
+    return table.with_computed(into, scores.features, column)
+
+
+def as_column(scores: Array, labels: pl.Series | None = None) -> pl.Series:
+    """The first of the scores, with null for NaN, or the `labels` at those places."""
+    values = pl.Series(scores[:, 0], dtype=pl.Float64, nan_to_null=True)
+    return values if labels is None else labels.gather(values.cast(pl.Int64))

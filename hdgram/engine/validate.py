@@ -20,7 +20,7 @@ from hdgram.methods.batches import InMemory
 class ValidateFeatures(Step):
     """Refuses infinite values, leaves out empty columns and counts the gaps."""
 
-    verb = "screen"
+    verb = "validate"
     keeps_distances = is_plumbing = True
 
     def run(self, table: Table, seed: int) -> Outcome:
@@ -29,13 +29,13 @@ class ValidateFeatures(Step):
             raise HdgramError("The table has no rows. Check the data, and any filter().")
         if absent := _absent_rows(table):
             return Outcome(Drop(absent).apply(table), Drop(absent))
-        filled, gaps = _census(table)
+        filled, gaps = _values_and_gaps(table)
         names = np.array(table.features.names, object)
         if not filled.any():
             raise HdgramError(f"Every value of {listing(names)} is missing. Choose other features.")
         fit = Drop(frozenset(names[filled == 0]))
         if filled.all():
-            return Outcome(_screened(table, filled, gaps), fit)
+            return Outcome(_with_gap_count(table, filled, gaps), fit)
         note = Caveat(f"left out as empty: {listing(names[filled == 0], 4, quote=False)}")
         return Outcome(fit.apply(table), fit, (note,))
 
@@ -60,20 +60,20 @@ class Drop(Fit):
             }
             is_ragged = len(set(members.values())) > 1
             table = table.narrowed(list(kept), members=members if is_ragged else None)
-        return _screened(table, *_census(table))
+        return _with_gap_count(table, *_values_and_gaps(table))
 
 
-def _screened(table: Table, filled: Array, gaps: int) -> Table:
+def _with_gap_count(table: Table, filled: Array, gaps: int) -> Table:
     if table.features.sparse and filled.min() < table.height:
         table = table.replaced(features=Unpacked(table.features.names, table.features))
     return table.replaced(gaps=gaps)
 
 
 def count_gaps(table: Table) -> int:
-    return _census(table)[1]
+    return _values_and_gaps(table)[1]
 
 
-def _census(table: Table) -> tuple[Array, int]:
+def _values_and_gaps(table: Table) -> tuple[Array, int]:
     """Values per column, and the gaps in rows that have any value."""
     filled, rows, wild = table.map_reduce(lambda x: InMemory(x).map_reduce(_count))
     if wild.any():

@@ -63,7 +63,7 @@ class Fitted:
         source = Source(data, options=options | read_options).with_fitted_features(
             self.features, self._width, ragged=self._members is not None
         )
-        return self._spec(Chain(source, self._seed, (Transform(learned=self._learned),)))
+        return self._spec(Chain(source, self._seed, (Transform().replaced(learned=self._learned),)))
 
     def inverse_transform(self, points: Any, *, group: Any = None) -> pl.DataFrame:
         """Points of the fitted space in the original features, for one `group` of several.

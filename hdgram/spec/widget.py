@@ -12,7 +12,7 @@ from hdgram.data.names import ROW
 from hdgram.data.source import Source
 from hdgram.data.table import Table
 from hdgram.engine import results
-from hdgram.engine.appending import Appending, joined
+from hdgram.engine.appending import Appending, appended_rows
 from hdgram.engine.chain import Chain
 from hdgram.engine.differences import differences
 from hdgram.errors import HdgramError
@@ -68,7 +68,7 @@ class ChartWidget(anywidget.AnyWidget):
 
     def append(self, rows: Any) -> None:
         """Place new rows by the chart's fit, and add them to it. No earlier row moves."""
-        self._draw(joined(self._appended, rows))
+        self._draw(appended_rows(self._appended, rows))
 
     @property
     def painted(self) -> pl.Series:

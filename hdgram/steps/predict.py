@@ -13,6 +13,7 @@ from hdgram.data.names import HIDDEN, ROW, distinct_names
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import among_blanks, fitted_rows, observed_rows
+from hdgram.engine.scoring import as_column, with_scores
 from hdgram.engine.step import Fit, Need, Outcome, Step
 from hdgram.engine.subjects import labelled_subjects
 from hdgram.errors import Finding, HdgramError
@@ -84,8 +85,8 @@ class Predict(Step):
             named = self.target if isinstance(self.target, str) else None
             fit = replace(fit, confidence=(distinct_names(["confidence"], taken)[0], named))
         if sampling:
-            taught = np.flatnonzero(seen)[known]
-            result = self.replaced(by=by)._on_workers(fit, table, rows, taught, folds[known])
+            trained = np.flatnonzero(seen)[known]
+            result = self.replaced(by=by)._on_workers(fit, table, rows, trained, folds[known])
         else:
             if fit.confidence and classes is not None:
                 own = among_blanks(models.probability_of(y, x, folds, len(classes)), seen)
@@ -123,12 +124,12 @@ class Predict(Step):
         return model, levels(target) if is_classifier(model) else None
 
     def _on_workers(
-        self, fit: _Predictions, table: Table, sample: Table, taught: Array, folds: Array
+        self, fit: _Predictions, table: Table, sample: Table, trained: Array, folds: Array
     ) -> Table:
-        """A row that taught the models, or whose group did, goes to the one that left it out."""
+        """A row that trained the models, or whose group did, goes to the one that left it out."""
         fit.models.of_all_rows()
         keys = key_expressions(table, self.by) if self.by else [pl.col(ROW)]
-        known = sample.frame.select(keys)[taught].hstack([pl.Series(_FOLD, folds)]).unique()
+        known = sample.frame.select(keys)[trained].hstack([pl.Series(_FOLD, folds)]).unique()
         return replace(fit, folds=known).apply(table, keys)
 
 
@@ -154,16 +155,12 @@ class _Predictions(Fit):
             into, target = self.confidence
             labels = table.expression(target) if target and table.has(target) else pl.lit(None)
             sure = table.derived([*keys, labels], self._confidence, [f"{HIDDEN}confidence"])
-            kept = sure.replaced(features=table.features, earlier=table.earlier)
-            table = kept.with_computed(
-                into, sure.features, lambda p: pl.Series(p[:, 0], nan_to_null=True)
-            )
+            table = with_scores(table, sure, into, as_column)
         return self.finished(table.derived(keys, self._guesses, self.names), table)
 
     def finished(self, guessed: Table, before: Table) -> Table:
         """From a table whose features are the guesses, the one that the user sees."""
-        table = guessed.replaced(features=before.features, earlier=before.earlier)
-        table = table.with_computed(self.into, guessed.features, self._column)
+        table = with_scores(before, guessed, self.into, self._column)
         if self.confidence:
             last = self.confidence[0]
             table = table.replaced(metadata=(*(n for n in table.metadata if n != last), last))
@@ -204,9 +201,9 @@ class _Predictions(Fit):
         return found[_FOLD].fill_null(UNSEEN).to_numpy()
 
     def _column(self, guesses: Array) -> pl.Series:
-        best = guesses[:, 0] if self.models.width is None else guesses.argmax(axis=1)
-        values = pl.Series(np.where(np.isnan(guesses[:, 0]), np.nan, best), nan_to_null=True)
-        return values if self.classes is None else self.classes.gather(values.cast(pl.Int64))
+        if self.models.width is not None:
+            guesses = np.where(np.isnan(guesses[:, :1]), np.nan, guesses.argmax(1, keepdims=True))
+        return as_column(guesses, self.classes)
 
 
 def _score(truth: Array, guesses: Array, is_class: bool) -> tuple[dict[str, float], str]:

@@ -1,11 +1,10 @@
 """What `align(method="harmony")` does with batches of rows that are not paired."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from hdgram.data.groups import Keys, Label
-from hdgram.data.names import numbered
 from hdgram.data.parts import by_group
 from hdgram.data.space import Space
 from hdgram.data.table import Table
@@ -16,6 +15,7 @@ from hdgram.methods.align.harmony import Harmony, mixing
 from hdgram.methods.arrays import dense
 from hdgram.methods.neighbors.knn import Neighbors
 from hdgram.methods.workers import Workers
+from hdgram.steps.align.space import aligned_space
 
 
 def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
@@ -35,10 +35,7 @@ def harmonized(table: Table, by: Keys, seed: int) -> Outcome:
             f"align() needs two or more groups, and all rows have {groups.name(present[0])}."
         )
     moved = (model := Harmony(seed)).fit_transform(x, batches)
-    titles = numbered("Aligned ", x.shape[1]) if table.features.names[0] == "dim1" else ()
-    space = replace(
-        table.space, titles=titles, embedded=True, commensurate=True, encoded={}, corners=()
-    )
+    space = aligned_space(table.space, table.features.names)
     fit = _BatchFit(by, model, {groups.labels[g]: b for b, g in enumerate(present)}, space)
 
     def measures(k: int) -> dict[str, float]:

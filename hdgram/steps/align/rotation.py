@@ -20,6 +20,7 @@ from hdgram.methods.align.validate import are_copies, choose_shrink, held_out_is
 from hdgram.methods.arrays import Array
 from hdgram.methods.workers import Workers
 from hdgram.steps.align.pairing import Paired, plain
+from hdgram.steps.align.space import aligned_space
 from hdgram.steps.align.verdict import Verdict
 
 #: Square maps cost the cube of this.
@@ -154,16 +155,7 @@ def _naming(paired: Paired, aligner: Aligner) -> tuple[tuple[str, ...], Space]:
         names = table.members[paired.timeline.groups.keys["dataset"][aligner.onto]]
     elif aligner.like_input:
         names = table.features.names
-    titles = numbered("Aligned ", len(names)) if names[0] == "dim1" else ()
-    return names, replace(
-        table.space,
-        titles=titles,
-        embedded=True,
-        commensurate=True,
-        shared=True,
-        encoded={},
-        corners=(),
-    )
+    return names, aligned_space(table.space, names)
 
 
 @dataclass(frozen=True)
