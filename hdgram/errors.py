@@ -1,10 +1,10 @@
 """What hdgram raises and warns of, and the phrases its messages share."""
 
 import difflib
+import os
 import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from sys import _getframe
 from typing import Self
 
 
@@ -30,11 +30,8 @@ class HdgramWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep the call."""
-    package = str(Path(__file__).parent)
-    frame, level = _getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(package):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, HdgramWarning, stacklevel=level)
+    package = f"{Path(__file__).parent}{os.sep}"
+    warnings.warn(message, HdgramWarning, stacklevel=2, skip_file_prefixes=(package,))
 
 
 def listing(names: Iterable[object], most: int = 8, *, quote: bool = True) -> str:

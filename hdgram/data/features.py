@@ -130,7 +130,7 @@ class ColumnFeatures(Features):
         return as_floats(batch[list(self.sources)])
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-        return without_nan(batch.select(self.expression(name).alias(name) for name in names))
+        return batch.select(self.expression(name).alias(name) for name in names).fill_nan(None)
 
     def expression(self, name: str) -> pl.Expr:
         return pl.col(self.sources[self.places[name]])
@@ -258,12 +258,6 @@ class SelectedFeatures(Features):
 
     def _supplier(self, name: str) -> Features:
         return next(part for part in reversed(self.parts) if name in part.places)
-
-
-def without_nan(frame: pl.DataFrame) -> pl.DataFrame:
-    """With null for NaN, which Polars would sort, and compare, above every number."""
-    gappy = [c.fill_nan(None) for c in frame if c.dtype.is_float() and c.is_nan().any()]
-    return frame.with_columns(gappy) if gappy else frame
 
 
 def side_by_side(frames: list[pl.DataFrame], order: Sequence[str]) -> pl.DataFrame:

@@ -10,7 +10,6 @@ import polars as pl
 
 from hdgram.data.anndata import from_anndata, is_anndata
 from hdgram.data.backends.dask import Dask
-from hdgram.data.features import without_nan
 from hdgram.data.inputs import Input, from_frame, from_matrix
 from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names, numbered
@@ -53,10 +52,9 @@ def snapshot(data: Any) -> Input:
 
 
 def private_frame(frame: pl.DataFrame) -> pl.DataFrame:
-    """As `private`, for all columns at once."""
-    return without_nan(
-        frame[np.arange(len(frame), dtype=np.uint32)] if frame.width else frame.clone()
-    )
+    """As `vectors.private`, for all columns at once."""
+    copy = frame[np.arange(len(frame), dtype=np.uint32)] if frame.width else frame
+    return copy.fill_nan(None)
 
 
 def _from_arrow(data: Any) -> Input:

@@ -18,7 +18,6 @@ from hdgram.data.features import (
     Mapped,
     SelectedFeatures,
     side_by_side,
-    without_nan,
 )
 from hdgram.data.groups import Groups, Keys
 from hdgram.data.lookups import Lookups
@@ -346,7 +345,7 @@ class Table(Frozen):
 
         def pick(batch: pl.DataFrame) -> pl.DataFrame:
             parts = [
-                part.columns(batch, own) if part else without_nan(batch[own])
+                part.columns(batch, own) if part else batch[own].fill_nan(None)
                 for part, own in asked.items()
             ]
             return side_by_side(parts, names)

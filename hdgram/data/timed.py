@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -51,9 +52,10 @@ class Timed:
 
 def in_time(table: Table, by: Keys, on: Keys, verb: str) -> Parts[Timed]:
     parts = by_group(table, by, verb).map(partial(_timed, by, on, verb)).kept()
-    if len(parts.items) == 1 or not on or not parts.map(_is_ranked).fetched()[0]:
+    is_ranked, ticks = attrgetter("timeline.is_ranked"), attrgetter("timeline.ticks.keys")
+    if len(parts.items) == 1 or not on or not parts.map(is_ranked).fetched()[0]:
         return parts
-    clock = parts.map(_ticks).merged(lambda *ticks: pl.concat(ticks).unique())
+    clock = parts.map(ticks).merged(lambda *own: pl.concat(own).unique())
     return parts.map(partial(replace, clock=clock))
 
 
@@ -61,11 +63,3 @@ def _timed(by: Keys, on: Keys, verb: str, table: Table) -> Timed:
     timeline = Timeline.of(table, by, on)
     timeline.require_sound(verb)
     return Timed(table, timeline)
-
-
-def _is_ranked(part: Timed) -> bool:
-    return part.timeline.is_ranked
-
-
-def _ticks(part: Timed) -> pl.DataFrame:
-    return part.timeline.ticks.keys

@@ -64,8 +64,7 @@ class Dask(Backend):
         """Merged on the workers, in a fixed order."""
         tasks, add = self.partitions(summarise), partial(reduce, added)
         while len(tasks) > 1:
-            eights = (tasks[start : start + 8] for start in range(0, len(tasks), 8))
-            tasks = [self.submit(lambda *summaries: add(summaries), *own) for own in eights]
+            tasks = [self.submit(add, own) for own in itertools.batched(tasks, 8, strict=False)]
         return self.gather(tasks)[0]
 
     def require_row_wise(self, expressions: Sequence[pl.Expr], schema: pl.Schema) -> None:
@@ -104,7 +103,7 @@ class Dask(Backend):
             [self.submit(operator.getitem, split[i], j) for i in senders.nonzero()[0]]
             for j, senders in enumerate(traffic.T)
         )
-        return Shuffle([self.submit(_stacked, *own) for own in pieces], traffic)
+        return Shuffle([self.submit(pl.concat, own) for own in pieces], traffic)
 
     def restored(self, shuffle: Shuffle, template: pl.DataFrame) -> Dask:
         """From frames like `template`, whose rows go back to their partitions and their order."""
@@ -161,10 +160,6 @@ def _split(keys: list[pl.Expr], routes: pl.DataFrame, frame: pl.DataFrame) -> di
         part: piece
         for (part,), piece in pieces.partition_by(_PART, as_dict=True, include_key=False).items()
     }
-
-
-def _stacked(*pieces: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(pieces)
 
 
 def _in_order(template: pl.DataFrame, *pieces: pl.DataFrame) -> pl.DataFrame:

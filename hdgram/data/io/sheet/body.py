@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-import numpy as np
 import polars as pl
 
 from hdgram.data.io.options import ReadOptions
@@ -39,15 +38,10 @@ class Body:
 
     def cells(self, rows: Iterable[Row]) -> pl.DataFrame:
         """The records among these rows, as columns of text."""
-        records, width, chunks = self._records_among(rows), self.layout.width, []
-        while chunk := list(itertools.islice(records, _CHUNK_CELLS // width + 1)):
-            cells = itertools.chain.from_iterable(map(self._fitted, chunk))
-            flat, size = pl.Series(list(cells), dtype=pl.String), len(chunk)
-            by_column = flat[np.arange(len(flat)).reshape(-1, width).T.ravel()]
-            parts = {name: by_column.slice(j * size, size) for j, name in enumerate(self.columns)}
-            chunks.append(pl.DataFrame(parts))
-        empty = pl.DataFrame(schema=dict.fromkeys(self.columns, pl.String))
-        return pl.concat(chunks) if chunks else empty
+        schema, records = dict.fromkeys(self.columns, pl.String), self._records_among(rows)
+        chunks = itertools.batched(records, _CHUNK_CELLS // len(schema) + 1, strict=False)
+        frames = [pl.DataFrame(list(map(self._fitted, c)), schema, orient="row") for c in chunks]
+        return pl.concat(frames) if frames else pl.DataFrame(schema=schema)
 
     def close(self, frame: pl.DataFrame, *, is_terminated: bool) -> tuple[str, ...]:
         """Check the short rows against the whole `frame`. Gives notes for the caption."""
