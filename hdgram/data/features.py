@@ -13,17 +13,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.methods.arrays import (
-    Array,
-    Matrix,
-    dense,
-    is_by_columns,
-    is_sparse,
-)
+from hdgram.methods.arrays import Array, Matrix, dense, is_by_columns, is_sparse
 from hdgram.methods.batches import map_chunks
 
-#: Shorter columns spread out faster from one array column than they are cut one by one.
-_SHORT_COLUMN = 500
 _FLOATS = (np.float32, np.float64)
 
 
@@ -269,11 +261,11 @@ def as_floats(values: Matrix | pl.DataFrame) -> Matrix:
     """float32 stays float32; everything else becomes float64."""
     if not isinstance(values, pl.DataFrame):
         return values if values.dtype in _FLOATS else values.astype(float)
-    if (dtypes := set(values.dtypes)) not in ({pl.Float32()}, {pl.Float64()}):
-        if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
-            values = values.cast(pl.Float64)
-        return values.to_numpy().astype(float, copy=False)
-    return values.to_numpy()
+    dtypes = set(values.dtypes)
+    if not all(dtype.is_integer() or dtype.is_float() for dtype in dtypes):
+        values = values.cast(pl.Float64)
+    x = values.to_numpy()
+    return x if dtypes == {pl.Float32()} else x.astype(float, copy=False)
 
 
 def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFrame:
@@ -284,13 +276,6 @@ def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFra
 
 def frame_of(x: Array, names: Sequence[str]) -> pl.DataFrame:
     """A matrix's columns, with null for NaN. The frame may share its memory."""
-    if not x.size:
-        return pl.DataFrame(schema=dict.fromkeys(names, pl.Series(x.ravel()).dtype))
-    if (n := len(x)) < _SHORT_COLUMN:
-        cells = pl.Series(x.ravel(), nan_to_null=True)
-        return cells.reshape(x.shape).arr.to_struct(names).struct.unnest()
-    flat = (
-        x if x.flags.f_contiguous else map_chunks(np.asarray, x, len(names), x.dtype, "F")
-    ).ravel("F")
-    cells = pl.Series(flat, nan_to_null=x.dtype.kind == "f" and bool(np.isnan(flat.min())))
+    by_columns = x if x.flags.f_contiguous else map_chunks(np.asarray, x, len(names), x.dtype, "F")
+    cells, n = pl.Series(by_columns.ravel("F"), nan_to_null=True), len(x)
     return pl.DataFrame([cells.slice(j * n, n).alias(name) for j, name in enumerate(names)])

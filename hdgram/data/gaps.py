@@ -39,9 +39,7 @@ def _gaps(numbered: pl.DataFrame) -> list[tuple[Array, Array]]:
     """The row and the column's place of each gap, in a frame that begins with its row numbers."""
     rows, found = numbered[ROW].to_numpy(), []
     for place, column in enumerate(numbered.get_columns()[1:]):
-        if column.dtype.is_float():
-            own = rows[np.isnan(column.to_numpy())]
-        else:
-            own = rows[column.is_null().to_numpy()] if column.has_nulls() else rows[:0]
+        is_gap = np.isnan(column.to_numpy()) if column.dtype.is_float() else column.is_null()
+        own = rows[np.asarray(is_gap)]
         found.append((own, np.full(len(own), place)))
     return found

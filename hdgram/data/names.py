@@ -1,4 +1,4 @@
-"""Column names: hdgram's own, those that mark row keys, and how to keep names distinct."""
+"""Column names: hdgram's own, and how to keep names distinct."""
 
 import itertools
 from collections.abc import Collection, Iterable
@@ -8,6 +8,7 @@ HIDDEN = "hd·"
 #: The row's number in the input.
 ROW = f"{HIDDEN}row"
 DATASET, POSITION = "dataset", "position"
+NEIGHBORS = "neighbors"
 
 #: The label of rows that belong to no cluster.
 NOISE = "noise"
@@ -19,10 +20,8 @@ def numbered(stem: str, count: int) -> tuple[str, ...]:
 
 def distinct_names(names: Iterable[object], taken: Collection[str] = ()) -> list[str]:
     """Names as text, with `_2`, `_3`, ... on those that repeat or are `taken`."""
-    wanted = [n if type(n) is str and n[:1].isalpha() else _as_text(n) for n in names]
+    wanted = list(map(_as_text, names))
     used, reserved = set(taken), set(wanted)
-    if len(reserved) == len(wanted) and used.isdisjoint(reserved):
-        return wanted
     suffixes: dict[str, itertools.count[int]] = {}
     result = []
     for stem in wanted:
@@ -41,6 +40,3 @@ def _as_text(name: object) -> str:
     # Polars reads these two forms as patterns.
     is_pattern = text == "*" or (text.startswith("^") and text.endswith("$"))
     return f"{text} " if is_pattern else text if text.strip() else "unnamed"
-
-
-NEIGHBORS = "neighbors"

@@ -106,8 +106,6 @@ def _from_pandas(name: str, array: Any) -> pl.Series:
     if isinstance(plain, np.dtype) and plain.kind in "fcMm":
         return as_series(name, np.asarray(array, plain))
     gaps = np.asarray(pd.isna(array))
-    if isinstance(plain, np.dtype) and plain.kind in "iub" and gaps.any():
-        return as_series(name, np.ma.MaskedArray(array.to_numpy(plain, na_value=0), gaps))
     if isinstance(plain, np.dtype) and plain.kind in "iub":
-        return as_series(name, np.asarray(array, plain))
+        return as_series(name, np.ma.MaskedArray(array.to_numpy(plain, na_value=0), gaps))
     return _from_objects(name, [None if gap else c for gap, c in zip(gaps, array, strict=True)])
