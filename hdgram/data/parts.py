@@ -11,8 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from hdgram.data.backends.base import Backend, Shuffle
-from hdgram.data.backends.dask import MIN_PARTS, PLACE, Dask
+from hdgram.data.backends.dask import MIN_PARTS, PLACE, Dask, Shuffle
 from hdgram.data.features import ColumnFeatures, Deferred, Features, frame_of
 from hdgram.data.groups import Keys
 from hdgram.data.keys import key_expressions
@@ -82,8 +81,8 @@ def by_group(table: Table, by: Keys, verb: str) -> Parts[Table]:
     return _parts(table, lambda rows: rows.by_group(key_expressions(table, by), verb))
 
 
-def _parts(table: Table, split: Callable[[Backend], Shuffle]) -> Parts[Table]:
-    if not (table.rows.is_remote and table.height):
+def _parts(table: Table, split: Callable[[Dask], Shuffle]) -> Parts[Table]:
+    if not (isinstance(table.rows, Dask) and table.height):
         return Parts(table := table.in_memory(), [table])
     return Parts[pl.DataFrame](table, *split(table.rows)).map(table.detached().holding)
 
@@ -91,13 +90,12 @@ def _parts(table: Table, split: Callable[[Backend], Shuffle]) -> Parts[Table]:
 def by_columns(table: Table, verb: str) -> Parts[Matrix]:
     """The features, with all rows of a few in each part."""
     features, rows = table.features, table.rows
-    if not rows.is_remote:
+    if not isinstance(rows, Dask):
         return Parts(table, [table.values()])
     rows.require_room(8, f"Holding one feature for {verb}()", "Add sample()")
     width = len(features.names)
     cuts = spans(width, min(KEEP_BYTES // (8 * rows.height), -(-width // MIN_PARTS)))
-    frames = rows.select([ROW, *features.inputs]).partitions()
-    split = [rows.submit(partial(_column_blocks, features, cuts), frame) for frame in frames]
+    split = rows.select([ROW, *features.inputs]).partitions(partial(_column_blocks, features, cuts))
     blocks = ([rows.submit(getitem, own, j) for own in split] for j in range(len(cuts)))
     return Parts(table, [rows.submit(_stacked, *own) for own in blocks])
 

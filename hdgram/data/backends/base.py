@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Self
 
 import polars as pl
 
 from hdgram.data.failures import polars_errors
 from hdgram.limits import require_memory
-from hdgram.methods.arrays import Array
 from hdgram.methods.batches import added
 
 Query = Callable[[pl.LazyFrame], pl.LazyFrame]
@@ -21,16 +20,8 @@ def schema_of(frame: pl.DataFrame | pl.LazyFrame) -> pl.Schema:
     return (frame.clone() if isinstance(frame, pl.LazyFrame) else frame).collect_schema()
 
 
-class Shuffle(NamedTuple):
-    """Tasks that each give a frame of whole groups."""
-
-    frames: list[Any]
-    #: (partitions, frames): how many rows went from each to each, if any moved.
-    traffic: Array | None = None
-
-
 class Backend(ABC):
-    """Rows that can be mapped, reduced, grouped and collected. Each change gives a new one.
+    """Rows that can be mapped, reduced and collected. Each change gives a new one.
 
     The defaults suit rows in this process, where a task is done at once and is its own result.
     """
@@ -56,7 +47,7 @@ class Backend(ABC):
         return self.known_height
 
     @abstractmethod
-    def then(self, query: Query) -> Backend:
+    def then(self, query: Query) -> Self:
         """The rows under a longer plan. On a cluster, each partition sees only its own."""
 
     @abstractmethod
@@ -71,7 +62,7 @@ class Backend(ABC):
         longer.known_height = self.known_height
         return longer
 
-    def select(self, names: Iterable[str]) -> Backend:
+    def select(self, names: Iterable[str]) -> Self:
         wanted = list(dict.fromkeys(names))
         return self.then(lambda plan: plan.select(wanted))
 
@@ -104,13 +95,6 @@ class Backend(ABC):
 
     def require_row_wise(self, expressions: Sequence[pl.Expr], schema: pl.Schema) -> None:  # noqa: B027
         """Refuse expressions that need all rows, if they cannot have them."""
-
-    def partitions(self) -> list[Any]:
-        """A task for each."""
-        return [self.collect()]
-
-    def by_group(self, keys: list[pl.Expr], verb: str) -> Shuffle:
-        return Shuffle(self.partitions())
 
     def submit(self, work: Callable[..., Any], *arguments: Any) -> Any:
         """A task. The arguments may be other tasks."""

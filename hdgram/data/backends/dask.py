@@ -4,18 +4,19 @@ import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.backends.base import Backend, Change, Query, Shuffle
+from hdgram.data.backends.base import Backend, Change, Query
 from hdgram.data.failures import polars_errors
 from hdgram.data.groups import Groups
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.errors import HdgramError
 from hdgram.extras import require
 from hdgram.limits import KEEP_BYTES, require_memory
+from hdgram.methods.arrays import Array
 from hdgram.methods.batches import added
 
 #: Extends a partition's plan, given the partition's number.
@@ -24,6 +25,14 @@ Operation = Callable[[pl.LazyFrame, int], pl.LazyFrame]
 #: A row's place in the partition that it came from, and the part that it goes to.
 PLACE, _PART = f"{HIDDEN}place", f"{HIDDEN}part"
 MIN_PARTS = 8
+
+
+class Shuffle(NamedTuple):
+    """Tasks that each give a frame of whole groups."""
+
+    frames: list[Any]
+    #: (partitions, frames): how many rows went from each to each, if any moved.
+    traffic: Array | None = None
 
 
 class Dask(Backend):
@@ -75,12 +84,14 @@ class Dask(Backend):
             )
 
     def partitions(self, finish: Callable[[pl.DataFrame], Any] = pl.DataFrame.clone) -> list[Any]:
+        """A task for each."""
         return [
             self.submit(partial(_run, self._operations, number, finish), part)
             for number, part in enumerate(self._parts)
         ]
 
     def by_group(self, keys: list[pl.Expr], verb: str) -> Shuffle:
+        """A range shuffle: the groups, in order, are cut into parts of about equal size."""
         sizes = self.gather(self.then(partial(_sizes, keys)).partitions())
         every = pl.concat(sizes)
         groups = Groups.of(every.drop("len").get_columns(), len(every))
