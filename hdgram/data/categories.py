@@ -35,7 +35,7 @@ def levels(values: pl.Series) -> pl.Series:
         return distinct.sort()
     texts = distinct.cast(pl.String).to_list()
     months = all(text.lower() in _MONTHS for text in texts)
-    keys: list[Any] = [(_MONTHS[t.lower()] if months else _natural(t), t) for t in texts]
+    keys: list[Any] = [(_MONTHS[t.lower()] if months else natural_key(t), t) for t in texts]
     return distinct.gather(sorted(range(len(keys)), key=keys.__getitem__))
 
 
@@ -47,7 +47,8 @@ def is_label(values: pl.Series) -> bool:
     return holds_classes(values, MAX_NAMED_CLASSES if is_named else MAX_CLASSES)
 
 
-def _natural(text: str) -> list[Any]:
+def natural_key(text: str) -> list[Any]:
+    """Sorts "s2" before "s10"."""
     if re.fullmatch(r"-?\d{1,30}(\.\d+)?", text):
         return ["", float(text)]
     parts = re.split(r"([0-9]{1,30})", text)

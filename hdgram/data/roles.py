@@ -75,11 +75,11 @@ class Roles:
 def choose_roles(
     profile: InputProfile, features: Choice | None, exclude: Choice | None, claims: Claims
 ) -> Roles:
-    excluded = tuple(named(profile, () if exclude is None else exclude, "exclude"))
+    excluded = tuple(named(profile, exclude, "exclude"))
     return replace(_Rules(profile, set(excluded), claims).roles(features), excluded=excluded)
 
 
-def named(profile: InputProfile, choice: Any, option: str) -> list[str]:
+def named(profile: InputProfile, choice: Choice | None, option: str) -> list[str]:
     """The columns that `features=` or `exclude=` stands for."""
     aside = profile.data.set_aside if option == "exclude" else ()
     if isinstance(choice, pl.Expr) and aside:  # it was meant for the file's own columns
@@ -88,7 +88,7 @@ def named(profile: InputProfile, choice: Any, option: str) -> list[str]:
         with polars_errors(f"{option}= is not a usable selector"):
             return list(cs.expand_selector(pl.Schema(profile.schema), choice, strict=False))
     choice = choice.feature_names() if isinstance(choice, NamesFeatures) else choice
-    names = [name for given in choice for name in profile.data.spread.get(given, (given,))]
+    names = [name for given in choice or () for name in profile.data.spread.get(given, (given,))]
     for name in names:
         if name not in profile.schema and name not in aside:
             raise unknown(f"column in {option}=", name, list(profile.schema))
@@ -141,8 +141,8 @@ class _Rules:
             return None
         every = [name for name in self.numeric if name not in self.data.labels]
         unclaimed = [name for name in every if name not in self.claims.names]
-        named = (n for n in self.profile.columns_named_by_rows() if self.excluded.isdisjoint(n))
-        for names in map(tuple, (*named, every, unclaimed, every[1:], unclaimed[1:])):
+        labelled = (n for n in self.profile.columns_named_by_rows() if self.excluded.isdisjoint(n))
+        for names in map(tuple, (*labelled, every, unclaimed, every[1:], unclaimed[1:])):
             if self.profile.distances(names) is not None:
                 return self._beside(names, "distances", "beside the distances")
         if any(map(self.profile.is_triangle, (every, unclaimed))):

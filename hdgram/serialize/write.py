@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hdgram.data.examples import Example
 from hdgram.data.io import stamp
 from hdgram.data.io.folders import files_of
 from hdgram.data.roles import named
@@ -102,8 +103,7 @@ class _Writer:
         }
         info, data = source.feature_info, dict[str, Any]()
         if source.example:
-            options = self._value(source.example.options, "hd()")
-            data = {"dataset": source.example.name, "options": options}
+            data = self._example(source.example)
         elif source.path:
             options = self._value(source.options.chosen(), "hd()")
             data = {
@@ -123,13 +123,13 @@ class _Writer:
                 choices["features"] = tuple(name for name in roles.features if name in reading.kept)
         saved = {name: self._value(choice, "hd()") for name, choice in choices.items()}
         if source.info_example:
-            saved["feature_info"] = {
-                "dataset": source.info_example.name,
-                "options": source.info_example.options,
-            }
+            saved["feature_info"] = self._example(source.info_example)
         elif info is not None:
             saved["feature_info"] = {"table": frame_to_json(info)}
         return {"data": {name: value for name, value in data.items() if value != {}}, **saved}
+
+    def _example(self, example: Example) -> dict[str, Any]:
+        return {"dataset": example.name, "options": self._value(example.options, "hd()")}
 
     def _way_to(self, path: Path) -> str:
         try:

@@ -111,7 +111,7 @@ def read(path: Any, *, exclude: Any = None, **options: Any) -> pl.DataFrame:
 
     def table() -> pl.DataFrame:
         profile = source.profile()
-        left = named(profile, () if source.exclude is None else source.exclude, "exclude")
-        return profile.data.as_frame().drop(left, strict=False) if left else profile.data.as_frame()
+        excluded = named(profile, source.exclude, "exclude")
+        return profile.data.as_frame().drop(excluded, strict=False)
 
     return source.attempt(table)

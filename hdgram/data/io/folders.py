@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from hdgram.data.categories import natural_key
+
 _TEN_X = re.compile(r"(?i)(.*?)[._-]?(matrix\.mtx|barcodes\.tsv|(?:features|genes)\.tsv)(\.gz)?")
 _PARTS = ("matrix", "barcodes", "features")
 
@@ -35,11 +37,7 @@ def parquet_parts(folder: Path) -> list[Path]:
         with file.open("rb") as content:
             return content.read(4) == b"PAR1"
 
-    def natural(file: Path) -> list[int | str]:
-        pieces = re.split(r"([0-9]+)", file.as_posix())
-        return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
-
-    return sorted(filter(is_part, folder.rglob("*")), key=natural)
+    return sorted(filter(is_part, folder.rglob("*")), key=lambda file: natural_key(file.as_posix()))
 
 
 def sas_catalogs(path: Path) -> list[Path]:

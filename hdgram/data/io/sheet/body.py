@@ -50,7 +50,7 @@ class Body:
         for row in (*self._short.values(), *last):
             is_cut = row is self._last and not is_terminated
             lacking = frame[:, len(row.cells) : len(self.layout.names)]
-            is_empty_elsewhere = count < len(frame) and all(_count_empty(c) > 1 for c in lacking)
+            is_empty_elsewhere = count < len(frame) and all(count_empty(c) > 1 for c in lacking)
             # Rows end early in a file whose writer drops empty last cells, and then many do.
             is_habit = 2 < count < len(frame) and not is_cut
             if not (is_habit or (is_empty_elsewhere and (count > 1 or not is_cut))):
@@ -164,6 +164,6 @@ class Body:
         )
 
 
-def _count_empty(column: pl.Series) -> int:
+def count_empty(column: pl.Series) -> int:
     blank = (column.str.strip_chars() == "").sum() if column.dtype == pl.String else 0
     return column.null_count() + int(blank)

@@ -19,7 +19,7 @@ _HEADINGS = frozenset({"sample", "samples", "word", "site", "species", "class", 
 
 def header_evidence(sample: SheetSample, i: int) -> int:
     """How unlike the records below it is a row that has values where they do."""
-    below = [j for j in range(i + 1, len(sample.rows)) if sample.is_record(j)]
+    below = sample.records_below(i)
     own = sample.holds_values & sample.value[i]
     numbers = np.array([list(map(_as_float, sample.cells[j, own])) for j in (i, *below[:200])])
     numbers = numbers[:, ~np.isnan(numbers[0])]
@@ -104,7 +104,7 @@ def is_annotation(sample: SheetSample, i: int) -> bool:
 
 def resembles_records(sample: SheetSample, i: int) -> bool:
     """Whether a row's stray words recur in the records below, or its labels are like theirs."""
-    below = sample.cells[[j for j in range(i + 1, len(sample.rows)) if sample.is_record(j)]]
+    below = sample.cells[sample.records_below(i)]
     strays = set(sample.cells[i, sample.word[i] & sample.holds_values])
     return not strays.isdisjoint(below[:, sample.holds_values].flat) or any(
         _shape(sample.cells[i, j]) in set(map(_shape, below[:, j]))

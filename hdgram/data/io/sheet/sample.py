@@ -78,6 +78,9 @@ class SheetSample:
     def is_record(self, i: int) -> bool:
         return bool(self.values[i] > self.words[i]) and not self.is_labelled(i)
 
+    def records_below(self, i: int) -> list[int]:
+        return [j for j in range(i + 1, len(self.rows)) if self.is_record(j)]
+
     def first_record(self) -> int | None:
         """Titles and spanning headers may hold a number, but are emptier than the body."""
         least = min(0.51, float(np.quantile(self.share_filled[self.core], 0.25)))

@@ -10,7 +10,7 @@ from hdgram.data.io.cells import Typed, typed
 from hdgram.data.io.dates import with_serial_dates
 from hdgram.data.io.missing import gap_notes
 from hdgram.data.io.options import ReadOptions
-from hdgram.data.io.sheet.body import Body
+from hdgram.data.io.sheet.body import Body, count_empty
 from hdgram.data.io.sheet.conventions import Annotation
 from hdgram.data.io.sheet.layout import find_layout
 from hdgram.data.io.sheet.rows import filled_rows, padded
@@ -39,7 +39,9 @@ def as_input(
     layout, frame = body.layout, read.frame
     notes = [*layout.notes, *body.close(frame, is_terminated=is_terminated)]
     headings = padded(layout.names, layout.width)
-    places = [j for j, column in enumerate(frame) if headings[j] or _is_filled(column)]
+    places = [
+        j for j, column in enumerate(frame) if headings[j] or count_empty(column) < len(column)
+    ]
     names = distinct_names(headings[j] for j in places)
     names = names if layout.has_header else list(numbered("x", len(places)))
     cells = pl.DataFrame([frame[:, j].alias(name) for j, name in zip(places, names, strict=True)])
@@ -61,12 +63,6 @@ def as_input(
         feature_info=described(names, places, body.annotations, options),
         notes=(*notes, *gap_notes(read.gaps | whole.gaps, options.missing)),
         headless=not layout.has_header,
-    )
-
-
-def _is_filled(column: pl.Series) -> bool:
-    return bool(
-        (column.str.strip_chars() != "").any() if column.dtype == pl.String else column.count()
     )
 
 
