@@ -38,7 +38,7 @@ class NamesFeatures(Protocol):
     def feature_names(self) -> tuple[str, ...]: ...
 
 
-Choice = tuple[str, ...] | pl.Expr | NamesFeatures
+ColumnChoice = tuple[str, ...] | pl.Expr | NamesFeatures
 #: Columns, each with the reason that it is no feature.
 Reasons = dict[str, str]
 
@@ -73,13 +73,16 @@ class Roles:
 
 
 def choose_roles(
-    profile: InputProfile, features: Choice | None, exclude: Choice | None, claims: Claims
+    profile: InputProfile,
+    features: ColumnChoice | None,
+    exclude: ColumnChoice | None,
+    claims: Claims,
 ) -> Roles:
-    excluded = tuple(named(profile, exclude, "exclude"))
+    excluded = tuple(chosen_columns(profile, exclude, "exclude"))
     return replace(_Rules(profile, set(excluded), claims).roles(features), excluded=excluded)
 
 
-def named(profile: InputProfile, choice: Choice | None, option: str) -> list[str]:
+def chosen_columns(profile: InputProfile, choice: ColumnChoice | None, option: str) -> list[str]:
     """The columns that `features=` or `exclude=` stands for."""
     aside = profile.data.set_aside if option == "exclude" else ()
     if isinstance(choice, pl.Expr) and aside:  # it was meant for the file's own columns
@@ -108,15 +111,17 @@ class _Rules:
         #: The columns that the rules choose among.
         self.numeric = [n for n in profile.numeric if n not in excluded and n not in own]
 
-    def roles(self, features: Choice | None) -> Roles:
+    def roles(self, features: ColumnChoice | None) -> Roles:
         if features is not None:
             return self._named(features)
         roles = self._distances() or self._matrix() or self._array() or self._families()
         return self._with_text(roles or self._columns())
 
-    def _named(self, features: Choice) -> Roles:
+    def _named(self, features: ColumnChoice) -> Roles:
         schema = self.profile.schema
-        chosen = [n for n in named(self.profile, features, "features") if n not in self.excluded]
+        chosen = [
+            n for n in chosen_columns(self.profile, features, "features") if n not in self.excluded
+        ]
         for name in chosen:
             if not (is_numeric(schema[name]) or is_categorical(schema[name])):
                 raise HdgramError(

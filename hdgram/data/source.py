@@ -16,7 +16,7 @@ from hdgram.data.io import load, stamp
 from hdgram.data.io.missing import with_gaps
 from hdgram.data.io.options import IN_MEMORY, ReadOptions
 from hdgram.data.profile import InputProfile
-from hdgram.data.roles import Choice, NamesFeatures
+from hdgram.data.roles import ColumnChoice, NamesFeatures
 from hdgram.data.snapshot import snapshot
 from hdgram.errors import HdgramError
 from hdgram.records.columns import NAMES
@@ -133,7 +133,7 @@ def _keyed_by_dimension(info: pl.DataFrame) -> pl.DataFrame:
     return info
 
 
-def _as_choice(value: Any, option: str) -> Choice | None:
+def _as_choice(value: Any, option: str) -> ColumnChoice | None:
     value = vars(value).get("_plan", value) if hasattr(value, "collect") else value
     if value is None or isinstance(value, pl.Expr | NamesFeatures):
         return value

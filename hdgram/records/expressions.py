@@ -9,7 +9,7 @@ from hdgram.errors import HdgramError
 from hdgram.records.kinds import Dict, Kind, Schema, Speller, Text
 
 if TYPE_CHECKING:
-    from hdgram.records.sql import Query
+    from hdgram.records.sql import ParsedSQL
 
 
 class Expression(Kind):
@@ -35,7 +35,7 @@ class SavedSQL(str):
     """SQL from a spec file, where format 1 allows summaries of a column."""
 
 
-def query_of(text: str) -> Query:
+def query_of(text: str) -> ParsedSQL:
     from hdgram.records.sql import parsed
 
     return parsed(str(text), is_saved=isinstance(text, SavedSQL))

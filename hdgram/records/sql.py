@@ -75,7 +75,7 @@ class _Parser(Parser):
 
 
 @dataclass(frozen=True)
-class Query:
+class ParsedSQL:
     tree: Any
     #: What Polars is given.
     text: str
@@ -95,7 +95,7 @@ class Query:
 
 
 @lru_cache(256)
-def parsed(text: str, *, is_saved: bool = False) -> Query:
+def parsed(text: str, *, is_saved: bool = False) -> ParsedSQL:
     try:
         tokens = _Tokenizer().tokenize(text)
         if sum(token.token_type in _OPERATORS for token in tokens) > MAX_OPERATORS:
@@ -110,7 +110,7 @@ def parsed(text: str, *, is_saved: bool = False) -> Query:
         raise unreadable(text, "it is not one expression")
     for node in trees[0].walk():
         _check(node, is_saved)
-    return Query(trees[0], _spelt(tokens, text))
+    return ParsedSQL(trees[0], _spelt(tokens, text))
 
 
 def unreadable(text: str, cause: object) -> HdgramError:

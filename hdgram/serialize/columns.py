@@ -40,7 +40,7 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-class Reading:
+class ColumnsRead:
     """What the chains that begin at one source read of it."""
 
     def __init__(self, source: Source, users: list[Chain]) -> None:

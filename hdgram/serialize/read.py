@@ -43,7 +43,7 @@ _MALFORMED = (
 )
 
 
-def read_recipe(path: Path, data: Any) -> Plan:
+def read_spec_file(path: Path, data: Any) -> Plan:
     stamp(path)
     try:
         if path.stat().st_size > MAX_BYTES:

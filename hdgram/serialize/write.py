@@ -15,7 +15,7 @@ import polars as pl
 from hdgram.data.examples import Example
 from hdgram.data.io import stamp
 from hdgram.data.io.folders import files_of
-from hdgram.data.roles import named
+from hdgram.data.roles import chosen_columns
 from hdgram.data.source import Source
 from hdgram.engine.chain import Chain
 from hdgram.engine.fitted import Transform
@@ -23,13 +23,13 @@ from hdgram.errors import HdgramError
 from hdgram.records.record import Record
 from hdgram.scene.composition import Composition, Plan
 from hdgram.serialize import FORMAT, LAYOUTS
-from hdgram.serialize.columns import Reading, every_chain
+from hdgram.serialize.columns import ColumnsRead, every_chain
 from hdgram.serialize.tables import column_to_json, frame_to_json, input_to_json
 
 _LINE = 100
 
 
-def as_recipe(plan: Plan, folder: Path) -> str:
+def as_spec_file(plan: Plan, folder: Path) -> str:
     """The text of a spec file that is to stand in `folder`."""
     return pretty({"hdgram": FORMAT, **_Writer(folder, plan).plan(plan)}) + "\n"
 
@@ -97,7 +97,7 @@ class _Writer:
         self.sources.append(source)
         choices: dict[str, Any] = {"features": source.features, "exclude": source.exclude}
         choices = {
-            name: tuple(named(source.profile(), c, name)) if isinstance(c, pl.Expr) else c
+            name: tuple(chosen_columns(source.profile(), c, name)) if isinstance(c, pl.Expr) else c
             for name, c in choices.items()
             if c is not None
         }
@@ -112,15 +112,13 @@ class _Writer:
                 "options": options,
             }
         if not data or (info is not None and not source.info_example):
-            reading = Reading(source, [chain for chain in self.chains if chain.source is source])
-            info = reading.info(info)
+            used = ColumnsRead(source, [chain for chain in self.chains if chain.source is source])
+            info = used.info(info)
         if not data:
-            data, roles = input_to_json(reading.narrowed()), reading.roles[0]
+            data, roles = input_to_json(used.narrowed()), used.roles[0]
             data["options"] = self._value(source.options.chosen(), "hd()")
-            if (
-                not reading.reads_features and roles.rule != "columns"
-            ):  # they would not be found again
-                choices["features"] = tuple(name for name in roles.features if name in reading.kept)
+            if not used.reads_features and roles.rule != "columns":  # they would not be found again
+                choices["features"] = tuple(name for name in roles.features if name in used.kept)
         saved = {name: self._value(choice, "hd()") for name, choice in choices.items()}
         if source.info_example:
             saved["feature_info"] = self._example(source.info_example)

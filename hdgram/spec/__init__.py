@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from hdgram.data.roles import named
+from hdgram.data.roles import chosen_columns
 from hdgram.data.source import SEED, Source
 from hdgram.engine.chain import Chain
 from hdgram.errors import HdgramError, did_you_mean
@@ -89,9 +89,9 @@ def load(path: str | os.PathLike[str], data: Any = None) -> Any:
     >>> path = hd(datasets.iris()).normalize().color("species").save("irises.hd.json")
     >>> chart = hdgram.load(path, data=datasets.iris().head(100))
     """
-    from hdgram.serialize.read import read_recipe
+    from hdgram.serialize.read import read_spec_file
 
-    plan = read_recipe(Path(path).expanduser(), data)
+    plan = read_spec_file(Path(path).expanduser(), data)
     return Spec(plan) if isinstance(plan, Chain) else Layout(plan)
 
 
@@ -111,7 +111,7 @@ def read(path: Any, *, exclude: Any = None, **options: Any) -> pl.DataFrame:
 
     def table() -> pl.DataFrame:
         profile = source.profile()
-        excluded = named(profile, source.exclude, "exclude")
+        excluded = chosen_columns(profile, source.exclude, "exclude")
         return profile.data.as_frame().drop(excluded, strict=False)
 
     return source.attempt(table)

@@ -159,11 +159,11 @@ class Chart(Verbs):
 
             self._attempt(lambda: save(self._plan, target, output))
             return target
-        from hdgram.serialize.write import as_recipe
+        from hdgram.serialize.write import as_spec_file
 
         with replacing(target) as draft:
             draft.write_text(
-                self._attempt(lambda: as_recipe(self._plan, target.parent)), encoding="utf-8"
+                self._attempt(lambda: as_spec_file(self._plan, target.parent)), encoding="utf-8"
             )
         return target
 
