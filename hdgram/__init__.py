@@ -30,7 +30,7 @@ def __getattr__(name: str) -> Any:
     if name in ("datasets", "shapes"):
         return import_module(f"hdgram.{name}")
     if name in __all__:
-        spec = import_module("hdgram.spec")
+        spec = import_module("hdgram.spec")  # which reserves the names that `register` refuses
         return spec.registry.register if name == "register" else getattr(spec, name)
     raise AttributeError(f"module 'hdgram' has no attribute {name!r}")
 

@@ -41,11 +41,8 @@ def _mixtures(rng: np.random.Generator, n: int, parts: int, solid: bool) -> Arra
 def cube(dims: int = 3, n: int | None = None, solid: bool = False, seed: int = 0) -> pl.DataFrame:
     """The unit cube's vertices, or `n` points on its faces or, if `solid`, inside it."""
     if n is None:
-        return _frame(
-            np.array(
-                list(itertools.product((0, 1), repeat=Whole(1, 16).check(dims, "cube(dims=…)")))
-            )
-        )
+        Whole(1, 16).check(dims, "cube(dims=…)")
+        return _frame(np.array(list(itertools.product((0, 1), repeat=dims))))
     rng = shape_generator("cube", n, seed, dims, 1)
     x = rng.random((n, dims))
     if not solid:
@@ -58,10 +55,8 @@ def simplex(
     dims: int = 3, n: int | None = None, solid: bool = False, seed: int = 0
 ) -> pl.DataFrame:
     """A regular simplex's vertices, or `n` points on its faces or, if `solid`, inside it."""
-    rng, corners = (
-        shape_generator("simplex", 1 if n is None else n, seed, dims, 1),
-        helmert(dims + 1),
-    )
+    rng = shape_generator("simplex", 1 if n is None else n, seed, dims, 1)
+    corners = helmert(dims + 1)
     return _frame(corners if n is None else _mixtures(rng, n, dims + 1, solid) @ corners)
 
 

@@ -34,13 +34,8 @@ def from_pandas(frame: Any) -> Input:
     ]
     names = distinct_names(frame.columns.tolist())
     labels = distinct_names([name for name, _ in levels], names)
-    kinds = [
-        getattr(dtype, "kind", "") if isinstance(dtype, np.dtype) else "" for dtype in frame.dtypes
-    ]
-    floats = np.array(
-        [kind == "f" and not is_row_key(name) for name, kind in zip(names, kinds, strict=True)],
-        bool,
-    )
+    floats = np.array([isinstance(t, np.dtype) and t.kind == "f" for t in frame.dtypes], bool)
+    floats[floats] = [not is_row_key(name) for name in compress(names, floats)]
     count = int(floats.sum())
     floats &= count > _WIDE or (count > _BROAD and floats[-count:].all())
     columns = [as_series(name, level) for name, (_, level) in zip(labels, levels, strict=True)]

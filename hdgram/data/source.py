@@ -38,9 +38,7 @@ class Source:
     ) -> None:
         self.features = _as_choice(features, "features")
         self.exclude = _as_choice(exclude, "exclude")
-        self.feature_info = None if feature_info is None else snapshot(feature_info).as_frame()
-        if self.feature_info is not None:
-            self.feature_info = _keyed_by_dimension(self.feature_info)
+        self.feature_info = None if feature_info is None else _keyed_by_dimension(feature_info)
         self.options = ReadOptions(**options or {})
         self.example = None if self.options.chosen() else recognised(data)
         self.info_example = recognised(feature_info)
@@ -120,7 +118,8 @@ def _in_memory(data: Any, options: ReadOptions) -> Input:
     return with_gaps(table, options.missing)
 
 
-def _keyed_by_dimension(info: pl.DataFrame) -> pl.DataFrame:
+def _keyed_by_dimension(feature_info: Any) -> pl.DataFrame:
+    info = snapshot(feature_info).as_frame()
     if "dimension" not in info:
         raise HdgramError(
             "feature_info needs a column named 'dimension' that holds the features' names."

@@ -29,21 +29,17 @@ def stacked_members(data: Mapping[Any, Input]) -> Input:
         columns = [frozenset(part.matrix_names) for part in parts]
     else:
         frames = [_without_keys(part.as_frame()) for part in parts]
-        labels = tuple({label for part in parts for label in part.labels})
-        spread = {name: own for part in parts for name, own in part.spread.items()}
-        whole, lengths = (
-            Input(
-                _concat(frames),
-                labels=labels,
-                spread=spread,
-                seconds=tuple({n for part in parts for n in part.seconds}),
-            ),
-            list(map(len, frames)),
+        whole = Input(
+            _concat(frames),
+            labels=tuple({label for part in parts for label in part.labels}),
+            spread={name: own for part in parts for name, own in part.spread.items()},
+            seconds=tuple({name for part in parts for name in part.seconds}),
         )
+        lengths = list(map(len, frames))
         columns = [frozenset(frame.columns) for frame in frames]
     member = np.repeat(np.arange(len(parts)), lengths)
     position = np.arange(len(member)) - np.r_[0, np.cumsum(lengths)][member]
-    rest = whole.frame.lazy().collect()
+    rest = whole.rows.collect()
     return replace(
         whole,
         frame=pl.DataFrame([keys.gather(member), pl.Series(POSITION, position), *rest]),

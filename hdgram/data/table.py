@@ -216,8 +216,8 @@ class Table(Frozen):
             [pl.int_range(x.shape[0], dtype=pl.UInt32, eager=True).alias(ROW), *metadata]
         )
         features = InMemoryFeatures(tuple(distinct_names(names, metadata.columns)), x, ROW)
-        names = ("space", "members", "listed", "noun", "seconds")
-        kept = {name: getattr(self, name) for name in names} | changes
+        inherited = ("space", "members", "listed", "noun", "seconds")
+        kept = {name: getattr(self, name) for name in inherited} | changes
         return Table(Memory(frame), tuple(metadata.columns), features, **kept)
 
     def expression(self, name: str) -> pl.Expr:

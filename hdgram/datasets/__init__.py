@@ -98,4 +98,4 @@ __all__ = [
     "weather",
     "wheat",
     "wine",
-]  # fmt: skip
+]

@@ -31,21 +31,13 @@ class _Writer:
 
     def written(self, plan: Plan) -> str:
         links = self._links(plan)
-        return (
-            flat
-            if len(flat := "".join(links)) <= _LINE
-            else "(\n" + _indented("\n".join(links)) + "\n)"
-        )
+        return flat if len(flat := "".join(links)) <= _LINE else _wrapped("\n".join(links))
 
     def _links(self, plan: Plan) -> list[str]:
         if isinstance(plan, Composition):
             parts = ["".join(self._links(part)) for part in plan.parts]
             flat = f" {plan.operator} ".join(parts)
-            head = (
-                f"({flat})"
-                if len(flat) < _LINE
-                else "(\n" + _indented(f"\n{plan.operator} ".join(parts)) + "\n)"
-            )
+            head = f"({flat})" if len(flat) < _LINE else _wrapped(f"\n{plan.operator} ".join(parts))
         else:
             head = self._start(plan)
         return [head, *(f".{record.as_code(self._code)}" for record in plan.records)]
@@ -108,5 +100,5 @@ def _call(example: Example) -> str:
     return f"{'' if '.' in example.name else 'datasets.'}{example.name}({options})"
 
 
-def _indented(text: str) -> str:
-    return re.sub("(?m)^", "    ", text)
+def _wrapped(lines: str) -> str:
+    return "(\n" + re.sub("(?m)^", "    ", lines) + "\n)"

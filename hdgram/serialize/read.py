@@ -127,10 +127,8 @@ class _Reader:
             return Chain(source, seed, self._records(saved, depth))
         if not 0 < len(parts := saved[LAYOUTS[operator]]) <= MAX_PANELS:
             raise HdgramError(f"{LAYOUTS[operator]!r} takes 1 to {MAX_PANELS} specs.")
-        plans, records = (
-            tuple(self.plan(part, depth + 1) for part in parts),
-            self._records(saved, depth),
-        )
+        plans = tuple(self.plan(part, depth + 1) for part in parts)
+        records = self._records(saved, depth)
         for verb in {record.verb for record in records} - {"brush", "style"}:
             raise HdgramError(f"only brush and style apply to a whole composition, not {verb!r}.")
         return Composition(plans, operator, records)
@@ -140,13 +138,11 @@ class _Reader:
         for step in saved.get("verbs", ()):
             record = lookup(Text().check(step["verb"], "verb"))
             options = {
-                name: self._value(value, depth) for name, value in step.items() if name != "verb"
+                name: _as_saved(record, name, self._value(value, depth))
+                for name, value in step.items()
+                if name != "verb"
             }
-            records.append(
-                _built(
-                    record, {n: _as_saved(record, n, v) for n, v in options.items()}, self.folder
-                )
-            )
+            records.append(_built(record, options, self.folder))
         return tuple(records)
 
     def _source(self, saved: dict[str, Any], depth: int) -> Source:

@@ -36,14 +36,13 @@ def column_to_json(values: pl.Series) -> dict[str, Any]:
             "order": dtype.categories.to_list(),
             "values": values.to_list(),
         }
-    like: Any = (
-        pl.Int64
-        if dtype.is_integer() and dtype != pl.UInt64
-        else pl.String
-        if dtype == pl.Categorical
-        else dtype
-    )
-    like = pl.Float64 if dtype.is_decimal() or dtype == pl.Null else like
+    like: Any = dtype
+    if dtype.is_integer() and dtype != pl.UInt64:
+        like = pl.Int64
+    elif dtype.is_decimal() or dtype == pl.Null:
+        like = pl.Float64
+    elif dtype == pl.Categorical:
+        like = pl.String
     kind = next((name for name, known in _TYPES.items() if like == known), None)
     if kind is None:
         raise HdgramError(
@@ -89,12 +88,8 @@ def frame_to_json(frame: pl.DataFrame) -> list[dict[str, Any]]:
 
 def frame_from_json(columns: list[dict[str, Any]]) -> pl.DataFrame:
     series = list(map(column_from_json, columns))
-    return pl.DataFrame(
-        [
-            s.alias(name)
-            for s, name in zip(series, distinct_names(s.name for s in series), strict=True)
-        ]
-    )
+    names = distinct_names(column.name for column in series)
+    return pl.DataFrame(dict(zip(names, series, strict=True)))
 
 
 def input_to_json(data: Input) -> dict[str, Any]:
@@ -135,13 +130,13 @@ def input_from_json(saved: dict[str, Any]) -> Input:
     frame = frame.fill_nan(None)
     return Input(
         frame.drop(names) if len(names) < frame.width else pl.DataFrame(),
-        frame.select(names).to_numpy(order="c") if names else None,
-        names,
-        bool(saved.get("bare") and names),
-        tuple(map(str, saved.get("labels", ()))),
-        {name: tuple(map(str, parts)) for name, parts in saved.get("arrays", {}).items()},
-        members or None,
-        frame_from_json(saved["feature_info"]) if "feature_info" in saved else None,
+        matrix=frame.select(names).to_numpy(order="c") if names else None,
+        matrix_names=names,
+        bare=bool(saved.get("bare") and names),
+        labels=tuple(map(str, saved.get("labels", ()))),
+        spread={name: tuple(map(str, parts)) for name, parts in saved.get("arrays", {}).items()},
+        members=members or None,
+        feature_info=frame_from_json(saved["feature_info"]) if "feature_info" in saved else None,
         seconds=tuple(map(str, saved.get("seconds", ()))),
         headless=bool(saved.get("headless")),
         omitted={str(name): str(why) for name, why in saved.get("omitted", {}).items()},

@@ -117,7 +117,8 @@ class _Writer:
         if not data:
             data, roles = input_to_json(used.narrowed()), used.roles[0]
             data["options"] = self._value(source.options.chosen(), "hd()")
-            if not used.reads_features and roles.rule != "columns":  # they would not be found again
+            # The rules would not find a block again among the few columns that are kept.
+            if not used.reads_features and roles.rule != "columns":
                 choices["features"] = tuple(name for name in roles.features if name in used.kept)
         saved = {name: self._value(choice, "hd()") for name, choice in choices.items()}
         if source.info_example:
@@ -165,19 +166,15 @@ class _Writer:
             return {"$pairs": self._value(tuple(value.items()), where)}
         if isinstance(value, Chain):
             return {"$spec": self.plan(value)}
-        if isinstance(value, pl.Series | pl.DataFrame):
-            return (
-                {"$column": column_to_json(value)}
-                if isinstance(value, pl.Series)
-                else {"$table": frame_to_json(value)}
-            )
+        if isinstance(value, pl.Series):
+            return {"$column": column_to_json(value)}
+        if isinstance(value, pl.DataFrame):
+            return {"$table": frame_to_json(value)}
         if isinstance(value, dt.date):
             return {"$datetime" if isinstance(value, dt.datetime) else "$date": value.isoformat()}
         if isinstance(value, pl.Expr):
             what, instead = "a Polars expression", 'Write it as a SQL string, such as "mass > 4000"'
         else:
-            what, instead = (
-                f"a Python object ({type(value).__name__})",
-                "Give it by name, such as 'lda', 'tree', 'cosine' or 'pca'",
-            )
+            what = f"a Python object ({type(value).__name__})"
+            instead = "Give it by name, such as 'lda', 'tree', 'cosine' or 'pca'"
         raise HdgramError(f"{where} holds {what}, which a spec file cannot. {instead}.")

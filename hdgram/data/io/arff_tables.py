@@ -33,14 +33,8 @@ def read_arff(file: File, options: ReadOptions) -> Input:
     cells = zip(*table["data"], strict=True) if table["data"] else [()] * len(kinds)
     columns = []
     for name, kind, own in zip(distinct_names(declared), kinds, cells, strict=True):
-        is_nominal = isinstance(kind, list)
-        dtype = (
-            pl.Enum(list(dict.fromkeys(kind)))
-            if is_nominal
-            else pl.Float64
-            if kind == "REAL"
-            else pl.String
-        )
+        plain = pl.Float64 if kind == "REAL" else pl.String
+        dtype = pl.Enum(list(dict.fromkeys(kind))) if isinstance(kind, list) else plain
         column = pl.Series(name, own, dtype)
         dates = as_dates(column) if name in dated and column.count() else None
         columns.append(column if dates is None else dates)

@@ -35,7 +35,7 @@ def _hive_keys(path: Path) -> list[str]:
 
 
 def _with_index(scan: pl.LazyFrame, first: Path | bytes) -> Input:
-    scan.head(0).collect_schema()
+    scan.head(0).collect_schema()  # a failure here is reported as damage, and not as a bad plan
     with io.BytesIO(first) if isinstance(first, bytes) else first.open("rb") as file:
         return from_frame(scan, stored_index(pl.read_parquet_metadata(file).get("pandas")))
 

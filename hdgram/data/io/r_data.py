@@ -190,11 +190,8 @@ def _from_matrix(matrix: _Object) -> Input:
     if "dist" in matrix.of("class"):
         from scipy.spatial.distance import squareform
 
-        table, rows = (
-            snapshot(squareform(np.ma.filled(matrix.values(), np.nan))),
-            matrix.of("Labels"),
-        )
-        columns = rows = [str(label) for label in rows]
+        table = snapshot(squareform(np.ma.filled(matrix.values(), np.nan)))
+        columns = rows = [str(label) for label in matrix.of("Labels")]
     elif len(shape := matrix.of("dim")) == 3:
         return snapshot(np.moveaxis(matrix.values().reshape(shape, order="F"), 2, 0))
     else:
@@ -213,9 +210,7 @@ def _from_matrix(matrix: _Object) -> Input:
         else:
             table = replace(table, matrix_names=names)
     if rows:
-        frame = pl.DataFrame(
-            [pl.Series(_ROW_NAMES, rows, pl.String), *table.frame.lazy().collect()]
-        )
+        frame = pl.DataFrame([pl.Series(_ROW_NAMES, rows, pl.String), *table.rows.collect()])
         table = replace(table, frame=frame, labels=(_ROW_NAMES,))
     return table
 

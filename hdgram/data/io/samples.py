@@ -30,11 +30,8 @@ def find_samples(frame: pl.DataFrame, known: set[str], *, guesses: bool) -> list
     for prefix in _MEASURES if "Protein IDs" in frame else ():
         if own := [name for name in numeric if name.startswith(prefix)]:
             return own
-    sizes, first, head = (
-        Counter(map(family_name, numeric)),
-        frame.columns[0],
-        frame.head(_GLIMPSED_ROWS),
-    )
+    sizes = Counter(map(family_name, numeric))
+    first, head = frame.columns[0], frame.head(_GLIMPSED_ROWS)
     alone = {name for name in numeric if sizes[family_name(name)] == 1}
     named = {n for n in alone | {first} if names_feature(n) or is_row_key(n)}
     named -= {name for name in named if name != first and names_time(name)}

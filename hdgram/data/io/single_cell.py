@@ -120,12 +120,7 @@ def _cells(counts: Any, barcodes: pl.Series, features: pl.DataFrame, layer: str 
         counts, features = counts[:, kept.arg_true().to_numpy()], features.filter(kept)
     names = tuple(distinct_names(features["name"], ["barcode"]))
     info = pl.DataFrame({"dimension": names, "gene_id": features["id"]})
+    cells = barcodes.to_frame("barcode")
     return Input(
-        barcodes.to_frame("barcode"),
-        counts,
-        names,
-        True,
-        ("barcode",),
-        feature_info=info,
-        notes=notes,
+        cells, counts, names, bare=True, labels=("barcode",), feature_info=info, notes=notes
     )

@@ -58,9 +58,8 @@ class CellKinds:
             return CellKind.GAP
         if _VALUE.match(cell):
             return CellKind.VALUE
-        return (
-            CellKind.GAP if is_mark(cell) and cell[0] not in "([" else CellKind.WORD
-        )  # "(g)" is a unit
+        is_unit = cell[0] in "(["  # as "(g)" is
+        return CellKind.GAP if is_mark(cell) and not is_unit else CellKind.WORD
 
 
 def filled_rows(

@@ -37,11 +37,8 @@ class SheetSample:
         kind_of = CellKinds(options.missing)
         known = {cell: int(kind_of(cell)) for cell in set(self.cells.flat)}
         kinds = np.array([known[cell] for cell in self.cells.flat]).reshape(self.cells.shape)
-        self.filled, self.value, self.word = (
-            kinds > 0,
-            kinds == CellKind.VALUE,
-            kinds == CellKind.WORD,
-        )
+        self.filled = kinds != CellKind.EMPTY
+        self.value, self.word = kinds == CellKind.VALUE, kinds == CellKind.WORD
         if options.transpose:  # rows of text may stand anywhere
             are_numbers = self.value.sum(axis=1) >= self.word.sum(axis=1)
             self.core = [i for i in self.core if are_numbers[i]] or self.core
