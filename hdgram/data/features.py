@@ -84,7 +84,7 @@ class InMemoryFeatures(Features):
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         if isinstance(self.values, pl.DataFrame):
-            return self._rows(self.values[list(names)], batch)
+            return self._rows(self.values[list(names)], batch).fill_nan(None)
         return _as_frame(self._rows(self.values, batch), self, names)
 
     def expression(self, name: str) -> pl.Expr:

@@ -144,6 +144,18 @@ def test_features_may_name_categories():
     ]
 
 
+@pytest.mark.parametrize("route", ["stream", "array column", "lazy dataset"])
+def test_nan_comes_back_as_null_by_every_route(tmp_path, route):
+    frame = pl.DataFrame({"a": [1.0, np.nan, 3], "b": [1.0, 2, 5]})
+    frame.write_ipc_stream(tmp_path / "t.arrow")
+    given = {
+        "stream": tmp_path / "t.arrow",
+        "array column": pl.DataFrame({"embedding": frame.to_numpy()}),
+        "lazy dataset": [frame.lazy()],
+    }[route]
+    assert hd(given).collect()[:, -2].to_list() == [1, None, 3]
+
+
 def test_infinity_is_named_with_its_row():
     spec = hd({"a": [1, 2, 3], "b": [1.0, 2.0, -np.inf]})
     with pytest.raises(HdgramError, match=r"'b' holds -inf in row 2"):
