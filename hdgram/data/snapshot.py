@@ -150,13 +150,13 @@ def _from_sequence(data: Sequence[Any]) -> Input:
     if all(isinstance(row, Mapping) for row in data):
         names = dict.fromkeys(name for row in data for name in row)
         return _from_mapping({name: [row.get(name) for row in data] for name in names})
-    widths = {len(row) if np.ndim(row) else None for row in data}
-    if len(widths) > 1:
+    try:
+        array = np.asarray(data)
+    except ValueError:
         raise HdgramError(
-            "The rows in this list differ in length. Give each the same number of values, with "
-            "None for a gap."
-        )
-    array = np.asarray(data)
+            "The rows in this list differ in length, or have lists for cells. Give each the same "
+            "number of values, with None for a gap."
+        ) from None
     return _from_array(array if array.dtype.kind in "iubf" else np.array(data, object))
 
 

@@ -193,6 +193,7 @@ def test_degenerate_tables_draw_at_finite_places(x):
         ({"when": [dt.date(2020, 1, 1)]}, "no features"),
         ({"a": [1], "b": [1, 2]}, "'b' has 2 values"),
         ([[1, 2], [3]], "differ in length"),
+        ([[1, [2, 3]], [1, 2]], "lists for cells"),
         (np.zeros((2, 2, 2, 2)), "1 to 3 dimensions"),
         (object(), "cannot take"),
         ([], "empty list"),

@@ -64,8 +64,9 @@ def _as_table(value: Any, variable: str | None) -> Any:
         return list(map(_flattened, value))
     if not isinstance(value, dict) or not value:
         raise HdgramError("it holds no table. Save a list of records, or an object of columns.")
-    if {"columns", "data"} <= value.keys() and _is_heading([value["columns"], *value["data"]]):
-        return _headed(value["columns"], value["data"])
+    names, rows = value.get("columns"), value.get("data")
+    if isinstance(rows, list) and _is_heading([names, *rows]):
+        return _headed(names, rows)
     nested = [
         name
         for name, part in value.items()
@@ -101,7 +102,7 @@ def _is_heading(rows: list[Any]) -> bool:
     return all(isinstance(cell, str) for cell in rows[0])
 
 
-def _headed(names: list[str], rows: list[list[Any]]) -> dict[str, Any]:
+def _headed(names: Any, rows: list[list[Any]]) -> dict[str, Any]:
     return dict(zip(distinct_names(names), map(list, zip(*rows, strict=True)), strict=True))
 
 

@@ -378,6 +378,10 @@ def test_a_leading_zero_in_the_middle_of_a_large_file_is_kept(tmp_path, monkeypa
     assert "zip" not in hd(path).fit().features
 
 
+def test_a_json_record_may_have_the_keys_of_a_split_table(reading):
+    assert reading('{"columns": 3, "data": 5}', "t.json").rows() == [(3, 5)]
+
+
 def test_a_slip_in_json_is_not_blamed_on_its_length(tmp_path):
     (tmp_path / "t.json").write_text('[{"a": 1}, // note\n{"a": 2}]')
     with pytest.raises(HdgramError, match="line 1 .* Mend it at '// note'"):
