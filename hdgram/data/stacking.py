@@ -31,9 +31,9 @@ def stacked_members(data: Mapping[Any, Input]) -> Input:
         frames = [_without_keys(part.as_frame()) for part in parts]
         whole = Input(
             _concat(frames),
-            labels=tuple({label for part in parts for label in part.labels}),
+            labels=tuple(dict.fromkeys(name for part in parts for name in part.labels)),
             spread={name: own for part in parts for name, own in part.spread.items()},
-            seconds=tuple({name for part in parts for name in part.seconds}),
+            seconds=tuple(dict.fromkeys(name for part in parts for name in part.seconds)),
         )
         lengths = list(map(len, frames))
         columns = [frozenset(frame.columns) for frame in frames]

@@ -89,6 +89,13 @@ def test_sql_cannot_ask_for_more_text_than_memory_holds():
         hd(datasets.iris()).with_columns(z="LPAD('a', 1000000000, 'b')").collect()
 
 
+def test_stacked_datasets_are_saved_in_an_order_that_no_hash_seed_changes(tmp_path):
+    names = list("hgfedcba")
+    frame = pl.DataFrame(dict.fromkeys(names, (1, 5, 2))).cast(pl.Duration("ms"))
+    saved = json.loads(hd([frame, frame]).save(tmp_path / "t.hd.json").read_text())
+    assert saved["data"]["seconds"] == names
+
+
 def test_a_path_outside_the_folder_opens_only_if_its_hash_matches(tmp_path):
     (inbox := tmp_path / "inbox").mkdir()
     datasets.iris().write_csv(rows := tmp_path / "rows.csv")
