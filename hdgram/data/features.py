@@ -4,6 +4,7 @@ The plan decides which rows exist and in what order; features follow. Thus a fil
 a matrix, and 50,000 features cost the plan one column.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -84,7 +85,7 @@ class InMemoryFeatures(Features):
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
         if isinstance(self.values, pl.DataFrame):
-            return self._rows(self.values[list(names)], batch).fill_nan(None)
+            return without_nan(self._rows(self.values[list(names)], batch))
         return _as_frame(self._rows(self.values, batch), self, names)
 
     def expression(self, name: str) -> pl.Expr:
@@ -122,7 +123,7 @@ class ColumnFeatures(Features):
         return as_floats(batch[list(self.sources)])
 
     def columns(self, batch: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
-        return batch.select(self.expression(name).alias(name) for name in names).fill_nan(None)
+        return without_nan(batch.select(self.expression(name).alias(name) for name in names))
 
     def expression(self, name: str) -> pl.Expr:
         return pl.col(self.sources[self.places[name]])
@@ -250,6 +251,15 @@ class SelectedFeatures(Features):
 
     def _supplier(self, name: str) -> Features:
         return next(part for part in reversed(self.parts) if name in part.places)
+
+
+def without_nan(frame: pl.DataFrame) -> pl.DataFrame:
+    """With null for NaN, which Polars would sort, and compare, above every number.
+
+    A whole frame's `fill_nan` takes some kilobytes for each column, so a sum picks those with any.
+    """
+    gappy = [c.fill_nan(None) for c in frame if c.dtype.is_float() and math.isnan(c.sum())]
+    return frame.with_columns(gappy) if gappy else frame
 
 
 def side_by_side(frames: list[pl.DataFrame], order: Sequence[str]) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 
 from hdgram.data.anndata import from_anndata, is_anndata
 from hdgram.data.backends.dask import Dask
+from hdgram.data.features import without_nan
 from hdgram.data.inputs import Input, from_frame, from_matrix
 from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names, numbered
@@ -53,8 +54,8 @@ def snapshot(data: Any) -> Input:
 
 def private_frame(frame: pl.DataFrame) -> pl.DataFrame:
     """As `vectors.private`, for all columns at once."""
-    copy = frame[np.arange(len(frame), dtype=np.uint32)] if frame.width else frame
-    return copy.fill_nan(None)
+    copy = frame[np.arange(len(frame), dtype=np.uint32)] if frame.width else frame.clone()
+    return without_nan(copy)
 
 
 def _from_arrow(data: Any) -> Input:

@@ -18,6 +18,7 @@ from hdgram.data.features import (
     Mapped,
     SelectedFeatures,
     side_by_side,
+    without_nan,
 )
 from hdgram.data.groups import Groups, Keys
 from hdgram.data.lookups import Lookups
@@ -345,7 +346,7 @@ class Table(Frozen):
 
         def pick(batch: pl.DataFrame) -> pl.DataFrame:
             parts = [
-                part.columns(batch, own) if part else batch[own].fill_nan(None)
+                part.columns(batch, own) if part else without_nan(batch[own])
                 for part, own in asked.items()
             ]
             return side_by_side(parts, names)

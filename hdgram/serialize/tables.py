@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.data.features import InMemoryFeatures, as_floats, frame_of
+from hdgram.data.features import InMemoryFeatures, as_floats, frame_of, without_nan
 from hdgram.data.inputs import Input
 from hdgram.data.lookups import Lookups
 from hdgram.data.names import DATASET, ROW, distinct_names
@@ -127,7 +127,7 @@ def input_from_json(saved: dict[str, Any]) -> Input:
         raise ValueError("members do not match the dataset column")
     if not all(dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.select(names).dtypes):
         raise ValueError("a matrix holds only numbers")
-    frame = frame.fill_nan(None)
+    frame = without_nan(frame)
     return Input(
         frame.drop(names) if len(names) < frame.width else pl.DataFrame(),
         matrix=frame.select(names).to_numpy(order="c") if names else None,
