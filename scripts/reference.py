@@ -54,7 +54,7 @@ def _table(head: tuple[str, ...], rows: list[tuple[str, ...]]) -> list[str]:
 def _methods(verb: str) -> list[str]:
     """The registered methods of a verb, each with its own options and their defaults."""
     rows = []
-    for name, method in registry.members(verb).items():
+    for name, method in registry.registered(verb).items():
         options = (
             f"`{option}`" if own.default in (None, REQUIRED) else f"`{option}={own.default!r}`"
             for option, own in method.options.items()
@@ -65,11 +65,11 @@ def _methods(verb: str) -> list[str]:
 
 def _choices(verb: str) -> list[str]:
     """Every name that each of a verb's options takes, other than those in `_methods`."""
-    record, rows = registry.members().get(verb), []
+    record, rows = registry.registered().get(verb), []
     for option, own in sorted(record.every_option().items()) if record else ():
         names = dict.fromkeys(_names_in(own.kind.schema()))
-        if names and not (option == "method" and names.keys() == registry.members(verb).keys()):
-            listed = registry.members(verb) if option == "method" else ()
+        if names and not (option == "method" and names.keys() == registry.registered(verb).keys()):
+            listed = registry.registered(verb) if option == "method" else ()
             shown = ", ".join(f"`{name}`" for name in names if name not in listed)
             rows.append((f"`{option}`", f"{shown}, or a method above" if listed else shown))
     return _table(("Option", "Takes the names"), rows)

@@ -56,7 +56,7 @@ class Features(ABC):
 
         return pl.struct(self.inputs).map_batches(column, pl.Float64, is_elementwise=True)
 
-    def kept(self) -> Iterator[Any]:
+    def held_arrays(self) -> Iterator[Any]:
         """The arrays and frames that stay in memory for these features."""
         return iter(())
 
@@ -93,7 +93,7 @@ class InMemoryFeatures(Features):
         column = self.values[name] if is_frame else _as_frame(self.values, self, [name])[name]
         return pl.lit(column).gather(pl.col(self.slot))
 
-    def kept(self) -> Iterator[Any]:
+    def held_arrays(self) -> Iterator[Any]:
         yield from (self.values, vars(self).get("_floats", self.values))
 
     def _rows(self, values: Any, batch: pl.DataFrame) -> Any:
@@ -155,8 +155,8 @@ class Mapped(Features):
         x = self.parent.read(batch)
         return self.function(batch[list(self.sources)], x) if self.sources else self.function(x)
 
-    def kept(self) -> Iterator[Any]:
-        return self.parent.kept()
+    def held_arrays(self) -> Iterator[Any]:
+        return self.parent.held_arrays()
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,8 +179,8 @@ class Unpacked(Features):
     def expression(self, name: str) -> pl.Expr:
         return self.packed.expression(name)
 
-    def kept(self) -> Iterator[Any]:
-        return self.packed.kept()
+    def held_arrays(self) -> Iterator[Any]:
+        return self.packed.held_arrays()
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,8 +246,8 @@ class SelectedFeatures(Features):
     def expression(self, name: str) -> pl.Expr:
         return self._supplier(name).expression(name)
 
-    def kept(self) -> Iterator[Any]:
-        return (values for part in self.parts for values in part.kept())
+    def held_arrays(self) -> Iterator[Any]:
+        return (values for part in self.parts for values in part.held_arrays())
 
     def _supplier(self, name: str) -> Features:
         return next(part for part in reversed(self.parts) if name in part.places)

@@ -117,21 +117,21 @@ class Table(Frozen):
         """The same, in whichever layout they are."""
         if self.rows.in_memory:
             return self.features.read(self.frame)
-        self._require_room()
+        self._require_room_to_load()
         blocks = [x for x in self.map_reduce(lambda x: [x]) if x.shape[0]]
         return stacked(blocks, len(self.features.names))
 
     def groups(self, by: Keys) -> Groups:
         return Groups.of([self.column(name, original=True) for name in by], self.height)
 
-    def kept(self) -> Iterator[Any]:
+    def held_arrays(self) -> Iterator[Any]:
         """The arrays and frames that stay in memory for this table."""
         for part in filter(None, (self.features, self.unmixed, *self.history)):
-            yield from part.kept()
+            yield from part.held_arrays()
         yield from [self.frame] if self.rows.in_memory else ()
 
     def in_memory(self) -> Table:
-        self._require_room()
+        self._require_room_to_load()
         return self if self.rows.in_memory else self.holding(self.frame)
 
     def for_many_passes(self) -> Table:
@@ -377,7 +377,7 @@ class Table(Frozen):
         return values.fill_nan(None) if values.dtype.is_float() else values
 
     def collect(self) -> pl.DataFrame:
-        self._require_room()
+        self._require_room_to_load()
         return self.select([*self.metadata, *self.features.names])
 
     def as_scan(self) -> pl.LazyFrame:
@@ -397,7 +397,7 @@ class Table(Frozen):
             **{"earlier": self.history, "unscaled": None, **changes}, features=features
         )
 
-    def _require_room(self) -> None:
+    def _require_room_to_load(self) -> None:
         if not self.rows.in_memory:
             width = len(self.features.names)
             instead = "Add sample() or reduce('pca') before this, write the result with sink()"

@@ -33,7 +33,7 @@ class StepCache:
         return entry[0] if entry else None
 
     def put(self, owner: object, key: Hashable, outcome: Outcome) -> None:
-        kept = list(outcome.table.kept())
+        kept = list(outcome.table.held_arrays())
         with self._lock:
             if id(owner) not in self._owners:
                 self._owners.add(id(owner))

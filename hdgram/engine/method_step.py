@@ -12,7 +12,7 @@ from hdgram.methods.method import Method, Tags, Weighing
 from hdgram.records.columns import Column
 from hdgram.records.kinds import Either, Estimator, Schema, Text, is_sequence
 from hdgram.records.record import Option, checked
-from hdgram.records.registry import lookup, members
+from hdgram.records.registry import lookup, registered
 
 Classes = Mapping[str, type[Method]]
 _NONE: Classes = {}
@@ -33,7 +33,7 @@ class MethodName(Text):
         return str(value)
 
     def schema(self) -> Schema:
-        return {"enum": [*self.words, *members(self.verb)]}
+        return {"enum": [*self.words, *registered(self.verb)]}
 
 
 class MethodStep(Step):
@@ -66,7 +66,9 @@ class MethodStep(Step):
         for name in (
             name for name, value in given.items() if name not in options and value is not None
         ):
-            if takers := [key for key, kind in members(cls.verb).items() if name in kind.options]:
+            if takers := [
+                key for key, kind in registered(cls.verb).items() if name in kind.options
+            ]:
                 named = listing(method if is_sequence(method) else [method or cls.usual])
                 raise HdgramError(
                     f"{cls.verb}({named}) has no option {name!r}, which is for {listing(takers)}."
@@ -75,7 +77,7 @@ class MethodStep(Step):
 
     @classmethod
     def every_option(cls) -> dict[str, Option]:
-        kinds = members(cls.verb).values()
+        kinds = registered(cls.verb).values()
         options = cls._options_with(kinds)
         for name in options.keys() - cls.options.keys():
             each = (kind.options[name].kind for kind in kinds if name in kind.options)

@@ -112,11 +112,11 @@ class Choice(Text):
 
 
 class Number(Kind):
-    def __init__(
-        self, low: float = -math.inf, high: float = math.inf, *, whole: bool = False
-    ) -> None:
-        self.low, self.high, self.whole = low, high, whole
-        self.wanted = "a whole number" if whole else "a number"
+    whole = False
+
+    def __init__(self, low: float = -math.inf, high: float = math.inf) -> None:
+        self.low, self.high = low, high
+        self.wanted = "a whole number" if self.whole else "a number"
         if high < math.inf:
             self.wanted += f" from {low:,} to {high:,}"
         elif low > -math.inf:
@@ -140,8 +140,7 @@ class Number(Kind):
 
 
 class Whole(Number):
-    def __init__(self, low: float = -math.inf, high: float = math.inf) -> None:
-        super().__init__(low, high, whole=True)
+    whole = True
 
 
 class Scalar(Kind):

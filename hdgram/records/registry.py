@@ -77,12 +77,13 @@ def register[R: type[Registrable]](cls: R) -> R:
 def lookup(name: str, family: str = VERBS, *, also: tuple[str, ...] = ()) -> Any:
     """The class with this name. Only hdgram's own modules are ever imported to find it."""
     if (found := _added.get((family, name)) or _find_built_in(family, name)) is None:
-        error = unknown(_noun(family), name, [*also, *members(family)])
+        error = unknown(_noun(family), name, [*also, *registered(family)])
         raise HdgramError(f"{error} One that is not built in must be registered first.")
     return found
 
 
-def members(family: str = VERBS) -> dict[str, Any]:
+def registered(family: str = VERBS) -> dict[str, Any]:
+    """Every class of the family by name, built in or added."""
     _find_built_in(family, "")
     return dict(sorted({**_of(family, _built_in), **added(family)}.items()))
 

@@ -9,14 +9,14 @@ from hdgram.data.io.options import ReadOptions
 from hdgram.data.source import SEED
 from hdgram.records.kinds import Schema
 from hdgram.records.record import REQUIRED, Option, Record
-from hdgram.records.registry import members
+from hdgram.records.registry import registered
 from hdgram.serialize import FORMAT, LAYOUTS
 
 _NAMES = {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"$ref": "#/$defs/inner"}]}
 
 
 def schema() -> Schema:
-    known = members()
+    known = registered()
     top = {"hdgram": {"const": FORMAT}, "$schema": {"type": "string"}}
     parts = {"type": "array", "items": {"$ref": "#/$defs/spec"}, "minItems": 1}
     chain = {

@@ -112,6 +112,7 @@ def read(path: Any, *, exclude: Any = None, **options: Any) -> pl.DataFrame:
     def table() -> pl.DataFrame:
         profile = source.profile()
         excluded = chosen_columns(profile, source.exclude, "exclude")
-        return profile.data.as_frame().drop(excluded, strict=False)
+        frame = profile.data.as_frame()
+        return frame.drop(excluded, strict=False) if excluded else frame
 
     return source.attempt(table)

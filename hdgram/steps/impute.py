@@ -24,7 +24,7 @@ from hdgram.methods.sklearn_adapter import SklearnImputer
 from hdgram.records.columns import KEYS
 from hdgram.records.kinds import Either, Estimator
 from hdgram.records.record import option
-from hdgram.records.registry import members, register
+from hdgram.records.registry import register, registered
 from hdgram.records.wording import joined
 
 #: With more features than this, or than rows, `auto` chooses PPCA.
@@ -44,7 +44,7 @@ class Impute(MethodStep):
 
     def check_comparison(self) -> None:
         if self.on and not self.orders_rows:
-            takers = (name for name, kind in members(self.verb).items() if kind.tags.along_time)
+            takers = (name for name, kind in registered(self.verb).items() if kind.tags.along_time)
             methods = listing(self.values("method"))
             raise HdgramError(
                 f"impute({methods}) has no option 'on', which is for {listing(takers)}."

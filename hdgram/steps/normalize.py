@@ -22,7 +22,7 @@ from hdgram.records import kinds
 from hdgram.records.columns import KEYS, Column
 from hdgram.records.kinds import Choice, Either, Estimator
 from hdgram.records.record import option
-from hdgram.records.registry import members, register
+from hdgram.records.registry import register, registered
 from hdgram.records.wording import joined
 
 _NAME = MethodName("normalize", "none")
@@ -51,7 +51,7 @@ class Normalize(MethodStep):
         if (self.over == "rows" or is_mapping) and self.method != "none":
             each = self.method.values() if is_mapping and self.over != "rows" else [self.method]
             if not all(self.using(m).replaced(over="columns").tags.columnwise for m in each):
-                names = (n for n, kind in members(self.verb).items() if kind.tags.columnwise)
+                names = (n for n, kind in registered(self.verb).items() if kind.tags.columnwise)
                 how = "over='rows'" if self.over == "rows" else "{column: …}"
                 raise HdgramError(f"normalize({how}) takes one of {', '.join(names)}.")
         super().check()

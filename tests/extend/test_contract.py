@@ -16,7 +16,7 @@ from hdgram.engine.results import first_run
 from hdgram.extend import Step, StreamingMethod
 from hdgram.extend.checks import CHECKS, example, small_batches
 from hdgram.methods.sentences import MODEL
-from hdgram.records.registry import lookup, members
+from hdgram.records.registry import lookup, registered
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn")  # users' estimators may speak
 
@@ -26,8 +26,8 @@ def each(verb, **options):
     return [(verb, {"method": name, **options}) for name in names]
 
 
-FAMILIES = [verb for verb, record in members().items() if issubclass(record, MethodStep)]
-METHODS = [(verb, name, kind) for verb in FAMILIES for name, kind in members(verb).items()]
+FAMILIES = [verb for verb, record in registered().items() if issubclass(record, MethodStep)]
+METHODS = [(verb, name, kind) for verb in FAMILIES for name, kind in registered(verb).items()]
 CASES = [
     *(
         (verb, {"method": name, **({"by": "subject"} if kind.tags.along_time else {})})
@@ -83,7 +83,7 @@ def case_name(value):
 
 
 def test_every_step_has_a_case():
-    steps = {verb for verb, record in members().items() if issubclass(record, Step)}
+    steps = {verb for verb, record in registered().items() if issubclass(record, Step)}
     assert {verb for verb, _ in CASES} == steps
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from hdgram import HdgramError, hd
 from hdgram.records.record import REQUIRED
-from hdgram.records.registry import members
+from hdgram.records.registry import registered
 from hdgram.render.raster.canvas import Canvas
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.views.view import View
@@ -19,12 +19,12 @@ TABLE = pl.DataFrame(X, ["a", "b", "c", "d"], orient="row").with_columns(
 #: By the name of an option that must be given.
 GIVEN = {"column": "kind", "a": "kind", "b": "subject", "classifier": "lda", "embedding": "pca"}
 MARKS, VIEWS = (
-    [v for v, record in members().items() if issubclass(record, base)] for base in (Mark, View)
+    [v for v, record in registered().items() if issubclass(record, base)] for base in (Mark, View)
 )
 
 
 def applied(spec, verb):
-    options = members()[verb].options
+    options = registered()[verb].options
     given = {n: GIVEN[n] for n, own in options.items() if own.default is REQUIRED}
     return getattr(spec, verb)(**given | ({"n": 2} if verb == "lineup" else {}))
 

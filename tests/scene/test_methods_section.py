@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA, TruncatedSVD
 
 import hdgram
 from hdgram import datasets, hd
-from hdgram.records.registry import members
+from hdgram.records.registry import registered
 from hdgram.records.wording import option_words
 
 ROWS = datasets.iris().gather_every(3)
@@ -18,7 +18,7 @@ IRIS = hd(ROWS, seed=7).color("species")
 WITH_OPTIONS = [
     (verb, name)
     for verb in ("reduce", "cluster", "outliers", "impute")
-    for name, kind in members(verb).items()
+    for name, kind in registered(verb).items()
     if kind.options and kind.__module__.startswith("hdgram.")
 ]
 
@@ -46,7 +46,7 @@ def test_it_names_the_algorithm_the_added_steps_the_seed_and_the_versions():
 def test_every_option_of_every_method_has_a_value(verb, name):
     said = getattr(IRIS, verb)(name).methods()
     only_if_given = {"target", "penalty", "rotation"}
-    for option in members(verb)[name].options.keys() - only_if_given:
+    for option in registered(verb)[name].options.keys() - only_if_given:
         assert re.search(rf"{option_words(option)} = (?!None)\w", said), option
 
 

@@ -7,12 +7,12 @@ from sklearn import cluster, metrics, mixture
 from sklearn.datasets import make_moons
 
 from hdgram import datasets, hd
-from hdgram.records.registry import members
+from hdgram.records.registry import registered
 from tests.drawn import GREY, Drawn
 from tests.planted import blobs, spread_out
 
 
-@pytest.mark.parametrize("method", members("cluster"))
+@pytest.mark.parametrize("method", registered("cluster"))
 def test_clusters_are_found_counted_and_numbered_by_size(method):
     x, labels = blobs(300, 3, apart=12)
     kept = np.arange(300) < np.array([120, 300, 200])[labels]

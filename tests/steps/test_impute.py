@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn import datasets as bundled
 
 from hdgram import hd
-from hdgram.records.registry import members
+from hdgram.records.registry import registered
 from tests.planted import spread_out, with_gaps
 
 
@@ -36,7 +36,7 @@ def test_default_imputation_is_as_accurate_as_gaussian_em(name, share, target):
     assert np.mean(errors) < target + 2 * stats.sem(errors)
 
 
-@given(st.sampled_from(list(members("impute"))), st.integers(0, 99))
+@given(st.sampled_from(list(registered("impute"))), st.integers(0, 99))
 def test_observed_cells_never_change(method, seed):
     gappy = with_gaps(spread_out(30, 6, seed) * 1e3 + 0.1, 0.15, seed)
     filled = hd(gappy).impute(method).to_numpy()

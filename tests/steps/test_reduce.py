@@ -17,12 +17,12 @@ from hdgram import HdgramError, datasets, hd
 from hdgram.methods.manifold import quality
 from hdgram.methods.manifold.geodesics import squared_geodesics
 from hdgram.methods.workers import Workers
-from hdgram.records.registry import members
+from hdgram.records.registry import registered
 from tests.drawn import Drawn
 from tests.planted import blobs, disparity, purity, recall, spread_out
 
 pytestmark = pytest.mark.filterwarnings("ignore::hdgram.HdgramWarning")
-NAMED = [method for method in members("reduce") if method != "pursuit"]
+NAMED = [method for method in registered("reduce") if method != "pursuit"]
 
 
 def reduced(x, *arguments, **options):
