@@ -1,4 +1,4 @@
-"""Vega-Lite as SVG, PNG and PDF."""
+"""Calls to vl-convert, which runs Vega outside a browser."""
 
 import json
 import logging
@@ -7,16 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from hdgram.errors import HdgramError
 from hdgram.limits import require_address_space
 
-if TYPE_CHECKING:
-    from hdgram.scene.model import Scene
-
 VEGA_LITE = "6.4"
-_MAX_PIXELS = 200_000_000
 #: They report each pass of the bundler, each line with no area, and that there is no window.
 _LOUD_LOGGERS = {
     "swc_ecma_transforms_optimization": logging.CRITICAL,
@@ -91,12 +86,3 @@ def _start_engine() -> None:
     trial = {"data": {"values": []}, "mark": "point"}
     with engine():  # imported here, since the thread would wait for the GIL at every turn
         threading.Thread(target=convert, args=(trial, "vega")).start()
-
-
-def require_pixels(scene: Scene, scale: float, copies: int = 1) -> None:
-    area = copies * sum(plot.width * plot.height for plot in scene.figure.plots())
-    if area * scale**2 > _MAX_PIXELS:
-        raise HdgramError(
-            f"This picture would have {area * scale**2 / 1e6:,.0f} million pixels, and the limit "
-            f"is {_MAX_PIXELS / 1e6:,.0f} million. Lower scale= or dpi=, or the width and height."
-        )

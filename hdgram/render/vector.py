@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hdgram.render.paper import POINTS
@@ -18,7 +19,8 @@ class Drawing:
     def __init__(self, scene: Scene, *, is_pdf: bool) -> None:
         self._paper, self._is_pdf = scene.width, is_pdf
         if scene.dpi:
-            scene = replace(scene, figure=with_dense_points_painted(scene.figure, scene, scene.dpi))
+            painted = partial(with_dense_points_painted, scene=scene, dpi=scene.dpi)
+            scene = replace(scene, figure=scene.figure.map_plots(painted))
         spec = to_vega_lite(scene, is_still=True)
         if is_pdf:
             _fade_by_fill(spec)

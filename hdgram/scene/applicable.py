@@ -7,7 +7,7 @@ from hdgram.errors import HdgramError, warn
 from hdgram.records.record import Record
 from hdgram.scene.composition import Plan, chains, nodes
 from hdgram.scene.context import Panel
-from hdgram.scene.model import Figure
+from hdgram.scene.model import Figure, layers_in
 from hdgram.scene.style import Style
 from hdgram.scene.views.view import Brush
 
@@ -45,7 +45,7 @@ class Applied:
         self._options |= {(id(owners[name]), name) for name in names if name in owners}
 
     def add(self, panel: Panel, figure: Figure, owners: Owners) -> None:
-        layers = [layer for plot in figure.plots() for layer in plot.layers if not layer.guide]
+        layers = [layer for layer in layers_in(figure) if not layer.guide]
         shapes = {layer.shape for layer in layers}
         self.verbs |= panel.applied | {name for layer in layers for name in layer.channels}
         self.verbs |= {n for n in panel.constants if "point" in shapes or n == "opacity"}

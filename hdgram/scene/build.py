@@ -33,11 +33,14 @@ from hdgram.scene.scales.themes import THEMES
 from hdgram.scene.style import Style
 from hdgram.scene.views.animate import Animate
 from hdgram.scene.views.facet import panel_side, wrapped_columns
-from hdgram.scene.views.scatter import Scatter, placement_of
+from hdgram.scene.views.morph import morph
+from hdgram.scene.views.scatter import Scatter
 from hdgram.scene.views.view import Brush, View
 
 #: Of text on paper, in points, unless the figure is wider than a page.
 _PRINTED_SIZE, _LETTERS_ACROSS = 7, 80
+#: In pixels: a row of compared panels wraps before it is wider.
+_MAX_ROW_WIDTH = 1_400
 #: Where a part stands in the plan.
 Path = tuple[int, ...]
 
@@ -55,7 +58,7 @@ class Builder:
     ) -> None:
         self.plan, self.live, self.width, self.dpi = plan, live, width, dpi
         records = [record for node in reversed(list(nodes(plan))) for record in node.records]
-        self.whole = Style.merged(r for r in records if isinstance(r, Style))
+        self.whole = Style.merged(records)
         self.theme = THEMES[self.whole.theme or "light"]
         usual = max(_PRINTED_SIZE, round(width / _LETTERS_ACROSS)) if width else TEXT_SIZE
         self.font = find_font(self.whole.font, self.whole.font_size or usual)
@@ -107,7 +110,7 @@ class Builder:
         self, plan: Plan, path: Path, inherited: Style, owners: Owners, tags: Iterator[str]
     ) -> Figure:
         owners = {n: r for n, r in owners.items() if n != "columns"} | owners_in(plan.records)
-        own = Style.merged(r for r in plan.records if isinstance(r, Style))
+        own = Style.merged(plan.records)
         style = Style.merged([inherited.replaced(title=None, subtitle=None, columns=None), own])
         if isinstance(plan, Composition):
             cells = [
@@ -164,13 +167,11 @@ class Builder:
             for key, group in groups.items()
         )
         cells = [cell.replaced(title=title) for title, cell in zip(titles, cells, strict=True)]
+        # If several options are compared, the values of the last one make the columns.
         last = {key[-1] for key in groups}
         columns = len(last) if len(next(iter(groups))) > 1 else wrapped_columns(len(cells))
-        columns = (
-            max(1, min(columns, int(1_400 // cells[0].width)))
-            if len(last) == len(cells)
-            else columns
-        )
+        if len(last) == len(cells):
+            columns = max(1, min(columns, int(_MAX_ROW_WIDTH // cells[0].width)))
         return with_shared_notes(cells, style.columns or self._columns.setdefault(path, columns))
 
     def _part(self, path: Path, group: list[Computed], style: Style, owners: Owners) -> Figure:
@@ -179,11 +180,15 @@ class Builder:
         asked = style.width and style.width / unit, style.height and style.height / unit
         keeps = bool(style.width and not self.width), bool(style.height and not self.width)
 
+        def as_styled(plot: Plot) -> Plot:
+            sides = plot.keeps_size if any(plot.keeps_size) else keeps
+            return plot.replaced(keeps_size=sides, keeps_points=style.raster is False)
+
         def draw(size: Size | None) -> Figure:
             width, height = size or asked
             sized = style.replaced(width=width, height=height)
             figure = self._cell(group, sized, owners, panel_side(self.count) / unit)
-            return _keeping(figure, keeps).with_plots(keeps_points=style.raster is False)
+            return figure.map_plots(as_styled)
 
         if path not in self.parts:
             self.parts[path] = Part(path, draw)
@@ -202,11 +207,9 @@ class Builder:
             panel.applied.add(view.verb)
             figure = view.figure(panel)
         elif animate and (option := _morphed(group[0])):
-            from hdgram.scene.views.morph import morph
-
             figure = morph(panels, option, animate)
         else:
-            figure = Scatter(panel, placement_of(panel)).figure()
+            figure = Scatter(panel, panel.placement()).figure()
         if (
             isinstance(figure, Grid)
             and view
@@ -238,12 +241,6 @@ class Builder:
                 return known
         self.origins.append(origin)
         return origin
-
-
-def _keeping(figure: Figure, sides: tuple[bool, bool]) -> Figure:
-    if isinstance(figure, Grid):
-        return figure.replaced(cells=tuple(_keeping(cell, sides) for cell in figure.cells))
-    return figure if any(figure.keeps_size) else figure.replaced(keeps_size=sides)
 
 
 def _morphed(panel: Computed) -> str | None:

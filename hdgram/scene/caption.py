@@ -66,7 +66,7 @@ def _is_among(note: str, words: frozenset[str]) -> bool:
 
 
 def _titles(plot: Plot) -> Iterator[str]:
-    for axis in (plot.coordinates.x, plot.coordinates.y):
+    for axis in plot.coordinates.axes:
         yield axis.title or axis.shared_title
     for layer in plot.layers:
         if layer.guide and layer.shape == "text" and layer.rows.text is not None:

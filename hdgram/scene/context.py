@@ -17,12 +17,12 @@ from hdgram.errors import HdgramError
 from hdgram.frozen import Frozen
 from hdgram.methods.arrays import Array
 from hdgram.scene.coords.framing import Frame
-from hdgram.scene.coords.placement import XY, titled
+from hdgram.scene.coords.placement import XY, Placement, placement_of, titled
 from hdgram.scene.details import Search, Tooltip
 from hdgram.scene.model import Rows
 from hdgram.scene.scales.channels import Encoder
 from hdgram.scene.scales.palettes import as_hex
-from hdgram.scene.scales.scale import Encoded
+from hdgram.scene.scales.scale import Encoded, Scale
 from hdgram.scene.scales.themes import Theme
 from hdgram.scene.style import Style
 
@@ -64,6 +64,9 @@ class Panel(Frozen):
     def table(self) -> Table:
         return self.run.table
 
+    def placement(self) -> Placement:
+        return placement_of(self.table, self.variant)
+
     def note(self, phrase: str) -> None:
         if phrase and phrase not in self.notes:
             self.notes.append(phrase)
@@ -90,7 +93,6 @@ class Panel(Frozen):
 
     @cached_property
     def hover(self) -> dict[str, pl.Series]:
-
         records = [*self.variant.all(Tooltip), *(self.variant.all(Search) if self.live else ())]
         columns = [column for record in records for column in record.columns]
         values = (titled(self.table, column, original=True) for column in columns)
@@ -123,10 +125,8 @@ class Panel(Frozen):
 
     @cached_property
     def _for_page(self) -> dict[str, Any]:
-        table, columns = (
-            self.table,
-            (c for search in self.variant.all(Search) for c in search.columns),
-        )
+        table = self.table
+        columns = (column for search in self.variant.all(Search) for column in search.columns)
         pictured = next((t for t in reversed(self.variant.all(Tooltip)) if t.image), None)
         return {
             "searched": tuple(table.title(column, original=True) for column in columns),
@@ -136,7 +136,6 @@ class Panel(Frozen):
 
     def ink(self, own: str | None = None) -> str:
         """The colour of marks that no channel colours."""
-
         return (own and as_hex(own)) or self.constants.get("color") or self.theme.mark
 
 
@@ -221,31 +220,23 @@ class MarkContext(Frozen):
             return
         own = color.values[self.members]
         for code in np.unique(own):
-            yield np.flatnonzero(own == code), Paint(Encoded(color.scale, np.array([code])))
+            yield np.flatnonzero(own == code), Paint(color.scale, code)
 
 
 @dataclass(frozen=True)
 class Paint:
-    """One category's colour, or none."""
+    """One category of a colour scale, by its place among the labels. With no scale, plain ink."""
 
-    color: Encoded | None
+    scale: Scale | None
+    code: int = 0
 
     @property
     def label(self) -> str:
-        return (
-            self.color.scale.labels[self.color.values[0]]
-            if self.color and self.color.scale.labels
-            else ""
-        )
+        return self.scale.labels[self.code] if self.scale and self.scale.labels else ""
 
     def rows(self, at: Array, **fields: Any) -> Rows:
-        if self.color is None:
-            return Rows(at, **fields)
-        return Rows(
-            at,
-            channels={"color": Encoded(self.color.scale, self.color.values.repeat(len(at)))},
-            **fields,
-        )
+        channels = {"color": Encoded(self.scale, np.full(len(at), self.code))} if self.scale else {}
+        return Rows(at, channels=channels, **fields)
 
     def path(self, at: Array) -> Rows:
         return self.rows(at, path=np.zeros(len(at), int))

@@ -48,7 +48,7 @@ def methods_section(plan: Plan) -> str:
 
 
 def _panels(plan: Plan, chain: Chain, number: int | None) -> Iterator[_Panel]:
-    title = Style.merged(r for r in chain.records if isinstance(r, Style)).title
+    title = Style.merged(chain.records).title
     name = number and (f"the panel “{title}”" if title else f"panel {number}")
     for account in Account.of_each(chain, claims_within(plan, chain)):
         stages, count = account.drawn.stages, len(account.written.stages)

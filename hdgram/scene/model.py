@@ -1,7 +1,8 @@
 """The scene: everything that a picture shows, in terms that no renderer owns."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ class Rows(Frozen):
             if isinstance(value, Mapping):
                 return {name: pick(part) for name, part in value.items()}
             if isinstance(value, Encoded):
-                return Encoded(value.scale, value.values[rows])
+                return value.take(rows)
             return value[rows] if isinstance(value, np.ndarray | pl.Series) else value
 
         return Rows(**{name: pick(value) for name, value in vars(self).items()})
@@ -158,10 +159,14 @@ class Layer(Frozen):
         usable = _CHANNELS.get(self.shape, ("color",))
         return {name: encoded for name, encoded in self.rows.channels.items() if name in usable}
 
-    @property
+    def emptied(self) -> Layer:
+        """With no rows, so that it draws nothing but keeps its legends."""
+        return self.replaced(rows=self.rows.take(np.zeros(0, int)))
+
+    @cached_property
     def is_segmented(self) -> bool:
         """Whether a path is drawn piece by piece, because its look changes along it."""
-        if self.shape != "path":
+        if self.shape != "path" or not len(self.rows):
             return False
         steady = all(self.rows.is_steady(encoded.values) for encoded in self.channels.values())
         return self.role in ("tail", "trail") or not steady
@@ -264,15 +269,14 @@ class Plot(_Headed):
     @property
     def is_clipped(self) -> bool:
         """Whether marks could stray beyond the plot, and so are cut off at its edge."""
-        axes = (self.coordinates.x, self.coordinates.y)
-        is_bounded = any(axis.fixed and axis.kind != "category" for axis in axes)
+        is_bounded = any(axis.fixed and axis.kind != "category" for axis in self.coordinates.axes)
         return is_bounded or bool(self.duration) or type(self.coordinates) is not Flat
 
     def plots(self) -> Iterator[Plot]:
         yield self
 
-    def with_plots(self, **changes: Any) -> Plot:
-        return self.replaced(**changes)
+    def map_plots(self, change: Callable[[Plot], Plot]) -> Plot:
+        return change(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -290,8 +294,8 @@ class Grid(_Headed):
     def plots(self) -> Iterator[Plot]:
         return (plot for cell in self.cells for plot in cell.plots())
 
-    def with_plots(self, **changes: Any) -> Grid:
-        return self.replaced(cells=tuple(cell.with_plots(**changes) for cell in self.cells))
+    def map_plots(self, change: Callable[[Plot], Plot]) -> Grid:
+        return self.replaced(cells=tuple(cell.map_plots(change) for cell in self.cells))
 
     @property
     def width(self) -> float:
@@ -305,6 +309,10 @@ MARGIN, PAPER_MARGIN = 12, 2
 FRAME_RATE = 40
 #: Tags. A click on a layer of FACTORS shows the MEMBERS whose `feature` is the same.
 CELLS, FACTORS, MEMBERS = "cells", "factors", "members"
+
+
+def layers_in(figure: Figure) -> list[Layer]:
+    return [layer for plot in figure.plots() for layer in plot.layers]
 
 
 @dataclass(frozen=True, eq=False)

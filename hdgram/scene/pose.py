@@ -54,7 +54,7 @@ class Timing(NamedTuple):
             return start, end
         passed = np.minimum((self.now - self.tick) / (self.until - self.tick), 1)
         share = named(np.where(self.goes_on, passed, 0))
-        is_log = [axis.kind == "log" for axis in (coordinates.x, coordinates.y)]
+        is_log = [kind == "log" for kind in coordinates.kinds]
         here = np.array([
             a * (b / a) ** share if any(is_log[j : j + 1]) else a + (b - a) * share
             for j, (a, b) in enumerate(zip(start, end, strict=True))

@@ -37,6 +37,7 @@ class Style(Record):
     max_points: int | None = option(Whole(1), default=None)
 
     @classmethod
-    def merged(cls, styles: Iterable[Style]) -> Style:
-        """Later calls add to earlier ones."""
+    def merged(cls, records: Iterable[Record]) -> Style:
+        """The styles among these records. Later calls add to earlier ones."""
+        styles = (record for record in records if isinstance(record, Style))
         return cls().replaced(**{k: v for style in styles for k, v in style.chosen().items()})

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 from hdgram import HdgramError, datasets, hd, shapes
 from hdgram.methods.stats.smoothing import lowess
-from hdgram.scene.views import scatter
+from hdgram.scene.views.budget import RASTER_ROWS
 from tests.drawn import Drawn
 from tests.planted import blobs, spread_out
 
@@ -252,7 +252,7 @@ def test_many_points_become_a_raster_that_counts_every_row():
 
     from PIL import Image
 
-    x = np.vstack([spread_out(scatter.RASTER_ROWS, 2), [[60, 60]]])
+    x = np.vstack([spread_out(RASTER_ROWS, 2), [[60, 60]]])
     spec = hd(x).color(np.r_[np.zeros(len(x) - 1), 1], palette=["blue", "red"])
     drawn = Drawn(spec)
     assert (drawn.count("image"), drawn.count(), drawn.legend) == (1, 1_000, ["0", "1"])

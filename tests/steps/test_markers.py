@@ -108,6 +108,18 @@ def test_a_heat_map_of_groups_has_each_ones_markers_and_their_mean_z_scores():
     )
 
 
+@pytest.mark.parametrize(("name", "shown"), [("feature", "feature"), ("esc\x1bape", "escape")])
+def test_a_heat_maps_rows_may_be_named_by_a_column_of_any_name(name, shown):
+    chart = hd(pl.DataFrame({name: ["u", "v", "w"], "a": [0.0, 1, 3], "b": [2.0, 0, 1]}))
+    for heatmap in (chart.heatmap(name), chart.tooltip(name).heatmap()):
+        assert "\\u001b" not in heatmap.to_json()
+        drawn = Drawn(heatmap)
+        assert drawn.texts("axis-title") == [shown]
+        (plot,) = heatmap._scene().figure.plots()
+        told = set(zip(*plot.layers[0].rows.hover.values(), strict=True))
+        assert told == {(row, feature) for row in "uvw" for feature in "ab"}
+
+
 def test_a_heat_map_of_rows_puts_like_rows_together():
     drawn = Drawn(CELLS.sample(60).color(KIND).heatmap(features=GENES[100:103]))
     strip = [item["fill"] for item in sorted(drawn.items("rect")[-60:], key=lambda item: item["y"])]

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.render.raster.guides import Guides
 from hdgram.render.raster.moment import LayerInTime
 from hdgram.render.raster.painter import Painter
+from hdgram.render.raster.viewport import Viewport
 from hdgram.render.stills import convert, load_font
 from hdgram.render.vega import to_vega_lite
-from hdgram.scene.model import MEMBERS, Figure, Layer, Plot, Scene
+from hdgram.scene.model import MEMBERS, Layer, Plot, Scene
+
+_MAX_PIXELS = 200_000_000
+#: A video needs the memory of about this many stills.
+_VIDEO_COPIES = 8
 
 
 class Canvas:
@@ -21,6 +27,8 @@ class Canvas:
 
     def __init__(self, scene: Scene, scale: float, *, playing: bool) -> None:
         plots = list(scene.figure.plots())
+        area = sum(plot.width * plot.height for plot in plots)
+        _require_pixels(area * scale**2 * (_VIDEO_COPIES if playing else 1))
         moving = {plot for plot in plots if playing and plot.duration}
         # Words that stand still stay with Vega, which has the fonts.
         layers = {
@@ -35,12 +43,12 @@ class Canvas:
         with ThreadPoolExecutor(1) as pool:
             sheet = pool.submit(guides.sheet)
             shapes = {own.layer.shape for plot in plots for own in layers[plot]}
-            renderer = self._stretch(guides.size, with_agg=not shapes <= Painter.SHAPES)
+            renderer = self._allocate(guides.size, with_agg=not shapes <= Painter.SHAPES)
             self.picture.paste(scene.theme.page, (0, 0, *guides.size))
             self._moving: list[tuple[Painter, LayerInTime]] = []
             for number, plot in enumerate(plots):
                 corner = guides.corner(f"plot{number}_group")
-                painter = Painter(self.picture, renderer, plot, scene, corner, scale)
+                painter = Painter(self.picture, renderer, Viewport(plot, scene, corner, scale))
                 painter.paint_ground()
                 for layer in layers[plot]:
                     if plot in moving:
@@ -57,7 +65,7 @@ class Canvas:
             painter.paint(layer.at(progress))
         return self._pixels
 
-    def _stretch(self, size: tuple[int, int], *, with_agg: bool) -> object:
+    def _allocate(self, size: tuple[int, int], *, with_agg: bool) -> object:
         """Make one block of pixels for Pillow and Agg to share. Agg is slow to import."""
         renderer, self._pixels = None, np.empty((*size[::-1], 4), np.uint8)
         if with_agg:
@@ -73,7 +81,8 @@ class Canvas:
 def scene_graph(scene: Scene, moving: set[Plot]) -> dict[str, Any]:
     """Where Vega puts the plots, their guides, and the words of those that are not `moving`."""
     load_font(scene.font.path)
-    bare = replace(scene, figure=_only_words(scene.figure, moving), brushed=False)
+    figure = scene.figure.map_plots(lambda plot: _only_words(plot, moves=plot in moving))
+    bare = replace(scene, figure=figure, brushed=False)
     return convert(to_vega_lite(bare, is_still=True), "scenegraph")
 
 
@@ -83,14 +92,20 @@ def _shows(layer: Layer) -> bool:
     return bool(len(layer.rows)) and is_inked and layer.summary is None and layer.tag != MEMBERS
 
 
-def _only_words(figure: Figure, moving: set[Plot]) -> Figure:
+def _only_words(plot: Plot, *, moves: bool) -> Plot:
     """Every other layer loses its rows, and keeps its legends."""
-    if not isinstance(figure, Plot):
-        return figure.replaced(cells=tuple(_only_words(cell, moving) for cell in figure.cells))
     layers = (
         layer.replaced(tag="")
-        if layer.shape == "text" and figure not in moving and _shows(layer)
-        else layer.replaced(rows=layer.rows.take(np.zeros(0, int)), tag="", summary=None)
-        for layer in figure.layers
+        if layer.shape == "text" and not moves and _shows(layer)
+        else layer.emptied().replaced(tag="", summary=None)
+        for layer in plot.layers
     )
-    return figure.replaced(layers=tuple(layers), brushable=None, clickable=None)
+    return plot.replaced(layers=tuple(layers), brushable=None, clickable=None)
+
+
+def _require_pixels(pixels: float) -> None:
+    if pixels > _MAX_PIXELS:
+        raise HdgramError(
+            f"This picture would have {pixels / 1e6:,.0f} million pixels, and the limit "
+            f"is {_MAX_PIXELS / 1e6:,.0f} million. Lower scale= or dpi=, or the width and height."
+        )

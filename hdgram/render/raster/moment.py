@@ -15,7 +15,6 @@ from hdgram.scene.scales.scale import Encoded
 @dataclass(frozen=True)
 class Marks:
     layer: Layer
-    is_segmented: bool
     #: The layer's rows that show, in the order to paint them.
     rows: Array
     #: On the page's axes.
@@ -32,7 +31,6 @@ class Marks:
 class LayerInTime:
     def __init__(self, layer: Layer, plot: Plot) -> None:
         self.layer, self.plot, rows = layer, plot, layer.rows
-        self.is_segmented = layer.is_segmented
         looks = {name: encoded.visual() for name, encoded in layer.channels.items()}
         own = palettes.rgb([layer.color]).repeat(len(rows), 0) if layer.color else None
         self.colors = looks.get("color", looks.get("fill", own))
@@ -47,10 +45,8 @@ class LayerInTime:
         layer, basis = self.layer, self.plot.coordinates.basis(progress)
         rows, start, end, fade = self._in_time(progress)
         pose = posed(layer, self.plot.coordinates, basis, start, end, np.asarray)
-        places, opacities = (
-            np.array(np.broadcast_arrays(*pose.places)).T,
-            self.opacities[rows] * fade * pose.fade,
-        )
+        places = np.array(np.broadcast_arrays(*pose.places)).T
+        opacities = self.opacities[rows] * fade * pose.fade
         sizes = self.sizes[rows] * pose.growth
         if pose.nearness is not None:
             order = np.argsort(pose.nearness, kind="stable")
@@ -66,19 +62,13 @@ class LayerInTime:
         if layer.shade is not None and pose.shade is not None:
             colors = Encoded(layer.shade, pose.shade).visual()
         start, end = places[:, :2], places[:, 2:] if places.shape[1] > 2 else None
-        return Marks(
-            layer, self.is_segmented, rows, start, end, colors, opacities, sizes, styles, texts
-        )
+        return Marks(layer, rows, start, end, colors, opacities, sizes, styles, texts)
 
     def _in_time(self, progress: float | None) -> tuple[Array, Array, Array | None, Value]:
         """The rows that show, their two ends as points, and their fade."""
-        layer, data, motion, coordinates = (
-            self.layer,
-            self.layer.rows,
-            self.plot.motion,
-            self.plot.coordinates,
-        )
-        shown = self.has_next.copy() if self.is_segmented else np.ones(len(data), bool)
+        layer, data = self.layer, self.layer.rows
+        motion, coordinates = self.plot.motion, self.plot.coordinates
+        shown = self.has_next.copy() if layer.is_segmented else np.ones(len(data), bool)
         if data.frame is not None and isinstance(coordinates, Touring):
             shown &= data.frame == coordinates.frame(progress)
         timing = None
@@ -89,7 +79,7 @@ class LayerInTime:
             shown &= timing.shows(layer)
         rows = np.flatnonzero(shown)
         start, end = data.at[rows].T, None if data.to is None else data.to[rows].T
-        if self.is_segmented or layer.role == "head":
+        if layer.is_segmented or layer.role == "head":
             end = data.at[rows + self.has_next[rows]].T
         if timing is None:
             return rows, start, end, 1

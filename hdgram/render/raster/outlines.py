@@ -1,7 +1,7 @@
 """Lines, areas and moving words, painted with matplotlib's Agg."""
 
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
@@ -11,35 +11,33 @@ from matplotlib.transforms import Bbox, IdentityTransform
 from hdgram.methods.arrays import Array
 from hdgram.quiet import silenced
 from hdgram.render.raster.moment import Marks
-
-if TYPE_CHECKING:
-    from hdgram.render.raster.painter import Painter
+from hdgram.render.raster.viewport import Viewport
 
 #: Agg gives up on a stroke that crosses too many pixels, so long paths go in pieces.
 _LONGEST_STROKE = 2_000
 
 
 class Pen:
-    def __init__(self, painter: Painter) -> None:
-        self.painter, self.scale = painter, painter.scale
-        self._clip = Bbox(np.sort(self._upward(painter.corners), axis=0))
+    def __init__(self, renderer: Any, view: Viewport) -> None:
+        self.renderer, self.view, self.scale = renderer, view, view.scale
+        self._clip = Bbox(np.sort(self._upward(view.corners), axis=0))
 
     def _upward(self, pixels: Array) -> Array:
         """Agg counts from the bottom."""
-        return pixels * [1, -1] + [0, self.painter.picture.height]
+        return pixels * [1, -1] + [0, self.renderer.height]
 
     def _pixels(self, page: Array | None) -> Array:
-        return self._upward(self.painter.pixels(page))
+        return self._upward(self.view.pixels(page))
 
     def _rgba(self, marks: Marks) -> Array:
-        return np.column_stack([self.painter.colors(marks), marks.opacities.clip(0, 1)])
+        return np.column_stack([self.view.colors(marks), marks.opacities.clip(0, 1)])
 
     def _draw(self, collection: Any) -> None:
         collection.set_figure(_figure())
         collection.set_transform(IdentityTransform())
-        collection.set_clip_box(self._clip if self.painter.plot.is_clipped else None)
+        collection.set_clip_box(self._clip if self.view.plot.is_clipped else None)
         collection.set_snap(False)
-        collection.draw(self.painter.renderer)
+        collection.draw(self.renderer)
 
     def _stamp(self, paths: list[Path], at: Array, sizes: Array, **look: Any) -> None:
         self._draw(
@@ -72,11 +70,8 @@ class Pen:
         )
 
     def segment(self, marks: Marks) -> None:
-        self._stroke(
-            marks,
-            np.stack([self._pixels(marks.start), self._pixels(marks.end)], axis=1),
-            slice(None),
-        )
+        lines = np.stack([self._pixels(marks.start), self._pixels(marks.end)], axis=1)
+        self._stroke(marks, lines, slice(None))
 
     def _split(self, marks: Marks) -> tuple[list[Array], Array]:
         """The vertices of each path, and the place of each path's first."""
@@ -85,7 +80,7 @@ class Pen:
         return np.split(self._pixels(marks.start), firsts[1:]), firsts
 
     def path(self, marks: Marks) -> None:
-        if marks.is_segmented:
+        if marks.layer.is_segmented:
             return self.segment(marks)
         pieces = [
             (line[start : start + _LONGEST_STROKE + 1], first)
@@ -106,13 +101,13 @@ class Pen:
     ellipsoid = polygon
 
     def text(self, marks: Marks) -> None:
-        layer, font = marks.layer, self.painter.font
+        layer, font = marks.layer, self.view.font
         glyphs = [_glyphs(text, layer.align, font.path) for text in marks.texts]
         nudge = np.array(layer.nudge) if layer.rows.nudge is None else layer.rows.nudge[marks.rows]
         at = self._pixels(marks.start) + nudge * [self.scale, -self.scale]
         if layer.halo:
             halo = {
-                "edgecolors": [(*self.painter.page, 0.8)],
+                "edgecolors": [(*self.view.page, 0.8)],
                 "linewidths": font.points(3) * self.scale,
                 "joinstyle": "round",
             }

@@ -11,8 +11,7 @@ from PIL import Image
 from hdgram.methods.arrays import Array
 from hdgram.render.raster.moment import Marks
 from hdgram.render.raster.stamps import stamp
-from hdgram.scene.model import Plot, Scene
-from hdgram.scene.scales import palettes
+from hdgram.render.raster.viewport import Viewport
 
 if TYPE_CHECKING:
     from hdgram.render.raster.outlines import Pen
@@ -24,21 +23,14 @@ class Painter:
     #: The shapes that need no `renderer`, which is Agg's view of the picture.
     SHAPES = frozenset({"point", "rect", "image"})
 
-    def __init__(
-        self, picture: Image.Image, renderer: Any, plot: Plot, scene: Scene, corner: Array,
-        scale: float,
-    ) -> None:  # fmt: skip
-        self.picture, self.renderer, self.plot, self.scale = picture, renderer, plot, scale
-        theme, self.font = scene.theme, scene.font
-        self.ink, self.page = palettes.rgb([theme.ink, plot.ground or theme.page])
-        #: The top left and bottom right corners, in pixels.
-        self.corners = np.array([corner, corner + np.array([plot.width, plot.height]) * scale])
-        left, top, right, bottom = np.rint(self.corners).astype(int).ravel().tolist()
+    def __init__(self, picture: Image.Image, renderer: Any, view: Viewport) -> None:
+        self.picture, self.renderer, self.view = picture, renderer, view
+        left, top, right, bottom = np.rint(self.view.corners).astype(int).ravel().tolist()
         self._box = left, top, right, bottom
 
     def paint_ground(self) -> None:
-        if self.plot.ground:
-            self.picture.paste(_as_bytes(self.page), self._box)
+        if self.view.plot.ground:
+            self.picture.paste(_as_bytes(self.view.page), self._box)
 
     def paint(self, marks: Marks) -> None:
         shape = marks.layer.shape
@@ -46,41 +38,30 @@ class Painter:
             return
         if shape not in self.SHAPES:
             getattr(self._pen, shape)(marks)
-        elif self.plot.is_clipped:
+        elif self.view.plot.is_clipped:
             region = self.picture.crop(self._box)
             getattr(self, f"_{shape}")(marks, region, np.array(self._box[:2]))
             self.picture.paste(region, self._box)
         else:
             getattr(self, f"_{shape}")(marks, self.picture, np.zeros(2))
 
-    def pixels(self, page: Array | None) -> Array:
-        """Positions on the plot's axes, as pixels from the picture's top left."""
-        assert page is not None
-        at = self.plot.coordinates.pixels(page, self.plot.width, self.plot.height)
-        return self.corners[[0, 1], [0, 1]] + at * [self.scale, -self.scale]
-
-    def colors(self, marks: Marks) -> Array:
-        return np.broadcast_to(
-            self.ink if marks.colors is None else marks.colors, (len(marks.rows), 3)
-        )
-
     @cached_property
     def _pen(self) -> Pen:
         from hdgram.render.raster.outlines import Pen
 
-        return Pen(self)
+        return Pen(self.renderer, self.view)
 
     def _point(self, marks: Marks, region: Image.Image, origin: Array) -> None:
         layer = marks.layer
         stamp(
-            region, self.pixels(marks.start) - origin,
+            region, self.view.pixels(marks.start) - origin,
             np.array(layer.symbol, object) if marks.styles is None else marks.styles,
-            np.sqrt(marks.sizes) * self.scale, self.colors(marks), marks.opacities,
-            (_as_bytes(self.page), 0.5 * self.scale) if layer.halo else None,
+            np.sqrt(marks.sizes) * self.view.scale, self.view.colors(marks), marks.opacities,
+            (_as_bytes(self.view.page), 0.5 * self.view.scale) if layer.halo else None,
         )  # fmt: skip
 
     def _rect(self, marks: Marks, region: Image.Image, origin: Array) -> None:
-        inks = np.rint(self.colors(marks) * 255).astype(int).tolist()
+        inks = np.rint(self.view.colors(marks) * 255).astype(int).tolist()
         boxes = self._boxes(marks, origin)
         for box, ink, opacity in zip(boxes, inks, marks.opacities, strict=True):
             size = box[2] - box[0], box[3] - box[1]
@@ -94,12 +75,13 @@ class Painter:
             colors, alpha = image.convert("RGBX"), image.getchannel("A")
             mask = None if alpha.getextrema()[0] == 255 else alpha.resize(size, _BLOCKY)
             return region.paste(colors.resize(size, _BLOCKY), (x0, y0), mask)
-        for url, (x, y) in zip(marks.texts, self.pixels(marks.start) - origin, strict=True):
-            tile = _tile(url, round(marks.layer.size * self.scale))
+        for url, (x, y) in zip(marks.texts, self.view.pixels(marks.start) - origin, strict=True):
+            tile = _tile(url, round(marks.layer.size * self.view.scale))
             region.paste(tile, (round(x - tile.width / 2), round(y - tile.height / 2)), tile)
 
     def _boxes(self, marks: Marks, origin: Array) -> list[Any]:
-        ends = np.sort([self.pixels(marks.start), self.pixels(marks.end)], axis=0) - origin
+        pixels = self.view.pixels
+        ends = np.sort([pixels(marks.start), pixels(marks.end)], axis=0) - origin
         return np.rint(np.hstack(list(ends))).astype(int).tolist()
 
 

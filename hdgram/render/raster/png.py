@@ -4,7 +4,6 @@ import io
 from typing import Any
 
 from hdgram.render.raster.canvas import Canvas, scene_graph
-from hdgram.render.stills import require_pixels
 from hdgram.scene.model import Scene
 
 
@@ -21,7 +20,6 @@ def painted_width(scene: Scene) -> float:
 
 
 def _as_file(scene: Scene, scale: float, form: str, **options: Any) -> bytes:
-    require_pixels(scene, scale)
     picture = Canvas(scene, scale, playing=False).picture.convert("RGB")
     if scene.dpi or form == "tiff":
         options["dpi"] = (scene.dpi or 72 * scale,) * 2

@@ -14,7 +14,6 @@ from hdgram.limits import require_memory
 from hdgram.methods.arrays import Array
 from hdgram.progress import progress
 from hdgram.render.raster.canvas import Canvas
-from hdgram.render.stills import require_pixels
 from hdgram.scene.model import Scene
 
 MAX_FRAMES = 10_000
@@ -36,9 +35,7 @@ def write_video(scene: Scene, path: Path, scale: float | None, fps: float) -> No
             f"{scene.duration:g} seconds at fps={fps:g} is {count:,} frames, and the limit is "
             f"{MAX_FRAMES:,}. Lower fps= or duration=."
         )
-    scale = scale or (1 if is_gif else 2)
-    require_pixels(scene, scale, copies=8)
-    canvas = Canvas(scene, scale, playing=True)
+    canvas = Canvas(scene, scale or (1 if is_gif else 2), playing=True)
     frames = (canvas.frame(share) for share in progress(np.linspace(0, 1, count), path.suffix[1:]))
     if is_gif:
         require_memory(
@@ -55,9 +52,8 @@ def _write_gif(canvas: Canvas, frames: Iterator[Array], path: Path, fps: float) 
     palette = Image.fromarray(glimpses).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
     # Pillow's own lookup rounds white to grey, so each colour's nearest entry is found here.
     colors = np.array(palette.getpalette(), np.uint8).reshape(-1, 3)
-    colors[np.abs(colors - canvas.ground[0, 0, :3].astype(int)).sum(axis=1).argmin()] = (
-        canvas.ground[0, 0, :3]
-    )
+    page = canvas.ground[0, 0, :3]
+    colors[np.abs(colors - page.astype(int)).sum(axis=1).argmin()] = page
     nearest = _Nearest(colors)
     ground = canvas.ground.view(np.uint32)[:, :, 0]
     base = nearest(ground.ravel()).reshape(ground.shape)
@@ -87,9 +83,8 @@ class _Nearest:
         keys = packed & 0xFFFFFF
         new = np.unique(keys[self._known[keys] == 0])
         rgb = new.view(np.uint8).reshape(-1, 4)[:, :3].astype(np.float32)
-        self._known[new] = (np.square(self._colors).sum(axis=1) - 2 * rgb @ self._colors.T).argmin(
-            axis=1
-        ) + 1
+        distances = np.square(self._colors).sum(axis=1) - 2 * rgb @ self._colors.T
+        self._known[new] = distances.argmin(axis=1) + 1
         return (self._known[keys] - 1).astype(np.uint8)
 
 

@@ -14,7 +14,7 @@ from hdgram.render.vega.navigation import Navigation
 from hdgram.render.vega.playback import Playback
 from hdgram.render.vega.projection import Projection
 from hdgram.scene.layout.legends import lines_beside_points
-from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene
+from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene, layers_in
 from hdgram.scene.text import clean
 
 Spec = dict[str, Any]
@@ -33,7 +33,7 @@ def to_vega_lite(scene: Scene, *, as_csv: bool = True, is_still: bool = False) -
 
 
 def _require_room(scene: Scene) -> None:
-    layers = [layer for layer in _layers(scene.figure) if not layer.live]
+    layers = [layer for layer in layers_in(scene.figure) if not layer.live]
     # Of a layer that changes frame by frame, few rows are marks at any one time.
     marks = sum(len(layer.rows) // (1 if layer.rows.frame is None else 5) for layer in layers)
     if marks > MAX_MARKS:
@@ -109,7 +109,3 @@ class Writer[L: Links]:
             "encoding": {name: self.links.axis(plot, name) for name in "xy"},
             "layer": [*layers, *self.links.own_layers(plot)],
         }
-
-
-def _layers(figure: Figure) -> list[Layer]:
-    return [layer for plot in figure.plots() for layer in plot.layers]

@@ -186,7 +186,7 @@ def empty_layer(name: str, fields: dict[str, str]) -> Spec:
 
 
 def position_fields(fields: Fields, at: Any, plot: Plot) -> list[str]:
-    axes = (plot.coordinates.x, plot.coordinates.y)
+    axes = plot.coordinates.axes
     digits = [7 if axis.kind == "log" or axis.fixed else axis.digits for axis in axes]
     return [fields.numbers(column, digits[min(j, 1)]) for j, column in enumerate(at.T)]
 

@@ -15,15 +15,13 @@ from hdgram.scene.text import MISSING, UNSEEN, as_text, clean
 _SPOKEN_ROWS = 1_000
 
 
-def hover(
-    layer: Layer, fields: Fields, projection: Projection, *, is_segmented: bool
-) -> dict[str, Any]:
+def hover(layer: Layer, fields: Fields, projection: Projection) -> dict[str, Any]:
     """The mark's `tooltip`, and for a small still chart its `description`."""
     rows, plot = layer.rows, projection.plot
     if not len(rows) or layer.shape == "ellipsoid" or (rows.ids is None and not rows.hover):
         return {}
     # A whole line answers with its first row, so it may say only what holds all along it.
-    is_line = layer.shape in ("path", "polygon") and not is_segmented
+    is_line = layer.shape in ("path", "polygon") and not layer.is_segmented
     entries: dict[str, str] = {}
     for title, values in rows.hover.items():
         if not is_line or rows.is_steady(values):
@@ -40,8 +38,8 @@ def hover(
                 )
             entries.setdefault(scale.title or name, value)
     if layer.shape == "point" and type(plot.coordinates) is Flat and not layer.flat:
-        axes = (plot.coordinates.x, plot.coordinates.y)
-        for axis, field in zip(axes, position_fields(fields, rows.at, plot), strict=False):
+        places = position_fields(fields, rows.at, plot)
+        for axis, field in zip(plot.coordinates.axes, places, strict=False):
             if axis.name:
                 entries.setdefault(axis.name, _on_axis(f"datum.{field}", axis))
     if rows.ids is not None and (not is_line or rows.is_steady(rows.ids)) and not rows.hover:

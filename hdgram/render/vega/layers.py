@@ -35,7 +35,6 @@ class LayerWriter:
         self.rows, self.plot = layer.rows, projection.plot
         self.links, self.fields = links, links.fields(layer)
         self.transform, self.picked = links.picked(layer, self.fields)
-        self.is_segmented = layer.is_segmented if len(self.rows) else False
         self.encoding: Spec = {}
         #: What multiplies a mark's opacity and its size, and the order to paint in.
         self.fade: Value = 1
@@ -100,12 +99,16 @@ class LayerWriter:
         end = [] if rows.to is None else position_fields(fields, rows.to, self.plot)
         if fields.picks is not None:
             self.transform.insert(0, {"filter": f"isValid(datum.{start[0]})"})
-        if rows.path is not None and len(rows) and (self.is_segmented or self.layer.role == "head"):
+        if (
+            rows.path is not None
+            and len(rows)
+            and (self.layer.is_segmented or self.layer.role == "head")
+        ):
             moving = dict.fromkeys([*start, *([] if rows.tick is None else [fields.of(rows.tick)])])
             leads = [{"op": "lead", "field": name, "as": f"next_{name}"} for name in moving]
             self.transform.append({"window": leads, "groupby": [fields.of(rows.path)]})
             end = [f"next_{name}" for name in start]
-            if self.is_segmented:
+            if self.layer.is_segmented:
                 self.transform.append({"filter": f"isValid(datum.{end[0]})"})
         return point_of(start), point_of(end) if end else None
 
@@ -209,12 +212,12 @@ class LayerWriter:
             mark["clip"] = True
         if isinstance(fade := self.fade * self.focus, Formula):
             mark["fillOpacity"] = mark["strokeOpacity"] = {"expr": str(fade)}
-        mark |= hover(layer, self.fields, self.projection, is_segmented=self.is_segmented)
+        mark |= hover(layer, self.fields, self.projection)
         if rows.link is not None:
             encoding["href"] = {"field": self.fields.of(rows.link), "type": "nominal"}
         if (
             layer.shape in ("path", "polygon", "ellipsoid")
-            and not self.is_segmented
+            and not layer.is_segmented
             and rows.path is not None
         ):
             encoding["detail"] = {"field": self.fields.of(rows.path), "type": "nominal"}
@@ -251,7 +254,7 @@ class LayerWriter:
         return [({**mark, "strokeDash": list(layer.dash)} if layer.dash else mark, self.encoding)]
 
     def _path(self, mark: Spec) -> list[tuple[Spec, Spec]]:
-        if self.is_segmented:
+        if self.layer.is_segmented:
             return self._segment(mark)
         mark |= {
             "type": "line",

@@ -9,7 +9,7 @@ import polars as pl
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.scene.coords.placement import Placement
-from hdgram.scene.coords.systems import Axis, Cube, Flat
+from hdgram.scene.coords.systems import Axis, Cube, Flat, evened
 from hdgram.scene.guides.spacing import text_boxes
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.scales.themes import Theme
@@ -37,10 +37,7 @@ class Frame:
     scaffold: tuple[Layer, ...] = ()
 
     def inside(self, at: Array) -> Array:
-        if not self.axes:
-            return at
-        even = np.column_stack([axis.even(v) for axis, v in zip(self.axes, at.T, strict=True)])
-        return (even - self.centre) / self.radius
+        return (evened(self.axes, at) - self.centre) / self.radius if self.axes else at
 
 
 def flat_frame(

@@ -8,6 +8,7 @@ import polars as pl
 
 from hdgram.data.inputs import in_seconds
 from hdgram.data.table import Table
+from hdgram.engine.chain import Variant
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array, dense
 from hdgram.records.columns import ColumnOrVector
@@ -89,6 +90,11 @@ def titled(table: Table, column: Any, *, original: bool = False) -> pl.Series:
     )
 
 
+def placement_of(table: Table, variant: Variant) -> Placement:
+    xy = variant.last(XY)
+    return xy.place(table) if xy else place_features(table)
+
+
 def place_features(table: Table) -> Placement:
     at = dense(table.matrix())
     axes = tuple(_feature_axis(table, j, at[:, j]) for j in range(at.shape[1]))
@@ -104,7 +110,9 @@ def column_axis(
     values = titled(table, column)
     title = clean(values.name)
     if not (values.dtype.is_numeric() or is_time(values.dtype) or values.dtype == pl.Null):
-        return category_axis(values.drop_nulls(), values, title, order)
+        categories = Categories.of(values.drop_nulls(), order)
+        places = np.where(values.is_null().to_numpy(), np.nan, categories.encode(values))
+        return places, categorical(title, categories.labels)
     numbers = as_numbers(values)
     if _is_feature(table, column):
         axis = _feature_axis(table, table.features.places[column], numbers)
@@ -123,14 +131,6 @@ def column_axis(
         )
     low, high = span(np.log10(numbers), title)
     return numbers, axis.replaced(kind="log", domain=(10**low, 10**high))
-
-
-def category_axis(
-    known: pl.Series, values: pl.Series, title: str, order: tuple[Any, ...] | None
-) -> tuple[Array, Axis]:
-    categories = Categories.of(known, order)
-    places = np.where(values.is_null().to_numpy(), np.nan, categories.encode(values))
-    return places, categorical(title, categories.labels)
 
 
 def categorical(title: str, labels: tuple[str, ...]) -> Axis:

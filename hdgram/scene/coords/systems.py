@@ -1,6 +1,6 @@
 """Coordinate systems. Each takes positions in its own space to the page's two axes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -63,6 +63,11 @@ class Axis(Frozen):
         return 10**values if self.kind == "log" else values
 
 
+def evened(axes: Sequence[Axis], at: Array) -> Array:
+    """(n, axes) positions, each column in its axis's evenly spaced units."""
+    return np.column_stack([axis.even(own) for axis, own in zip(axes, at.T, strict=True)])
+
+
 @dataclass(frozen=True, eq=False)
 class Flat(Frozen):
     x: Axis
@@ -72,9 +77,17 @@ class Flat(Frozen):
     framed: bool = True
 
     @property
+    def axes(self) -> tuple[Axis, Axis]:
+        return self.x, self.y
+
+    @property
+    def kinds(self) -> tuple[str, str]:
+        return self.x.kind, self.y.kind
+
+    @property
     def is_bare(self) -> bool:
         """Whether it has no scale to read, and so a box in place of axes."""
-        return not any(axis.ticks or axis.has_ticks_elsewhere for axis in (self.x, self.y))
+        return not any(axis.ticks or axis.has_ticks_elsewhere for axis in self.axes)
 
     @property
     def frames(self) -> int:

@@ -1,7 +1,7 @@
 """A chart in words, for screen readers."""
 
 from hdgram.scene.caption import sentence
-from hdgram.scene.model import Figure
+from hdgram.scene.model import Figure, layers_in
 
 _NOUNS = {
     "point": "points",
@@ -23,7 +23,7 @@ def alt_text(figure: Figure) -> str:
     words += f" of {' and '.join(nouns) or 'data'}"
     if first.coordinates.x.title and first.coordinates.y.title:
         words += f", with {first.coordinates.y.title} against {first.coordinates.x.title}"
-    layers = (layer for plot in plots for layer in plot.layers)
+    layers = layers_in(figure)
     titles = {name: own.scale.title for each in layers for name, own in each.rows.channels.items()}
     words += "".join(f", {channel} by {title}" for channel, title in titles.items() if title)
     notes = " ".join(map(sentence, filter(None, figure.notes or first.notes)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hdgram.scene.fonts import TEXT_SIZE, lines_within, text_width
 from hdgram.scene.layout.axes import LINE, few_ticks, number_labels
-from hdgram.scene.model import Figure, Grid, Layer, Legend, Plot
+from hdgram.scene.model import Figure, Grid, Layer, Legend, Plot, layers_in
 from hdgram.scene.scales.scale import Scale
 
 #: From the plot, between two legends, and between columns of entries.
@@ -21,7 +21,7 @@ class Homes:
 
     def __init__(self, figure: Figure) -> None:
         self._followers = lines_beside_points(figure)
-        self._layers = _layers(figure)
+        self._layers = layers_in(figure)
         #: The channels that a grid's cells do not share, and what stands beside each part.
         self.apart: dict[Grid, frozenset[str]] = {}
         self.beside: dict[Figure, list[Scale]] = {}
@@ -35,8 +35,8 @@ class Homes:
             own = self._scales(figure.layers)
             self.asked[figure] = [s for s in own if s.has_legend and s not in muted]
             return self.asked[figure]
-        each = [self._scales(_layers(cell)) for cell in figure.cells]
-        every, inside = {s for own in each for s in own}, set(_layers(figure))
+        each = [self._scales(layers_in(cell)) for cell in figure.cells]
+        every, inside = {s for own in each for s in own}, set(layers_in(figure))
         differing = {s.channel for s in every if sum(t.channel == s.channel for t in every) > 1}
         # A legend that one cell alone needs stays beside it.
         elsewhere = self._scales(layer for layer in self._layers if layer not in inside)
@@ -83,7 +83,7 @@ def lines_beside_points(figure: Figure) -> set[Layer]:
     """Lines that must leave their colour bar to the points. Vega draws a shared one as dots."""
     colors = {
         layer: color.scale
-        for layer in _layers(figure)
+        for layer in layers_in(figure)
         if (color := layer.channels.get("color")) and color.scale.labels is None
     }
     filled = {scale for layer, scale in colors.items() if layer.shape == "point"}
@@ -153,7 +153,7 @@ def line_width(scale: Scale) -> float:
 
 
 def _is_bar(scale: Scale) -> bool:
-    return scale.labels is None and scale.channel in ("color", "fill")
+    return scale.labels is None and scale.is_color
 
 
 def _entries(scale: Scale) -> Sequence[str]:
@@ -197,7 +197,3 @@ def _title(scale: Scale) -> tuple[str, ...]:
     if len(lines) > _TITLE_LINES:
         lines[_TITLE_LINES - 1] += "…"
     return tuple(lines[:_TITLE_LINES])
-
-
-def _layers(figure: Figure) -> list[Layer]:
-    return [layer for plot in figure.plots() for layer in plot.layers]

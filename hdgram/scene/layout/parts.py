@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 
 from hdgram.scene.coords.systems import Touring
-from hdgram.scene.model import Figure, Plot
+from hdgram.scene.model import Figure, Plot, layers_in
 
 Size = tuple[float, float]
 #: Between these factors, a plot is only stretched.
@@ -20,8 +20,8 @@ class Part:
         """Whether it was drawn again, so that its first plot has about this size."""
         factors = [new / old for new, old in zip(size, self._size, strict=True)]
         # An image that grew would fall short of its dpi.
-        layers = (layer for plot in self.figure.plots() for layer in plot.layers)
-        most = 1.001 if always and any(layer.shape == "image" for layer in layers) else _GROWN
+        has_image = any(layer.shape == "image" for layer in layers_in(self.figure))
+        most = 1.001 if always and has_image else _GROWN
         if all(_SHRUNK < factor < most for factor in factors):
             return False
         if not always and all(_stretches(plot, min(factors)) for plot in self.figure.plots()):
@@ -33,7 +33,7 @@ class Part:
         return True
 
     def _drawn(self, size: Size | None) -> Figure:
-        return self._draw(size).with_plots(part=self._key)
+        return self._draw(size).map_plots(lambda plot: plot.replaced(part=self._key))
 
 
 def _size_of(figure: Figure) -> Size:

@@ -24,8 +24,8 @@ from hdgram.records.kinds import Whole
 from hdgram.records.record import option
 from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Panel
-from hdgram.scene.coords.placement import XY, place_features
-from hdgram.scene.coords.systems import Flat, Touring
+from hdgram.scene.coords.placement import XY, placement_of
+from hdgram.scene.coords.systems import Flat, Touring, evened
 from hdgram.scene.guides.arrows import arrow_layers
 from hdgram.scene.guides.column_points import column_layers
 from hdgram.scene.marks.mark import Mark
@@ -57,9 +57,6 @@ class Axes(Mark, Measuring):
     def is_supervised(self) -> bool:
         return bool(self.columns)
 
-    def layers(self, ctx: MarkContext) -> list[Layer]:
-        return self.over(ctx, [])
-
     def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
         if self.columns:
             return self._fitted_layers(ctx, beneath)
@@ -77,11 +74,9 @@ class Axes(Mark, Measuring):
     def measures(self, run: Run, variant: Variant) -> dict[str, Any]:
         if not self.columns:
             return {}
-        run, xy = completed(run, variant).then(Load(), implied=True), variant.last(XY)
-        placement = xy.place(run.table) if xy else place_features(run.table)
-        at = np.column_stack(
-            [axis.even(own) for axis, own in zip(placement.axes, placement.at.T, strict=True)]
-        )
+        run = completed(run, variant).then(Load(), implied=True)
+        placement = placement_of(run.table, variant)
+        at = evened(placement.axes, placement.at)
         rows = np.flatnonzero(np.isfinite(at).all(axis=1))
         fits = {name: self._fit(run, variant, name, at[rows], rows) for name in self.columns}
         return {
@@ -92,7 +87,7 @@ class Axes(Mark, Measuring):
 
     def _fitted_layers(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
         panel, system = ctx.panel, ctx.frame.coordinates
-        if ctx.dims < 2 or "category" in (system.x.kind, system.y.kind):
+        if ctx.dims < 2 or "category" in system.kinds:
             raise HdgramError("axes() fits columns to a map with two or more numeric axes.")
         # Fitted on the page, an arrow is square to its contours whatever the axes' scales.
         is_flat = type(system) is Flat
@@ -159,10 +154,8 @@ def _correspondence_layers(
 ) -> list[Layer]:  # fmt: skip
     """Counts and categories lie among the rows. Numbers have only correlations, so are arrows."""
     dims = _drawn_dimensions(ctx)
-    inertia, at = (
-        method.eigenvalues_[dims] @ method.contributions_[dims],
-        method.components_[dims].T,
-    )
+    inertia = method.eigenvalues_[dims] @ method.contributions_[dims]
+    at = method.components_[dims].T
     drawable = np.flatnonzero(at.any(axis=1))
     chosen = drawable[np.argsort(-inertia[drawable], kind="stable")[:count]]
     points, numbers = chosen[method.is_point_[chosen]], chosen[~method.is_point_[chosen]]

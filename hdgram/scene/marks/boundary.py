@@ -65,9 +65,7 @@ class Boundary(PageMark):
         def layer(at: Array) -> Layer:
             scores = _scores(model, at * ctx.frame.radius + ctx.frame.centre, guard)
             parts = [
-                Paint(Encoded(color.scale, np.array([code]))).path(
-                    coordinates.from_pixels(outline, 1, 1)
-                )
+                Paint(color.scale, code).path(coordinates.from_pixels(outline, 1, 1))
                 for code, outlines in zip(
                     model.classes_, regions(scores.reshape(cells, cells, -1)), strict=True
                 )

@@ -9,6 +9,7 @@ from hdgram.records.record import option
 from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Axis
+from hdgram.scene.marks.kde import binned_kde
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.marks.regions import simplified
 from hdgram.scene.marks.violin import Violin
@@ -47,7 +48,7 @@ class Density(PageMark):
             raise HdgramError(
                 "density('histogram') draws one dimension. Use reduce(dims=1) or xy(x)."
             )
-        if "category" in (coordinates.x.kind, coordinates.y.kind):
+        if "category" in coordinates.kinds:
             return self._in_each_category(ctx)
         panel.note(f"contours hold {', '.join(map(percent, self.levels))} of rows")
         shares = coordinates.pixels(page, 1, 1)
@@ -77,13 +78,7 @@ class Density(PageMark):
         return axis.replaced(domain=tuple(axis.value([-room, 1 + room])))
 
     def _smoothed(self, shares: Array, cells: int) -> Array:
-        """Counts on a grid over the plot, under a Gaussian kernel of Scott's width."""
-        from scipy.ndimage import gaussian_filter
-
-        n, dims = shares.shape
-        counts, _ = np.histogramdd(shares, cells, [(0, 1)] * dims)
-        widths = self.bandwidth * shares.std(axis=0) * n ** (-1 / (dims + 4)) * cells
-        return gaussian_filter(counts, np.maximum(widths, 0.6), mode="constant")
+        return binned_kde(shares, cells, self.bandwidth, min_sigma=0.6)
 
     def _profile(self, shares: Array, total: int, cells: int) -> Array:
         """An outline whose area is the group's share of all rows."""

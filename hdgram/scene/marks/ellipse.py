@@ -14,7 +14,6 @@ from hdgram.scene.coords.systems import Touring
 from hdgram.scene.marks.mark import Mark, stacked
 from hdgram.scene.marks.reference import Reference, reference_gaussian
 from hdgram.scene.model import Layer, Rows
-from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import percent
 
 
@@ -27,7 +26,7 @@ class Ellipse(Mark):
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         coordinates, dims = ctx.frame.coordinates, ctx.at.shape[1]
-        if "log" in (coordinates.x.kind, coordinates.y.kind):
+        if "log" in coordinates.kinds:
             raise HdgramError(
                 "ellipse() needs linear axes. Take logarithms with normalize('log1p')."
             )
@@ -76,10 +75,7 @@ def _mixture(ctx: MarkContext) -> list[tuple[Gaussian, Paint]] | None:
     if features is not panel.table.features or not ctx.shows_features:
         return None
     return [
-        (
-            framed(ctx, Gaussian(means[k], covariances[k])),
-            Paint(Encoded(color.scale, np.array([code]))),
-        )
+        (framed(ctx, Gaussian(means[k], covariances[k])), Paint(color.scale, code))
         for k in range(len(means))
         for code, label in enumerate(color.scale.labels)
         if label == str(k + 1)

@@ -12,7 +12,7 @@ from hdgram.scene.context import MarkContext
 from hdgram.scene.guides.spacing import spaced
 from hdgram.scene.marks.mark import Mark
 from hdgram.scene.model import Layer
-from hdgram.scene.pictures import data_url
+from hdgram.scene.pictures import data_url, to_picture
 from hdgram.scene.scales import palettes
 
 
@@ -50,7 +50,7 @@ class Image(Mark):
             strong = [palettes.readable(own, panel.theme.page) for own in color.scale.range]
             inks = palettes.rgb(strong)[color.values[shown]]
         urls = [
-            data_url(self._rgba(p, ink, panel.theme.page))
+            data_url(to_picture(self._rgba(p, ink, panel.theme.page)))
             for p, ink in zip(pixels, inks, strict=True)
         ]
         if len(shown) < len(ctx.members):

@@ -94,9 +94,6 @@ class Label(Mark):
         named = pl.when(auc > 0.5).then(name).otherwise("low " + name).alias("dimension")
         return found.filter((auc - 0.5).abs() >= _LEAST_CONTRAST).with_columns(named)
 
-    def layers(self, ctx: MarkContext) -> list[Layer]:
-        return self.over(ctx, [])
-
     def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
         texts = self.texts(ctx)[ctx.members]
         named = np.flatnonzero(texts.is_not_null().to_numpy())

@@ -12,8 +12,8 @@ from hdgram.methods.arrays import Array, spans
 from hdgram.scene.context import MarkContext, Panel
 from hdgram.scene.coords.placement import XY
 from hdgram.scene.coords.systems import Flat
-from hdgram.scene.model import Layer, Rows
-from hdgram.scene.pictures import data_url
+from hdgram.scene.model import Layer
+from hdgram.scene.pictures import picture_layer, to_picture
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded
 from hdgram.scene.text import as_numbers
@@ -48,7 +48,7 @@ def streams(ctx: MarkContext) -> bool:
     panel, coordinates = ctx.panel, ctx.frame.coordinates
     xy = panel.variant.last(XY)
     named = [*(xy.columns() if xy else ()), *(panel.coloring or ())[:1]]
-    is_plain = ctx.dims == 2 and "category" not in (coordinates.x.kind, coordinates.y.kind)
+    is_plain = ctx.dims == 2 and "category" not in coordinates.kinds
     is_faceted = panel.variant.last(Facet)
     return (
         bool(panel.table.whole)
@@ -72,7 +72,7 @@ def _tally(coordinates: Flat, width: int, height: int, at: Array, color: Encoded
         if color is None:
             np.add.at(sums[0, 4], cells, 1.0)
             continue
-        own = Encoded(color.scale, color.values[span][inside])
+        own = color.take(span).take(inside)
         if is_layered:
             up = (weights := upper_weights(own)) > 0
             _add(sums[0], cells[~up], own.visual()[~up])
@@ -139,9 +139,8 @@ def raster(ctx: MarkContext, points: Layer) -> Layer:
         top = np.log(max(np.quantile(count, SHADING.quantile), 2)) if len(count) else 1
         opacity = np.minimum(faintest + (1 - faintest) * np.log(count) / top, 1)
         rgba[inked, 3] = np.maximum(opacity, rgba[inked, 3])
-    url = data_url(rgba.reshape(height, width, 4))
     corners = ctx.from_pixels(np.array([[0, 0], [frame.width, frame.height]]))
-    return Layer("image", Rows(corners[:1], corners[1:], text=pl.Series([url])), guide=True)
+    return picture_layer(to_picture(rgba.reshape(height, width, 4)), corners).replaced(guide=True)
 
 
 def _spread(cells: Array, width: int, side: int) -> Array:

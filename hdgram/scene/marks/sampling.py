@@ -52,9 +52,7 @@ def drawing_order(panel: Panel, rows: Array) -> Array:
     """Shuffled, so that the last group of a sorted table does not bury the others."""
     if "color" in panel.channels and len(rows) > _SHUFFLED_ROWS:
         rows = panel.rng().permutation(rows)
-    channels = {
-        name: Encoded(scale, values[rows]) for name, (scale, values) in panel.channels.items()
-    }
+    channels = {name: encoded.take(rows) for name, encoded in panel.channels.items()}
     keys = precedence(channels, panel.theme)
     return rows[np.lexsort(keys)] if keys else rows
 

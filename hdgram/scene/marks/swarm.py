@@ -25,17 +25,14 @@ class Swarm(Points):
     keywords_only = True
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
-        frame = ctx.frame
-        kinds = [axis.kind == "category" for axis in (frame.coordinates.x, frame.coordinates.y)]
-        if sum(kinds) != 1:
+        system = ctx.frame.coordinates
+        if system.kinds.count("category") != 1:
             raise HdgramError(
                 "swarm() needs one numeric and one categorical axis, as in xy('class', 'dim1'), "
                 "or a single dimension."
             )
-        across = kinds.index(True)
-        axis, length = [(frame.coordinates.x, frame.width), (frame.coordinates.y, frame.height)][
-            across
-        ]
+        across = system.kinds.index("category")
+        axis, length = system.axes[across], (ctx.frame.width, ctx.frame.height)[across]
         band = length / abs(axis.domain[1] - axis.domain[0])
         size = ctx.point_size() if self.size is None else self.size
         is_free = self.size is None and not {"size"} & {*ctx.panel.channels, *ctx.panel.constants}

@@ -8,6 +8,7 @@ from hdgram.records.kinds import Choice, Flag, Number
 from hdgram.records.record import option
 from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext, Paint
+from hdgram.scene.coords.systems import evened
 from hdgram.scene.marks.mark import PageMark, stacked
 from hdgram.scene.model import Layer
 
@@ -23,7 +24,7 @@ class Trend(PageMark):
         from hdgram.methods.stats.smoothing import lowess
 
         coordinates = ctx.frame.coordinates
-        if "category" in (coordinates.x.kind, coordinates.y.kind):
+        if "category" in coordinates.kinds:
             raise HdgramError("trend() needs two numeric axes. Choose them with xy().")
         shares, parts, strengths = coordinates.pixels(page, 1, 1), [], []
         groups = [(np.arange(len(page)), Paint(None))] if self.pooled else ctx.color_groups()
@@ -34,11 +35,8 @@ class Trend(PageMark):
             grid = np.linspace(x.min(), x.max(), 2 if self.method == "linear" else 60)
             if self.method == "linear":
                 line = np.polyval(np.polyfit(x, y, 1), grid)
-                even = (
-                    axis.even(v)
-                    for axis, v in zip((coordinates.x, coordinates.y), page[own].T, strict=True)
-                )
-                r = f"{np.corrcoef(np.array(list(even)))[0, 1]:z.2f}" if np.ptp(y) else "undefined"
+                even = evened(coordinates.axes, page[own])
+                r = f"{np.corrcoef(even.T)[0, 1]:z.2f}" if np.ptp(y) else "undefined"
                 strengths.append(f"{r} ({paint.label})" if paint.label else r)
             else:
                 line = lowess(x, y, grid, self.span)

@@ -9,6 +9,7 @@ from hdgram.records.record import option
 from hdgram.records.registry import register
 from hdgram.scene.context import MarkContext
 from hdgram.scene.coords.systems import Flat
+from hdgram.scene.marks.kde import binned_kde
 from hdgram.scene.marks.mark import Mark, stacked
 from hdgram.scene.model import Layer, Rows
 
@@ -25,13 +26,12 @@ class Violin(Mark):
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         system = ctx.frame.coordinates
-        kinds = [axis.kind == "category" for axis in (system.x, system.y)]
-        if sum(kinds) != 1 or type(system) is not Flat:
+        if system.kinds.count("category") != 1 or type(system) is not Flat:
             raise HdgramError(
                 "violin() needs one numeric and one categorical axis, as in xy('cluster', 'gene')."
             )
-        across = kinds.index(True)
-        axis, order = (system.y, system.x)[across], slice(None, None, 1 - 2 * across)
+        across = system.kinds.index("category")
+        axis, order = system.axes[1 - across], [across, 1 - across]
         places, values = ctx.at[:, across], axis.even(ctx.at[:, 1 - across])
         groups, outlines, medians = list(ctx.color_groups()), [], []
         for place in np.unique(places):
@@ -42,21 +42,14 @@ class Violin(Mark):
             ]
             half = _WIDTH / len(here) / 2
             for lane, (own, paint) in enumerate(here):
-                middle, (along, density) = (
-                    place + (2 * lane + 1) * half - _WIDTH / 2,
-                    self._density(own),
-                )
+                middle = place + (2 * lane + 1) * half - _WIDTH / 2
+                along, density = self._density(own)
                 sides = middle + 0.95 * half * np.r_[density, -density[::-1]]
-                outlines.append(
-                    paint.path(
-                        np.column_stack([sides, axis.uneven(np.r_[along, along[::-1]])])[:, order]
-                    )
-                )
+                outline = np.column_stack([sides, axis.uneven(np.r_[along, along[::-1]])])
+                outlines.append(paint.path(outline[:, order]))
                 median = axis.uneven(np.median(own))
-                ends = np.array([[middle - half / 2, median], [middle + half / 2, median]])[
-                    :, order
-                ]
-                medians.append(Rows(ends[:1], ends[1:]))
+                ends = np.array([[middle - half / 2, median], [middle + half / 2, median]])
+                medians.append(Rows(ends[:1, order], ends[1:, order]))
         ctx.panel.note("violins are equally wide, with a line at the median")
         return [
             Layer("polygon", stacked(outlines), ctx.panel.ink(), 0.55, 1),
@@ -64,12 +57,9 @@ class Violin(Mark):
         ]
 
     def _density(self, values: Array) -> tuple[Array, Array]:
-        """From the least value to the greatest and no further, under a kernel of Scott's width."""
-        from scipy.ndimage import gaussian_filter1d
-
+        """From the least value to the greatest and no further: the places, and heights to 1."""
         if not (spread := np.ptp(values)):
             return values[:1], np.ones(1)
-        counts = np.histogram((values - values.min()) / spread, _CELLS, (0, 1))[0].astype(float)
-        width = self.bandwidth * values.std() * len(values) ** -0.2 / spread * _CELLS
-        density = gaussian_filter1d(counts, max(width, 1), mode="constant")
+        shares = (values[:, None] - values.min()) / spread
+        density = binned_kde(shares, _CELLS, self.bandwidth, min_sigma=1)
         return np.linspace(values.min(), values.max(), _CELLS), density / density.max()

@@ -32,11 +32,22 @@ class Scale:
     #: What stands out, and so is drawn on top: these categories, or all values above zero.
     raised: tuple[int, ...] | Literal["nonzero"] = ()
 
+    @property
+    def is_color(self) -> bool:
+        return self.channel in ("color", "fill")
+
+
+def correlation_scale(channel: str, title: str) -> Scale:
+    return Scale(channel, title, palettes.ramp("RdBu_r", dark=False), None, (-1, 1))
+
 
 class Encoded(NamedTuple):
     scale: Scale
     #: Places among a discrete scale's labels, or numbers with NaN for gaps.
     values: Array
+
+    def take(self, rows: Array | slice) -> Encoded:
+        return Encoded(self.scale, self.values[rows])
 
     def prominence(self) -> Array:
         """Above zero for the rows that stand out, and highest for those to draw last."""
@@ -48,16 +59,15 @@ class Encoded(NamedTuple):
     def visual(self) -> Array:
         """Each row's look: RGB from 0 to 1 for colour, else a value from the scale's range."""
         scale, values = self
-        is_color = scale.channel in ("color", "fill")
         if scale.labels is not None:
-            if is_color:
+            if scale.is_color:
                 return palettes.rgb(scale.range)[values]
             looks = np.empty(len(scale.range), object)
             looks[:] = scale.range
             return looks[values]
         low, high = scale.domain
         shares, gaps = np.clip((values - low) / (high - low), 0, 1), np.isnan(values)
-        if not is_color:
+        if not scale.is_color:
             return np.where(gaps, scale.missing, np.interp(shares, (0, 1), scale.range))
         table = np.vstack(
             [palettes.blend(scale.range, np.linspace(0, 1, 256)), palettes.rgb([scale.missing])]
@@ -87,14 +97,9 @@ class Categories:
     def find(self, value: Any) -> int | None:
         """Where a value that the user typed stands: as itself, or else as its text."""
         known = self.known.to_list()
-        texts = [str(level) for level in known]
-        return (
-            known.index(value)
-            if value in known
-            else texts.index(str(value))
-            if str(value) in texts
-            else None
-        )
+        if value in known:
+            return known.index(value)
+        return next((i for i, level in enumerate(known) if str(level) == str(value)), None)
 
     def place(self, value: Any, option: str) -> int:
         if (place := self.find(value)) is None:

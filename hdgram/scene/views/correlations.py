@@ -15,12 +15,11 @@ from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Flat
+from hdgram.scene.layout.axes import LEAST_BAND
 from hdgram.scene.model import Figure, Layer, Plot, Rows
-from hdgram.scene.pictures import data_url
-from hdgram.scene.scales.scale import Encoded, Scale
+from hdgram.scene.scales.scale import Encoded, Scale, correlation_scale
 from hdgram.scene.text import clean
-from hdgram.scene.views.cells import VECTOR_CELLS, cell_layers
-from hdgram.scene.views.members import correlation_scale
+from hdgram.scene.views.cells import VECTOR_CELLS, cell_layers, cell_picture, cell_rows
 from hdgram.scene.views.view import View
 from hdgram.steps.factors import FEATURES
 
@@ -40,18 +39,15 @@ class Correlations(View):
         height = panel.style.height or width * r.shape[0] / r.shape[1]
         scale = correlation_scale("color", "correlation")
         if r.size <= VECTOR_CELLS:
-            y, x = np.indices(r.shape).reshape(2, -1)
-            hover = {"row": down.gather(y), "column": across.gather(x)}
-            words = (
-                [f"{v:z.2f}" if v == v else "" for v in r.ravel()]
-                if width >= 30 * r.shape[1]
-                else None
-            )
-            layers = cell_layers(r, scale, hover, words)
+            cells = cell_rows(r, scale, down.alias("row"), across.alias("column"))
+            words = [f"{v:z.2f}" if v == v else "" for v in r.ravel()]
+            layers = cell_layers(cells, words if width >= 30 * r.shape[1] else None)
         else:
-            layers = _picture(r, scale, down, across, is_square=self.against is None)
-            if height < 8 * len(down):
-                panel.note(f"only 1 name in {int(8 * len(down) / height) + 1} is shown")
+            zoom = max(1, _LONGEST_SIDE // max(r.shape))
+            spots = _strongest(r, scale, down, across, is_square=self.against is None)
+            layers = [cell_picture(r, scale, (zoom, zoom)), spots]
+            if height < LEAST_BAND * len(down):
+                panel.note(f"only 1 name in {int(LEAST_BAND * len(down) / height) + 1} is shown")
         if np.isnan(r).any():
             panel.note(Caveat("grey cells are undefined, as for a constant feature"))
         panel.note("correlations are Pearson's, ordered by clustering")
@@ -91,14 +87,10 @@ class Correlations(View):
         return pl.Series(down)[rows], pl.Series(others.columns)[columns], r
 
 
-def _picture(
+def _strongest(
     r: Array, scale: Scale, down: pl.Series, across: pl.Series, *, is_square: bool
-) -> list[Layer]:
-    """The cells as pixels, and an unseen point on each row's strongest to answer the pointer."""
-    rgb = Encoded(scale, r.ravel()).visual().reshape(*r.shape, 3)
-    zoom = max(1, _LONGEST_SIDE // max(r.shape))
-    url = data_url(np.dstack([rgb, np.ones(r.shape)]), zoom)
-    corners = np.array([[-0.5, -0.5], np.array(r.shape[::-1]) - 0.5])
+) -> Layer:
+    """An unseen point on each row's strongest cell, which answers the pointer for a picture."""
     y = np.arange(len(r))
     x = np.nan_to_num(np.abs(r) - is_square * np.eye(*r.shape) * 2, nan=-1).argmax(axis=1)
     spots = Rows(
@@ -107,7 +99,4 @@ def _picture(
         {"color": Encoded(scale, r[y, x])},
         {"row": down, "column": across.gather(x)},
     )
-    return [
-        Layer("image", Rows(corners[:1], corners[1:], text=pl.Series([url]))),
-        Layer("point", spots, opacity=0, size=90),
-    ]
+    return Layer("point", spots, opacity=0, size=90)

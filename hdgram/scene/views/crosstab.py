@@ -18,7 +18,7 @@ from hdgram.scene.model import CELLS, Figure, Plot, Rows
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Categories, Scale
 from hdgram.scene.text import clean, distinct_labels
-from hdgram.scene.views.cells import cell_layers
+from hdgram.scene.views.cells import cell_layers, cell_rows
 from hdgram.scene.views.view import View
 
 MAX_CATEGORIES = 100
@@ -49,11 +49,6 @@ class Crosstab(View):
         np.add.at(counts, (y, x), 1)
         panel.note(Finding(f"agreement is {adjusted_rand(counts):z.2f} (adjusted Rand index)"))
         titles = distinct_labels(clean(column.name) for column in columns)
-        rows, cells = np.indices(counts.shape).reshape(2, -1)
-        hover = {
-            titles[0]: pl.Series(down.labels).gather(rows),
-            titles[1]: pl.Series(across.labels).gather(cells),
-        }
         (tall, wide), style = counts.shape, panel.style
         side = style.width / wide if style.width else style.height / tall if style.height else None
         side = side or float(np.clip(panel.side / max(counts.shape), 6, 48))
@@ -66,13 +61,14 @@ class Crosstab(View):
             (0, counts.max()),
             has_legend=words is None,
         )
+        sides = pl.Series(titles[0], down.labels), pl.Series(titles[1], across.labels)
         return Plot(
             Flat(
                 categorical(titles[1], across.labels),
                 categorical(titles[0], down.labels),
                 framed=False,
             ),
-            tuple(cell_layers(counts, scale, hover, words, tag=CELLS)),
+            tuple(cell_layers(cell_rows(counts, scale, *sides), words, CELLS)),
             side * wide,
             style.height or side * tall,
             clickable=Rows(
@@ -82,7 +78,7 @@ class Crosstab(View):
 
 
 def adjusted_rand(counts: Array) -> float:
-    """Agreement on which pairs of rows go together: 0 by chance, and 1 at best."""
+    """Hubert and Arabie's (1985) index of a contingency table: 0 by chance, and 1 at best."""
     both, a, b, pairs = (
         (n * (n - 1)).sum() / 2
         for n in (counts, counts.sum(axis=1), counts.sum(axis=0), counts.sum())

@@ -20,7 +20,8 @@ from hdgram.scene.context import Panel
 from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
 from hdgram.scene.scales import palettes
-from hdgram.scene.views.scatter import RASTER_ROWS, Scatter, placement_of
+from hdgram.scene.views.budget import RASTER_ROWS
+from hdgram.scene.views.scatter import Scatter
 from hdgram.scene.views.view import View, in_view
 from hdgram.steps.factors import FEATURES, named_features
 from hdgram.steps.reduce import Reduce
@@ -65,7 +66,7 @@ class Dual(View):
     def figure(self, panel: Panel) -> Figure:
         panel = panel.replaced(side=min(panel.side, 340), crowded=True)
         item_ground, feature_ground = _GROUNDS[panel.theme.is_dark]
-        items = Scatter(panel, placement_of(panel)).figure()
+        items = Scatter(panel, panel.placement()).figure()
         if not isinstance(items, Plot) or items.brushable is None:
             raise HdgramError(
                 "dual() needs one flat view of the items. Use reduce(dims=2), and drop facet()."

@@ -20,13 +20,13 @@ from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Flat
 from hdgram.scene.guides.dendrogram import Dendrogram
+from hdgram.scene.layout.axes import LEAST_BAND
 from hdgram.scene.marks.sampling import fair_sample, note_sample
 from hdgram.scene.model import Figure, Layer, Plot, Rows
-from hdgram.scene.pictures import data_url
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Categories, Encoded, Scale
 from hdgram.scene.text import clean
-from hdgram.scene.views.cells import VECTOR_CELLS, cell_layers
+from hdgram.scene.views.cells import VECTOR_CELLS, cell_layers, cell_picture, cell_rows
 from hdgram.scene.views.view import View
 from hdgram.steps.factors import FEATURES, named_features
 
@@ -69,24 +69,21 @@ class Heatmap(View):
         ).fill_nan(None)
         means = frame.group_by(pl.Series("code", groups.encode(labels))).mean().sort("code")
         z, shares = np.hsplit(means.drop("code").to_numpy().astype(float), 2)
-        down, across = Dendrogram.of(z), Dendrogram.of(z.T)
-        if owners is not None:  # each group's markers stand together, along the diagonal
-            across = Dendrogram.without_tree(
-                np.argsort(np.argsort(down.order)[groups.encode(owners)], kind="stable")
-            )
-        elif self.features is not None:
-            across = Dendrogram.without_tree(np.arange(len(names)))
-        order = np.ix_(down.order, across.order)
-        sides = {labels.name or "group": pl.Series(groups.labels), "feature": pl.Series(names)}
-        return _plot(
-            panel,
-            z[order],
-            "mean z-score",
-            sides,
-            down,
-            across,
-            shares[order] if self.dots else None,
-        )
+        down = Dendrogram.of(z)
+        if owners is None:
+            across = self._feature_tree(z)
+        else:  # each group's markers stand together, along the diagonal
+            places = np.argsort(down.order)[groups.encode(owners)]
+            across = Dendrogram.without_tree(np.argsort(places, kind="stable"))
+        rows = pl.Series(labels.name or "group", groups.labels)
+        dots = shares if self.dots else None
+        return _plot(panel, z, "mean z-score", rows, names, down, across, dots)
+
+    def _feature_tree(self, z: Array) -> Dendrogram:
+        """Features that were named keep their order."""
+        if self.features is None:
+            return Dendrogram.of(z.T)
+        return Dendrogram.without_tree(np.arange(z.shape[1]))
 
     def _chosen(
         self, panel: Panel, labels: pl.Series | None
@@ -118,17 +115,10 @@ class Heatmap(View):
         rows = fair_sample(panel, members, _DRAWN_ROWS)
         note_sample(panel, len(rows), len(members))
         z = z[rows]
-        down = Dendrogram.of(z)
-        across = (
-            Dendrogram.of(z.T)
-            if self.features is None
-            else Dendrogram.without_tree(np.arange(len(names)))
-        )
+        down, across = Dendrogram.of(z), self._feature_tree(z)
         title, texts = next(iter(panel.hover.items()), ("row", pl.Series(panel.ids)))
-        sides = {title: texts[rows].cast(pl.String).fill_null(""), "feature": pl.Series(names)}
-        cells = _plot(
-            panel, z[np.ix_(down.order, across.order)], "z-score", sides, down, across, None
-        )
+        texts = texts[rows].cast(pl.String).fill_null("").alias(title)
+        cells = _plot(panel, z, "z-score", texts, names, down, across, None)
         if not (color := panel.channels.get("color")):
             return cells
         x = cells.coordinates.x
@@ -142,9 +132,12 @@ class Heatmap(View):
 
 
 def _plot(
-    panel: Panel, z: Array, title: str, sides: dict[str, pl.Series], down: Dendrogram,
-    across: Dendrogram, shares: Array | None,
+    panel: Panel, z: Array, title: str, rows: pl.Series, features: tuple[str, ...],
+    down: Dendrogram, across: Dendrogram, shares: Array | None,
 ) -> Plot:  # fmt: skip
+    """`z` in the order of the two trees: as cells, or as dots whose areas are the `shares`."""
+    order = np.ix_(down.order, across.order)
+    z, rows, columns = z[order], rows[down.order], pl.Series("feature", features)[across.order]
     (tall, wide), style = z.shape, panel.style
     width = style.width or min(max(_CELL * wide, min(2 * _CELL * wide, 240)), _LONGEST)
     height = style.height or min(
@@ -154,32 +147,18 @@ def _plot(
     # A white dot would vanish, so dots run through grey.
     ramp = palettes.ramp("RdBu_r" if shares is None else "coolwarm", dark=False)
     scale = Scale("color", title, ramp, None, (-reach, reach), missing=panel.theme.grey)
-    (name, rows), (_, columns) = (
-        (n, own[tree.order]) for (n, own), tree in zip(sides.items(), (down, across), strict=True)
-    )
-    y, x = np.indices(z.shape).reshape(2, -1)
-    color, hover = Encoded(scale, z.ravel()), {name: rows[y], "feature": columns[x]}
+    cells = cell_rows(z, scale, rows, columns)
     if shares is not None:
         largest = 0.9 * min(width / wide, height / tall) ** 2
-        size = Encoded(
-            Scale("size", "% not zero", (0, largest), None, (0, 100), missing=0),
-            100 * shares.ravel(),
-        )
-        dots = Rows(
-            np.column_stack([x, y]).astype(float), None, {"color": color, "size": size}, hover
-        )
-        layers = [Layer("point", dots)]
+        areas = Scale("size", "% not zero", (0, largest), None, (0, 100), missing=0)
+        size = Encoded(areas, 100 * shares[order].ravel())
+        layers = [Layer("point", cells.replaced(channels={**cells.channels, "size": size}))]
     elif z.size <= VECTOR_CELLS:
-        layers = cell_layers(z, scale, hover, None)
-    else:
-        rgba = np.dstack([color.visual().reshape(tall, wide, 3), np.ones(z.shape)]).repeat(
-            max(1, 1_000 // wide), axis=1
-        )
-        box = Rows(
-            np.full((1, 2), -0.5), np.array([[wide, tall]]) - 0.5, text=pl.Series([data_url(rgba)])
-        )
+        layers = cell_layers(cells)
+    else:  # an unseen point carries the legend
         keyed = Rows(np.zeros((1, 2)), channels={"color": Encoded(scale, np.zeros(1))})
-        layers = [Layer("image", box), Layer("point", keyed, opacity=0)]
+        picture = cell_picture(z, scale, (max(1, 1_000 // wide), 1))
+        layers = [picture, Layer("point", keyed, opacity=0)]
     if np.nanmax(np.abs(z), initial=0) > reach + 0.05:
         panel.note(Caveat(f"colours end at ±{reach:g}"))
     right, top = _TREE * wide / width * down.has_tree, _TREE * tall / height * across.has_tree
@@ -189,7 +168,8 @@ def _plot(
     )
     layers += [Layer("segment", own, panel.theme.quiet, size=0.7, guide=True) for own in branches]
     x_axis = categorical("", tuple(map(clean, columns))).replaced(domain=(-0.5, wide - 0.5 + right))
-    y_axis = categorical(name, tuple(map(clean, rows))).replaced(domain=(-0.5 - top, tall - 0.5))
-    y_axis = y_axis if height >= 8 * tall else y_axis.replaced(title="", ticks=False)
+    y_axis = categorical(clean(rows.name), tuple(map(clean, rows)))
+    y_axis = y_axis.replaced(domain=(-0.5 - top, tall - 0.5))
+    y_axis = y_axis if height >= LEAST_BAND * tall else y_axis.replaced(title="", ticks=False)
     size_of = width + _TREE * down.has_tree, height + _TREE * across.has_tree
     return Plot(Flat(x_axis, y_axis, framed=False), tuple(layers), *size_of)

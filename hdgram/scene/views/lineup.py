@@ -34,7 +34,7 @@ from hdgram.scene.panels import Computed, Scales
 from hdgram.scene.scales.channels import Color
 from hdgram.scene.views.animate import Animate
 from hdgram.scene.views.facet import Facet, panel_side, wrapped_columns
-from hdgram.scene.views.scatter import Scatter, placement_of
+from hdgram.scene.views.scatter import Scatter
 from hdgram.scene.views.view import View, in_view
 from hdgram.steps.onehot import EveryCategory
 from hdgram.steps.reduce import Reduce
@@ -74,7 +74,7 @@ class Lineup(View):
         computed = self._computed(panel)
         computed.insert(answer - 1, computed.pop(0))
         panels = _alike(panel, computed)
-        placements = _bare([placement_of(own) for own in panels])
+        placements = _bare([own.placement() for own in panels])
         plots = [Scatter(*own).figure() for own in zip(panels, placements, strict=True)]
         accounts = [
             [*run_notes(own.run, features=False), *own.notes, *plot.notes]

@@ -7,18 +7,13 @@ import numpy as np
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.scene.context import MarkContext
-from hdgram.scene.coords.placement import XY, place_features
+from hdgram.scene.coords.placement import placement_of
 from hdgram.scene.guides.labels import Labels
 from hdgram.scene.guides.spacing import spaced
 from hdgram.scene.model import FACTORS, MEMBERS, Layer, Rows
-from hdgram.scene.scales import palettes
-from hdgram.scene.scales.scale import Encoded, Scale
+from hdgram.scene.scales.scale import Encoded, correlation_scale
 from hdgram.scene.text import as_text
 from hdgram.steps.dimensions import Dimensions
-
-
-def correlation_scale(channel: str, title: str) -> Scale:
-    return Scale(channel, title, palettes.ramp("RdBu_r", dark=False), None, (-1, 1))
 
 
 def factor_layers(ctx: MarkContext) -> list[Layer]:
@@ -31,12 +26,12 @@ def factor_layers(ctx: MarkContext) -> list[Layer]:
         or "dimension" not in panel.table.metadata
     ):
         return []
-    table, xy = members(), panel.variant.last(XY)
+    table = members()
     start = max(i for i, stage in enumerate(run.stages) if isinstance(stage.step, Dimensions))
     try:  # members are placed as new rows would be; a view that cannot place them shows none
         for stage in run.stages[start + 1 :]:
             table = table if stage.step.selects_rows else stage.outcome.fit.apply(table)
-        placement = xy.place(table) if xy else place_features(table)
+        placement = placement_of(table, panel.variant)
     except HdgramError:
         return []
     if any(axis.kind == "category" for axis in placement.axes):

@@ -16,7 +16,7 @@ from hdgram.scene.model import Figure, Layer, Motion, Rows
 from hdgram.scene.scales.scale import span
 from hdgram.scene.text import clean
 from hdgram.scene.views.animate import Animate, readout
-from hdgram.scene.views.scatter import Scatter, placement_of
+from hdgram.scene.views.scatter import Scatter
 
 
 def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
@@ -62,7 +62,7 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
 
 def _matched(panels: list[Panel]) -> Array:
     """(panels, rows of the first, dims): each centred, of unit size, and turned to the last."""
-    placed = [placement_of(panel).at for panel in panels]
+    placed = [panel.placement().at for panel in panels]
     if len({at.shape[1] for at in placed}) > 1 or placed[0].shape[1] < 2:
         raise HdgramError(
             "animate() can morph only between embeddings that are all 2-D or all 3-D."

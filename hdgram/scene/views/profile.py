@@ -15,10 +15,9 @@ from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
-from hdgram.scene.scales.scale import Encoded
+from hdgram.scene.scales.scale import Encoded, correlation_scale
 from hdgram.scene.text import clean
 from hdgram.scene.views.facet import wrapped_columns
-from hdgram.scene.views.members import correlation_scale
 from hdgram.scene.views.view import View
 from hdgram.steps.dimensions import Dimensions
 

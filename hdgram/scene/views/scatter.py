@@ -16,7 +16,7 @@ from hdgram.scene.coords.framing import (
     ternary_frame,
 )
 from hdgram.scene.coords.limits import within_limits
-from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis, place_features
+from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis
 from hdgram.scene.coords.systems import Axis, Cube, Flat, Touring
 from hdgram.scene.details import Search, Tooltip
 from hdgram.scene.guides.legend import with_map_colors, without_needless_legend
@@ -39,13 +39,6 @@ from hdgram.scene.views.budget import RASTER_ROWS, budget_for
 from hdgram.scene.views.facet import Facet, panel_side
 from hdgram.scene.views.members import factor_layers
 from hdgram.scene.views.view import View
-
-__all__ = ["RASTER_ROWS", "Scatter", "placement_of"]
-
-
-def placement_of(panel: Panel) -> Placement:
-    xy = panel.variant.last(XY)
-    return xy.place(panel.table) if xy else place_features(panel.table)
 
 
 class Scatter:
@@ -136,7 +129,7 @@ class Scatter:
 
     def _default_mark(self, ctx: MarkContext) -> Points:
         system, panel = ctx.frame.coordinates, ctx.panel
-        if [system.x.kind, system.y.kind].count("category") == 1:
+        if system.kinds.count("category") == 1:
             return Swarm()
         if any(isinstance(mark, Image) for mark in self.marks):  # the pictures are the subject
             faint = {"size": 5, "opacity": 0.14}
