@@ -20,10 +20,9 @@ class Composition:
         cls, left: Chain | Composition, operator: str, right: Chain | Composition
     ) -> Composition:
         def parts(side: Chain | Composition) -> tuple[Chain | Composition, ...]:
-            is_same = (
-                isinstance(side, Composition) and side.operator == operator and not side.records
-            )
-            return side.parts if isinstance(side, Composition) and is_same else (side,)
+            if isinstance(side, Composition) and side.operator == operator and not side.records:
+                return side.parts
+            return (side,)
 
         return cls((*parts(left), *parts(right)), operator)
 

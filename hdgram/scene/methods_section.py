@@ -32,7 +32,7 @@ _FACTS: dict[str, Callable[[Stage], int]] = {
 }
 
 
-class _Panel(NamedTuple):
+class _PanelNotes(NamedTuple):
     name: str
     notes: Sequence[str]
 
@@ -47,7 +47,7 @@ def methods_section(plan: Plan) -> str:
     return " ".join(map(sentence, [*_merged(panels), _software(every)]))
 
 
-def _panels(plan: Plan, chain: Chain, number: int | None) -> Iterator[_Panel]:
+def _panels(plan: Plan, chain: Chain, number: int | None) -> Iterator[_PanelNotes]:
     title = Style.merged(chain.records).title
     name = number and (f"the panel “{title}”" if title else f"panel {number}")
     for account in Account.of_each(chain, claims_within(plan, chain)):
@@ -56,7 +56,7 @@ def _panels(plan: Plan, chain: Chain, number: int | None) -> Iterator[_Panel]:
         if added := [note for stage in stages[count:] for note in _of_stage(stage)]:
             added[0] = f"for display, {added[0]}"
         choices = ", ".join(account.variant.titles.values())
-        yield _Panel(
+        yield _PanelNotes(
             f"{name} ({choices})" if name and choices else name or f"the panel “{choices}”",
             [*_of_data(account.drawn, account.variant), *written, *added, *_of_drawing(account)],
         )
@@ -127,15 +127,15 @@ def _of_drawing(account: Account) -> Iterator[str]:
         yield from account.drawing_notes()
 
 
-def _merged(panels: Sequence[_Panel]) -> Iterator[str]:
+def _merged(panels: Sequence[_PanelNotes]) -> Iterator[str]:
     """What the panels share is said once, before and after what each has of its own."""
     first = _shared([own.notes for own in panels])
     rests = [own.notes[len(first) :] for own in panels]
     last = _shared([rest[::-1] for rest in rests])[::-1]
-    branches: dict[str, list[_Panel]] = {}
+    branches: dict[str, list[_PanelNotes]] = {}
     for own, rest in zip(panels, rests, strict=True):
         if middle := rest[: len(rest) - len(last)]:
-            branches.setdefault(middle[0], []).append(_Panel(own.name, middle))
+            branches.setdefault(middle[0], []).append(_PanelNotes(own.name, middle))
     yield from first
     for branch in branches.values():
         yield from _for(branch, list(_merged(branch)))
@@ -151,7 +151,7 @@ def _shared(lists: Sequence[Sequence[str]]) -> list[str]:
     return shared
 
 
-def _for(panels: Sequence[_Panel], notes: Sequence[str]) -> list[str]:
+def _for(panels: Sequence[_PanelNotes], notes: Sequence[str]) -> list[str]:
     return [f"in {joined([own.name for own in panels])}, {notes[0]}", *notes[1:]]
 
 

@@ -258,7 +258,7 @@ class Plot(_Headed):
     #: Whether the layout must leave its width, and its height, as they are.
     keeps_size: tuple[bool, bool] = (False, False)
     #: How narrow it may be made, if its words need more room than most.
-    least_width: float = 0
+    min_width: float = 0
     #: Whether the user wants each point to stay a shape, however many there are.
     keeps_points: bool = False
     #: The part of the figure that drew it.

@@ -1,4 +1,4 @@
-"""Users' values as text that every renderer shows as typed."""
+"""Users' values as text that every renderer shows as typed, and as numbers for a scale."""
 
 import datetime as dt
 import re

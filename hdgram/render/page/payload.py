@@ -9,8 +9,8 @@ from hdgram.render.page.blobs import Blobs
 from hdgram.render.page.cloud import cloud, positions
 from hdgram.render.stills import VEGA_LITE
 from hdgram.render.vega import RIGID, Writer
-from hdgram.render.vega.brush import Links, Spec, position_fields
-from hdgram.render.vega.datasets import Fields, Store
+from hdgram.render.vega.brush import Links, position_fields
+from hdgram.render.vega.datasets import Fields, Spec, Store
 from hdgram.render.vega.navigation import isolable, zoom_keys
 from hdgram.scene.coords.systems import Cube
 from hdgram.scene.guides.spacing import SIDES

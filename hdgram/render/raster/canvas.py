@@ -41,7 +41,7 @@ class Canvas:
         }
         guides = Guides(scene_graph(scene, moving), scene, scale)
         with ThreadPoolExecutor(1) as pool:
-            sheet = pool.submit(guides.sheet)
+            atlas = pool.submit(guides.atlas)
             shapes = {own.layer.shape for plot in plots for own in layers[plot]}
             renderer = self._allocate(guides.size, with_agg=not shapes <= Painter.SHAPES)
             self.picture.paste(scene.theme.page, (0, 0, *guides.size))
@@ -55,7 +55,7 @@ class Canvas:
                         self._moving.append((painter, layer))
                     else:
                         painter.paint(layer.at(None))
-        guides.paint(self.picture, sheet.result())
+        guides.paint(self.picture, atlas.result())
         self.ground = self._pixels.copy() if playing else self._pixels
 
     def frame(self, progress: float) -> Array:

@@ -11,13 +11,13 @@ from hdgram.scene.model import Layer, Plot, Scene
 from hdgram.scene.pictures import picture_layer
 
 #: With more in one plot, a drawing program is slow to open the file.
-MOST_SHAPES = 5_000
+MAX_SHAPES = 5_000
 
 
 def with_dense_points_painted(plot: Plot, scene: Scene, dpi: float) -> Plot:
     layers = []
     for layer in plot.layers:
-        is_dense = layer.shape == "point" and layer.opacity > 0 and len(layer.rows) > MOST_SHAPES
+        is_dense = layer.shape == "point" and layer.opacity > 0 and len(layer.rows) > MAX_SHAPES
         if is_dense and not plot.keeps_points:
             layers += [_painted(layer, plot, scene, dpi / 72), layer.emptied()]
         else:

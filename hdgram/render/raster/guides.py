@@ -1,7 +1,7 @@
 """Axes, legends and words, placed as Vega's scene graph says.
 
 vl-convert takes as long over blank pixels as over any. So it draws only the words and symbols,
-packed on a small sheet, and they are cut from that.
+as sprites in one small atlas, from which they are copied into place.
 """
 
 import io
@@ -20,7 +20,7 @@ from hdgram.scene.model import Scene
 
 Item = dict[str, Any]
 #: Left, top, right and bottom.
-Box = tuple[float, float, float, float]
+Bounds = tuple[float, float, float, float]
 
 #: How much wider than its letters a word can be, in plain type and in bold.
 _KERNED, _BOLDEST = 1.04, 1.3
@@ -28,7 +28,7 @@ _ALIGNS = {"left": 0, "center": 0.5, "right": 1}
 _BASELINES = {"top": 0, "middle": 0.5, "alphabetic": 0.8, "bottom": 1}
 
 
-class _Cutting(NamedTuple):
+class _Sprite(NamedTuple):
     #: The kind of mark, and as JSON its item, which stands in a box of this size.
     kind: str
     item: str
@@ -36,13 +36,13 @@ class _Cutting(NamedTuple):
     height: int
 
 
-class _Placing(NamedTuple):
-    cutting: _Cutting
+class _Blit(NamedTuple):
+    sprite: _Sprite
     left: int
     top: int
-    #: Whether it lies on the sheet a quarter turn on, to pack better.
+    #: Whether it lies in the atlas a quarter turn on, to pack better.
     is_turned: bool
-    clip: Box | None
+    clip: Bounds | None
 
 
 class Guides:
@@ -52,23 +52,23 @@ class Guides:
         width, height = (2 * math.ceil(graph[side] * scale / 2) for side in ("width", "height"))
         self.size = round(scene.width * scale) if scene.width else width, height
         self._corners: dict[str, Array] = {}
-        self._boxes: list[tuple[Box, Any]] = []
-        self._placings: list[_Placing] = []
+        self._boxes: list[tuple[Bounds, Any]] = []
+        self._blits: list[_Blit] = []
         left, top = graph["origin"]
         self._visit(graph["scenegraph"], left, top, None)
-        self._slots, self._sheet_size = _packed({placing.cutting for placing in self._placings})
+        self._slots, self._atlas_size = _packed({blit.sprite for blit in self._blits})
 
     def corner(self, group: str) -> Array:
         """Where a named group's top left corner is, in pixels."""
         return self._corners.get(group, self._corners["root"])
 
-    def sheet(self) -> Image.Image:
+    def atlas(self) -> Image.Image:
         marks: dict[str, list[Item]] = {}
-        for cutting, (left, top) in self._slots.items():
-            item = json.loads(cutting.item)
+        for sprite, (left, top) in self._slots.items():
+            item = json.loads(sprite.item)
             item |= {"x": (left + item["x"]) / self._scale, "y": (top + item["y"]) / self._scale}
-            marks.setdefault(cutting.kind, []).append(item)
-        width, height = (math.ceil(side / self._scale) + 1 for side in self._sheet_size)
+            marks.setdefault(sprite.kind, []).append(item)
+        width, height = (math.ceil(side / self._scale) + 1 for side in self._atlas_size)
         spec = {
             "width": width,
             "height": height,
@@ -83,12 +83,12 @@ class Guides:
             png = vega.vega_to_png(json.dumps(spec), scale=self._scale)
         return Image.open(io.BytesIO(png)).convert("RGBA")
 
-    def paint(self, picture: Image.Image, sheet: Image.Image) -> None:
+    def paint(self, picture: Image.Image, atlas: Image.Image) -> None:
         for box, fill in self._boxes:
             _fill(picture, np.array(box) * self._scale, fill)
-        for cutting, left, top, is_turned, clip in self._placings:
-            x, y = self._slots[cutting]
-            tile = sheet.crop((x, y, x + cutting.width, y + cutting.height))
+        for sprite, left, top, is_turned, clip in self._blits:
+            x, y = self._slots[sprite]
+            tile = atlas.crop((x, y, x + sprite.width, y + sprite.height))
             tile = tile.transpose(Image.Transpose.ROTATE_90) if is_turned else tile
             if clip is not None:
                 x0, y0, x1, y1 = (round(edge * self._scale) for edge in clip)
@@ -97,7 +97,7 @@ class Guides:
                 tile, left, top = tile.crop((x0, y0, max(x0, x1), max(y0, y1))), left + x0, top + y0
             picture.paste(tile, (left, top), tile)
 
-    def _visit(self, mark: dict[str, Any], left: float, top: float, frame: Box | None) -> None:
+    def _visit(self, mark: dict[str, Any], left: float, top: float, frame: Bounds | None) -> None:
         kind = mark["marktype"]
         for item in mark["items"]:
             x, y = left + (item.get("x") or 0), top + (item.get("y") or 0)
@@ -120,7 +120,7 @@ class Guides:
             elif kind == "symbol" or item.get("text") not in (None, ""):
                 self._place(kind, item, x, y, frame if mark["clip"] else None)
 
-    def _place(self, kind: str, item: Item, x: float, y: float, clip: Box | None) -> None:
+    def _place(self, kind: str, item: Item, x: float, y: float, clip: Bounds | None) -> None:
         x, y = x * self._scale, y * self._scale
         x0, y0, x1, y1 = (edge * self._scale for edge in _reach(kind, item, self._font))
         left, top = math.floor(x + x0), math.floor(y + y0)
@@ -130,16 +130,14 @@ class Guides:
             item = {**item, "angle": item.get("angle", 0) + 90}
             x, y, width, height = height - y, x, height, width
         text = json.dumps({**item, "x": round(x, 1), "y": round(y, 1)})
-        self._placings.append(
-            _Placing(_Cutting(kind, text, width, height), left, top, is_turned, clip)
-        )
+        self._blits.append(_Blit(_Sprite(kind, text, width, height), left, top, is_turned, clip))
 
 
 def _as_given(items: list[Item]) -> dict[str, Any]:
     return {name: {"field": name} for item in items for name in item}
 
 
-def _reach(kind: str, item: Item, font: Font) -> Box:
+def _reach(kind: str, item: Item, font: Font) -> Bounds:
     """A box about its position that is sure to hold a word or symbol."""
     rim = item.get("strokeWidth", 0) + 0.5
     if kind == "symbol":
@@ -169,26 +167,26 @@ def _ems(line: str, font: Font) -> float:
     return font.ems(line) + 0.7 * sum(not letter.isascii() for letter in line)
 
 
-def _packed(cuttings: set[_Cutting]) -> tuple[dict[_Cutting, tuple[int, int]], tuple[int, int]]:
-    """Each cutting's corner on shelves of falling height, and the size of the sheet."""
-    area = sum(cutting.width * cutting.height for cutting in cuttings)
-    width = max([math.isqrt(area), *(cutting.width for cutting in cuttings)])
+def _packed(sprites: set[_Sprite]) -> tuple[dict[_Sprite, tuple[int, int]], tuple[int, int]]:
+    """Each sprite's corner by next-fit decreasing-height shelf packing, and the atlas's size."""
+    area = sum(sprite.width * sprite.height for sprite in sprites)
+    width = max([math.isqrt(area), *(sprite.width for sprite in sprites)])
     slots, x, y, bottom = {}, 0, 0, 0
-    for cutting in sorted(cuttings, key=lambda c: (-c.height, -c.width, c.item)):
-        if x + cutting.width > width:
+    for sprite in sorted(sprites, key=lambda c: (-c.height, -c.width, c.item)):
+        if x + sprite.width > width:
             x, y = 0, bottom
-        slots[cutting] = x, y
-        x, bottom = x + cutting.width, max(bottom, y + cutting.height)
+        slots[sprite] = x, y
+        x, bottom = x + sprite.width, max(bottom, y + sprite.height)
     return slots, (width, bottom)
 
 
-def _along(x0: float, y0: float, x1: float, y1: float, width: float) -> Box:
+def _along(x0: float, y0: float, x1: float, y1: float, width: float) -> Bounds:
     """A level or upright line."""
     (x0, x1), (y0, y1), half = sorted((x0, x1)), sorted((y0, y1)), width / 2
     return (x0 - half, y0, x1 + half, y1) if x1 - x0 < y1 - y0 else (x0, y0 - half, x1, y1 + half)
 
 
-def _sides(x0: float, y0: float, x1: float, y1: float, width: float) -> Iterator[Box]:
+def _sides(x0: float, y0: float, x1: float, y1: float, width: float) -> Iterator[Bounds]:
     yield from ((x, y0, x + width, y1 + width) for x in (x0, x1))
     yield from ((x0, y, x1 + width, y + width) for y in (y0, y1))
 

@@ -43,7 +43,7 @@ def stamp(
 def _masks(
     look: tuple[str, int, int, int], rim: float, level: int
 ) -> tuple[int, list[Image.Image]]:
-    """With how far they reach from their centre."""
+    """Half the side of a point's masks, and those of its body and its rim at this opacity."""
     covers = (_covers(look, rim) * (255 * level / _LEVELS) + 0.5).astype(np.uint8)
     return covers.shape[1] // 2, [Image.frombytes("L", c.shape, c.tobytes()) for c in covers]
 

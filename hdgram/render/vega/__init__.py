@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
 
 from hdgram.errors import HdgramError
 from hdgram.render.vega.brush import Links
-from hdgram.render.vega.datasets import Store
+from hdgram.render.vega.datasets import Spec, Store
 from hdgram.render.vega.guides import config
 from hdgram.render.vega.headings import headed
 from hdgram.render.vega.layers import VEGA_CHANNELS, LayerWriter
@@ -16,8 +15,6 @@ from hdgram.render.vega.projection import Projection
 from hdgram.scene.layout.legends import lines_beside_points
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Scene, layers_in
 from hdgram.scene.text import clean
-
-Spec = dict[str, Any]
 
 #: By this a page knows a grid whose cells it must not stack.
 RIGID = "A matrix of plots"

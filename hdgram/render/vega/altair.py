@@ -6,7 +6,8 @@ from typing import Any
 
 import altair
 
-from hdgram.render.vega import Spec, to_vega_lite
+from hdgram.render.vega import to_vega_lite
+from hdgram.render.vega.datasets import Spec
 from hdgram.scene.fonts import Font
 from hdgram.scene.model import Scene
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.render.vega.datasets import Dataset, Fields, Store
+from hdgram.render.vega.datasets import Dataset, Fields, Spec, Store
 from hdgram.render.vega.formula import point_of
 from hdgram.render.vega.guides import axis
 from hdgram.render.vega.playback import Playback
@@ -19,7 +19,6 @@ from hdgram.render.vega.projection import Projection
 from hdgram.scene.model import CELLS, FACTORS, Layer, Plot, Rows, Scene
 from hdgram.scene.scales.scale import Scale
 
-Spec = dict[str, Any]
 ESCAPE = "window:keydown[event.key === 'Escape']"
 RESET = f"dblclick, {ESCAPE}"
 #: A drag brushes, and so pans only with Shift.
@@ -27,7 +26,9 @@ DRAG = "[pointerdown[{}event.shiftKey], window:pointerup] > window:pointermove!"
 
 
 @dataclass
-class _Universe:
+class _LinkedRows:
+    """The rows of one origin, with their positions in every plot that can pick them."""
+
     dataset: Dataset
     #: Expressions that all hold for a picked row, and the fields that they read.
     tests: list[str]
@@ -45,51 +46,44 @@ class Links:
         self._projections, self._store, self._playback = projections, store, playback
         self._theme, self._font = scene.theme, scene.font
         self._plots = [plot for plot in projections if plot.brushable is not None]
-        self._universes: dict[int, _Universe] = {}
+        self._linked: dict[int, _LinkedRows] = {}
         self._clicks: list[Spec] = []
         self._link()
 
     def _link(self) -> None:
-        projections = self._projections
         for plot in self._plots:
             assert plot.brushable is not None
-            self._add(plot, plot.brushable)
-        for plot in projections:
+            self._add_brush(plot, plot.brushable)
+        for plot in self._projections:
             if plot.clickable is not None:
                 self._add_cells(plot, plot.clickable)
             if any(layer.tag == FACTORS for layer in plot.layers):
-                number, select = (
-                    projections[plot].number,
-                    {"type": "point", "fields": ["owner"], "toggle": False, "clear": RESET},
-                )
-                self._clicks.append(
-                    {"name": f"factor{number}", "select": select, "views": [f"{FACTORS}{number}"]}
-                )
+                self._add_click(plot, "factor", FACTORS, ["owner"])
 
     def fields(self, layer: Layer) -> Fields:
         """Where a layer's values go. Points over the same rows go into one dataset."""
-        rows, universe = layer.rows, self._universes.get(id(layer.rows.origin))
+        rows, linked = layer.rows, self._linked.get(id(layer.rows.origin))
         if rows.ids is None or rows.path is not None or not len(rows):
             return Fields(self._store.dataset(rows))
-        if universe is None:
+        if linked is None:
             return Fields(self._store.dataset((id(rows.origin), rows.ids.tobytes())))
-        return _fields_in(universe.dataset, rows)
+        return _fields_in(linked.dataset, rows)
 
     def picked(self, layer: Layer, fields: Fields) -> tuple[list[Spec], str | None]:
         """The transforms that a layer needs to follow the brush, and the test for being picked."""
-        universe = self._universes.get(id(layer.rows.origin))
-        if universe is None or layer.rows.ids is None or not len(layer.rows):
+        linked = self._linked.get(id(layer.rows.origin))
+        if linked is None or layer.rows.ids is None or not len(layer.rows):
             return [], None
-        test = " && ".join(universe.tests)
-        if fields.dataset is universe.dataset:
+        test = " && ".join(linked.tests)
+        if fields.dataset is linked.dataset:
             return [], test
-        assert universe.dataset.ids is not None
+        assert linked.dataset.ids is not None
         # Vega-Lite misorders a lookup into a dataset that layers also draw, so it gets its own.
         table = Fields(self._store.dataset(("lookup", id(layer.rows.origin))))
-        aliases = {table.of(universe.dataset.columns[name]): name for name in universe.fields}
+        aliases = {table.of(linked.dataset.columns[name]): name for name in linked.fields}
         source = {
             "data": table.dataset.reference,
-            "key": table.of(universe.dataset.ids),
+            "key": table.of(linked.dataset.ids),
             "fields": list(aliases),
         }
         names = [f"linked_{name}" for name in aliases.values()]
@@ -124,56 +118,47 @@ class Links:
 
     def _add_cells(self, plot: Plot, rows: Rows) -> None:
         """A click on a cell picks the rows that are in it."""
-        number, (_, own) = self._projections[plot].number, self._joined(plot, rows)
+        linked, own = self._joined(plot, rows)
         cells = next(layer for layer in plot.layers if layer.tag == CELLS)
         theirs = position_fields(self.fields(cells), cells.rows.at, plot)
-        select = {
-            "type": "point",
-            "fields": list(dict.fromkeys(theirs)),
-            "toggle": False,
-            "clear": RESET,
-        }
-        self._clicks.append(
-            {"name": f"cell{number}", "select": select, "views": [f"{CELLS}{number}"]}
-        )
-        same = " && ".join(
-            f"datum.{a} === cell{number}.{b}[0]" for a, b in zip(own, theirs, strict=True)
-        )
-        self._universes[id(rows.origin)].tests.append(f"(!cell{number}.{theirs[0]} || {same})")
+        cell = self._add_click(plot, "cell", CELLS, list(dict.fromkeys(theirs)))
+        same = " && ".join(f"datum.{a} === {cell}.{b}[0]" for a, b in zip(own, theirs, strict=True))
+        linked.tests.append(f"(!{cell}.{theirs[0]} || {same})")
 
-    def _joined(self, plot: Plot, rows: Rows) -> tuple[_Universe, list[str]]:
+    def _add_click(self, plot: Plot, stem: str, tag: str, fields: list[str]) -> str:
+        """Select a mark of the plot's layer with this `tag`, and return the selection's name."""
+        number = self._projections[plot].number
+        select = {"type": "point", "fields": fields, "toggle": False, "clear": RESET}
+        name = f"{stem}{number}"
+        self._clicks.append({"name": name, "select": select, "views": [f"{tag}{number}"]})
+        return name
+
+    def _joined(self, plot: Plot, rows: Rows) -> tuple[_LinkedRows, list[str]]:
         """Add the rows' positions in this plot to the dataset of their origin."""
-        if id(rows.origin) not in self._universes:
+        if id(rows.origin) not in self._linked:
             layers = (layer for other in self._projections for layer in other.layers)
             shown = (layer.rows for layer in layers if layer.rows.origin is rows.origin)
             drawn = [each.ids for each in shown if each.ids is not None]
-            ids = (
-                pl.Series(np.concatenate(drawn or [np.zeros(0, int)]))
-                .unique(maintain_order=True)
-                .to_numpy()
-            )
-            self._universes[id(rows.origin)] = _Universe(
-                self._store.dataset(id(rows.origin), ids), [], []
-            )
-        universe = self._universes[id(rows.origin)]
-        own = position_fields(_fields_in(universe.dataset, rows), rows.at, plot)
-        universe.fields += [name for name in dict.fromkeys(own) if name not in universe.fields]
-        return universe, own
+            ids = pl.Series(np.concatenate(drawn or [np.zeros(0, int)])).unique(maintain_order=True)
+            dataset = self._store.dataset(id(rows.origin), ids.to_numpy())
+            self._linked[id(rows.origin)] = _LinkedRows(dataset, [], [])
+        linked = self._linked[id(rows.origin)]
+        own = position_fields(_fields_in(linked.dataset, rows), rows.at, plot)
+        linked.fields += [name for name in dict.fromkeys(own) if name not in linked.fields]
+        return linked, own
 
-    def _add(self, plot: Plot, rows: Rows) -> None:
-        (universe, own), projection = self._joined(plot, rows), self._projections[plot]
+    def _add_brush(self, plot: Plot, rows: Rows) -> None:
+        (linked, own), projection = self._joined(plot, rows), self._projections[plot]
         number, held = projection.number, ""
         if projection.basis:  # a tour moves on, so remember how it stood when the brush last moved
             held = f"held{number}"
             remember = {"events": {"signal": "brush"}, "update": projection.basis}
             self._playback.signal(held, None, on=[remember])
             held = f"({held} || {projection.basis})"
-        u, v = plot.coordinates.page(point_of(own), projection.entries(held), lambda value: value)[
-            :2
-        ]
+        u, v = plot.coordinates.page(point_of(own), projection.entries(held), lambda v: v)[:2]
         x, y = (f"brush.{axis}{number}" for axis in "xy")
         inside = f"isValid(datum.{own[0]}) && inrange({u}, {x}) && inrange({v}, {y})"
-        universe.tests.append(f"(!{x} || {inside})")
+        linked.tests.append(f"(!{x} || {inside})")
 
 
 def empty_layer(name: str, fields: dict[str, str]) -> Spec:

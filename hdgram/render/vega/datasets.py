@@ -11,6 +11,9 @@ import polars as pl
 from hdgram.methods.arrays import Array
 from hdgram.scene.scales.scale import Encoded
 
+#: Any part of a Vega-Lite specification.
+Spec = dict[str, Any]
+
 
 class Dataset:
     """Columns of one length. A column that is asked for twice is shipped once."""

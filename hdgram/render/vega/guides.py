@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
+from hdgram.render.vega.datasets import Spec
 from hdgram.scene.coords.systems import Axis
 from hdgram.scene.fonts import TEXT_SIZE, Font
 from hdgram.scene.layout import axes, legends
 from hdgram.scene.layout.headings import LEADING
 from hdgram.scene.model import MARGIN, PAPER_MARGIN, Legend, Plot, Scene
 from hdgram.scene.scales.scale import Scale
-
-Spec = dict[str, Any]
 
 
 def config(scene: Scene) -> Spec:
@@ -114,73 +112,67 @@ def _time_labels(first: float, last: float) -> Spec:
 def channel(
     scale: Scale, field: str, scene: Scene, legend: Legend | None, *, with_color: bool
 ) -> Spec:
-    theme, points, shape = scene.theme, scene.font.points, legend or Legend(())
+    """An encoding. `with_color` says that its legend is merged with that of the colour."""
+    shape, quiet = legend or Legend(()), scene.theme.quiet
     guide: Spec = {"title": _text(shape.title)}
     if shape.place != "beside":
         guide |= {"orient": "bottom", "direction": "horizontal"}
     if shape.place == "line":
-        guide |= {"titleOrient": "left", "titlePadding": points(legends.COLUMN_GAP)}
+        guide |= {"titleOrient": "left", "titlePadding": scene.font.points(legends.COLUMN_GAP)}
     if scale.channel != "opacity":
         guide["symbolOpacity"] = 1
-    is_color = scale.channel in ("color", "fill")
-    if not is_color:
-        guide |= (
-            {"symbolStrokeColor": theme.quiet}
-            if scale.channel == "dash"
-            else {}
-            if with_color
-            else {"symbolFillColor": theme.quiet}
-        )
-    if scale.labels is not None:
-        guide |= {"values": list(scale.listed)} if scale.listed else {}
-        guide |= {"symbolLimit": legends.MOST_ENTRIES, "columns": shape.columns}
-        mapping: Spec = {
-            "domain": list(scale.labels),
-            "range": [list(r) if isinstance(r, tuple) else r for r in scale.range],
-        }
-        if scale.channel in ("size", "opacity"):  # else a point scale, which needs two values
-            mapping["type"] = "ordinal"
-        if scale.channel == "dash":
-            mapping["range"] = [pattern or [1, 0] for pattern in mapping["range"]]
-        spec = {
-            "type": "nominal" if scale.channel not in ("size", "opacity") else "ordinal",
-            "scale": mapping,
-        }
+    if scale.channel == "dash":
+        guide["symbolStrokeColor"] = quiet
+    elif not (scale.is_color or with_color):
+        guide["symbolFillColor"] = quiet
+    if scale.labels is None:
+        spec = _continuous(scale)
+        guide |= _color_bar(scale, shape.length, scene.font) if scale.is_color else {}
+        guide |= _time_labels(*scale.domain) if scale.is_time else _number_labels(scale)
     else:
-        mapping = {
-            "domain": list(scale.domain),
-            "range": list(scale.range),
-            "clamp": True,
-            "nice": False,
-            "zero": False,
-        }
-        if is_color:
-            mapping["interpolate"] = "rgb"
-            guide |= {
-                "type": "gradient",
-                "gradientLength": points(shape.length),
-                "gradientThickness": points(legends.BAR),
-                "gradientOpacity": 1,
-                # With under three ticks, Vega labels the two ends, and rounds 2.5 to 3.
-                "tickCount": 5,
-            }
-            if shape.length < 100:  # else Vega would thin the labels down to the two ends
-                low, high = sorted(scale.domain)
-                guide["values"] = axes.few_ticks(low, high, shape.length / 16)
-        if scale.is_time:
-            guide |= _time_labels(*scale.domain)
-        else:
-            size = max(map(abs, scale.domain))
-            guide["format"] = (
-                "~s"
-                if 1e5 < size < 1e15 and scale.domain[0] < size / 2
-                else "~f"
-                if 1e-3 < size < 1e15
-                else "~e"
-            )
-            if scale.channel == "size":
-                guide["values"] = legends.sizes_listed(scale)
-                if guide["format"] == "~s":  # each with its own prefix: 100M, not 0.1G
-                    guide["labelExpr"] = "format(datum.value, '~s')"
-        spec = {"type": "quantitative", "scale": mapping}
+        spec = _discrete(scale, scale.labels)
+        guide |= {"values": list(scale.listed)} if scale.listed else {}
+        guide |= {"symbolLimit": legends.MAX_ENTRIES, "columns": shape.columns}
     return {"field": field, **spec, "legend": guide if legend else None}
+
+
+def _discrete(scale: Scale, labels: Sequence[str]) -> Spec:
+    is_dash = scale.channel == "dash"
+    looks = [list(look) or [1, 0] if is_dash else look for look in scale.range]
+    mapping = {"domain": list(labels), "range": looks}
+    if scale.channel in ("size", "opacity"):  # else a point scale, which needs two values
+        return {"type": "ordinal", "scale": {**mapping, "type": "ordinal"}}
+    return {"type": "nominal", "scale": mapping}
+
+
+def _continuous(scale: Scale) -> Spec:
+    mapping: Spec = {"domain": list(scale.domain), "range": list(scale.range)}
+    mapping |= {"clamp": True, "nice": False, "zero": False}
+    if scale.is_color:
+        mapping["interpolate"] = "rgb"
+    return {"type": "quantitative", "scale": mapping}
+
+
+def _color_bar(scale: Scale, length: float, font: Font) -> Spec:
+    guide = {
+        "type": "gradient",
+        "gradientLength": font.points(length),
+        "gradientThickness": font.points(legends.BAR),
+        "gradientOpacity": 1,
+        # With under three ticks, Vega labels the two ends, and rounds 2.5 to 3.
+        "tickCount": 5,
+    }
+    if length < 100:  # else Vega would thin the labels down to the two ends
+        guide["values"] = axes.few_ticks(min(scale.domain), max(scale.domain), length / 16)
+    return guide
+
+
+def _number_labels(scale: Scale) -> Spec:
+    size = max(map(abs, scale.domain))
+    has_prefixes = 1e5 < size < 1e15 and scale.domain[0] < size / 2
+    guide: Spec = {"format": "~s" if has_prefixes else "~f" if 1e-3 < size < 1e15 else "~e"}
+    if scale.channel == "size":
+        guide["values"] = legends.sizes_listed(scale)
+        if has_prefixes:  # each with its own: 100M, not 0.1G
+            guide["labelExpr"] = "format(datum.value, '~s')"
+    return guide

@@ -1,12 +1,9 @@
 """The words around a figure: its title above, and its caption beneath."""
 
-from typing import Any
-
+from hdgram.render.vega.datasets import Spec
 from hdgram.scene.fonts import TEXT_SIZE
 from hdgram.scene.layout.headings import CAPTION_SIZE, GAP, LEADING
 from hdgram.scene.model import Figure, Scene
-
-Spec = dict[str, Any]
 
 
 def headed(body: Spec, figure: Figure, scene: Scene, resolve: Spec) -> Spec:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hdgram.methods.arrays import Array
 from hdgram.render.vega.brush import Links, position_fields
+from hdgram.render.vega.datasets import Spec
 from hdgram.render.vega.formula import Formula, datum, point_of, spelled
 from hdgram.render.vega.guides import channel
 from hdgram.render.vega.hover import hover
@@ -16,8 +17,6 @@ from hdgram.scene.coords.systems import Value
 from hdgram.scene.model import CELLS, ISOLATED, MEMBERS, UNPICKED, Layer, Scene
 from hdgram.scene.pose import ELLIPSE_VERTICES, Timing, ellipse_vertex, posed, shadow_terms
 from hdgram.scene.text import UNSEEN
-
-Spec = dict[str, Any]
 
 VEGA_CHANNELS = {
     "color": "color",
@@ -181,10 +180,8 @@ class LayerWriter:
                 spec["condition"] = [{"test": f"!isValid(datum.{field})", "value": scale.missing}]
             self.encoding[VEGA_CHANNELS[name]] = spec
         if self.layer.tag == CELLS:
-            cell, fields = (
-                f"cell{self.projection.number}",
-                position_fields(self.fields, self.rows.at, self.plot),
-            )
+            cell = f"cell{self.projection.number}"
+            fields = position_fields(self.fields, self.rows.at, self.plot)
             same = " && ".join(f"datum.{name} === {cell}.{name}[0]" for name in fields)
             chosen = {"test": f"{cell}.{fields[0]} && {same}", "value": self.theme.mark}
             self.encoding["color"]["condition"] = [chosen]
@@ -251,7 +248,11 @@ class LayerWriter:
             "strokeWidth": layer.size,
             "strokeCap": "round" if is_solid else "butt",
         }
-        return [({**mark, "strokeDash": list(layer.dash)} if layer.dash else mark, self.encoding)]
+        return self._dashed(mark)
+
+    def _dashed(self, mark: Spec) -> list[tuple[Spec, Spec]]:
+        dash = {"strokeDash": list(self.layer.dash)} if self.layer.dash else {}
+        return [(mark | dash, self.encoding)]
 
     def _path(self, mark: Spec) -> list[tuple[Spec, Spec]]:
         if self.layer.is_segmented:
@@ -262,12 +263,7 @@ class LayerWriter:
             "strokeJoin": "round",
             "order": False,
         }
-        return [
-            (
-                {**mark, "strokeDash": list(self.layer.dash)} if self.layer.dash else mark,
-                self.encoding,
-            )
-        ]
+        return self._dashed(mark)
 
     def _polygon(self, mark: Spec) -> list[tuple[Spec, Spec]]:
         mark |= {
@@ -298,9 +294,8 @@ class LayerWriter:
             mark |= {"dx": round(x - self.plot.width), "dy": round(self.plot.height - y)}
             encoding |= {"x": {"value": "width"}, "y": {"value": 0}}
         if self.rows.text is not None:
-            words = self.rows.text.replace(
-                "", UNSEEN
-            )  # an empty cell is null, which Vega spells out
+            # An empty cell is null, which Vega spells out.
+            words = self.rows.text.replace("", UNSEEN)
             encoding["text"] = {"field": self.fields.of(words), "type": "nominal"}
         if self.rows.feature is not None and layer.direction is not None:
             mark["text"] = {

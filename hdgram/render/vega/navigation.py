@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from hdgram.render.vega.brush import DRAG, ESCAPE, RESET, Links, Spec, empty_layer
+from hdgram.render.vega.brush import DRAG, ESCAPE, RESET, Links, empty_layer
+from hdgram.render.vega.datasets import Spec
 from hdgram.scene.coords.systems import Flat
 from hdgram.scene.model import Layer, Plot
 from hdgram.scene.scales.scale import Scale

@@ -6,10 +6,9 @@ Vega-Lite has no timers, so vega-embed patches one into the compiled Vega. The s
 
 from typing import Any
 
+from hdgram.render.vega.datasets import Spec
 from hdgram.scene.coords.systems import Cube
 from hdgram.scene.model import Scene
-
-Spec = dict[str, Any]
 
 
 class Playback:
@@ -24,17 +23,15 @@ class Playback:
         self._is_busy = scene.brushed
         #: For each tour, the number of the first plot that shows it.
         self.tours: dict[int, int] = {}
+        plots = list(scene.figure.plots())
+        cubes = [number for number, plot in enumerate(plots) if isinstance(plot.coordinates, Cube)]
         if scene.duration:
             self._add_clock(scene.frames, scene.duration)
-        else:
+        elif cubes:
             self.param("still", expr="true")
             self.param("progress", expr="0")
-        if cubes := [
-            n for n, p in enumerate(scene.figure.plots()) if isinstance(p.coordinates, Cube)
-        ]:
-            self._add_drag(cubes if len(list(scene.figure.plots())) > len(cubes) else [])
-        elif not scene.duration:
-            self.params.clear()
+        if cubes:
+            self._add_drag(cubes if len(plots) > len(cubes) else [])
 
     def param(self, name: str, **definition: Any) -> str:
         if not any(param["name"] == name for param in self.params):

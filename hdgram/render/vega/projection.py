@@ -47,15 +47,13 @@ class Projection:
     def _add_tour(self, tour: Touring, playback: Playback) -> None:
         # Plots of one tour, such as facets, share one copy of its frames.
         owner = playback.tours.setdefault(id(tour.bases), self.number)
-        bases = playback.param(
-            f"bases{owner}", value=tour.bases.mT.round(4).tolist() if owner == self.number else None
-        )
-        frame = str(np.where(_STILL, tour.frame(None), tour.frame(_PROGRESS)))
-        self.frame = playback.param(f"step{owner}", expr=frame)
-        # A widget finds the tour by the first, and sets the second while the user drags an axis.
-        playback.param(f"tour{self.number}", value=owner)
-        steered = f"steered{owner}"
+        bases, steered = f"bases{owner}", f"steered{owner}"
         if owner == self.number:
+            playback.param(bases, value=tour.bases.mT.round(4).tolist())
             release = {"events": {"signal": "playing"}, "update": f"playing ? null : {steered}"}
             playback.signal(steered, None, on=[release])
+        frame = str(np.where(_STILL, tour.frame(None), tour.frame(_PROGRESS)))
+        self.frame = playback.param(f"step{owner}", expr=frame)
+        # A widget finds the tour by this, and sets `steered` while the user drags an axis.
+        playback.param(f"tour{self.number}", value=owner)
         self.basis = playback.param(f"basis{owner}", expr=f"{steered} || {bases}[{self.frame}]")

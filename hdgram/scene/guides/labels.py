@@ -25,8 +25,8 @@ from hdgram.scene.guides.spacing import LINE_HEIGHT, text_boxes, wrapped
 from hdgram.scene.model import Layer, Rows
 from hdgram.scene.scales.palettes import readable
 
-#: How many of a group's rows are tried as its heart, and how many its label may hang on.
-_SAMPLED, _FEET = 150, 10
+#: How many of a group's rows are tried as its centre, and how many its label may hang on.
+_SAMPLED, _MAX_ANCHORS = 150, 10
 _NEIGHBORS = 12
 #: How many large points are kept off as discs, and not only as dots.
 _BUBBLES = 2_000
@@ -67,8 +67,8 @@ class Labels:
             outwards = pixels - self.ctx.pixels(away_from)
             sides = list(outwards / np.linalg.norm(outwards, axis=1, keepdims=True).clip(1e-9))
         targets = [
-            Target(foot[None], self._box(own), room, side=side)
-            for foot, own, room, side in zip(pixels, lines, gaps, sides, strict=True)
+            Target(anchor[None], self._box(own), room, side=side)
+            for anchor, own, room, side in zip(pixels, lines, gaps, sides, strict=True)
         ]
         return self._placed(targets, list(at[:, None]), lines, colors)
 
@@ -81,13 +81,13 @@ class Labels:
     ) -> Placed:
         """One label for each group, which is some places among `at`, the plot's rows."""
         pixels, lines = self.ctx.pixels(at), self._lines(texts)
-        feet = [own[: 1 if self._turns else _FEET] for own in _feet(pixels, groups)]
+        anchors = [own[: 1 if self._turns else _MAX_ANCHORS] for own in _anchors(pixels, groups)]
         gap = np.sqrt(self.ctx.point_size()) / 2 + 2
         targets = [
             Target(pixels[own], self._box(words), gap, dots=pixels[group])
-            for own, words, group in zip(feet, lines, groups, strict=True)
+            for own, words, group in zip(anchors, lines, groups, strict=True)
         ]
-        return self._placed(targets, [at[own] for own in feet], lines, colors)
+        return self._placed(targets, [at[own] for own in anchors], lines, colors)
 
     @property
     def _turns(self) -> bool:
@@ -103,7 +103,7 @@ class Labels:
     def _placed(
         self,
         targets: list[Target],
-        feet: list[Array],
+        anchors: list[Array],
         lines: list[list[str]],
         colors: Sequence[str | None] | None,
     ) -> Placed:
@@ -117,9 +117,9 @@ class Labels:
         for i, spot in enumerate(spots):
             if spot is None:
                 continue
-            foot = feet[i][spot.foot][None]
-            hook = foot if spot.elbow is None else self._moved(foot, spot.elbow)
-            strokes += [] if spot.elbow is None else [Rows(foot, hook)]
+            anchor = anchors[i][spot.anchor][None]
+            hook = anchor if spot.elbow is None else self._moved(anchor, spot.elbow)
+            strokes += [] if spot.elbow is None else [Rows(anchor, hook)]
             color = colors[i] if colors else None
             ink = readable(color, theme.page) if color else theme.ink
             words.setdefault(ink, []).append(self._rows(hook, spot, lines[i]))
@@ -198,8 +198,8 @@ def _across(centres: Array, radii: Array) -> Array:
     return _along(*((centres[:, None] + way * arms).reshape(-1, 2) for way in (-1, 1)))
 
 
-def _feet(pixels: Array, groups: Sequence[Array]) -> list[Array]:
-    """For each group, rows that lie well within it: its heart, then others spread around that.
+def _anchors(pixels: Array, groups: Sequence[Array]) -> list[Array]:
+    """For each group, rows that lie well within it: its centre, then others spread around that.
 
     A mean or median will not do, since that of a bent or split group lies in some other.
     """
@@ -220,7 +220,9 @@ def _feet(pixels: Array, groups: Sequence[Array]) -> list[Array]:
         density = np.exp(-np.square(apart / max(0.7 * np.median(apart), 1))).sum(axis=1)
         chosen = [int((density * (purity + 0.01) ** 2).argmax())]
         is_sound = (purity >= purity[chosen[0]] - 0.1) & (density >= 0.45 * density[chosen[0]])
-        while len(chosen) < _FEET and (room := apart[chosen].min(axis=0) * is_sound).max() > 4:
+        while (
+            len(chosen) < _MAX_ANCHORS and (room := apart[chosen].min(axis=0) * is_sound).max() > 4
+        ):
             chosen.append(int(room.argmax()))
         found.append(rows[chosen])
     return found

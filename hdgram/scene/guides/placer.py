@@ -1,6 +1,6 @@
 """Where labels go, in pixels: off the data and each other, and plainly with what they name.
 
-Each label has candidate boxes on rings around its feet, the places that a leader may point to.
+Each label has candidate boxes on rings around its anchors, the places that a leader may point to.
 Labels take their cheapest free box in turn. One that fares badly then chooses before those in its
 way, if that lowers their total cost (Christensen, Marks and Shieber, 1995).
 """
@@ -14,7 +14,7 @@ import numpy as np
 from hdgram.methods.arrays import Array
 
 #: The side of a cell of ink, and how far around a label ink seems to belong to it.
-_CELL, _AURA = 2, 9
+_CELL, _MARGIN = 2, 9
 #: The lengths of leaders. One that is shorter than the first would not be seen.
 _LEADERS = np.array([9, 15, 23, 33, 46, 62, 82, 108, 140, 180, 230])
 #: Sixteen directions, the most readable first: right, left, above, below, then between them.
@@ -23,11 +23,11 @@ _DIRECTIONS = np.column_stack([_TURNS.real, _TURNS.imag])
 #: With more labels than this, leaders would be a thicket.
 _MAX_LED = 150
 #: A lone point's label that would cost more than this is better left out.
-_WORTH = 6.5
+_MAX_COST = 6.5
 #: The cost of a group's label that lies on other groups, so that any clear place is better.
-_TRESPASS = 30
+_OVERLAP_COST = 30
 #: A label tries again if it pays so much more than it would alone, ahead of so many others.
-_REGRET, _RIVALS = 0.8, 3
+_MAX_REGRET, _MAX_RIVALS = 0.8, 3
 #: How many candidates are tested at a time.
 _BATCH = 200
 
@@ -36,8 +36,8 @@ class Target(NamedTuple):
     """What a label names."""
 
     #: (k, 2): places that stand for it, the best first.
-    feet: Array
-    #: The label's width and height, and how far it keeps from a foot.
+    anchors: Array
+    #: The label's width and height, and how far it keeps from an anchor.
     box: Array
     gap: float
     #: For a group, the centres of its dots. Its label may lie on those.
@@ -47,8 +47,8 @@ class Target(NamedTuple):
 
 
 class Spot(NamedTuple):
-    #: Which of the target's feet the label goes with.
-    foot: int
+    #: Which of the target's anchors the label goes with.
+    anchor: int
     centre: Array
     #: Where its leader meets it, if it has one.
     elbow: Array | None
@@ -80,7 +80,7 @@ class Ink:
 
 
 class _Candidates(NamedTuple):
-    foot: Array
+    anchor: Array
     centre: Array
     #: The leader's ends, which coincide if there is none.
     start: Array
@@ -94,13 +94,13 @@ def place(
     """A spot for each target, or None where there is no room. Earlier ones choose first.
 
     `taken` holds the boxes of other words, (m, 2, 2) as centres and half sides. If the view
-    `turns`, what lies beside a label will change, so one that is not at its foot gets a leader.
+    `turns`, what lies beside a label will change, so one that is not at its anchor gets a leader.
     """
     is_few = len(targets) <= _MAX_LED
     lengths = _LEADERS if leaders and is_few else _LEADERS[:0]
     layout = _Layout(targets, taken, cache(lambda i: _candidates(targets[i], ink, lengths, turns)))
     for i, target in enumerate(targets):
-        if is_few or not _overlap(target.feet[:1], np.zeros(2), layout.others()[0]).any():
+        if is_few or not _overlap(target.anchors[:1], np.zeros(2), layout.others()[0]).any():
             layout.choose(i)
     for i in [*range(len(targets))] * (2 if is_few else 0):
         layout.improve(i)
@@ -137,7 +137,7 @@ class _Layout:
     def cost(self, i: int) -> float:
         if self.chosen[i] >= 0:
             return float(self.options(i).cost[self.chosen[i]])
-        return _WORTH if self.targets[i].dots is None else 2 * _TRESPASS
+        return _MAX_COST if self.targets[i].dots is None else 2 * _OVERLAP_COST
 
     def total(self) -> float:
         lines = self.others()[1]
@@ -146,7 +146,7 @@ class _Layout:
     def improve(self, i: int) -> None:
         """Let it choose before the labels that lie on its best boxes."""
         own, count = self.options(i), len(self.targets)
-        better = np.flatnonzero(own.cost < self.cost(i) - _REGRET)[:_BATCH]
+        better = np.flatnonzero(own.cost < self.cost(i) - _MAX_REGRET)[:_BATCH]
         if not len(better):
             return
         half, mine = self.targets[i].box / 2, np.stack([own.start, own.elbow], axis=1)[better]
@@ -155,7 +155,7 @@ class _Layout:
         blocks |= _pierce(self.lines, wanted).T | _pierce(mine, self.boxes[:count])
         blocks[:, i] = False
         rivals = np.flatnonzero(blocks[(own.cost[better] + 0.5 * blocks.sum(axis=1)).argmin()])
-        if len(rivals) > _RIVALS:
+        if len(rivals) > _MAX_RIVALS:
             return
         moved, before = [i, *rivals], self.total()
         old = self.chosen[moved]
@@ -172,27 +172,31 @@ class _Layout:
             return None
         own, is_led = self.options(i), not np.isnan(self.lines[i, 0, 0])
         return Spot(
-            int(own.foot[choice]), own.centre[choice], own.elbow[choice] if is_led else None
+            int(own.anchor[choice]), own.centre[choice], own.elbow[choice] if is_led else None
         )
 
 
 def _candidates(target: Target, ink: Ink, lengths: Array, turns: bool) -> _Candidates:
     """The boxes that are on the plot and cannot be misread, the cheapest first."""
-    feet, half = target.feet, target.box / 2
-    foot, ring, turn = np.indices((len(feet), len(lengths) + 1, len(_DIRECTIONS))).reshape(3, -1)
+    anchors, half = target.anchors, target.box / 2
+    anchor, ring, turn = np.indices((len(anchors), len(lengths) + 1, len(_DIRECTIONS))).reshape(
+        3, -1
+    )
     length, direction = np.r_[0, lengths][ring], _DIRECTIONS[turn]
-    elbow = feet[foot] + direction * (target.gap + length)[:, None]
+    elbow = anchors[anchor] + direction * (target.gap + length)[:, None]
     centre = elbow + half * np.clip(direction * 2**0.5, -1, 1)
-    stray = np.linalg.norm(feet - feet[0], axis=1)
-    cost = 0.01 * turn + 0.025 * length + 0.012 * stray[foot]
+    stray = np.linalg.norm(anchors - anchors[0], axis=1)
+    cost = 0.01 * turn + 0.025 * length + 0.012 * stray[anchor]
     if target.side is not None:
         cost += 1.2 * (1 - direction @ target.side)
-    if target.dots is not None:  # also right on each foot, or as near as the plot's edge allows
-        upon = np.clip(feet, half, np.maximum(ink.size - half, half))
-        foot, length = np.r_[foot, : len(feet)], np.r_[length, np.zeros(len(feet))]
-        centre, elbow = np.vstack([centre, upon]), np.vstack([elbow, feet])
+    if target.dots is not None:  # also right on each anchor, or as near as the plot's edge allows
+        upon = np.clip(anchors, half, np.maximum(ink.size - half, half))
+        anchor, length = np.r_[anchor, : len(anchors)], np.r_[length, np.zeros(len(anchors))]
+        centre, elbow = np.vstack([centre, upon]), np.vstack([elbow, anchors])
         cost = np.r_[cost, 0.03 * stray - 0.3]
-    tries = _Candidates(foot, centre, np.where(length[:, None], feet[foot], elbow), elbow, cost)
+    tries = _Candidates(
+        anchor, centre, np.where(length[:, None], anchors[anchor], elbow), elbow, cost
+    )
     if len(lengths) or target.dots is not None:
         tries = _judged(tries, target, ink, may_lead=len(lengths) > 0, turns=turns)
     else:
@@ -208,7 +212,7 @@ def _judged(
 ) -> _Candidates:
     """With the cost of the ink that each hides or crosses, or could be taken to name."""
     if target.dots is None:
-        own = Ink(target.feet, max(ink.radius, target.gap - 1), ink.size)
+        own = Ink(target.anchors, max(ink.radius, target.gap - 1), ink.size)
     else:
         own = Ink(target.dots, ink.radius, ink.size)
 
@@ -218,8 +222,8 @@ def _judged(
 
     half, area, leader = target.box / 2, target.box.prod(), tries.elbow - tries.start
     hides_own, hides = inked(tries.centre, half)
-    near_own, near = inked(tries.centre, half + _AURA)
-    touches_own, touches = inked(tries.centre, half + _AURA / 2)
+    near_own, near = inked(tries.centre, half + _MARGIN)
+    touches_own, touches = inked(tries.centre, half + _MARGIN / 2)
     is_led = np.hypot(*leader.T) > 0
     cost = tries.cost + 4 * np.sqrt(hides_own / area) + 9 * np.sqrt(hides / area)
     if target.dots is None:
@@ -227,9 +231,9 @@ def _judged(
     else:
         # Without a leader, nearly all the ink around a label must be its group's.
         is_beside = (near_own > 0) & (near <= 0.12 * near_own)
-        is_upon = (tries.elbow == target.feet[tries.foot]).all(axis=1) & (hides_own >= hides)
+        is_upon = (tries.elbow == target.anchors[tries.anchor]).all(axis=1) & (hides_own >= hides)
         cost += 2 * np.sqrt(near / area) + 4 * hides_own / max(own.area, 1)
-        cost += _TRESPASS * (hides > 0.06 * area)  # more than a stray dot
+        cost += _OVERLAP_COST * (hides > 0.06 * area)  # more than a stray dot
         cost += np.where(is_led | is_beside | is_upon, 0, np.inf if may_lead else 10)
         is_led &= turns | ~(is_beside & (touches_own > 0))
     steps = tries.start + np.linspace(0.05, 1, 20)[:, None, None] * leader
@@ -237,7 +241,7 @@ def _judged(
     toll = 0.25 if target.dots is None else 0.03  # through a dot, a leader seems to end there
     cost += is_led * (0.5 + toll * crossed * np.linalg.norm(leader, axis=1))
     if target.dots is None and target.side is None:
-        cost[cost > _WORTH] = np.inf
+        cost[cost > _MAX_COST] = np.inf
     return tries._replace(start=np.where(is_led[:, None], tries.start, tries.elbow), cost=cost)
 
 
@@ -264,7 +268,7 @@ def _cheapest(own: _Candidates, half: Array, boxes: Array, lines: Array) -> int:
 
 
 def _overlap(centres: Array, half: Array, boxes: Array) -> Array:
-    """(centres, boxes)"""
+    """(centres, boxes): whether a box with these `half` sides would overlap each other box."""
     (x, y), (wide, tall) = boxes[:, 0].T, (boxes[:, 1] + half).T
     return (np.abs(centres[:, :1] - x) < wide) & (np.abs(centres[:, 1:] - y) < tall)
 

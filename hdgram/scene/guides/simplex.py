@@ -1,7 +1,5 @@
 """The labelled outline of a simplex."""
 
-import itertools
-
 import numpy as np
 
 from hdgram.methods.arrays import helmert
@@ -29,14 +27,8 @@ def simplex_layers(ctx: MarkContext) -> list[Layer]:
     layers = [edges, *(layer.replaced(guide=True) for layer in words.layers)]
     if len(names) > 3:
         return layers
-    grid = np.array(
-        [
-            [
-                share * corners[own] + (1 - share) * corners[other]
-                for other in range(3)
-                if other != own
-            ]
-            for own, share in itertools.product(range(3), (0.2, 0.4, 0.6, 0.8))
-        ]
-    )
-    return [Layer("segment", Rows(grid[:, 0], grid[:, 1]), theme.rule, 0.6, guide=True), *layers]
+    # Each line joins the points at one share of the way to a corner from the two others.
+    own, shares = np.arange(3).repeat(4), np.tile([0.2, 0.4, 0.6, 0.8], 3)[:, None]
+    others = np.array([[1, 2], [0, 2], [0, 1]])[own].T
+    start, end = shares * corners[own] + (1 - shares) * corners[others]
+    return [Layer("segment", Rows(start, end), theme.rule, 0.6, guide=True), *layers]

@@ -10,9 +10,9 @@ from hdgram.scene.fonts import TEXT_SIZE, lines_within, text_width
 
 TICK, LABEL_GAP, TITLE_GAP, LINE = 4, 2, 6, TEXT_SIZE + 2
 #: The least room in which each category is named, and the longest name.
-LEAST_BAND, LONGEST_LABEL = 8, 200
+MIN_BAND, LONGEST_LABEL = 8, 200
 #: Names slant by this many degrees, unless they would reach further than this past the axis.
-_SLANT, _MOST_OVERHANG = 40, 50
+_SLANT, _MAX_OVERHANG = 40, 50
 
 
 class Names(NamedTuple):
@@ -27,15 +27,15 @@ class Names(NamedTuple):
 
 def category_names(axis: Axis, length: float, *, is_x: bool) -> Names:
     band = length / max(abs(axis.domain[1] - axis.domain[0]), len(axis.categories), 1)
-    places = range(0, len(axis.categories), math.ceil(0.98 * LEAST_BAND / band))
+    places = range(0, len(axis.categories), math.ceil(0.98 * MIN_BAND / band))
     band *= places.step
-    size = min(TEXT_SIZE, max(LEAST_BAND, math.floor(band + 0.2)))
+    size = min(TEXT_SIZE, max(MIN_BAND, math.floor(band + 0.2)))
     widths = np.array([text_width(axis.categories[place], size) for place in places])
     if not is_x or widths.max(initial=0) + 3 <= band:
         return Names(places, size)
     reach = widths.clip(max=LONGEST_LABEL) * math.cos(math.radians(_SLANT))
     overhang = float((reach - axis.share(places) * length).max(initial=0))
-    if band > 20 and overhang <= _MOST_OVERHANG:
+    if band > 20 and overhang <= _MAX_OVERHANG:
         return Names(places, size, -_SLANT, overhang)
     return Names(places, size, -90)
 

@@ -14,7 +14,7 @@ from hdgram.scene.coords.systems import Axis, Flat
 from hdgram.scene.fonts import TEXT_SIZE
 from hdgram.scene.layout import axes
 from hdgram.scene.layout.headings import headings, heights, widest
-from hdgram.scene.layout.legends import Homes, line_width, stacked
+from hdgram.scene.layout.legends import LegendPlacement, line_width, stack_legends
 from hdgram.scene.layout.resize import stretched
 from hdgram.scene.model import Figure, Grid, Legend, Plot
 from hdgram.scene.scales.scale import Scale
@@ -33,23 +33,25 @@ class Box:
     """One part of a figure. `size` spans its plots, and `before` and `after` are its margins."""
 
     def __init__(
-        self, figure: Figure, homes: Homes | None = None, *, in_matrix: bool = False
+        self, figure: Figure, placement: LegendPlacement | None = None, *, in_matrix: bool = False
     ) -> None:
-        self.figure, self._is_whole = figure, homes is None
-        self._homes = homes or Homes(figure)
+        self.figure, self._is_whole = figure, placement is None
+        self._placement = placement or LegendPlacement(figure)
         self.size, self.before, self.after = np.zeros((3, 2))
         #: How much of its size can change, and how small it may get.
-        self._give, self._least = np.zeros((2, 2))
+        self._flex, self._least = np.zeros((2, 2))
         self._is_lowered, self._cells = False, list[Box]()
         if isinstance(figure, Plot):
             self.size[:] = figure.width, figure.height
             # Names of categories shrink only if nothing else makes room.
             self._least[:], self._tightest = (
                 np.where(figure.keeps_size, self.size, _least_size(figure, band, in_matrix))
-                for band in (TEXT_SIZE, axes.LEAST_BAND)
+                for band in (TEXT_SIZE, axes.MIN_BAND)
             )
         else:
-            self._cells = [Box(cell, self._homes, in_matrix=figure.rigid) for cell in figure.cells]
+            self._cells = [
+                Box(cell, self._placement, in_matrix=figure.rigid) for cell in figure.cells
+            ]
         self._measure(deep=False)
 
     @property
@@ -71,7 +73,7 @@ class Box:
             cell.line_up(shrinking)
         for row in self._tracks(Y) if self._is_loose else ():
             # A plot with no shape of its own comes part of the way to meet a lower one.
-            least = max(cell.size[Y] * (0.7 if cell._is_pliant else 1) for cell in row)
+            least = max(cell.size[Y] * (0.7 if cell._is_stretchable else 1) for cell in row)
             height = max(least, np.mean([cell.size[Y] for cell in row]))
             for cell in row:
                 cell._grow(Y, height, most=2)
@@ -97,7 +99,7 @@ class Box:
             for plot, (wide, tall) in shapes.items() if turn < 4 else ():
                 factor = plot.size[X] / wide
                 # A wide plot gets less flat as it narrows, and flatter as it widens.
-                if plot._is_pliant and wide > tall + 1:
+                if plot._is_stretchable and wide > tall + 1:
                     factor = min(factor**0.5, plot.size[X] / tall)
                 plot._resize(Y, tall * factor)
             self._even_out()
@@ -115,7 +117,7 @@ class Box:
             words = words._replace(outdent=corner[X], lift=corner[Y] - self.before[Y])
         figure, legends = self.figure.replaced(headings=words), legends | self._legends
         if isinstance(self.figure, Plot) and isinstance(figure, Plot):
-            own = {scale: legends[scale] for scale in self._homes.asked[self.figure]}
+            own = {scale: legends[scale] for scale in self._placement.asked[self.figure]}
             return stretched(figure, *self.size.round(2).tolist()).replaced(legends=own)
         assert isinstance(self.figure, Grid)
         lefts, tops = (
@@ -125,22 +127,22 @@ class Box:
         lefts[0], tops[0] = corner[X], tops[0] + corner[Y] - self.before[Y] - words.lift
         corners = (np.array([left, top]) for top in tops for left in lefts)
         cells = tuple(map(Box._finished, self._cells, repeat(legends), corners))
-        return figure.replaced(cells=cells, apart=self._homes.apart[self.figure])
+        return figure.replaced(cells=cells, apart=self._placement.apart[self.figure])
 
     @property
     def _is_loose(self) -> bool:
         return isinstance(self.figure, Grid) and not self.figure.rigid
 
     @property
-    def _is_pliant(self) -> bool:
-        plot = self.figure
-        is_free = isinstance(plot, Plot) and not (_has_shape(plot) or plot.keeps_size[Y])
-        return is_free and isinstance(plot, Plot) and plot.coordinates.y.kind != "category"
+    def _is_stretchable(self) -> bool:
+        """Whether it is a plot whose height may change apart from its width."""
+        if not isinstance(plot := self.figure, Plot):
+            return False
+        return not (_has_shape(plot) or plot.keeps_size[Y] or plot.coordinates.y.kind == "category")
 
     def _tracks(self, side: Side) -> list[list[Box]]:
         """Its columns, for X, or its rows."""
-        if not isinstance(self.figure, Grid):
-            return []
+        assert isinstance(self.figure, Grid)
         cells, columns = self._cells, min(self.figure.columns, len(self._cells))
         if side == X:
             return [cells[column::columns] for column in range(columns)]
@@ -148,10 +150,10 @@ class Box:
 
     def _grow(self, side: Side, length: float, *, most: float) -> None:
         """To this length. Plots that have a shape of their own grow the other way too."""
-        other, free = Y if side == X else X, [plot for plot in self.plots() if plot._give.any()]
-        if self._give[side] and all(_has_shape(plot.figure) for plot in free):
-            factor = min(1 + (length - self.size[side]) / self._give[side], most)
-            grown = self.size[other] + (factor - 1) * self._give[other]
+        other, free = Y if side == X else X, [plot for plot in self.plots() if plot._flex.any()]
+        if self._flex[side] and all(_has_shape(plot.figure) for plot in free):
+            factor = min(1 + (length - self.size[side]) / self._flex[side], most)
+            grown = self.size[other] + (factor - 1) * self._flex[other]
             if isinstance(self.figure, Plot) and not self.figure.coordinates.equal:
                 grown = min(grown, max(length, self.size[other]))  # a table, up to a square
             self._resize(other, grown)
@@ -165,20 +167,20 @@ class Box:
 
     def _resize(self, side: Side, length: float, shapes: Shapes | None = None) -> None:
         """Plots share the length in the proportions of their `shapes`, or of their sizes."""
-        if not self._give[side]:
+        if not self._flex[side]:
             return
         length = max(length, self._least[side])
         if not self._cells:
-            self._give[side] = length
+            self._flex[side] = length
         elif not self._is_loose:
-            factor = 1 + (length - self.size[side]) / self._give[side]
+            factor = 1 + (length - self.size[side]) / self._flex[side]
             for plot in self.plots():
                 plot._resize(side, plot.size[side] * factor)
         else:
-            sizes, gives, leasts = self._spans(side)
+            sizes, flexes, leasts = self._spans(side)
             factors = np.geomspace(0.01, 100, 2_001)[:, None]
-            shares = self._shares(side, shapes) if shapes else gives
-            tried = np.maximum(sizes - gives + factors * shares, leasts)
+            shares = self._shares(side, shapes) if shapes else flexes
+            tried = np.maximum(sizes - flexes + factors * shares, leasts)
             totals = tried.sum(axis=1) + self.size[side] - sizes.sum()
             for track, own in zip(self._tracks(side), tried.T, strict=True):
                 for cell in track:
@@ -186,17 +188,17 @@ class Box:
         self.size[side] = length
 
     def _shares(self, side: Side, shapes: Shapes) -> np.ndarray:
-        """The give that each track would have if the plots had these shapes."""
+        """The flex that each track would have if the plots had these shapes."""
         if not self._cells:
-            return shapes[self][[side]] * bool(self._give[side])
+            return shapes[self][[side]] * bool(self._flex[side])
         return np.array(
             [max(cell._shares(side, shapes).sum() for cell in own) for own in self._tracks(side)]
         )
 
     def _spans(self, side: Side) -> np.ndarray:
-        """The size, give and least size of each track."""
+        """The size, flex and least size of each track."""
         spans = (
-            np.max([[cell.size[side], cell._give[side], cell._least[side]] for cell in track], 0)
+            np.max([[cell.size[side], cell._flex[side], cell._least[side]] for cell in track], 0)
             for track in self._tracks(side)
         )
         return np.column_stack(list(spans))
@@ -219,8 +221,8 @@ class Box:
             self._measure_plot(figure)
         else:
             self._measure_grid(figure)
-        scales = self._homes.beside[figure]
-        stack = stacked(scales, *self.size, depth=self.after[Y], lowered=self._is_lowered)
+        scales = self._placement.beside[figure]
+        stack = stack_legends(scales, *self.size, depth=self.after[Y], lowered=self._is_lowered)
         self._legends, self._legend_width = stack.legends, stack.width
         self.after += stack.width, stack.beneath
         self.after[Y] = max(self.after[Y], stack.height - self.size[Y])
@@ -238,17 +240,17 @@ class Box:
             left = max(left, axes.category_names(system.x, width, is_x=True).overhang)
         self.before[:] = left, axes.rise(system.y, height)
         self.after[:] = 0, axes.depth(system.x, width, is_x=True)
-        self._give[:] = np.where(plot.keeps_size, 0, self.size)
+        self._flex[:] = np.where(plot.keeps_size, 0, self.size)
 
     def _measure_grid(self, grid: Grid) -> None:
         for side in (X, Y):
-            tracks, (sizes, gives, leasts) = self._tracks(side), self._spans(side)
+            tracks, (sizes, flexes, leasts) = self._tracks(side), self._spans(side)
             befores = [max(cell.before[side] for cell in track) for track in tracks]
             ends = [max(cell.size[side] + cell.after[side] for cell in track) for track in tracks]
             gaps = sum(ends[:-1] - sizes[:-1]) + sum(befores[1:]) + grid.spacing * len(ends[1:])
             self.before[side], self.after[side] = befores[0], ends[-1] - sizes[-1]
             self.size[side], self._least[side] = sizes.sum() + gaps, leasts.sum() + gaps
-            self._give[side] = gives.sum()
+            self._flex[side] = flexes.sum()
 
 
 Shapes = dict[Box, np.ndarray]
@@ -269,10 +271,10 @@ def _least_size(plot: Plot, band: float, in_matrix: bool) -> list[float]:
     def least(axis: Axis, length: float, smallest: float) -> float:
         is_named = axis.kind == "category" and axis.ticks
         bands = abs(axis.domain[1] - axis.domain[0]) * is_named
-        has_room = length >= 0.98 * axes.LEAST_BAND * bands
+        has_room = length >= 0.98 * axes.MIN_BAND * bands
         return min(length, max(smallest, has_room * band * bands))
 
     return [
-        least(system.x, plot.width, max(usual, plot.least_width)),
+        least(system.x, plot.width, max(usual, plot.min_width)),
         least(system.y, plot.height, usual),
     ]

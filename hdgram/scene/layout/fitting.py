@@ -10,7 +10,7 @@ from hdgram.scene.layout.parts import Part
 from hdgram.scene.model import PAPER_MARGIN, Figure
 
 #: A composition that is wider than a laptop's window by less than this factor is made to fit it.
-_SCREEN, _MOST_SHRUNK = 1_190, 1.25
+_SCREEN, _MAX_SHRINK = 1_190, 1.25
 #: A width is advised with this much to spare, since the room for guides is only foreseen.
 _SPARE = 1.05
 #: Drawing a part again can change its legend, and so the sizes.
@@ -36,7 +36,7 @@ def fitted(
 def size_for_screen(box: Box, font: Font, *, is_composed: bool) -> None:
     if is_composed:
         box.line_up()
-        if 1 < box.outer_width * font.zoom / _SCREEN < _MOST_SHRUNK:
+        if 1 < box.outer_width * font.zoom / _SCREEN < _MAX_SHRINK:
             box.fit(_SCREEN / font.zoom)
 
 

@@ -12,11 +12,11 @@ from hdgram.scene.scales.scale import Scale
 #: From the plot, between two legends, and between columns of entries.
 OFFSET, APART, COLUMN_GAP = 14, 6, 10
 SYMBOL, BAR, TITLE_GAP = 8.5, 10, 5
-MOST_ENTRIES, LONGEST_ENTRY = 60, 220
-_SHORTEST_BAR, _LONGEST_BAR, _MOST_COLUMNS, _TITLE_LINES = 44, 140, 3, 4
+MAX_ENTRIES, LONGEST_ENTRY = 60, 220
+_SHORTEST_BAR, _LONGEST_BAR, _MAX_COLUMNS, _TITLE_LINES = 44, 140, 3, 4
 
 
-class Homes:
+class LegendPlacement:
     """Cells share a channel's legend if they agree on it. Else each scale's shows once."""
 
     def __init__(self, figure: Figure) -> None:
@@ -27,9 +27,9 @@ class Homes:
         self.beside: dict[Figure, list[Scale]] = {}
         #: The scales whose legends each plot must ask for.
         self.asked: dict[Plot, list[Scale]] = {}
-        self._keep(figure, self._risen(figure, set()))
+        self._keep(figure, self._hoisted(figure, set()))
 
-    def _risen(self, figure: Figure, muted: set[Scale]) -> list[Scale]:
+    def _hoisted(self, figure: Figure, muted: set[Scale]) -> list[Scale]:
         """The legends that do not stay within this part."""
         if isinstance(figure, Plot):
             own = self._scales(figure.layers)
@@ -43,7 +43,7 @@ class Homes:
         alone = (s for s in every.difference(elsewhere) if sum(s in own for own in each) == 1)
         apart = self.apart[figure] = frozenset(differing | {s.channel for s in alone if each[1:]})
         # It goes by the last cell that needs it, which one with its names on an axis does not.
-        homes = {
+        owners = {
             scale: max(
                 (not _is_on_axis(scale, cell), place)
                 for place, cell in enumerate(figure.cells)
@@ -52,12 +52,13 @@ class Homes:
             for scale in every
             if scale.channel in differing
         }
-        risen = []
+        hoisted = []
         for place, cell in enumerate(figure.cells):
-            found = self._risen(cell, muted | {s for s, home in homes.items() if home != place})
+            others = {scale for scale, owner in owners.items() if owner != place}
+            found = self._hoisted(cell, muted | others)
             self._keep(cell, [s for s in found if s.channel in apart])
-            risen += [s for s in found if s.channel not in apart]
-        return risen
+            hoisted += [s for s in found if s.channel not in apart]
+        return hoisted
 
     def _keep(self, figure: Figure, scales: list[Scale]) -> None:
         self.beside[figure] = list(dict.fromkeys(scales))
@@ -100,7 +101,7 @@ class Stack(NamedTuple):
     beneath: float = 0
 
 
-def stacked(
+def stack_legends(
     scales: Sequence[Scale], width: float, height: float, *, depth: float, lowered: bool
 ) -> Stack:
     """For plots of this size, whose x axis has that `depth`. If `lowered`, lists go beneath it."""
@@ -122,7 +123,7 @@ def stacked(
             shape = Legend(titles[scale], length=int(min(length, _LONGEST_BAR)))
         elif scale in right:
             rows = max((free - _SHORTEST_BAR * len(bars)) // LINE, 10)
-            shape = Legend(titles[scale], min(math.ceil(len(entries) / rows), _MOST_COLUMNS) or 1)
+            shape = Legend(titles[scale], min(math.ceil(len(entries) / rows), _MAX_COLUMNS) or 1)
             free -= math.ceil(len(entries) / shape.columns) * _entry_height(scale)
         elif line_width(scale) <= width:
             shape = Legend((scale.title,) if scale.title else (), len(entries), place="line")
@@ -158,7 +159,7 @@ def _is_bar(scale: Scale) -> bool:
 
 def _entries(scale: Scale) -> Sequence[str]:
     if scale.labels is not None:
-        return (scale.listed or scale.labels)[:MOST_ENTRIES]
+        return (scale.listed or scale.labels)[:MAX_ENTRIES]
     if scale.is_time:
         return ["2000-00-00"] * 4
     low, high = sorted(scale.domain)

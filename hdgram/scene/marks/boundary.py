@@ -36,15 +36,13 @@ class Boundary(PageMark):
 
     def layers(self, ctx: MarkContext) -> list[Layer]:
         coordinates, color = ctx.frame.coordinates, self._classes(ctx)
-        is_tour = isinstance(coordinates, Touring)
-        is_unsliced = isinstance(coordinates, Touring) and (
-            coordinates.sage or not coordinates.slice
-        )
+        tour = coordinates if isinstance(coordinates, Touring) else None
+        is_unsliced = tour and (tour.sage or not tour.slice)
         if isinstance(coordinates, Cube) or ctx.dims != 2 or is_unsliced:
             raise HdgramError(
                 "boundary() draws on two features, or in a plain 2-D tour. Use xy(a, b), or tour()."
             )
-        cells = 48 if is_tour else 240
+        cells = 48 if tour else 240
         shares = np.stack(np.meshgrid(*[np.linspace(0, 1, cells)] * 2), axis=-1).reshape(-1, 2)
         page = coordinates.from_pixels(shares, 1, 1)
         # The model learns in the features' own units, from every facet's rows.
@@ -54,7 +52,6 @@ class Boundary(PageMark):
             & ctx.panel.table.column(self._target(ctx), original=True).is_not_null().to_numpy()
         )
         model = predictor(self.classifier, ctx.panel.run.seed, classes=True)
-
         guard, name = guard_for(model, self.classifier, self.verb), model_name(self.classifier)
         x, y = x[known], color.values[known]
         with guard():
@@ -64,28 +61,23 @@ class Boundary(PageMark):
 
         def layer(at: Array) -> Layer:
             scores = _scores(model, at * ctx.frame.radius + ctx.frame.centre, guard)
+            found = regions(scores.reshape(cells, cells, -1))
             parts = [
                 Paint(color.scale, code).path(coordinates.from_pixels(outline, 1, 1))
-                for code, outlines in zip(
-                    model.classes_, regions(scores.reshape(cells, cells, -1)), strict=True
-                )
+                for code, outlines in zip(model.classes_, found, strict=True)
                 for outline in outlines
             ]
             return Layer("polygon", stacked(parts), opacity=0.2, size=0)
 
-        where = "in the slice's plane" if is_tour else "from the two axes shown"
+        where = "in the slice's plane" if tour else "from the two axes shown"
         ctx.panel.note(f"shading shows the class predicted {where}")
         subjects = subject_codes(ctx.panel.table, self._target(ctx), known)
-        ctx.notes.extend(
-            [
-                Phrase(f"the classifier is {name}", gists=[name]),
-                *_held_out(ctx, model, x, y, subjects, guard),
-            ]
-        )
-        if not isinstance(coordinates, Touring) or coordinates.slice is None:
+        ctx.notes.append(Phrase(f"the classifier is {name}", gists=[name]))
+        ctx.notes.extend(_held_out(ctx, model, x, y, subjects, guard))
+        if tour is None or tour.slice is None:
             return [layer(page)]
-        anchor = coordinates.slice.anchor
-        planes = (anchor + (page - anchor @ frame) @ frame.T for frame in coordinates.bases)
+        anchor = tour.slice.anchor
+        planes = (anchor + (page - anchor @ frame) @ frame.T for frame in tour.bases)
         return [framewise(list(map(layer, planes)))]
 
     def _target(self, ctx: MarkContext) -> Any:

@@ -27,7 +27,7 @@ MAX_GROUPS = 150
 _LONGEST = 54
 _WORDS = 3
 #: A feature whose AUC is nearer than this to a half does not name a group.
-_LEAST_CONTRAST = 0.1
+_MIN_CONTRAST = 0.1
 
 
 @register
@@ -92,7 +92,7 @@ class Label(Mark):
         features, auc, name = panel.run.normalized(), pl.col("auc"), pl.col("dimension")
         found = top_markers(panel.table, features, labels, self.markers or 1, or_low=True)
         named = pl.when(auc > 0.5).then(name).otherwise("low " + name).alias("dimension")
-        return found.filter((auc - 0.5).abs() >= _LEAST_CONTRAST).with_columns(named)
+        return found.filter((auc - 0.5).abs() >= _MIN_CONTRAST).with_columns(named)
 
     def over(self, ctx: MarkContext, beneath: Sequence[Layer]) -> list[Layer]:
         texts = self.texts(ctx)[ctx.members]

@@ -34,7 +34,7 @@ class Lines(Mark):
         timeline = timeline_of(ctx.panel, self.by, self.on, self.verb)
         timeline.require_no_repeat(self.verb)
         rows = joined(ctx, timeline)
-        return [self.layer(ctx, rows), *lone_points(ctx, rows)]
+        return [self.layer(ctx, rows), *_lone_points(ctx, rows)]
 
     def layer(self, ctx: MarkContext, rows: Rows) -> Layer:
         if self.color:
@@ -52,7 +52,7 @@ class Lines(Mark):
         )
 
 
-def lone_points(ctx: MarkContext, rows: Rows) -> list[Layer]:
+def _lone_points(ctx: MarkContext, rows: Rows) -> list[Layer]:
     """Points for what segments cannot show: a path of one row, or the colour of a last row."""
     assert rows.path is not None
     color = rows.channels.get("color")

@@ -48,11 +48,8 @@ class Model(Mark):
             mesh = HexMesh.of(y, self.bins or int(np.clip(1.8 * len(y) ** (1 / 3), 5, 30)))
             if x.shape == y.shape and ctx.shows_features and np.allclose(x, y):
                 return [_hexagons(ctx, mesh.hexagons(y))]
-            (start, end), error, name = (
-                mesh.lifted(at)[mesh.edges.T],
-                mesh.error(x),
-                f"{name} mesh of {len(mesh.centres)} bins",
-            )
+            (start, end), error = mesh.lifted(at)[mesh.edges.T], mesh.error(x)
+            name = f"{name} mesh of {len(mesh.centres)} bins"
         ctx.notes.append(
             Finding(f"the wireframe is the {name} (root mean square error {error:.3g})")
         )
@@ -64,15 +61,12 @@ class Model(Mark):
             return run.then(Reduce(method=given))
         variants = given.variants(steps_only=True)
         other = given.run(variants[0], given.claims() | run.context.claimed)
-        origins = (run.table.origin, other.table.origin)
-        if len(variants) > 1 or not (
-            origins[0] is origins[1]
-            or (
-                run.table.input_rows
-                and other.table.input_rows
-                and run.profile.data.has_rows_of(origins[1])
-            )
-        ):
+        is_of_same_rows = run.table.origin is other.table.origin or (
+            run.table.input_rows
+            and other.table.input_rows
+            and run.profile.data.has_rows_of(other.table.origin)
+        )
+        if len(variants) > 1 or not is_of_same_rows:
             raise HdgramError(
                 "model() takes one embedding of this chart's own rows. "
                 "Branch it from the same spec."

@@ -19,7 +19,7 @@ def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
     """A seeded sample of `rows`, in order, that leaves no small colour or shape group out."""
     if len(rows) <= count:
         return rows
-    luck = panel.rng().random(len(rows))
+    priority = panel.rng().random(len(rows))
     for scale, values in panel.channels.values():
         if scale.labels is not None and (
             floor := min(_SMALL_GROUP, count // (2 * len(scale.labels)))
@@ -27,11 +27,11 @@ def fair_sample(panel: Panel, rows: Array, count: int) -> Array:
             sizes = np.bincount(values[rows])
             for code in np.flatnonzero(sizes * count < 2 * floor * len(rows)):
                 own = np.flatnonzero(values[rows] == code)
-                luck[own[np.argsort(luck[own])[:floor]]] = -1
+                priority[own[np.argsort(priority[own])[:floor]]] = -1
     if (color := panel.channels.get("color")) and color.scale.raised:
         raised = np.flatnonzero(color.prominence()[rows])
-        luck[raised if len(raised) <= count // 10 else []] = -1
-    return rows[np.sort(np.argpartition(luck, count)[:count])]
+        priority[raised if len(raised) <= count // 10 else []] = -1
+    return rows[np.sort(np.argpartition(priority, count)[:count])]
 
 
 def note_sample(panel: Panel, drawn: int, total: int) -> None:

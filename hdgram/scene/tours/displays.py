@@ -22,9 +22,9 @@ from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.model import Figure, Grid, Layer, Motion, Plot
 from hdgram.scene.scales import palettes
 from hdgram.scene.scales.scale import Encoded, Scale
-from hdgram.scene.tours.loadings import loadings_plot, with_passengers
+from hdgram.scene.tours.loadings import loadings_plot, with_fixed_dims
 from hdgram.scene.tours.options import TourOptions
-from hdgram.scene.tours.route import ANOMALY_LEVEL, route
+from hdgram.scene.tours.route import ANOMALY_LEVEL, Router
 from hdgram.scene.tours.trace import trace_plot
 from hdgram.scene.views import parallel
 from hdgram.scene.views.animate import Animate, Spin
@@ -35,19 +35,15 @@ _EYE_DISTANCE = 4.0
 _MARGIN = 0.025
 
 
-def tour_figure(tour: TourOptions, panel: Panel) -> Figure:
-    return TourStage(tour, panel).figure()
-
-
-class TourStage:
+class TourDisplay:
     """A tour's route, and its rows centred and scaled into the unit ball, which no view leaves."""
 
     def __init__(self, tour: TourOptions, panel: Panel) -> None:
-        self.tour, self.route = tour, route(tour, panel.run, panel.variant)
-        self.panel = self._with_anomalies(panel)
+        self.tour, self.route = tour, Router(tour, panel.run, panel.variant).route()
         self.placement = place_features(panel.table)
         x, corners = self.placement.at, panel.table.space.corners
         self.members = np.flatnonzero(np.isfinite(x).all(axis=1))
+        self.panel = self._with_anomalies(panel)
         extent = helmert(len(corners)) if corners else x[self.members]
         self.centre = extent.mean(axis=0, dtype=float)
         self.radius = float(np.linalg.norm(extent - self.centre, axis=1).max()) or 1.0
@@ -66,8 +62,9 @@ class TourStage:
             )
         for note in filter(None, (self.route.note, self.route.verdict, dominance(panel.table))):
             panel.note(note)
+        is_splom, is_parallel = variant.last(parallel.Splom), variant.last(parallel.Parallel)
         if tour_options := self.tour.chosen().keys() & {"slice", "sage", "anchor"}:
-            if variant.last(parallel.Splom) or variant.last(parallel.Parallel):
+            if is_splom or is_parallel:
                 raise HdgramError(
                     f"tour({min(tour_options)}=…) is for one plane. Drop it, or the other view."
                 )
@@ -75,12 +72,12 @@ class TourStage:
                 raise HdgramError("tour(anchor=…) places a slice. Add slice=True.")
         if d == 1:
             view = self._image(xy) if (xy := variant.last(XY)) else _Line(self).figure()
-        elif variant.last(parallel.Splom):
+        elif is_splom:
             small = parallel.splom_panel(panel, d)
             view = parallel.lower_triangle(
                 d, lambda x, y: _Plane(self, small, pair=(x, y), framed=True).figure()
             )
-        elif variant.last(parallel.Parallel) or d > 3:
+        elif is_parallel or d > 3:
             view = self._parallel()
         elif d == 3:
             panel.note("a stereo pair, with the left eye's view on the left")
@@ -93,21 +90,14 @@ class TourStage:
         else:
             view = _Plane(self, panel, slice=self._slice(), sage=self._sage()).figure()
         directions = {1: [""], 2: ["across", "up"], 3: ["across", "up", "depth"]}.get(d)
-        if directions is None or variant.last(parallel.Splom) or variant.last(parallel.Parallel):
+        if directions is None or is_splom or is_parallel:
             directions = [f"view {j + 1}" for j in range(d)]
         guides = []
         if not panel.table.space.corners:
             guides.append(loadings_plot(panel, self.base, self.seconds, directions))
         if self.route.index is not None:
-            guides.append(
-                trace_plot(
-                    panel,
-                    self.route.index.values(self.route.frames),
-                    self.order,
-                    self.base.still,
-                    self.seconds,
-                )
-            )
+            scores = self.route.index.values(self.route.frames)
+            guides.append(trace_plot(panel, scores, self.order, self.base.still, self.seconds))
         return Grid((view, Grid(tuple(guides), 1, spacing=10)), 2, spacing=10) if guides else view
 
     @cached_property
@@ -125,14 +115,12 @@ class TourStage:
 
     def _with_anomalies(self, panel: Panel) -> Panel:
         """Rows outside the reference stand out, by colour or else by shape."""
-        index, free = (
-            self.route.index,
-            [name for name in ("color", "shape") if name not in panel.channels],
-        )
+        index = self.route.index
+        free = [name for name in ("color", "shape") if name not in panel.channels]
         if not isinstance(index, Anomaly) or not free:
             return panel
         outside = np.zeros(panel.table.height, int)
-        outside[np.isfinite(place_features(panel.table).at).all(axis=1)] = index.outside
+        outside[self.members] = index.outside
         looks = (
             (panel.theme.grey, palettes.OKABE_ITO[3]) if free[0] == "color" else ("circle", "cross")
         )
@@ -182,7 +170,7 @@ class TourStage:
             "x": categorical("", tuple(f"view {j + 1}" for j in range(d))),
             "y": Axis("", (-1, 1), ticks=False),
         }
-        layers = (*rungs, *parallel.rails(panel, d, -1, 1))
+        layers = (*rungs, parallel.rails(panel, d, -1, 1))
         return Plot(
             self.base.replaced(**axes, equal=False),
             layers,
@@ -199,12 +187,8 @@ class TourStage:
             )
         drawn = self.members[np.isfinite(grid.at[self.members]).all(axis=1)]
         places = grid.at[drawn]
-        half = (
-            np.array(
-                [np.median(np.diff(np.unique(axis))) if np.ptp(axis) else 1 for axis in places.T]
-            )
-            / 2
-        )
+        steps = [np.median(np.diff(np.unique(axis))) if np.ptp(axis) else 1 for axis in places.T]
+        half = np.array(steps) / 2
         panel.applied.update(FLAT_OPTIONS)
         frame = flat_frame(
             grid,
@@ -214,7 +198,7 @@ class TourStage:
             reach=np.vstack([places - half, places + half]),
         )
         half *= 1.04  # cells that only touch show seams
-        bases = with_passengers(self.bases, 2)
+        bases = with_fixed_dims(self.bases, 2)
         coordinates = self.base.replaced(
             x=frame.coordinates.x, y=frame.coordinates.y, bases=bases, pair=(1, 2), framed=True
         )
@@ -242,14 +226,14 @@ class TourStage:
 
 
 class _Plane(Scatter):
-    """Any marks, on two axes of the tour's view."""
+    """Any marks, on two axes of the tour's view. `options` are fields of its `Touring`."""
 
-    def __init__(self, stage: TourStage, panel: Panel, **display: object) -> None:
-        super().__init__(panel, stage.placement)
-        self.stage, self.display, self.dims = stage, display, 2
+    def __init__(self, display: TourDisplay, panel: Panel, **options: object) -> None:
+        super().__init__(panel, display.placement)
+        self.display, self.options, self.dims = display, options, 2
 
     def frame(self, side: float, reach: Array | None) -> Frame:
-        style, stage = self.panel.style, self.stage
+        style, display = self.panel.style, self.display
         self.panel.applied.add("zoom")
         box = self._box(reach) / (style.zoom or 1)
         (wide, tall), width = np.ptp(box, axis=0), style.width or style.height or side
@@ -261,42 +245,44 @@ class _Plane(Scatter):
             Axis("", (float(middle - half), float(middle + half)), ticks=False)
             for middle, half in zip(box.mean(axis=0), halves, strict=True)
         )
-        coordinates = stage.base.replaced(x=x, y=y, **self.display)
-        return Frame(coordinates, width, height, stage.centre, stage.radius, stage.placement.axes)
+        coordinates = display.base.replaced(x=x, y=y, **self.options)
+        return Frame(
+            coordinates, width, height, display.centre, display.radius, display.placement.axes
+        )
 
     def _box(self, reach: Array | None) -> Array:
         """The corners of the view. The plots of a pair or a matrix share theirs."""
-        stage, extent = self.stage, self.stage.extent
-        if extent.shape[1] != 2 or stage.tour.sage:
-            is_bent = stage.tour.sage or "eye" in self.display
-            is_round = is_bent or self.panel.variant.last(Ellipse) or stage.route.reference
+        display, extent = self.display, self.display.extent
+        if extent.shape[1] != 2 or display.tour.sage:
+            is_bent = display.tour.sage or "eye" in self.options
+            is_round = is_bent or self.panel.variant.last(Ellipse) or display.route.reference
             return np.array([[-1, -1], [1, 1]]) * 1.05 * (1 if is_round else np.abs(extent).max())
         corners = extent if reach is None else np.vstack([extent, reach])
         low, high = corners.min(axis=0), corners.max(axis=0)
         return np.array([low, high]) + np.array([[-1], [1]]) * _MARGIN * (high - low).max()
 
     def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
-        layers, stage = super().layers(ctx)[0], self.stage
-        if stage.route.reference is None:
+        layers, display = super().layers(ctx)[0], self.display
+        if display.route.reference is None:
             return layers, None
-        outline = ellipsoid(framed(ctx, stage.route.reference), Paint(None), ANOMALY_LEVEL)
+        outline = ellipsoid(framed(ctx, display.route.reference), Paint(None), ANOMALY_LEVEL)
         usual = Layer("ellipsoid", outline, self.panel.theme.quiet, 0.08, 1.4, reaches=True)
         return [usual, *layers], None
 
     def duration(self, motion: Motion | None) -> float | None:
-        return self.stage.seconds
+        return self.display.seconds
 
 
 class _Line(_Plane):
     """A 1-D tour: densities, or dots in a band for each colour."""
 
-    def __init__(self, stage: TourStage) -> None:
-        super().__init__(stage, stage.panel)
-        self.dims, self.bases = 1, with_passengers(stage.bases, 1)
+    def __init__(self, display: TourDisplay) -> None:
+        super().__init__(display, display.panel)
+        self.dims, self.bases = 1, with_fixed_dims(display.bases, 1)
         self.marks = [
             Points().replaced(**vars(m)) if isinstance(m, Swarm) else m for m in self.marks
         ] or [Density()]
-        stage.panel.applied.add("swarm")
+        display.panel.applied.add("swarm")
         if odd := [mark.verb for mark in self.marks if not isinstance(mark, Points | Density)]:
             raise HdgramError(
                 f"A 1-D tour draws density() or points(), not {odd[0]}(). Set dims=2."
@@ -304,7 +290,7 @@ class _Line(_Plane):
 
     def frame(self, side: float, reach: Array | None) -> Frame:
         frame = super().frame(side, reach)
-        half = 1.05 * float(np.abs(self.stage.extent).max()) / (self.panel.style.zoom or 1)
+        half = 1.05 * float(np.abs(self.display.extent).max()) / (self.panel.style.zoom or 1)
         x, y = Axis("", (-half, half), ticks=False), Axis("", (-0.02, 1.05), ticks=False)
         coordinates = frame.coordinates.replaced(
             x=x, y=y, bases=self.bases, equal=False, framed=True
@@ -316,14 +302,12 @@ class _Line(_Plane):
         )
 
     def positions(self, frame: Frame) -> Array:
-        color, luck = (
-            self.panel.channels.get("color"),
-            self.panel.rng().uniform(0.15, 0.85, len(self.stage.at)),
-        )
+        color = self.panel.channels.get("color")
+        jitter = self.panel.rng().uniform(0.15, 0.85, len(self.display.at))
         if color is not None and color.scale.labels is not None:
-            luck = 1 - (color.values + luck) / len(color.scale.labels)
+            jitter = 1 - (color.values + jitter) / len(color.scale.labels)
         is_rug = any(isinstance(mark, Density) for mark in self.marks)
-        return np.column_stack([self.stage.at, luck * (0.08 if is_rug else 1)])
+        return np.column_stack([self.display.at, jitter * (0.08 if is_rug else 1)])
 
     def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
         def fitted(layer: Layer) -> Layer:

@@ -27,7 +27,7 @@ _FOLLOWED = 32
 HANDLES = "handles"
 
 
-def with_passengers(bases: Array, count: int) -> Array:
+def with_fixed_dims(bases: Array, count: int) -> Array:
     """Frames with `count` more dimensions, which pass through to the view unchanged."""
     frames, p, d = bases.shape
     extended = np.zeros((frames, p + count, d + count))
@@ -48,7 +48,7 @@ def loadings_plot(panel: Panel, tour: Touring, seconds: float, directions: list[
     heights = -1.55 - np.arange(len(listed) + 1) * _LINE / _RADIUS
     layers = _table(panel, short, listed, directions, (left, right), heights)
     if d == 1:
-        bases = with_passengers(bases, 1)
+        bases = with_fixed_dims(bases, 1)
         feet = np.column_stack([np.zeros((len(listed), p)), heights[1:]])
         bars = Rows(feet, np.column_stack([0.55 * np.eye(p)[listed], heights[1:]]))
         layers.append(Layer("segment", bars, panel.theme.mark, 0.8, 7, guide=True))

@@ -6,7 +6,7 @@ from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
 from hdgram.records.record import fingerprint
 from hdgram.scene.panels import with_implied_tour
-from hdgram.scene.tours.route import route
+from hdgram.scene.tours.route import Router
 from hdgram.scene.tours.tour import Tour
 
 
@@ -19,4 +19,4 @@ def frames_of(chain: Chain) -> Array:
     variant = with_implied_tour(variants[0], run)
     if (tour := variant.last(Tour)) is None or len(tours) > 1:
         raise HdgramError("path() needs a chain with one tour(), and no lists among its steps.")
-    return route(tour, tour.completed(run), variant).frames
+    return Router(tour, tour.completed(run), variant).route().frames

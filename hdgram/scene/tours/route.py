@@ -25,6 +25,7 @@ from hdgram.methods.tours.frames import (
     random_frames,
 )
 from hdgram.methods.tours.indices import Anomaly, Index
+from hdgram.methods.tours.pursuit import SUPERVISED
 from hdgram.methods.tours.search import held_out_accuracy, index_name, make_index, search
 from hdgram.scene.marks.mark import Mark, PageMark
 from hdgram.scene.marks.reference import reference_gaussian
@@ -75,11 +76,13 @@ class Route:
         return order, int(forward[-1]), self.seconds * len(order) / len(forward)
 
 
-def route(tour: TourOptions, run: Run, variant: Variant) -> Route:
-    return _Router(tour, run, variant).route()
+class Router:
+    """Plans each kind of tour, with a method of that name.
 
+    They are the grand tour of Asimov (1985), the little and local tours of tourr (Wickham and
+    others, 2011), and the guided tour of Cook and others (1995).
+    """
 
-class _Router:
     def __init__(self, tour: TourOptions, run: Run, variant: Variant) -> None:
         self.tour, self.run, self.rng = tour, run, np.random.default_rng(run.seed)
         x = dense(run.table.matrix())
@@ -99,8 +102,7 @@ class _Router:
         )
 
     def route(self) -> Route:
-        found: Route = getattr(self, f"_{self.tour.kind}")()
-        return replace(found, seconds=self.tour.duration or found.seconds)
+        return getattr(self, f"_{self.tour.kind}")()
 
     def _walked(
         self,
@@ -131,11 +133,8 @@ class _Router:
         """The given start, or else the principal components."""
         if self.start is not None:
             return self.start
-        return (
-            PCA(dims=self.d)
-            .fit(np.tile(self.x, (self.d if len(self.x) < self.d else 1, 1)))
-            .components_.T
-        )
+        copies = self.d if len(self.x) < self.d else 1  # a PCA needs as many rows as axes
+        return PCA(dims=self.d).fit(np.tile(self.x, (copies, 1))).components_.T
 
     def _grand(self) -> Route:
         wanted = SPEED * (
@@ -199,15 +198,15 @@ class _Router:
         target = self.run.context.color if tour.target is None else tour.target
         classes = (
             class_codes(self.run.table, target)[self.seen]
-            if name in ("lda", "pda") and target is not None
+            if name in SUPERVISED and target is not None
             else None
         )
         index = make_index(name, self.x, self.d, classes, tour.penalty, self.run.seed)
         found = self._towards_best(index, f"the highest {index_name(name)} index")
         if classes is None:
             return found
-        taught = (name, self.x, self.d, classes, tour.penalty, self.run.seed)
-        accuracy = held_out_accuracy(*taught, subject_codes(self.run.table, target, self.seen))
+        problem = (name, self.x, self.d, classes, tour.penalty, self.run.seed)
+        accuracy = held_out_accuracy(*problem, subject_codes(self.run.table, target, self.seen))
         return replace(found, verdict=Finding(str(accuracy)))
 
     def _anomaly(self) -> Route:

@@ -12,6 +12,6 @@ class Tour(TourOptions):
     is_coordinate_system = True
 
     def figure(self, panel: Panel) -> Figure:
-        from hdgram.scene.tours.displays import tour_figure
+        from hdgram.scene.tours.displays import TourDisplay
 
-        return tour_figure(self, panel)
+        return TourDisplay(self, panel).figure()

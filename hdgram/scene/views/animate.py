@@ -46,15 +46,11 @@ class Animate(Record):
     trail: bool = option(Flag(), default=False)
     duration: float | None = option(SECONDS, default=None)
 
-    def seconds(self, motion: Motion) -> float:
-        usual = 3 * (motion.ticks - 1) if motion.eased else np.clip(motion.ticks / 3, 4, 10)
-        return self.duration or round(float(usual), 1)
-
     def played(self, ctx: MarkContext, marks: list[Mark]) -> tuple[list[Layer], Motion]:
         """The marks' layers. Points, lines and labels move; the others describe all times."""
         lines = next((mark for mark in marks if isinstance(mark, Lines)), Lines())
         timeline = timeline_of(ctx.panel, self.by or lines.by, self.on or lines.on, self.verb)
-        times = readouts(timeline, ctx.panel.table.seconds)
+        times = _tick_labels(timeline, ctx.panel.table.seconds)
         if not 1 < len(times) <= MAX_TICKS:
             raise HdgramError(
                 f"animate() takes 2 to {MAX_TICKS:,} distinct times, "
@@ -120,6 +116,11 @@ class Animate(Record):
         ]
 
 
+def usual_seconds(motion: Motion) -> float:
+    seconds = 3 * (motion.ticks - 1) if motion.eased else np.clip(motion.ticks / 3, 4, 10)
+    return round(float(seconds), 1)
+
+
 def _following(ctx: MarkContext, heads: Layer, label: Label) -> list[Layer]:
     """Names that move with the heads, in their colours if those stay the same."""
     assert heads.rows.ids is not None
@@ -139,7 +140,7 @@ def _following(ctx: MarkContext, heads: Layer, label: Label) -> list[Layer]:
     ]
 
 
-def readouts(timeline: Timeline, seconds: frozenset[str]) -> pl.Series:
+def _tick_labels(timeline: Timeline, seconds: frozenset[str]) -> pl.Series:
     """Each tick in words."""
     keys = timeline.ticks.keys
     words = [

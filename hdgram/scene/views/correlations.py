@@ -15,7 +15,7 @@ from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Flat
-from hdgram.scene.layout.axes import LEAST_BAND
+from hdgram.scene.layout.axes import MIN_BAND
 from hdgram.scene.model import Figure, Layer, Plot, Rows
 from hdgram.scene.scales.scale import Encoded, Scale, correlation_scale
 from hdgram.scene.text import clean
@@ -46,8 +46,8 @@ class Correlations(View):
             zoom = max(1, _LONGEST_SIDE // max(r.shape))
             spots = _strongest(r, scale, down, across, is_square=self.against is None)
             layers = [cell_picture(r, scale, (zoom, zoom)), spots]
-            if height < LEAST_BAND * len(down):
-                panel.note(f"only 1 name in {int(LEAST_BAND * len(down) / height) + 1} is shown")
+            if height < MIN_BAND * len(down):
+                panel.note(f"only 1 name in {int(MIN_BAND * len(down) / height) + 1} is shown")
         if np.isnan(r).any():
             panel.note(Caveat("grey cells are undefined, as for a constant feature"))
         panel.note("correlations are Pearson's, ordered by clustering")

@@ -56,8 +56,5 @@ def wrapped_columns(count: int) -> int:
 
 def panel_side(count: int) -> float:
     """A plot's side, in pixels, when there are this many."""
-    return float(
-        np.interp(
-            wrapped_columns(count), [1, 2, 3, 4, 6, 12], [420, 330, 270, 215, 150, 90]
-        ).round()
-    )
+    columns, sides = [1, 2, 3, 4, 6, 12], [420, 330, 270, 215, 150, 90]
+    return float(np.interp(wrapped_columns(count), columns, sides).round())

@@ -20,7 +20,7 @@ from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import categorical
 from hdgram.scene.coords.systems import Flat
 from hdgram.scene.guides.dendrogram import Dendrogram
-from hdgram.scene.layout.axes import LEAST_BAND
+from hdgram.scene.layout.axes import MIN_BAND
 from hdgram.scene.marks.sampling import fair_sample, note_sample
 from hdgram.scene.model import Figure, Layer, Plot, Rows
 from hdgram.scene.scales import palettes
@@ -170,6 +170,6 @@ def _plot(
     x_axis = categorical("", tuple(map(clean, columns))).replaced(domain=(-0.5, wide - 0.5 + right))
     y_axis = categorical(clean(rows.name), tuple(map(clean, rows)))
     y_axis = y_axis.replaced(domain=(-0.5 - top, tall - 0.5))
-    y_axis = y_axis if height >= LEAST_BAND * tall else y_axis.replaced(title="", ticks=False)
+    y_axis = y_axis if height >= MIN_BAND * tall else y_axis.replaced(title="", ticks=False)
     size_of = width + _TREE * down.has_tree, height + _TREE * across.has_tree
     return Plot(Flat(x_axis, y_axis, framed=False), tuple(layers), *size_of)

@@ -36,10 +36,8 @@ def morph(panels: list[Panel], option: str, animate: Animate) -> Figure:
     class Morph(Scatter):
         def layers(self, ctx: MarkContext) -> tuple[list[Layer], Motion | None]:
             count, drawn = len(stops), ctx.drawn
-            points, motion = (
-                first.variant.last(Points) or Points(),
-                Motion(count, eased=True, still=0),
-            )
+            points = first.variant.last(Points) or Points()
+            motion = Motion(count, eased=True, still=0)
             if ctx.live is not None:
                 return [points.of_rows(ctx), readout(ctx, times)], motion
             rows = ctx.everything.take(drawn.repeat(count)).replaced(

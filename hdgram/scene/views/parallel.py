@@ -13,6 +13,7 @@ from hdgram.records.registry import register
 from hdgram.scene.context import Panel
 from hdgram.scene.coords.placement import Placement, categorical, place_features
 from hdgram.scene.coords.systems import Axis, Flat
+from hdgram.scene.marks.paths import MAX_VERTICES
 from hdgram.scene.marks.sampling import drawing_order, fair_sample, note_sample, placed_rows
 from hdgram.scene.model import Figure, Grid, Layer, Plot, Rows
 from hdgram.scene.scales.scale import span
@@ -22,7 +23,8 @@ from hdgram.scene.views.view import View
 
 MAX_AXES = 500
 MAX_SPLOM_AXES = 12
-_MAX_VERTICES = 60_000
+#: More axes than this are faint, and do not state their ranges.
+_FEW_AXES = 25
 
 
 @register
@@ -47,9 +49,9 @@ class Parallel(View):
         facet = panel.variant.last(Facet)
         parts = facet.split(panel, drawn) if facet else {"": drawn}
         names = categorical("", tuple(axis.title for axis in placement.axes))
-        guides = rails(panel, count, low, high) + (
-            [] if is_shared or count > 25 else _ranges(panel, ends)
-        )
+        guides = [rails(panel, count, low, high)]
+        if not is_shared and count <= _FEW_AXES:
+            guides.append(_ranges(panel, ends))
         plots = [
             Plot(
                 Flat(names, y, framed=False),
@@ -65,7 +67,7 @@ class Parallel(View):
 
 def sampled_lines(panel: Panel, members: Array, axes: int) -> Array:
     panel.applied.update(("parallel", "max_points"))
-    drawn = fair_sample(panel, members, panel.style.max_points or min(3_000, _MAX_VERTICES // axes))
+    drawn = fair_sample(panel, members, panel.style.max_points or min(3_000, MAX_VERTICES // axes))
     note_sample(panel, len(drawn), len(members))
     return drawing_order(panel, drawn)
 
@@ -79,18 +81,10 @@ def line_opacity(panel: Panel, count: int) -> float:
     return panel.constants.get("opacity", round(float(np.clip(7 / np.sqrt(count), 0.1, 0.9)), 2))
 
 
-def rails(panel: Panel, count: int, low: float, high: float) -> list[Layer]:
+def rails(panel: Panel, count: int, low: float, high: float) -> Layer:
     feet, tops = (np.column_stack([np.arange(count), np.full(count, y)]) for y in (low, high))
-    return [
-        Layer(
-            "segment",
-            Rows(feet, tops),
-            panel.theme.ink,
-            0.6 if count <= 25 else 0.1,
-            flat=True,
-            guide=True,
-        )
-    ]
+    opacity = 0.6 if count <= _FEW_AXES else 0.1
+    return Layer("segment", Rows(feet, tops), panel.theme.ink, opacity, flat=True, guide=True)
 
 
 def _lines(panel: Panel, x: Array, drawn: Array) -> Layer:
@@ -104,11 +98,11 @@ def _lines(panel: Panel, x: Array, drawn: Array) -> Layer:
     return Layer("path", rows, panel.ink(), line_opacity(panel, len(drawn)))
 
 
-def _ranges(panel: Panel, ends: Array) -> list[Layer]:
+def _ranges(panel: Panel, ends: Array) -> Layer:
     count = ends.shape[1]
     at = np.column_stack([np.tile(np.arange(count), 2), np.repeat([-0.035, 1.035], count)])
     texts = pl.Series([f"{end:.4g}" for end in ends.ravel()])
-    return [Layer("text", Rows(at, text=texts), panel.theme.quiet, size=10, guide=True)]
+    return Layer("text", Rows(at, text=texts), panel.theme.quiet, size=10, guide=True)
 
 
 @register
@@ -135,11 +129,8 @@ class Splom(View):
 
 def splom_panel(panel: Panel, count: int) -> Panel:
     panel.applied.add("splom")
-    side = float(
-        np.clip(
-            (panel.style.width or panel.style.height or 1.5 * panel.side) / (count - 1), 70, 260
-        )
-    )
+    whole = panel.style.width or panel.style.height or 1.5 * panel.side
+    side = float(np.clip(whole / (count - 1), 70, 260))
     most = panel.style.max_points or max(300, 80_000 // count**2)
     return panel.replaced(style=panel.style.replaced(width=side, height=side, max_points=most))
 

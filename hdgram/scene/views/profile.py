@@ -1,5 +1,7 @@
 """`profile`: a factor's statistics against its members'."""
 
+from typing import Literal
+
 import numpy as np
 import polars as pl
 
@@ -8,6 +10,7 @@ from hdgram.engine.runner import Run
 from hdgram.engine.step import Need
 from hdgram.errors import HdgramError, unknown
 from hdgram.limits import MAX_PANELS
+from hdgram.methods.arrays import Array
 from hdgram.records.columns import NAMES
 from hdgram.records.record import option
 from hdgram.records.registry import register
@@ -22,8 +25,6 @@ from hdgram.scene.views.view import View
 from hdgram.steps.dimensions import Dimensions
 
 _SHOWN = ("mean", "median", "sd", "iqr", "skew", "kurtosis", "unique", "outliers")
-
-
 _IN_UNITS = _SHOWN[:4]
 #: In pixels: the room for the number at each end of a line.
 _NUMBER = 46
@@ -76,41 +77,22 @@ def _plot(panel: Panel, factor: str) -> Plot:
     }
     strengths = np.r_[member_correlations(panel.table, factor), np.nan][which]
     color = Encoded(correlation_scale("color", "r with the factor"), strengths)
-    rows, is_known = (
-        Rows(np.column_stack([shares.ravel(), line]), None, {"color": color}, hover),
-        np.isfinite(values.ravel()),
-    )
+    rows = Rows(np.column_stack([shares.ravel(), line]), None, {"color": color}, hover)
+    is_known, is_member = np.isfinite(values.ravel()), which < len(members)
+    dots, diamonds = (rows.take(np.flatnonzero(is_known & own)) for own in (is_member, ~is_member))
     lefts, rights = (np.column_stack([np.full(count, x), np.arange(count)]) for x in (0.0, 1.0))
 
-    def ends(at: np.ndarray, numbers: np.ndarray) -> Rows:
-        return Rows(
-            at,
-            text=pl.Series([f"{round(n, 9) + 0:.3g}" if np.isfinite(n) else "" for n in numbers]),
-        )
+    def ends(at: Array, numbers: Array, align: Literal["left", "right"], nudge: float) -> Layer:
+        texts = pl.Series([f"{round(n, 9) + 0:.3g}" if np.isfinite(n) else "" for n in numbers])
+        words = Layer("text", Rows(at, text=texts), panel.theme.quiet, size=9, guide=True)
+        return words.replaced(align=align, nudge=(nudge, 0))
 
-    theme = panel.theme
     layers = (
-        Layer("segment", Rows(lefts, rights), theme.rule, guide=True),
-        Layer(
-            "point",
-            rows.take(np.flatnonzero(is_known & (which < len(members)))),
-            size=55,
-            opacity=0.9,
-            halo=True,
-        ),
-        Layer(
-            "point",
-            rows.take(np.flatnonzero(is_known & (which == len(members)))).replaced(channels={}),
-            theme.ink,
-            size=75,
-            symbol="diamond",
-        ),
-        Layer(
-            "text", ends(lefts, low), theme.quiet, size=9, align="right", nudge=(-7, 0), guide=True
-        ),
-        Layer(
-            "text", ends(rights, high), theme.quiet, size=9, align="left", nudge=(7, 0), guide=True
-        ),
+        Layer("segment", Rows(lefts, rights), panel.theme.rule, guide=True),
+        Layer("point", dots, size=55, opacity=0.9, halo=True),
+        Layer("point", diamonds.replaced(channels={}), panel.theme.ink, size=75, symbol="diamond"),
+        ends(lefts, low, "right", -7),
+        ends(rights, high, "left", 7),
     )
     width = panel.style.width or 230
     room = _NUMBER / max(width - 2 * _NUMBER, 20)
@@ -124,5 +106,5 @@ def _plot(panel: Panel, factor: str) -> Plot:
         width,
         panel.style.height or 20 * count,
         clean(factor),
-        least_width=3 * _NUMBER,
+        min_width=3 * _NUMBER,
     )

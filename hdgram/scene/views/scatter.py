@@ -34,7 +34,7 @@ from hdgram.scene.marks.raster import streams
 from hdgram.scene.marks.sampling import drawing_order, fair_sample, note_sample, placed_rows
 from hdgram.scene.marks.swarm import Swarm
 from hdgram.scene.model import Figure, Layer, Motion, Plot, Rows
-from hdgram.scene.views.animate import Animate, Spin
+from hdgram.scene.views.animate import Animate, Spin, usual_seconds
 from hdgram.scene.views.budget import RASTER_ROWS, budget_for
 from hdgram.scene.views.facet import Facet, panel_side
 from hdgram.scene.views.members import factor_layers
@@ -44,11 +44,8 @@ from hdgram.scene.views.view import View
 class Scatter:
     def __init__(self, panel: Panel, placement: Placement) -> None:
         self.panel, variant = panel, panel.variant
-        self.animate, self.spin, self.facet = (
-            variant.last(Animate),
-            variant.last(Spin),
-            variant.last(Facet),
-        )
+        self.animate, self.spin = variant.last(Animate), variant.last(Spin)
+        self.facet = variant.last(Facet)
         self.marks = variant.all(Mark)
         self.dims = placement.at.shape[1]
         self.placement = self._with_second_axis(placement) if self.dims == 1 else placement
@@ -152,11 +149,8 @@ class Scatter:
 
     def duration(self, motion: Motion | None) -> float | None:
         if self.animate and motion:
-            return (
-                self.animate.duration
-                or (self.spin and self.spin.duration)
-                or self.animate.seconds(motion)
-            )
+            given = self.animate.duration or (self.spin and self.spin.duration)
+            return given or usual_seconds(motion)
         return (self.spin.duration or 10) if self.spin else None
 
     def _plots(self, frame: Frame, parts: dict[str, Array], members: Array) -> list[Plot]:
@@ -182,9 +176,13 @@ class Scatter:
             plots.append(self._plot(ctx, title, own[held[own]]))
         layers = [layer for plot in plots for layer in plot.layers]
         if any(layer.live for layer in layers):
-            _note_live(ctx, int(held.sum()), len(members))
-        if self.samples(layers):
-            _note_still(ctx, int(chosen.sum()), len(members))
+            note_sample(panel, int(held.sum()), len(members))
+            if crowd > ctx.most_dots:
+                _note_pixels(panel, of_all=held.sum() == len(members) and not panel.table.whole)
+        if self.samples(layers) and budget.is_raster:
+            _note_pixels(panel, of_all=not panel.table.whole or streams(ctx))
+        elif self.samples(layers):
+            note_sample(panel, int(chosen.sum()), len(members))
         return plots
 
     def _plot(self, ctx: MarkContext, title: str, held: Array) -> Plot:
@@ -224,18 +222,9 @@ class Scatter:
         return Placement(np.column_stack([values, places]), (axis, second), False)
 
 
-def _note_live(ctx: MarkContext, held: int, total: int) -> None:
-    note_sample(ctx.panel, held, total)
-    if ctx.crowd > ctx.most_dots:
-        rows = "every row" if held == total and not ctx.panel.table.whole else "the sample"
-        ctx.panel.note(Caveat(f"{rows} is drawn, as pixels shaded by their count"))
-
-
-def _note_still(ctx: MarkContext, drawn: int, total: int) -> None:
-    if not ctx.rastered:
-        return note_sample(ctx.panel, drawn, total)
-    rows = "every row" if not ctx.panel.table.whole or streams(ctx) else "the sample"
-    ctx.panel.note(Caveat(f"{rows} is drawn, as pixels shaded by their count"))
+def _note_pixels(panel: Panel, *, of_all: bool) -> None:
+    rows = "every row" if of_all else "the sample"
+    panel.note(Caveat(f"{rows} is drawn, as pixels shaded by their count"))
 
 
 def _note_outside(ctx: MarkContext) -> None:
