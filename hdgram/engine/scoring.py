@@ -1,7 +1,7 @@
 """A method's result as a new column, which is null for rows with no values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -10,9 +10,27 @@ import polars as pl
 from hdgram.data.names import HIDDEN, numbered
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import FeatureFit
-from hdgram.engine.step import Fit
+from hdgram.engine.imputing import RestoreGaps
+from hdgram.engine.step import Fit, Need, Outcome, Step
+from hdgram.errors import Caveat, counted
 from hdgram.methods.arrays import Array
+from hdgram.methods.bases import COUNT_MATCHES
 from hdgram.methods.method import Method
+
+
+def as_compared(step: Step, table: Table) -> Outcome:
+    """What to score: under a metric that counts matches, the features without filled values.
+
+    The step only adds a column, so the runner cannot take those out for it as it does for a map.
+    """
+    as_given = Outcome(table, Fit())
+    if step.compares_by not in COUNT_MATCHES or step.need == Need.COMPLETE_ROWS:
+        return as_given
+    outcome = RestoreGaps().run(table, 0) if table.unfilled else as_given
+    if not (gaps := outcome.table.gaps):
+        return outcome
+    note = Caveat(f"{counted(gaps, 'missing value')} left out of the distances")
+    return replace(outcome, notes=(note,))
 
 
 def scored(
@@ -29,9 +47,11 @@ class ColumnFit(Fit):
     scores: FeatureFit
     #: If the scores are places in a list of labels, that list. The last is at −1.
     labels: pl.Series | None = None
+    #: What is done to the features for the scores' sake alone.
+    preparation: Fit = field(default_factory=Fit)
 
     def apply(self, table: Table) -> Table:
-        return self.added(self.scores.apply(table), table)
+        return self.added(self.scores.apply(self.preparation.apply(table)), table)
 
     def settings(self) -> dict[str, Any]:
         return self.scores.settings()
@@ -46,11 +66,8 @@ class ColumnFit(Fit):
 def with_scores(
     before: Table, scores: Table, into: str, column: Callable[[Array], pl.Series]
 ) -> Table:
-    """`scores` with the features of `before` again, and a `column` made of its own."""
-    table = scores.replaced(
-        features=before.features, earlier=before.earlier, unscaled=before.unscaled
-    )
-    return table.with_computed(into, scores.features, column)
+    """`before`, with a `column` made of the features of `scores`."""
+    return before.replaced(rows=scores.rows).with_computed(into, scores.features, column)
 
 
 def as_column(scores: Array, labels: pl.Series | None = None) -> pl.Series:

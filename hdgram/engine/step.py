@@ -218,7 +218,7 @@ class Step(Record):
         return self
 
     def check_memory(self, table: Table) -> None:
-        """Refuse a table that is too large, before any work is spent on getting it ready."""
+        """Refuse a table that is too large or unfit, before work is spent on getting it ready."""
 
     def resolved(self, table: Table, context: Context) -> Step:
         """This step with every default that depends on the chain filled in.

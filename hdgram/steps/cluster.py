@@ -9,7 +9,7 @@ from hdgram.data.names import NOISE, numbered
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import observed_rows, same_rows
 from hdgram.engine.method_step import MethodName, MethodStep
-from hdgram.engine.scoring import ColumnFit, scored
+from hdgram.engine.scoring import ColumnFit, as_compared, scored
 from hdgram.engine.step import Outcome
 from hdgram.errors import Caveat, Phrase, counted
 from hdgram.methods.arrays import Array, Matrix
@@ -32,10 +32,11 @@ class Cluster(MethodStep):
         return super().suited(table).given_distances(table)
 
     def run(self, table: Table, seed: int) -> Outcome:
-        labelling, labels = scored(self.verb, self.maker(seed), table, seed)
+        compared = as_compared(self, table)
+        labelling, labels = scored(self.verb, self.maker(seed), compared.table, seed)
         model = labelling.method
         names = [*numbered("", len(model.order_)), NOISE]
-        fit = ColumnFit(self.into, labelling, pl.Series(names, dtype=pl.Enum(names)))
+        fit = ColumnFit(self.into, labelling, pl.Series(names, dtype=pl.Enum(names)), compared.fit)
         count, (details, caveats) = counted(len(model.order_), "cluster"), model.details()
         done, brackets = (
             f"{count} found by {model.label}",
@@ -44,9 +45,10 @@ class Cluster(MethodStep):
         note = Phrase(done + brackets, brief=done)
         gaussians = model.gaussians()
         mixture = (table.features, *(own[model.order_] for own in gaussians)) if gaussians else ()
-        joined = cache(partial(self._joined, table, labels, seed))
-        notes, extras = (note, *caveats, labelling.note, joined), {f"mixture {self.into}": mixture}
-        measure = cache(partial(self._measures, model, table, labels, seed))
+        joined = cache(partial(self._joined, compared.table, labels, seed))
+        notes = (*compared.notes, note, *caveats, labelling.note, joined)
+        extras = {f"mixture {self.into}": mixture}
+        measure = cache(partial(self._measures, model, compared.table, labels, seed))
         found = (f"this gave {count}{brackets}",)
         return Outcome(fit.added(labels, table), fit, notes, lambda k: measure(), extras, found)
 

@@ -10,11 +10,11 @@ import polars as pl
 from hdgram.data.names import NEIGHBORS, ROW
 from hdgram.data.table import Table
 from hdgram.engine.featurewise import observed
-from hdgram.engine.scoring import ColumnFit, scored
+from hdgram.engine.scoring import ColumnFit, as_compared, scored
 from hdgram.engine.step import Need, Outcome, Step
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import Array
-from hdgram.methods.bases import METRICS
+from hdgram.methods.bases import COUNT_MATCHES, METRICS
 from hdgram.methods.method import Weighing
 from hdgram.records.kinds import Choice, Whole
 from hdgram.records.record import option
@@ -25,10 +25,13 @@ from hdgram.records.registry import register
 class Neighbors(Step):
     verb = "neighbors"
     procedure = "each row's {k} nearest neighbours were found"
-    need = Need.COMPLETE_ROWS
     takes_ragged = False
     k: int = option(Whole(1, 1_000), default=10)
     metric: str = option(Choice(*METRICS), default="euclidean")
+
+    @property
+    def need(self) -> Need:
+        return Need.FEATURES if self.metric in COUNT_MATCHES else Need.COMPLETE_ROWS
 
     @property
     def weighing(self) -> Weighing:
@@ -53,9 +56,11 @@ class Neighbors(Step):
 
         table = table.in_memory()
         make = partial(NearestRows, k=self.k, metric=self.metric, seed=seed)
-        search, places = scored(self.verb, make, table, seed)
-        fit = _Listing(NEIGHBORS, search, table.select([ROW])[ROW].filter(observed(table.values())))
-        return Outcome(fit.added(places, table), fit)
+        compared = as_compared(self, table)
+        search, places = scored(self.verb, make, compared.table, seed)
+        numbers = table.select([ROW])[ROW].filter(observed(compared.table.values()))
+        fit = _Listing(NEIGHBORS, search, numbers, compared.fit)
+        return Outcome(fit.added(places, table), fit, compared.notes)
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,6 @@ class _Listing(ColumnFit):
 
     def _column(self, scores: Array) -> pl.Series:
         assert self.labels is not None
-        rows = self.labels.to_numpy()[
-            np.nan_to_num(scores[:, : len(self.scores.names)]).astype(int)
-        ]
+        rows = self.labels.to_numpy()[np.nan_to_num(scores).astype(int)]
         lists = pl.Series(rows).cast(pl.List(pl.UInt32))
         return pl.select(pl.when(pl.Series(~np.isnan(scores[:, 0]))).then(lists)).to_series()

@@ -1,5 +1,7 @@
 """Tables of distances, and distances between rows that have gaps."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,17 +73,17 @@ def test_other_square_tables_are_features(square):
     assert "distances" not in caption(hd(square))
 
 
+def on_shared_cells(a, b, metric):
+    both = ~np.isnan(a + b)
+    return pdist([a[both] > 0, b[both] > 0], metric)[0]
+
+
 @pytest.mark.parametrize("metric", ["jaccard", "hamming"])
 def test_rows_are_compared_on_the_cells_that_both_have(metric):
     rng = np.random.default_rng(0)
     x = np.where(rng.random((12, 60)) < 0.3, np.nan, rng.random((12, 60)) < 0.4)
-
-    def on_shared_cells(a, b):
-        both = ~np.isnan(a + b)
-        return pdist([a[both] > 0, b[both] > 0], metric)[0]
-
     ours = hd(x).reduce("classical_mds", metric=metric).to_numpy()
-    wanted = hd(squareform(pdist(x, on_shared_cells))).reduce().to_numpy()
+    wanted = hd(squareform(pdist(x, partial(on_shared_cells, metric=metric)))).reduce().to_numpy()
     np.testing.assert_allclose(pdist(ours), pdist(wanted), atol=1e-5)
 
 
@@ -108,6 +110,27 @@ def test_a_filled_fraction_is_no_presence(earlier):
         own.reduce("classical_mds", metric="jaccard").to_numpy() for own in (spec, earlier(spec))
     )
     np.testing.assert_allclose(*maps, atol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+@pytest.mark.parametrize("earlier", [lambda s: s, lambda s: s.impute()])
+def test_neighbours_and_clusters_take_no_filled_fraction_for_a_presence(metric, earlier):
+    rng, kinds = np.random.default_rng(0), np.arange(150) % 3
+    present = rng.random((150, 90)) < np.where(np.arange(90) % 3 == kinds[:, None], 0.3, 0.02)
+    x = np.where(rng.random(present.shape) < 0.2, np.nan, present)
+    apart = squareform(pdist(x, partial(on_shared_cells, metric=metric)))
+    spec = earlier(hd(x))
+
+    near = np.array(spec.neighbors(5, metric=metric).collect()["neighbors"].to_list())
+    np.testing.assert_allclose(np.take_along_axis(apart, near, 1), np.sort(apart)[:, 1:6])
+
+    clustered = spec.cluster("leiden", metric=metric)
+    labels = clustered.collect()["cluster"]
+    assert labels.equals(hd(apart).cluster("leiden").collect()["cluster"])
+    assert labels.equals(clustered.fit().transform(x).collect()["cluster"])
+    assert "missing values left out of the distances" in caption(clustered)
+    assert clustered.quality()["silhouette"].item() > 0
+    np.testing.assert_array_equal(clustered.to_numpy(), spec.to_numpy())
 
 
 def test_scree_judges_on_the_cells_that_the_map_saw():

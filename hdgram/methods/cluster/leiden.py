@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hdgram.methods.arrays import Array
-from hdgram.methods.bases import METRIC, Clusterer
+from hdgram.methods.bases import COUNT_MATCHES, METRIC, Clusterer
 from hdgram.methods.jit import kernel
 from hdgram.methods.method import Tags, Weighing
 from hdgram.methods.neighbors.distinct import DistinctRows
@@ -30,7 +30,7 @@ class Leiden(Clusterer):
 
     def __post_init__(self) -> None:
         if self.metric not in ("euclidean", "manhattan"):
-            self.tags = Tags(weighing=Weighing.AS_GIVEN)
+            self.tags = Tags(weighing=Weighing.AS_GIVEN, gaps=self.metric in COUNT_MATCHES)
 
     @property
     def neighbors_wanted(self) -> int:
