@@ -55,11 +55,7 @@ class Points(Mark):
         """Those that get a mark each, or in a page all that its script is to draw."""
         if ctx.live is None:
             return self.layer(ctx, ctx.rows)
-        rows = (
-            ctx.everything
-            if len(ctx.live) == len(ctx.everything)
-            else ctx.everything.take(ctx.live)
-        )
+        rows = ctx.everything.take(ctx.live)
         crowds = (2**power * ctx.crowd / max(len(rows), 1) for power in range(22))
         each = (self.layer(ctx.replaced(crowd=crowd), rows) for crowd in crowds)
         dots = tuple((layer.size, layer.opacity, layer.halo) for layer in each)
