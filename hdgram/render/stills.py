@@ -54,7 +54,8 @@ _hush = _Hush()
 
 
 @contextmanager
-def engine() -> Iterator[Any]:
+def vega_runtime() -> Iterator[Any]:
+    """The `vl_convert` module, with its loggers turned down."""
     require_address_space()
     import vl_convert
 
@@ -63,7 +64,7 @@ def engine() -> Iterator[Any]:
 
 
 def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
-    with engine() as vega:
+    with vega_runtime() as vega:
         return getattr(vega, f"vegalite_to_{form}")(as_json(spec), vl_version=VEGA_LITE, **options)
 
 
@@ -71,18 +72,18 @@ def convert(spec: dict[str, Any], form: str, **options: Any) -> Any:
 def load_font(path: str | None) -> None:
     """vl-convert does not look in every folder that matplotlib does."""
     if path:
-        with engine() as vega:
+        with vega_runtime() as vega:
             vega.register_font_directory(str(Path(path).parent))
 
 
 def prepare_for(suffix: str) -> None:
     """If this format needs Vega, have it load on another core while the chain computes."""
     if suffix.lower() not in (".json", ".html"):
-        _start_engine()
+        _start_runtime()
 
 
 @cache
-def _start_engine() -> None:
+def _start_runtime() -> None:
     trial = {"data": {"values": []}, "mark": "point"}
-    with engine():  # imported here, since the thread would wait for the GIL at every turn
+    with vega_runtime():  # imported here, since the thread would wait for the GIL at every turn
         threading.Thread(target=convert, args=(trial, "vega")).start()

@@ -7,7 +7,7 @@ from typing import Any
 
 from hdgram.render.paper import POINTS
 from hdgram.render.raster.dense import with_dense_points_painted
-from hdgram.render.stills import convert, engine, load_font
+from hdgram.render.stills import convert, load_font, vega_runtime
 from hdgram.render.vega import to_vega_lite
 from hdgram.scene.model import Scene
 
@@ -34,7 +34,7 @@ class Drawing:
         svg = self._svg if self._paper is None else self._on_paper(self._paper)
         if not self._is_pdf:
             return svg.encode()
-        with engine() as vega:
+        with vega_runtime() as vega:
             return vega.svg_to_pdf(svg)
 
     def _on_paper(self, width: float) -> str:

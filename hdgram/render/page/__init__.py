@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from hdgram.errors import HdgramError
 from hdgram.render.files import replacing
 from hdgram.render.page.payload import as_payload
-from hdgram.render.stills import VEGA_LITE, engine
+from hdgram.render.stills import VEGA_LITE, vega_runtime
 from hdgram.scene.model import Scene
 from hdgram.scene.text import clean
 
@@ -61,7 +61,7 @@ def _bundle() -> str:
     name = f"vega-{version('vl-convert-python')}-{VEGA_LITE}.js"
     with suppress(OSError):
         return (user_cache_path("hdgram") / name).read_text("utf-8")
-    with engine() as vega:
+    with vega_runtime() as vega:
         bundle = vega.javascript_bundle("window.hdgram = {vegaEmbed};", vl_version=VEGA_LITE)
     with (
         suppress(OSError, HdgramError),

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from hdgram.methods.arrays import Array
-from hdgram.render.stills import engine
+from hdgram.render.stills import vega_runtime
 from hdgram.scene.fonts import Font
 from hdgram.scene.model import Scene
 
@@ -79,7 +79,7 @@ class Guides:
                 for kind, items in marks.items()
             ],
         }
-        with engine() as vega:
+        with vega_runtime() as vega:
             png = vega.vega_to_png(json.dumps(spec), scale=self._scale)
         return Image.open(io.BytesIO(png)).convert("RGBA")
 

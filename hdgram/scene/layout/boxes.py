@@ -178,6 +178,8 @@ class Box:
                 plot._resize(side, plot.size[side] * factor)
         else:
             sizes, flexes, leasts = self._spans(side)
+            # One factor scales every track's flex, down to its least size. The total is monotone
+            # in that factor, so it is tabulated and inverted by interpolation.
             factors = np.geomspace(0.01, 100, 2_001)[:, None]
             shares = self._shares(side, shapes) if shapes else flexes
             tried = np.maximum(sizes - flexes + factors * shares, leasts)

@@ -31,12 +31,8 @@ class Image(Mark):
         shape = self._shape(len(features.names))
         order = panel.rng().permutation(ctx.members)[:5_000]
         boxes = np.full((len(order), 2), self.size + 1)
-        free = spaced(
-            ctx.pixels(ctx.everything.at[order])[:, None],
-            boxes,
-            ctx.frame.width,
-            ctx.frame.height,
-        )
+        centres = ctx.pixels(ctx.everything.at[order])
+        free = spaced(centres[:, None], boxes, ctx.frame.width, ctx.frame.height)
         shown = order[free >= 0]
         if not len(shown):
             return []

@@ -83,7 +83,10 @@ def _stacked(along: Array, groups: list[Array], diameter: float, lanes: int) -> 
 
 
 def _lanes(along: Array, diameter: float) -> Array:
-    """Give each point the innermost lane (0, 1, −1, 2, ...) in which it touches no other."""
+    """Give each point the innermost lane (0, 1, −1, 2, ...) in which it touches no other.
+
+    This is greedy interval partitioning, in the order of the values.
+    """
     lanes = np.empty(len(along), int)
     free: list[int] = []
     busy: deque[tuple[float, int]] = deque()

@@ -40,7 +40,7 @@ def differences(rgb: Array) -> Array:
 
 
 def further_colors(taken: Array, count: int) -> Array:
-    """Each colour in turn is the one least like any before it, in the sight that confuses most."""
+    """Farthest-point sampling (Glasbey and others, 2007), in the sight that confuses most."""
     choices = np.array(list(itertools.product(np.linspace(0.05, 0.95, 13), repeat=3)))
     lightness, *hue = as_seen(choices)[0].T
     # These show on a light page and a dark one, and are neither neon nor the grey of a gap.

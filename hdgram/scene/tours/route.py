@@ -90,16 +90,11 @@ class Router:
         self.x, self.p, self.d = x[self.seen].astype(float), x.shape[1], tour.width
         self.interpolate = tour.interpolate or "geodesic"
         # Outlines are shipped once per frame, so they get fewer frames.
-        self.rate = (
-            FRAME_RATE / 3
-            if variant.last(PageMark) or (self.d == 1 and not variant.all(Mark))
-            else FRAME_RATE
-        )
-        self.start = (
-            None
-            if tour.start is None
-            else self._checked(np.reshape(tour.start, (1, len(tour.start), -1)), "start")[0]
-        )
+        has_outlines = variant.last(PageMark) or (self.d == 1 and not variant.all(Mark))
+        self.rate = FRAME_RATE / 3 if has_outlines else FRAME_RATE
+        self.start: Array | None = None
+        if tour.start is not None:
+            self.start = self._checked(np.reshape(tour.start, (1, len(tour.start), -1)), "start")[0]
 
     def route(self) -> Route:
         return getattr(self, f"_{self.tour.kind}")()

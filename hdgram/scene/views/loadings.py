@@ -92,6 +92,7 @@ class Loadings(View):
         tips, named = r[best][:, pair], [names[j] for j in best]
         x, y = (Axis(f"correlation with {title}", (-_REACH, _REACH)) for title in titles)
         frame, origin = Frame(Flat(x, y, True), side, side), np.zeros((1, 2))
+        # The circle has no rows, so its labels have only a small dot at the origin to keep off.
         only = np.zeros(1, int)
         ctx = MarkContext(panel, frame, Rows(origin), only, only, len(tips) * 100, 2)
         turn = np.exp(2j * np.pi * np.linspace(0, 1, 121))

@@ -19,7 +19,7 @@ from hdgram.scene.coords.limits import within_limits
 from hdgram.scene.coords.placement import XY, Placement, categorical, column_axis
 from hdgram.scene.coords.systems import Axis, Cube, Flat, Touring
 from hdgram.scene.details import Search, Tooltip
-from hdgram.scene.guides.legend import with_map_colors, without_needless_legend
+from hdgram.scene.guides.map_colors import with_map_colors, without_needless_legend
 from hdgram.scene.guides.simplex import simplex_layers
 from hdgram.scene.marks.density import Density
 from hdgram.scene.marks.edges import Edges
