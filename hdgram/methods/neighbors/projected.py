@@ -19,8 +19,8 @@ from hdgram.methods.workers import Workers
 MIN_ROWS, MIN_WIDTH = 20_000, 300
 _MAX_WIDTH = 2_000
 _COMPONENTS = (48, 96, 160, 256)
-#: The trial rows' neighbours must be among so many candidates, though more are measured.
-_CANDIDATES = 45
+#: The fewest candidates that are measured, and how many beyond the neighbours asked for.
+_CANDIDATES, _SPARE = 45, 10
 _TRIAL_ROWS, _TRIAL_NEIGHBORS, _RECALL = 128, 15, 0.985
 
 
@@ -50,16 +50,19 @@ class ProjectedIndex:
         return None
 
     def graph(self, k: int, workers: Workers) -> tuple[Array, Array]:
-        return without_self(*self._nearest(self._x, self._scores, k + 1, workers, self.order))
+        count = max(k, MAX_SHARED) + 1 + _SPARE  # the same for all the searches that are shared
+        nearest = self._nearest(self._x, self._scores, k + 1, count, workers, self.order)
+        return without_self(*nearest)
 
     def query(self, queries: Array, k: int, workers: Workers) -> tuple[Array, Array]:
-        scores = self._basis.scores(queries)
-        return self._nearest(queries, scores, k, workers, np.arange(len(queries)))
+        scores, count = self._basis.scores(queries), max(_CANDIDATES, k + _SPARE)
+        return self._nearest(queries, scores, k, count, workers, np.arange(len(queries)))
 
     def _nearest(
-        self, queries: Array, scores: Array, k: int, workers: Workers, visit: Array
+        self, queries: Array, scores: Array, k: int, count: int, workers: Workers, visit: Array
     ) -> tuple[Array, Array]:
-        count = min(max(k, MAX_SHARED + 1), len(self._x))
+        """The k nearest of `count` candidates."""
+        count = min(count, len(self._x))
         candidates = self._index.query(_asking(scores), count, workers, visit)[0]
         found, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k))
 
