@@ -9,7 +9,6 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from clevercsv import Detector
 
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.rows import DETACHED_MARKER, MARKERS
@@ -104,6 +103,8 @@ def _detect_separator(head: list[str]) -> str:
             and not is_padding
         ):
             return mark
+    from clevercsv import Detector  # slow to import
+
     count = max(3, _SNIFFED_CHARACTERS * len(lines) // max(sum(map(len, lines)), 1))
     sample = re.sub(
         r"(?m)^ +| +$| *([,;\t|]) *| ( *)",
