@@ -14,10 +14,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hdgram.methods.arrays import Array, Matrix, dense, is_by_columns, is_sparse
+from hdgram.methods.arrays import Array, Matrix, dense, is_by_columns, is_sparse, spans
 from hdgram.methods.batches import map_chunks
 
 _FLOATS = (np.float32, np.float64)
+_COLUMNS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -263,6 +264,7 @@ def without_nan(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def side_by_side(frames: list[pl.DataFrame], order: Sequence[str]) -> pl.DataFrame:
+    frames = [frame for frame in frames if frame.width]
     whole = pl.concat(frames, how="horizontal") if frames else pl.DataFrame()
     return whole if whole.columns == list(order) else whole[list(order)]
 
@@ -287,5 +289,20 @@ def _as_frame(x: Matrix, features: Features, names: Sequence[str]) -> pl.DataFra
 def frame_of(x: Array, names: Sequence[str]) -> pl.DataFrame:
     """A matrix's columns, with null for NaN. The frame may share its memory."""
     by_columns = x if x.flags.f_contiguous else map_chunks(np.asarray, x, len(names), x.dtype, "F")
-    cells, n = pl.Series(by_columns.ravel("F"), nan_to_null=True), len(x)
-    return pl.DataFrame([cells.slice(j * n, n).alias(name) for j, name in enumerate(names)])
+    return cut_into_columns(pl.Series(by_columns.ravel("F"), nan_to_null=True), names)
+
+
+def cut_into_columns(cells: pl.Series, names: Sequence[str]) -> pl.DataFrame:
+    """Equal pieces of one long column, which share its memory."""
+    height, step = len(cells) // max(len(names), 1), _COLUMNS_AT_ONCE
+    whole = len(names) - len(names) % step
+    rest = [cells.slice(j * height, height).alias(names[j]) for j in range(whole, len(names))]
+    if not whole:
+        return pl.DataFrame(rest)
+    # These views begin a column apart, so one slice of them all makes `step` columns.
+    length = (whole - step + 1) * height
+    staggered = pl.DataFrame({str(j): cells.slice(j * height, length) for j in range(step)})
+    parts = [staggered.slice(start * height, height) for start in range(0, whole, step)]
+    for part, span in zip(parts, spans(whole, step), strict=True):
+        part.columns = names[span]
+    return pl.concat(parts, how="horizontal").hstack(rest)

@@ -22,6 +22,8 @@ def distinct_names(names: Iterable[object], taken: Collection[str] = ()) -> list
     """Names as text, with `_2`, `_3`, ... on those that repeat or are `taken`."""
     wanted = list(map(_as_text, names))
     used, reserved = set(taken), set(wanted)
+    if len(reserved) == len(wanted) and reserved.isdisjoint(used):
+        return wanted
     suffixes: dict[str, itertools.count[int]] = {}
     result = []
     for stem in wanted:
