@@ -80,7 +80,7 @@ def _vector_size(head: list[str], sizes: re.Match[str] | None) -> int:
     words = [
         cells[0] for cells in rows if len(cells) == size + 1 and not _NUMBER.fullmatch(cells[0])
     ]
-    words = [word for word in words if not re.fullmatch(r'".*"|.*\t.*|.+[,;|].*\d', word)]
+    words = [word for word in words if not re.fullmatch(r'".*"|.*\t.*|.(?>.*?[,;|]).*\d', word)]
     is_declared = sizes is not None and int(sizes[1]) == size
     return size if is_declared or (size > 1 and 2 * len(words) > len(rows)) else 0
 
@@ -90,20 +90,9 @@ def _detect_separator(head: list[str]) -> str:
     below = lines[len(lines) // 2 :]
     if _is_aligned(below):
         return " "
-    present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
-    # Tabs are seldom anything else, and a lone candidate spares the costly sniffing.
-    for mark in present[:1] if len(present) == 1 else "\t":
-        is_padding = mark == "\t" and re.search(r"[,;]\t|\t[,;]", lines[-1] if lines else "")
-        counts = {line.count(mark) for line in (below if mark == "\t" else lines)}
-        if (
-            len(below) > 1
-            and len(counts) == 1
-            and 0 not in counts
-            and mark != " "
-            and not is_padding
-        ):
-            return mark
-    from clevercsv import Detector  # slow to import
+    if len(below) > 1 and (mark := _evident_separator(lines)):
+        return mark
+    from clevercsv import Detector  # slow to import, and to run on long lines
 
     count = max(3, _SNIFFED_CHARACTERS * len(lines) // max(sum(map(len, lines)), 1))
     sample = re.sub(
@@ -119,6 +108,26 @@ def _detect_separator(head: list[str]) -> str:
     if separator == " " and not re.search(r"\d\S* [-+.]?\d", sample):
         return _ONE_COLUMN
     return separator or _ONE_COLUMN
+
+
+def _evident_separator(lines: list[str]) -> str | None:
+    """One that each line has as often as the others do."""
+
+    def is_steady(mark: str, own: list[str] = lines) -> bool:
+        return len({line.count(mark) for line in own}) == 1 and mark in own[0]
+
+    if is_steady("\t", lines[len(lines) // 2 :]) and not re.search(r"[,;]\t|\t[,;]", lines[-1]):
+        return "\t"  # tabs are seldom anything else
+    present = {mark for mark in _SEPARATORS if any(mark in line for line in lines)}
+    if not any(re.search(r"\d +[-+]?\d", line) for line in lines if " " in line):
+        present -= {" "}
+    if is_steady(";") and not is_steady(","):  # then commas are decimal marks
+        present -= {","}
+    return (
+        present.pop()
+        if len(present) == 1 and present != {" "} and is_steady(min(present))
+        else None
+    )
 
 
 def _is_aligned(lines: list[str]) -> bool:
