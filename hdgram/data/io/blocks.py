@@ -4,118 +4,109 @@ Polars parses each block that is regular, straight to numbers if it can. Only th
 an irregular one are split in Python, which also names the line of any fault.
 """
 
-import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.io.cells import Typed, typed
+from hdgram.data.io.cells import Typed, given_dates
 from hdgram.data.io.dialect import Dialect
+from hdgram.data.io.grid import Grid
 from hdgram.data.io.missing import TEXT_GAPS
+from hdgram.data.io.number_columns import are_long, read_numbers
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.body import Body
 from hdgram.data.io.sheet.rows import Row
 from hdgram.data.io.store import ColumnStore
 from hdgram.data.io.text import LineReader
-from hdgram.data.io.wide import MIN_COLUMNS, parse_wide
-from hdgram.errors import HdgramError
+from hdgram.data.io.wide import MIN_COLUMNS, plain_numbers, split_wide
+from hdgram.methods.arrays import Array
 
 SMALLEST, LARGEST = 2**16, 2**18
-#: Polars' time and memory for a block also go by its columns, so a wide one needs some rows.
-_MIN_BYTES_PER_COLUMN = 64
 
 
 class Blocks:
-    """Columns that are numbers in the `head` become numbers. The others stay text."""
+    """Columns that are numbers in the `head` become numbers, unless they are known to be `text`."""
 
     def __init__(
-        self, body: Body, head: pl.DataFrame, dialect: Dialect, options: ReadOptions, text: set[str]
+        self,
+        body: Body,
+        head: Grid,
+        dialect: Dialect,
+        options: ReadOptions,
+        text: Collection[str],
+        most: int,
     ) -> None:
-        self._body, self._dialect = body, dialect
-        self.schema: dict[str, pl.DataType] = dict.fromkeys(body.columns, pl.String())
+        """The body has at `most` so many rows."""
+        self._body, self._dialect, self._is_wide = body, dialect, head.width >= MIN_COLUMNS
+        if options.date_format:
+            text = {*text, *given_dates(head.as_frame(body.columns), options)}
+        is_open = np.array([name not in text for name in body.columns]) & (head.height > 0)
+        first = read_numbers(head.only(is_open), options, dialect.separator)
+        # Where the head leaves a doubt, the whole body may settle it.
+        are_numbers = first.is_number & (len(first.decimals) < 2 and not first.unclear)
+        are_numbers[list(first.long)] = False
+        # A column with no values yet may be for remarks, but among thousands it is like the rest.
+        are_numbers &= self._is_wide | ~np.isnan(first.values).all(axis=1)
+        self._is_number, self._is_whole = is_open.copy(), is_open.copy()
+        self._is_number[is_open], self._is_whole[is_open] = are_numbers, first.is_whole
         #: Columns that proved not to be numbers, and so must be read again.
         self.spoiled: set[str] = set()
-        self._gaps: set[str] = set()
-        try:
-            first = typed(head.drop(text), options, dialect.separator)
-        except HdgramError:  # the whole body may settle it, or else raises this again
-            first = Typed(pl.DataFrame())
-        self._decimals = first.decimals
-        decimal = options.decimal or min(first.decimals, default=".")
-        self._options = options.replaced(decimal=decimal, date_format=None)
-        if len(first.decimals) < 2:
-            self.schema |= {
-                c.name: c.dtype for c in first.frame if c.dtype.is_numeric() and c.count()
-            }
+        self._decimals, self._gaps = first.decimals, first.gaps(are_numbers)
+        self._options = options.replaced(decimal=options.decimal or min(first.decimals or "."))
         #: If the head leaves the decimal mark open, a cell with one of these may change it.
         is_sure = options.decimal or first.decimals or dialect.separator == ","
         self._doubtful = None if is_sure else "[.,]" if dialect.separator == ";" else ","
+        self._store = ColumnStore(body.columns, self._is_number, most)
+        self._store.add(first.values[are_numbers], head.only(~self._is_number))
 
-    def read(self, head: pl.DataFrame, lines: LineReader, rows: Iterator[Row], most: int) -> Typed:
-        """The whole body, which has at `most` so many rows. Nothing if a column is spoiled."""
-        store = ColumnStore(self.schema, most)
-        for frame in itertools.chain([self._typed(head)], self._frames(lines, rows, store)):
-            if not self.spoiled:
-                self.spoiled |= store.add(frame)
-        frame = pl.DataFrame() if self.spoiled else store.frame(self.schema)
-        return Typed(frame, self._decimals, frozenset(self._gaps))
+    def read(self, lines: LineReader, rows: Iterator[Row]) -> Typed:
+        """The whole body, or nothing if a column is spoiled.
 
-    def _frames(
-        self, lines: LineReader, rows: Iterator[Row], store: ColumnStore
-    ) -> Iterator[pl.DataFrame]:
-        """Blocks grow while they are regular, and shrink to close in on a line that is not."""
-        width = len(self.schema)
-        smallest = size = max(SMALLEST, _MIN_BYTES_PER_COLUMN * width)
+        Blocks grow while they are regular, and shrink to close in on a line that is not.
+        """
+        size = SMALLEST
         while block := lines.peek(size):
-            if width >= MIN_COLUMNS and self._took_wide(lines, store):
-                continue
-            if not self._body.held and (found := self._regular(block)) is not None:
-                lines.skip(block, found[1])
-                size = max(smallest, min(2 * size, _largest(len(block), *found[0].shape)))
-                yield found[0]
-            elif size > smallest:
-                size = max(min(size, len(block)) // 4, smallest)
+            if not self._body.held and (count := self._take_regular(block)):
+                lines.skip(block, count)
+                size = max(
+                    SMALLEST, min(2 * size, _largest(len(block), count, len(self._is_number)))
+                )
+            elif size > SMALLEST:
+                size = max(min(size, len(block)) // 4, SMALLEST)
             else:
                 end = lines.line + block.count("\n")
-                yield self._typed(self._body.cells(_until(rows, lines, end)))
+                if (records := self._body.cells(_until(rows, lines, end))).height:
+                    self._take_cells(records, are_records=True)
+        is_whole = self._is_whole[self._is_number]
+        frame = pl.DataFrame() if self.spoiled else self._store.frame(is_whole)
+        return Typed(frame, self._decimals, self._gaps)
 
-    def _took_wide(self, lines: LineReader, store: ColumnStore) -> bool:
-        """Whether the next lines were plain, and so went straight into the store."""
-        dialect, block = self._dialect, lines.peek(LARGEST // 2)
-        may_have_commas = self._options.decimal == "," or dialect.separator == ";"
-        if self._body.held or self.spoiled or dialect.vector_size or may_have_commas:
-            return False
-        data = dialect.tidied(block).encode()
-        if f'{dialect.separator} "' in block or _has_leading_zeros(data, dialect.separator):
-            return False
-        gaps = [gap for gap in TEXT_GAPS if gap in self._gaps]
-        if (found := parse_wide(data, dialect.separator, store.is_number, gaps)) is None:
-            return False
-        store.add_parts(found.text, found.numbers)
-        fractional = itertools.compress(store.numeric, found.has_fractions)
-        self.schema |= dict.fromkeys(fractional, pl.Float64())
-        lines.skip(block, len(found.numbers))
-        return True
-
-    def _typed(self, cells: pl.DataFrame) -> pl.DataFrame:
-        return self._accepted(cells, self._numbers(cells))
-
-    def _regular(self, block: str) -> tuple[pl.DataFrame, int] | None:
-        """The block's rows and its number of lines, if every line is a record or part of one."""
-        data = self._dialect.tidied(block).encode()
+    def _take_regular(self, block: str) -> int:
+        """Gives the number of lines, or 0 unless each is a record or part of one."""
+        data, separator = self._dialect.tidied(block).encode(), self._dialect.separator
         quoted = not self._dialect.vector_size and '"' in block
-        if quoted and f'{self._dialect.separator} "' in block:
-            return None
-        if not _has_leading_zeros(data, self._dialect.separator):
-            gap = next((gap for gap in TEXT_GAPS[1:] if gap in self._gaps), None)
-            if (found := self._parsed(data, self.schema, quoted, gap)) is not None:
-                return found
-        if (found := self._parsed(data, dict.fromkeys(self.schema, pl.String()), quoted)) is None:
-            return None
-        numbers = self._numbers(found[0])
-        is_worded = 2 * sum(not column.dtype.is_numeric() for column in numbers) > numbers.width
-        return None if is_worded else (self._accepted(found[0], numbers), found[1])
+        if quoted and f'{separator} "' in block:
+            return 0
+        may_be_plain = not _has_leading_zeros(data, separator)
+        if self._is_wide:
+            if (grid := split_wide(data, separator, len(self._is_number), quoted)) is None:
+                return 0
+            is_taken = (may_be_plain and self._take_plain(grid)) or self._take_cells(grid)
+            return grid.height if is_taken else 0
+        schema: dict[str, pl.DataType] = dict.fromkeys(self._body.columns, pl.String())
+        numeric = {
+            self._body.columns[j]: pl.Int64() if self._is_whole[j] else pl.Float64()
+            for j in np.flatnonzero(self._is_number)
+        }
+        gap = next((gap for gap in TEXT_GAPS[1:] if gap in self._gaps), None)
+        if may_be_plain and (found := self._parsed(data, schema | numeric, quoted, gap)):
+            frame, count = found
+            numbers = frame[list(numeric)].to_numpy().T if numeric else np.empty((0, len(frame)))
+            self._keep(numbers, frame[:, self._store.text])
+            return count
+        found = self._parsed(data, schema, quoted)
+        return found[1] if found and self._take_cells(Grid.of(found[0])) else 0
 
     def _parsed(
         self, data: bytes, schema: dict[str, pl.DataType], quoted: bool, gap: str | None = None
@@ -141,34 +132,44 @@ class Blocks:
         if lines != len(frame) and (separator in "\t " or frame.width == 1):
             return None
         bare = frame.filter(_empty(frame[:, -1]))
-        rest = bare.columns[1:] or bare.columns
+        rest = bare.columns[frame.dtypes[0] == pl.String :] or bare.columns
         is_note = len(bare) and np.logical_and.reduce([_empty(bare[n]) for n in rest]).any()
         return None if is_note else (frame, lines)
 
-    def _numbers(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """The columns that have been numbers so far, as whatever they are here."""
-        names = [name for name, dtype in self.schema.items() if dtype != pl.String]
-        found = typed(pl.DataFrame([cells[name] for name in names]), self._options)
-        self._gaps |= found.gaps
-        return found.frame
+    def _take_plain(self, grid: Grid) -> bool:
+        own, is_whole = grid.only(self._is_number), self._is_whole[self._is_number]
+        gaps, has_commas = [*TEXT_GAPS, *self._gaps], self._options.decimal == ","
+        if self._is_in_doubt(own) or not (found := plain_numbers(own, gaps, is_whole, has_commas)):
+            return False
+        numbers, self._is_whole[self._is_number] = found
+        self._keep(numbers, grid.only(~self._is_number))
+        return True
 
-    def _accepted(self, cells: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame:
-        columns = cells.to_dict()
-        if self._doubtful and any(
-            cells[n].str.contains(self._doubtful).any() for n in numbers.columns
-        ):
-            self.spoiled.update(numbers.columns)
-        for column in numbers:
-            name = column.name
-            if not column.count():
-                column = column.cast(self.schema[name])
-            elif not column.dtype.is_numeric():
-                self.spoiled.add(name)
-            elif column.dtype.is_float():
-                self.schema[name] = column.dtype
-            columns[name] = column
-        self.schema |= dict.fromkeys(self.spoiled, pl.String())
-        return pl.DataFrame(columns)
+    def _take_cells(self, grid: Grid, *, are_records: bool = False) -> bool:
+        """Lines that turn most columns of numbers to text may be no records, and are not taken."""
+        own = grid.only(self._is_number)
+        found = read_numbers(own, self._options)
+        if not are_records and 2 * np.count_nonzero(~found.is_number) > own.width:
+            return False
+        self._gaps |= found.gaps(found.is_number)
+        self._is_whole[self._is_number] &= found.is_whole
+        is_text = ~found.is_number | self._is_in_doubt(own)
+        self._keep(found.values, grid.only(~self._is_number), is_text)
+        return True
+
+    def _is_in_doubt(self, numbers: Grid) -> bool:
+        return bool(self._doubtful and numbers.cells.str.contains(self._doubtful).any())
+
+    def _keep(
+        self, numbers: Array, text: pl.DataFrame | Grid, is_text: Array | bool = False
+    ) -> None:
+        """`numbers` and `is_text` have a row for each column that has been numbers so far."""
+        is_code = self._is_whole[self._is_number] & are_long(numbers)
+        places = np.flatnonzero(self._is_number)[is_code | is_text]
+        self._is_number[places] = False
+        self.spoiled.update(self._body.columns[j] for j in places)
+        if not self.spoiled:
+            self._store.add(numbers, text)
 
 
 def _until(rows: Iterator[Row], lines: LineReader, end: int) -> Iterator[Row]:
@@ -184,7 +185,8 @@ def _empty(column: pl.Series) -> pl.Series:
 
 def _largest(characters: int, rows: int, width: int) -> int:
     """For the next block. Long cells take less memory for their text, and so leave more room."""
-    room = min(1 + width // 200, 4) * (characters / rows / width / 2) ** 2
+    room = min(1 + width // 200, 4) if width < MIN_COLUMNS else 0.5
+    room *= (characters / rows / width / 2) ** 2
     return int(LARGEST * min(room, 16))
 
 

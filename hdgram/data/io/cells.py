@@ -1,23 +1,24 @@
 """Give each column of text cells the type that all its cells support."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hdgram.data.io import numbers
-from hdgram.data.io.dates import as_dates, as_given_dates
-from hdgram.data.io.missing import MARKS, TEXT_GAPS, as_text_codes, spellings
+from hdgram.data.features import cut_into_columns, side_by_side
+from hdgram.data.io.dates import BEGINS_AS_DATE, as_dates, as_given_dates
+from hdgram.data.io.grid import BATCH_CELLS, by_column, stacked_batches
+from hdgram.data.io.missing import TEXT_GAPS, spellings
+from hdgram.data.io.number_columns import MAX_VALUE, number_frame, read_numbers
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.key_names import unit_of
 from hdgram.errors import HdgramError
 
-_BATCH_CELLS, _LONG_COLUMN = 2**15, 20_000
-#: No number, date or boolean is as long.
-_MAX_VALUE = 400
 #: An embedding as pandas writes a list or an array to CSV.
 _VECTOR = r"^\[\s*(?:-?\d[.\d]*(?:[eE][-+]?\d+)?(?:,\s*|\s+)){3,}-?\d[.\d]*(?:[eE][-+]?\d+)?\s*\]$"
+_OTHER_VALUE = rf"^(?:(?i:true|false)$|\[\s*-?\d|{BEGINS_AS_DATE})"
 
 
 class Typed(NamedTuple):
@@ -37,34 +38,57 @@ def typed(
     """`cells` holds only text. The `separator` and other columns' `decimals` tell what 1,234 is."""
     if not cells.width or not len(cells):
         return Typed(cells)
-    readings = [
-        reading
-        for batch in _batches(_without_units(cells))
-        for reading in _readings(batch, options)
-    ]
-    certain = decimals.union(next(iter(r.numbers)) for r in readings if len(r.numbers) == 1)
-    columns, gaps, dated = [], set[str](), False
-    for text, reading in zip(cells, readings, strict=True):
-        column = _as_given_dates(text, options)
-        dated |= column is not None
-        if column is None and reading.numbers:
-            mark = options.decimal or _decimal_mark(reading, text.name, certain, separator)
-            column = reading.numbers[mark]
-        elif column is None:
-            column = _as_other_values(text, options)
-        gaps.update(() if column is None else reading.gaps)
-        columns.append(_as_text(text, options) if column is None else column.alias(text.name))
-    if options.date_format and not dated:
+    own = given_dates(cells, options)
+    if options.date_format and not own:
         raise HdgramError(f"no column fits date_format={options.date_format!r}.")
-    return Typed(pl.DataFrame(columns), certain, frozenset(gaps))
+    rest = cells[:, [name for name in cells.columns if name not in own]]
+    numbers = _as_numbers(_without_units(rest), options, separator, decimals)
+    rest = rest[:, _others(rest, numbers.frame.columns)]
+    for name in _perhaps_values(rest, options):
+        if (column := _as_other_values(rest[name], options)) is not None:
+            own[name] = column
+    gaps = (cells[name].filter(own[name].is_null()).drop_nulls().str.strip_chars() for name in own)
+    frames = [numbers.frame, pl.DataFrame(own), *_as_text(rest[:, _others(rest, own)], options)]
+    return Typed(side_by_side(frames, cells.columns), numbers.decimals, numbers.gaps.union(*gaps))
 
 
-class _Reading(NamedTuple):
-    #: The column's numbers under each decimal mark that fits all its cells.
-    numbers: dict[str, pl.Series | None]
-    #: A cell in which the mark matters.
-    example: str | None
-    gaps: list[str]
+def _others(cells: pl.DataFrame, taken: Iterable[str]) -> list[str]:
+    return list(itertools.filterfalse(set(taken).__contains__, cells.columns))
+
+
+def _first_rows(cells: pl.DataFrame) -> pl.DataFrame:
+    """They rule out nearly every column of text."""
+    return cells.head(int(np.clip(BATCH_CELLS // max(cells.width, 1), 8, 200)))
+
+
+def _as_numbers(
+    cells: pl.DataFrame, options: ReadOptions, separator: str | None, decimals: frozenset[str]
+) -> Typed:
+    """Just the columns that are."""
+    if len(cells) > 4 * len(head := _first_rows(cells)):
+        cells = cells[:, np.flatnonzero(~read_numbers(head, options).is_text).tolist()]
+    found, names = read_numbers(cells, options, separator, decimals), cells.columns
+    if found.unclear:
+        raise HdgramError(
+            f"{found.unclear[1]!r} in column {names[found.unclear[0]]!r} could have decimals or "
+            "thousands, and no other cell tells which. Name the decimal mark with decimal='.' or "
+            "decimal=','."
+        )
+    kept = slice(None) if found.is_number.all() else found.is_number
+    titles = list(itertools.compress(names, found.is_number))
+    frame = number_frame(found.values[kept], found.is_whole[kept], titles, len(cells))
+    long = [column.alias(names[j]) for j, column in found.long.items()]
+    frame = frame.with_columns(long) if long else frame
+    return Typed(frame, found.decimals, found.gaps(found.is_number))
+
+
+def given_dates(cells: pl.DataFrame, options: ReadOptions) -> dict[str, pl.Series]:
+    """The columns that fit `date_format`, by their names."""
+    if not options.date_format:
+        return {}
+    values = (_values(column, options) for column in cells)
+    dates = {own.name: as_given_dates(own, options.date_format) for own in values if own.count()}
+    return {name: column for name, column in dates.items() if column is not None}
 
 
 def _without_units(cells: pl.DataFrame) -> pl.DataFrame:
@@ -74,116 +98,23 @@ def _without_units(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(bare) if bare else cells
 
 
-def _batches(cells: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    step = 1 if len(cells) > _LONG_COLUMN else _BATCH_CELLS // len(cells)
-    return (cells[:, start : start + step] for start in range(0, cells.width, step))
-
-
-def _readings(cells: pl.DataFrame, options: ReadOptions) -> Iterator[_Reading]:
-    """The columns stand in one long one, so that the work does not grow with their number."""
-    height, cell, value, bare = len(cells), pl.col("cell"), pl.col("value"), pl.col("bare")
-    marks = options.decimal or ".,"
-    if cells.width == 1 and height > _LONG_COLUMN:  # the first cells rule out a column of text
-        first = next(_readings(head := cells.head(200), options))
-        if not first.numbers and head.n_unique() > len(first.gaps) + 1:
-            yield first
-            return
-    is_plain = cell.str.contains(numbers.WHOLE_OR_POINTED)
-    odd = pl.when(~is_plain).then(cell.str.head(_MAX_VALUE))
-    is_gap = (
-        odd.str.to_lowercase()
-        .is_in(spellings(as_text_codes(options.missing)))
-        .fill_null(cell.is_null())
-    )
-    stacked = (
-        pl.concat([column.rename("cell") for column in cells], rechunk=True)
-        .to_frame()
-        .lazy()
-        .select(cell.str.strip_chars(), column=pl.int_range(pl.len(), dtype=pl.UInt32) // height)
-        .with_columns(odd=odd, is_gap=is_gap)
-        .with_columns(
-            is_mark=pl.col("odd").str.contains(MARKS).fill_null(False) & ~pl.col("is_gap")
-        )
-        .with_columns(value=pl.when(~pl.col("is_gap") & ~pl.col("is_mark")).then(cell))
-        .with_columns(odd=pl.when(value.is_not_null()).then("odd"))
-        .with_columns(bare=pl.coalesce(numbers.undressed(pl.col("odd")), value))
-        .collect()
-    )
-    fits = {mark: bare.str.contains(numbers.PATTERNS[mark]) for mark in marks}
-    facts = (
-        stacked.with_columns(
-            **fits,
-            example=pl.when(bare.str.contains("[.,]")).then(value),
-            currency=pl.col("odd").str.extract(r"(\p{Sc})"),
-        )
-        .group_by("column", maintain_order=True)
-        .agg(
-            pl.col(*marks).all()
-            & (pl.col("currency").drop_nulls().n_unique() < 2)
-            & ((value.count() > 0) | ~pl.col("is_mark").any()),
-            pl.col("example").drop_nulls().first(),
-            gaps=cell.filter(value.is_null()).drop_nulls().unique(),
-        )
-    )
-    plain = {
-        mark: stacked.select(numbers.plain(bare, mark)).to_series()
-        for mark in marks
-        if facts[mark].any()
-    }
-    for j, own in enumerate(facts.iter_rows(named=True)):
-        fitting = [mark for mark in marks if own[mark]]
-        differing = fitting if own["example"] else fitting[:1]
-        read = {mark: _as_numbers(plain[mark].slice(j * height, height)) for mark in differing}
-        read = {mark: read.get(mark, read[fitting[0]]) for mark in fitting}
-        yield _Reading(read, own["example"], own["gaps"])
-
-
-def _decimal_mark(
-    reading: _Reading, name: str, certain: frozenset[str], separator: str | None
-) -> str:
-    example = reading.example
-    if len(reading.numbers) == 1 or example is None:
-        return next(iter(reading.numbers))
-    if len(certain) == 1:
-        return next(iter(certain))
-    if not certain and (separator == "," or (separator != ";" and "," not in example)):
-        return "."
-    raise HdgramError(
-        f"{example!r} in column {name!r} could have decimals or thousands, and no other "
-        "cell tells which. Name the decimal mark with decimal='.' or decimal=','."
-    )
-
-
-def _as_numbers(plain: pl.Series) -> pl.Series | None:
-    if plain.null_count() == len(plain):
-        return plain.cast(pl.Float64)
-    whole = plain.cast(pl.Int64, strict=False)
-    if whole.null_count() == plain.null_count():
-        return whole
-    floats = plain.cast(pl.Float64)
-    is_long_code = np.nanmax(floats.to_numpy()) >= 2**63 and plain.str.contains(r"^[0-9]+$").all()
-    return None if is_long_code else floats
-
-
 def _values(cells: pl.Series, options: ReadOptions) -> pl.Series:
     cell = pl.first().str.strip_chars()
-    is_gap = cell.str.head(_MAX_VALUE).str.to_lowercase().is_in(spellings(options.missing))
+    is_gap = cell.str.head(MAX_VALUE).str.to_lowercase().is_in(spellings(options.missing))
     return cells.to_frame().select(pl.when(~is_gap).then(cell)).to_series()
 
 
-def _as_given_dates(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
-    if options.date_format and (values := _values(cells, options)).count():
-        return as_given_dates(values, options.date_format)
-    return None
+def _perhaps_values(cells: pl.DataFrame, options: ReadOptions) -> Iterator[str]:
+    """The columns that begin as booleans, dates or vectors do."""
+    names, head = cells.columns, _first_rows(cells)
+    for batch, stacked in stacked_batches(head):
+        fits = _values(stacked, options).str.contains(_OTHER_VALUE).fill_null(True)
+        yield from itertools.compress(names[batch], by_column(fits, len(head)).all(axis=1))
 
 
 def _as_other_values(cells: pl.Series, options: ReadOptions) -> pl.Series | None:
-    """Booleans, dates or vectors. The first cells rule out nearly every column of text."""
-    first = _values(cells.head(200), options)
-    if not first.str.contains(r"(?i)\d|^(true|false)$").all():
-        return None
     values = _values(cells, options)
-    if first.count() and first.str.contains(_VECTOR).all() and values.str.contains(_VECTOR).all():
+    if values.count() and values.str.contains(_VECTOR).all():
         vectors = values.str.extract_all(r"[-+.\deE]+").cast(pl.List(pl.Float64), strict=False)
         return vectors if vectors.list.len().drop_nulls().n_unique() == 1 else None
     if values.str.contains("(?i)^(true|false)$").all():
@@ -191,13 +122,21 @@ def _as_other_values(cells: pl.Series, options: ReadOptions) -> pl.Series | None
     return as_dates(values)
 
 
-def _as_text(cells: pl.Series, options: ReadOptions) -> pl.Series:
-    gaps = [*TEXT_GAPS, *map(str, options.missing)]
-    cells = cells.str.strip_chars() if cells.str.contains(r"^\s|\s$").any() else cells
-    if not (is_gap := cells.is_in(gaps)).any():
-        return cells
-    others = cells.filter(~is_gap)
-    # Among two-letter codes, NA is Namibia or North America.
-    if len(others) and others.str.contains("^[A-Z]{2}$").all() and "NA" not in options.missing:
-        gaps.remove("NA")
-    return cells.to_frame().select(pl.when(~pl.first().is_in(gaps)).then(pl.first())).to_series()
+def _as_text(cells: pl.DataFrame, options: ReadOptions) -> Iterator[pl.DataFrame]:
+    names, gaps = cells.columns, [*TEXT_GAPS, *map(str, options.missing)]
+    for batch, own in stacked_batches(cells):
+        own = own.str.strip_chars() if own.str.contains(r"^\s|\s$").any() else own
+        is_gap = own.is_in(gaps, nulls_equal=True)
+        if is_gap.any() and "NA" not in options.missing:
+            is_gap &= ~_is_region(own, is_gap, len(cells))
+        if is_gap.any():
+            own = pl.select(pl.when(~is_gap).then(own)).to_series()
+        yield cut_into_columns(own, names[batch])
+
+
+def _is_region(stacked: pl.Series, is_gap: pl.Series, height: int) -> pl.Series:
+    """Among two-letter codes, NA is Namibia or North America."""
+    is_filled = by_column(~is_gap & stacked.is_not_null(), height)
+    is_code = by_column(stacked.str.contains("^[A-Z]{2}$").fill_null(False), height)
+    has_codes = is_filled.any(axis=1) & (is_code | ~is_filled).all(axis=1)
+    return stacked.eq_missing("NA") & pl.Series(np.repeat(has_codes, height))

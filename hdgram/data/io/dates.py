@@ -22,6 +22,7 @@ _SPELLINGS = {
     r"[A-Za-z]{3,9} \d\d?(,?) \d{4}": ("%B %d{0} %Y",),
     r"[A-Za-z]{3,9}([- ])\d{4}$": ("%B{0}%Y",),
 }
+BEGINS_AS_DATE = "|".join(start.replace(r"\1", ".") for start in _SPELLINGS)
 LOOKS_LIKE_DATE = (
     r"^(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d\d?[- /][A-Za-z]{3,9}[- "
     r"/]\d\d|[A-Za-z]{3,9} \d\d?,? \d{4})"
@@ -77,9 +78,10 @@ def with_serial_dates(frame: pl.DataFrame) -> pl.DataFrame:
     """A column named as dates may hold a spreadsheet's count of days, here from 1970 to 2063."""
     serials = [
         column
-        for column in frame
-        if column.dtype.is_numeric() and names_date(column.name) and column.count()
+        for column in map(frame.get_column, filter(names_date, frame.columns))
+        if column.dtype.is_numeric() and column.count()
         if column.is_between(_EPOCH_SERIAL, 60_000).all()
     ]
     seconds = (((days - _EPOCH_SERIAL) * 86_400).round().cast(pl.Int64) for days in serials)
-    return frame.with_columns(_tidy((s * 10**6).cast(pl.Datetime("us"))) for s in seconds)
+    dates = [_tidy((s * 10**6).cast(pl.Datetime("us"))) for s in seconds]
+    return frame.with_columns(dates) if dates else frame

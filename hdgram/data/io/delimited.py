@@ -54,12 +54,14 @@ def _read(
         given = False if dialect.is_headless and options.header is None else options.header
         layout, first = find_layout(rows, options.replaced(header=given))
         body = Body(layout, options)
-        read, words = Typed(body.cells(first)), ["x1"] * bool(dialect.vector_size)
+        head, words = body.cells(first), ["x1"] * bool(dialect.vector_size)
         if lines.peek():
-            blocks = Blocks(body, read.frame, dialect, options, {*text, *words})
-            read = blocks.read(read.frame, lines, rows, count)
+            blocks = Blocks(body, head, dialect, options, {*text, *words}, count)
+            read = blocks.read(lines, rows)
             if blocks.spoiled:
                 return _read(opener, count, options, text | blocks.spoiled)
+        else:
+            read = Typed(head.as_frame(body.columns))
     # As bytes they escape being typed, since "null" and "1990" are words there.
     read = read._replace(frame=read.frame.cast(dict.fromkeys(words, pl.Binary))) if words else read
     table = as_input(read, body, options, dialect.separator, is_terminated=lines.is_terminated)

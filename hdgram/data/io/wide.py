@@ -1,48 +1,54 @@
 """Parse a block of many columns as one long column, since each costs Polars 5 kB and some time."""
 
-from typing import NamedTuple
-
 import numpy as np
 import polars as pl
 
+from hdgram.data.io.grid import Grid
 from hdgram.methods.arrays import Array
 
 MIN_COLUMNS = 1_000
 
 
-class WideBlock(NamedTuple):
-    text: list[pl.Series]
-    #: A row for each line, and a column for each column of numbers.
-    numbers: Array
-    has_fractions: Array
-
-
-def parse_wide(data: bytes, separator: str, is_number: Array, gaps: list[str]) -> WideBlock | None:
-    """None unless each line is a whole record, with plain numbers or `gaps` where they belong."""
-    lines, mark = data.removesuffix(b"\n").split(b"\n"), separator.encode()
-    if any(line.count(mark) != len(is_number) - 1 for line in lines):
+def split_wide(data: bytes, separator: str, width: int, quoted: bool) -> Grid | None:
+    """None unless each line has `width` cells, and more than its first is filled."""
+    ended, mark = data.removesuffix(b"\n") + b"\n", separator.encode()
+    lines = ended.split(b"\n")[:-1]
+    if any(line.count(mark) != width - 1 for line in lines):
         return None
     try:
         cells = pl.read_csv(
-            # The second column keeps an empty cell from being an empty line.
-            b"".join(line.replace(mark, mark + b"\n") + mark + b"\n" for line in lines),
+            ended.translate(bytes.maketrans(mark, b"\n")),
             has_header=False,
             separator=separator,
-            schema={"cell": pl.String, "none": pl.String},
+            quote_char='"' if quoted else None,
+            schema={"cell": pl.String},
             empty_string_is_null=False,
         ).to_series()
-        if len(cells) != len(lines) * len(is_number):  # a separator stood within quotes
-            return None
-        own = cells.filter(np.tile(is_number, len(lines)))
-        own = own.scatter(own.is_in(["", *gaps]).arg_true(), None)
-        numbers = own.cast(pl.Float64).to_numpy().reshape(len(lines), -1)
     except pl.exceptions.PolarsError:
         return None
-    # A row of gaps may be a note, and a long number a code.
-    is_odd = np.count_nonzero(np.abs(numbers) < 2**53) != own.count()
-    if is_odd or np.isnan(numbers).all(axis=1).any():
+    if len(cells) != len(lines) * width:  # a separator stood within quotes
         return None
-    fractions = own.cast(pl.Int64, strict=False).is_null() & own.is_not_null()
-    text = [cells.gather_every(len(is_number), int(j)) for j in np.flatnonzero(~is_number)]
-    has_fractions = np.asarray(fractions.to_numpy().reshape(numbers.shape).any(axis=0))
-    return WideBlock(text, numbers, has_fractions)
+    is_filled = (cells != "").to_numpy().reshape(-1, width)
+    return Grid(cells, len(lines), width) if is_filled[:, 1:].any(axis=1).all() else None
+
+
+def plain_numbers(
+    grid: Grid, gaps: list[str], is_whole: Array, has_commas: bool
+) -> tuple[Array, Array] | None:
+    """A row for each column, and which of those that were whole still are.
+
+    None unless each cell is one of `gaps`, or a number that is too short to be a code.
+    """
+    cells = grid.cells.str.replace_many([",", "."], [".", ","]) if has_commas else grid.cells
+    shape = grid.height, grid.width
+    for dtype in (pl.Int64, pl.Float64)[not is_whole.all() :]:
+        values = cells.cast(dtype, strict=False).to_numpy()
+        is_number = np.abs(values) < 2**53
+        if is_number.all() or grid.cells.filter(~is_number).is_in(gaps).all():
+            break
+    else:
+        return None
+    if dtype == pl.Float64 and is_whole.any():
+        fits = cells.cast(pl.Int64, strict=False).is_not_null().to_numpy() == is_number
+        is_whole = is_whole & fits.reshape(shape).all(axis=0)
+    return values.reshape(shape).T, is_whole

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from hdgram import HdgramError, hd
 from hdgram.data.io import blocks, load, number_rows
@@ -79,7 +80,7 @@ def test_random_sheets(tmp_path_factory, data):
     path = tmp_path_factory.mktemp("sheet") / "t.txt"
     path.write_bytes(one(bytes, gzip.compress)(content))
 
-    small = {"SMALLEST": one(1, 300), "LARGEST": 200, "_MIN_BYTES_PER_COLUMN": 1}
+    small = {"SMALLEST": one(1, 300), "LARGEST": 200}
     small["MIN_COLUMNS"] = one(1, blocks.MIN_COLUMNS)
     with patch.multiple(blocks, **small), patch.object(rows, "_MAX_HEAD_ROWS", 30):
         spec = hd(path, transpose=transposes)
@@ -89,6 +90,39 @@ def test_random_sheets(tmp_path_factory, data):
     assert (list(spec.fit().features) if transposes else table["id"].to_list()) == labels
     assert about["sample" if transposes else "dimension"].to_list() == list(map(spelt, header))
     assert {name: about[name].to_list() for name in annotations} == annotations
+
+
+COLUMNS = {
+    "whole": ["1", "20", "-3"],
+    "pointed": ["1.5", "2.25", "3"],
+    "commas": ["1,5", "2,25", "3"],
+    "empty": [""],
+    "words": ["hay", " oats", "NA"],
+    "regions": ["EU", "NA"],
+    "dates": ["2024-01-31", "2024-02-01", "?"],
+    "flags": ["true", "FALSE"],
+}
+SURPRISES = ["", "NA", "nan", "n.d.", "2.0", "007", "x", "45%", "1e3", "inf", "9007199254740993"]
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_blocks_give_the_types_that_the_whole_sheet_does(tmp_path_factory, data):
+    rng = np.random.default_rng(data.draw(st.integers(0, 999)))
+    kinds = data.draw(st.lists(st.sampled_from(list(COLUMNS)), min_size=1, max_size=5))
+    columns = [rng.choice(COLUMNS[kind], 70).tolist() for kind in ("whole", "whole", *kinds)]
+    for cell in data.draw(st.lists(st.sampled_from([*SURPRISES, "1" * 20]), max_size=3)):
+        columns[rng.integers(1, len(columns))][rng.integers(5, 70)] = cell
+    lines = [list("abcdefg"[: len(columns)]), *zip(*columns, strict=True)]
+    path = tmp_path_factory.mktemp("types") / "t.txt"
+    path.write_text("\n".join(map(data.draw(st.sampled_from("\t;")).join, lines)))
+    whole = load(path, ReadOptions())
+
+    small = {"SMALLEST": 40, "LARGEST": 200, "MIN_COLUMNS": data.draw(st.sampled_from([1, 99]))}
+    with patch.multiple(blocks, **small), patch.object(rows, "_MAX_HEAD_ROWS", 30):
+        pieced = load(path, ReadOptions())
+    assert_frame_equal(pieced.frame, whole.frame, check_exact=True)
+    assert pieced.notes == whole.notes
 
 
 CELLS = st.sampled_from(

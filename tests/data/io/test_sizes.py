@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+from polars.testing import assert_frame_equal
 
 from hdgram import HdgramError, read
 
@@ -99,3 +100,19 @@ def test_a_surprise_deep_in_a_wide_table(tmp_path, cell, value):
     assert table["gene5"][200] == value and type(table["gene5"][200]) is type(value)
     assert table["name"][[99, 100, 299]].to_list() == ["cell 99", "a, b", "cell 299"]
     np.testing.assert_array_equal(table[:, 7:].to_numpy(), x[:, 6:], strict=True)
+
+
+@pytest.mark.parametrize(("height", "width"), [(3, 700), (250, 1_030)])
+@pytest.mark.parametrize("decimal", ".,")
+def test_each_of_many_columns_keeps_its_own_type(tmp_path, height, width, decimal):
+    rng = np.random.default_rng(0)
+    kinds = [[1, 20, None], [0.25, 1.5, None], ["AG", "GG"], ["hay", None], [True, False]]
+    choices = [kinds[kind] for kind in rng.choice(5, width, p=[0.5, 0.35, 0.05, 0.05, 0.05])]
+    table = pl.DataFrame(
+        {
+            f"c{j}": [own[i] for i in (0, *rng.integers(len(own), size=height - 1))]
+            for j, own in enumerate(choices)
+        }
+    )
+    table.write_csv(tmp_path / "t.csv", separator=";", decimal_comma=decimal == ",")
+    assert_frame_equal(read(tmp_path / "t.csv"), table, check_exact=True)

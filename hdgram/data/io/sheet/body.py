@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from hdgram.data.io.grid import Grid
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.layout import SheetLayout, annotation
 from hdgram.data.io.sheet.rows import CellKind, CellKinds, Row, padded
@@ -36,12 +37,15 @@ class Body:
         self._short_count = 0
         self._last = Row(0, [], False)
 
-    def cells(self, rows: Iterable[Row]) -> pl.DataFrame:
-        """The records among these rows, as columns of text."""
-        schema, records = dict.fromkeys(self.columns, pl.String), self._records_among(rows)
-        chunks = itertools.batched(records, _CHUNK_CELLS // len(schema) + 1, strict=False)
-        frames = [pl.DataFrame(list(map(self._fitted, c)), schema, orient="row") for c in chunks]
-        return pl.concat(frames) if frames else pl.DataFrame(schema=schema)
+    def cells(self, rows: Iterable[Row]) -> Grid:
+        """The records among these rows."""
+        records = map(self._fitted, self._records_among(rows))
+        chunks = itertools.batched(
+            itertools.chain.from_iterable(records), _CHUNK_CELLS, strict=False
+        )
+        parts = [pl.Series(chunk, dtype=pl.String) for chunk in chunks]
+        cells, width = pl.concat(parts or [pl.Series(dtype=pl.String)]), self.layout.width
+        return Grid(cells, len(cells) // width, width)
 
     def close(self, frame: pl.DataFrame, *, is_terminated: bool) -> tuple[str, ...]:
         """Check the short rows against the whole `frame`. Gives notes for the caption."""

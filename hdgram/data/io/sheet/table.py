@@ -1,10 +1,12 @@
 """A sheet's records and annotation rows as an input."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import polars as pl
 
+from hdgram.data.features import side_by_side
 from hdgram.data.inputs import Input, from_frame
 from hdgram.data.io.cells import Typed, typed
 from hdgram.data.io.dates import with_serial_dates
@@ -23,7 +25,7 @@ def read_sheet(lines: Iterable[tuple[int, list[str]]], options: ReadOptions) -> 
     rows = filled_rows(lines)
     layout, first = find_layout(rows, options)
     body = Body(layout, options)
-    cells = pl.concat([body.cells(first), body.cells(rows)])
+    cells = body.cells(itertools.chain(first, rows)).as_frame(body.columns)
     return as_input(Typed(cells), body, options)
 
 
@@ -40,17 +42,19 @@ def as_input(
     notes = [*layout.notes, *body.close(frame, is_terminated=is_terminated)]
     headings = padded(layout.names, layout.width)
     places = [
-        j for j, column in enumerate(frame) if headings[j] or count_empty(column) < len(column)
+        j for j in range(frame.width) if headings[j] or count_empty(frame.to_series(j)) < len(frame)
     ]
     names = distinct_names(headings[j] for j in places)
     names = names if layout.has_header else list(numbered("x", len(places)))
-    cells = pl.DataFrame([frame[:, j].alias(name) for j, name in zip(places, names, strict=True)])
+    cells = frame if len(places) == frame.width else frame[:, [body.columns[j] for j in places]]
+    cells.columns = names
+    is_text = [isinstance(dtype, pl.String) for dtype in cells.dtypes]
+    text = list(itertools.compress(names, is_text))
+    others = [name for name, own in zip(names, is_text, strict=True) if not own]
 
     def typed_rest(rows: pl.DataFrame) -> Typed:
-        rest = pl.DataFrame([column for column in rows if column.dtype == pl.String])
-        found = typed(rest, options, separator, read.decimals)
-        own = found.frame.to_dict()
-        return found._replace(frame=pl.DataFrame([own.get(c.name, c) for c in rows]))
+        found = typed(rows[:, text], options, separator, read.decimals)
+        return found._replace(frame=side_by_side([found.frame, rows[:, others]], names))
 
     whole = typed_rest(cells)
     if totals := count_totals(whole.frame):
