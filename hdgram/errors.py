@@ -37,7 +37,8 @@ def warn(message: str) -> None:
 def listing(names: Iterable[object], most: int = 8, *, quote: bool = True) -> str:
     """Join the first few names, and count the rest."""
     items = list(names)
-    shown = ", ".join(map(repr if quote else str, items[:most]))
+    texts = map(repr if quote else str, items[:most])
+    shown = ", ".join(text if len(text) <= 100 else f"{text[:50]}…" for text in texts)
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 

@@ -16,6 +16,8 @@ MAX_LINES = 2
 _MIN_COLUMNS = 24
 #: So that no line ends within "p = 0.02".
 _UNBROKEN = "\xa0=\xa0"
+#: A protein group is named by all its members.
+_LIST_OF_IDS = r"(?:;[\w.|-]++){2,}+;?…?"
 
 
 def caption(notes: Sequence[str], columns: int) -> list[str]:
@@ -42,7 +44,7 @@ def caption(notes: Sequence[str], columns: int) -> list[str]:
 
 def sentence(note: str) -> str:
     """With a full stop, and a capital unless it starts with a name such as t-SNE."""
-    text = clean(note).strip()
+    text = clean(re.sub(_LIST_OF_IDS, ";…", note)).strip()
     if re.match(r"(a|[a-z]{2,})\b", text):
         text = text[0].upper() + text[1:]
     return text if text.endswith((".", "?", "!")) else f"{text}."

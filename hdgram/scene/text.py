@@ -13,6 +13,8 @@ UNSEEN = "\u200b"
 # XML forbids these, and the SVG renderer aborts the process on them.
 _FORBIDDEN = "[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffe\uffff]"
 _BREAKS = "[\t\n\x0b\x0c\r\u2028\u2029]+"
+# A name that lists hundreds of ids would make a picture too large to draw.
+_ENDLESS_WORD = r"(?<!\S)(\S{40})\S{260,}"
 # Vega looks text up in plain objects, which have these properties already.
 _RESERVED = (
     r"^(__\w+__|constructor|hasOwnProperty|isPrototypeOf|propertyIsEnumerable"
@@ -22,6 +24,7 @@ _RESERVED = (
 
 def clean(text: str) -> str:
     text = re.sub(_BREAKS, " ", re.sub(_FORBIDDEN, "", text.encode(errors="replace").decode()))
+    text = re.sub(_ENDLESS_WORD, r"\1…", text)
     return text + UNSEEN if re.match(_RESERVED, text) else text
 
 
