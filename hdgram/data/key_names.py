@@ -79,7 +79,7 @@ def gene_positions(names: Iterable[str]) -> set[str]:
     words = {name: spelling(name) for name in itertools.islice(names, 12)}
     text = " ".join(words.values())
     has_places = re.search(rf"(^| )({_CHROMOSOMES}|start (end|stop))( |$)", text)
-    has_genes = any(re.fullmatch(_GENES, word) for word in words.values())
+    has_genes = any(re.fullmatch(f"{_GENES}|effectivelength", word) for word in words.values())
     pattern = f"{_PLACES}|{_SIZES}" if has_places else _SIZES
     is_genomic = has_genes or re.search(rf"(^| ){_CHROMOSOMES} (\w+ )?(chrom)?(start|pos)", text)
     return {name for name, word in words.items() if is_genomic and re.fullmatch(pattern, word)}

@@ -70,6 +70,9 @@ class InputProfile:
     def column(self, name: str) -> pl.Series:
         return self.data.only([name]).collect()[name]
 
+    def is_empty(self, name: str) -> bool:
+        return not self.head([name]).count().item() and not self.distinct((name,)).count().item()
+
     @cached_property
     def counters(self) -> frozenset[str]:
         """Columns that number the rows: in any order, or counting afresh in each group."""
@@ -192,7 +195,7 @@ def find_faults(table: Backend, name: str) -> str:
     text = cells.str.strip_chars()
     numeric = text.str.contains(
         r"^[-+−(]?\p{Sc}?\s?[-−]?[.,]?\d[\d.,' ]*([eE][-+]?\d+)?\s?[%\p{Sc})]?$"
-    )
+    ) & ~text.str.contains(r"\.\d\d?\.|,\d,")  # addresses, versions and lists of choices
     # Beside plain numbers, "<0.5" and "3.1 p" are measurements too.
     likely = numeric | (
         text.str.contains(r"^([<>≤≥~] ?[\d.,]+|-?\d*[.,]\d+ ?[a-z*]{1,3}|:)$") & numeric.any()
@@ -201,5 +204,8 @@ def find_faults(table: Backend, name: str) -> str:
         return ""
     rows = (~numeric).arg_true()
     if rows.is_empty() and text.str.contains(r"[.,%\p{Sc}]").any():
+        marked = [cells.filter(text.str.contains(rf"\{mark}\d\d?$")) for mark in ".,"]
+        if all(map(len, marked)):
+            return f"two decimal marks, of which the rarer is in {min(marked, key=len)[0]!r}"
         return f"numbers stored as text, such as {cells.drop_nulls()[0]!r}"
     return listing((f"{cells[row]!r} in row {row}" for row in rows), 5, quote=False)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any, Literal, Protocol, runtime_checkable
 
 import polars as pl
@@ -19,6 +20,7 @@ from hdgram.data.key_names import (
     spelling,
 )
 from hdgram.data.key_values import (
+    COUNTER_ROWS,
     MAX_CLASSES,
     MAX_NAMED_CLASSES,
     holds_classes,
@@ -213,7 +215,7 @@ class _Rules:
     def _keys(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         """Those of `names` that are keys whatever the chain does."""
         profile, edges = self.profile, self._labels_at_the_edges() if names else ()
-        positions = gene_positions(profile.schema)
+        positions, serials = gene_positions(profile.schema), self._serial_numbers()
         for name in names:
             word = spelling(name)
             if is_row_key(name):
@@ -230,6 +232,8 @@ class _Rules:
                 yield name, IS_LABEL
             elif name in edges:
                 yield name, "it holds a few whole numbers at the edge of a file with no header"
+            elif name in serials:
+                yield name, "it numbers the rows of a file with no header"
             elif name in profile.counters:
                 yield name, "it counts the rows"
 
@@ -255,6 +259,18 @@ class _Rules:
         first, *_, last = profile.schema
         edges = {numeric[0]: numeric[1:3], numeric[-1]: numeric[-3:-1]}
         return [name for name in (first, last) if name in edges and is_label(name, edges[name])]
+
+    def _serial_numbers(self) -> list[str]:
+        """First columns with a whole number for each row, before nothing but fractions."""
+        if not self.data.headless:
+            return []
+        head = self.profile.head(self.profile.numeric[:8])
+        ids = list(takewhile(lambda column: column.dtype.is_integer(), head))
+        is_before_fractions = (
+            2 * len(ids) < head.width == len(ids) + head.dtypes.count(pl.Float64())
+        )
+        are_distinct = len(head) >= COUNTER_ROWS and any(c.is_unique().all() for c in ids)
+        return [column.name for column in ids] if is_before_fractions and are_distinct else []
 
     def _recodings(self, free: set[str]) -> Iterator[tuple[str, str]]:
         """Columns with one value for each of a claimed label's, and no two alike."""
@@ -291,4 +307,11 @@ class _Rules:
         families = set(map(family_name, roles.features)) if spare else set()
         suspects = (n for n in spare if roles.rule == "columns" or family_name(n) in families)
         faults = ((n, profile.faults(n)) for n in suspects if profile.schema[n] == pl.String)
-        return replace(roles, spare=spare, nearly_numeric=tuple(f for f in faults if f[1]))
+        stray = {name: cells for name, cells in faults if cells}
+        spare = tuple(name for name in spare if roles.encode or name not in stray)
+        # An empty column is read as numbers, but must not keep categories from standing in.
+        are_empty = spare and roles.rule == "columns" and all(map(profile.is_empty, roles.features))
+        if are_empty:
+            empty = dict.fromkeys(roles.features, "it is empty")
+            roles = replace(roles, features=(), left_out={**roles.left_out, **empty})
+        return replace(roles, spare=spare, nearly_numeric=tuple(stray.items()))
