@@ -68,11 +68,10 @@ def _as_numbers(
     if len(cells) > 4 * len(head := _first_rows(cells)):
         cells = cells[:, np.flatnonzero(~read_numbers(head, options).is_text).tolist()]
     found, names = read_numbers(cells, options, separator, decimals), cells.columns
-    if found.unclear:
+    if doubt := found.unclear:
         raise HdgramError(
-            f"{found.unclear[1]!r} in column {names[found.unclear[0]]!r} could have decimals or "
-            "thousands, and no other cell tells which. Name the decimal mark with decimal='.' or "
-            "decimal=','."
+            f"{doubt.example!r} in column {names[doubt.place]!r} could {doubt.meanings}, and no "
+            "other cell tells which. Name the decimal mark with decimal='.' or decimal=','."
         )
     kept = slice(None) if found.is_number.all() else found.is_number
     titles = list(itertools.compress(names, found.is_number))

@@ -86,7 +86,7 @@ def _vector_size(head: list[str], sizes: re.Match[str] | None) -> int:
 
 
 def _detect_separator(head: list[str]) -> str:
-    lines = _table_lines(head)
+    lines = _table_lines([line for line in head if line.strip() not in _SEPARATORS] or head)
     below = lines[len(lines) // 2 :]
     if _is_aligned(below):
         return " "
@@ -164,9 +164,10 @@ def split_rows(lines: LineReader, dialect: Dialect) -> Iterator[tuple[int, list[
 
 
 def _has_literal_quote(line: str, width_above: int, below: str, dialect: Dialect) -> bool:
-    """As in a comment, and in tabbed text whose line is as wide as those around it."""
+    """As in a comment, a list of tokens, and tabbed text whose line is as wide as the others."""
     width = len(dialect.split(line))
-    if line.startswith(MARKERS) and width != width_above:
+    is_token = line.strip() == '"' and width_above <= 1
+    if is_token or (line.startswith(MARKERS) and width != width_above):
         return True
     around = {width_above or width, len(dialect.split(below)) if below else width}
     return dialect.separator in "\t " and width > 1 and around == {width} and line.endswith("\n")

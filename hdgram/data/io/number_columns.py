@@ -1,5 +1,6 @@
 """Find the columns of text that are numbers, many at a time, so that width costs nothing."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +17,15 @@ from hdgram.methods.arrays import Array, spans
 
 #: No number, date or boolean is as long.
 MAX_VALUE = 400
+_TWO_CHOICES = [f"{a},{b}" for a, b in itertools.combinations(range(1, 10), 2)]
+
+
+class Doubt(NamedTuple):
+    """The first column in which a mark could mean two things."""
+
+    place: int
+    example: str
+    meanings: str
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,7 @@ class Numbers:
     long: dict[int, pl.Series]
     #: The decimal marks that some column's cells leave no doubt of.
     decimals: frozenset[str]
-    #: The first column in which a mark could stand for decimals or thousands, and such a cell.
-    unclear: tuple[int, str] | None
+    unclear: Doubt | None
     #: Whether a cell is neither a number nor a gap, so that no further rows can make it numbers.
     is_text: Array
     #: For each column, the list of its cells that are gaps among numbers.
@@ -61,7 +70,8 @@ def read_numbers(
     facts = pl.concat([reading.facts for _, reading in readings])
     fits = {mark: facts[mark].to_numpy() for mark in ".,"}
     decimals |= {mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()}
-    has_comma, unclear = _decimal_commas(facts, decimals, separator)
+    has_comma = fits[","] & (~fits["."] | (decimals == {","}))
+    unclear = None if options.decimal else _doubt(facts, decimals, separator)
     values, is_number = np.empty((width, height)), fits["."] | fits[","]
     is_whole, long = np.zeros(width, bool), {}
     for batch, (bare, _) in readings:
@@ -87,7 +97,7 @@ def are_long(columns: Array) -> Array:
 
 
 def _reading(stacked: pl.Series, height: int, options: ReadOptions) -> _Reading:
-    cell, value, bare = pl.col("cell"), pl.col("value"), pl.col("bare")
+    cell, value, bare, example = map(pl.col, ("cell", "value", "bare", "example"))
     is_plain = cell.str.contains(numbers.WHOLE_OR_POINTED)
     odd = pl.when(~is_plain).then(cell.str.head(MAX_VALUE))
     is_gap = (
@@ -123,7 +133,10 @@ def _reading(stacked: pl.Series, height: int, options: ReadOptions) -> _Reading:
             pl.col(*fits).all()
             & (pl.col("currency").drop_nulls().n_unique() < 2)
             & ((value.count() > 0) | ~pl.col("is_mark").any()),
-            pl.col("example").drop_nulls().first(),
+            example.drop_nulls().first(),
+            are_choices=example.is_in(_TWO_CHOICES).all()
+            & example.count().is_between(3, value.count() - 1)
+            & ~example.str.ends_with("5").all(),
             has_values=value.count() > 0,
             gaps=cell.filter(value.is_null()).drop_nulls().unique(),
         )
@@ -131,19 +144,18 @@ def _reading(stacked: pl.Series, height: int, options: ReadOptions) -> _Reading:
     return _Reading(cells["bare"] if (facts["."] | facts[","]).any() else None, facts)
 
 
-def _decimal_commas(
-    facts: pl.DataFrame, decimals: frozenset[str], separator: str | None
-) -> tuple[Array, tuple[int, str] | None]:
-    """Which columns have them, and the first of which that cannot be told."""
-    if decimals == {","}:
-        return facts[","].to_numpy(), None
-    is_open = facts["."] & facts[","] & facts["example"].is_not_null()
-    if decimals == {"."} or (not decimals and separator == ","):
-        is_open &= False
-    elif not decimals and separator != ";":
-        is_open &= facts["example"].str.contains(",", literal=True)
-    unclear = next(((j, facts["example"][j]) for j in is_open.arg_true()), None)
-    return (facts[","] & ~facts["."]).to_numpy(), unclear
+def _doubt(facts: pl.DataFrame, decimals: frozenset[str], separator: str | None) -> Doubt | None:
+    examples, needs_comma = facts["example"], facts[","] & ~facts["."]
+    if separator == "," and needs_comma.any() and facts["are_choices"].filter(needs_comma).all():
+        place = needs_comma.arg_true()[0]
+        return Doubt(place, examples[place], "have decimals or list two choices")
+    if len(decimals) == 1 or (not decimals and separator == ","):
+        return None
+    is_open = facts["."] & facts[","] & examples.is_not_null()
+    if not decimals and separator != ";":
+        is_open &= examples.str.contains(",", literal=True)
+    doubts = (Doubt(j, examples[j], "have decimals or thousands") for j in is_open.arg_true())
+    return next(doubts, None)
 
 
 def _castable(bare: pl.Series, is_number: Array, has_comma: Array) -> pl.Series:

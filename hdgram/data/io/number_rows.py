@@ -21,6 +21,7 @@ from hdgram.data.io.delimited import first_lines, read_text
 from hdgram.data.io.file import File, require_room
 from hdgram.data.io.missing import TEXT_GAPS
 from hdgram.data.io.options import ReadOptions
+from hdgram.data.io.sheet.repeats import looks_like_record
 from hdgram.data.io.sheet.totals import may_end_in_totals
 from hdgram.data.io.text import count_newlines
 from hdgram.data.io.transpose import Exclusion, split_columns
@@ -67,7 +68,8 @@ def _read(file: File, options: ReadOptions, exclude: Exclusion) -> Input:
     text = pl.DataFrame({name: cells[j :: len(names)] for j, name in enumerate(names)})
     about = typed(text, options, dialect.separator).frame
     ends = read_text(head + closing, options).table if closing else table
-    if may_end_in_totals(about) or not ends.as_frame().equals(frame):
+    may_repeat = looks_like_record(frame.columns) and text.to_series().is_in(["", names[0]]).any()
+    if may_repeat or may_end_in_totals(about) or not ends.as_frame().equals(frame):
         raise _NotPlain
     return replace(split, frame=about, matrix=values[: len(about)], feature_info=ends.feature_info)
 

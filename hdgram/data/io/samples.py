@@ -23,9 +23,9 @@ def find_samples(frame: pl.DataFrame, known: set[str], *, guesses: bool) -> list
     known = known | gene_positions(frame.columns)
     kinds = {c.name: is_numeric(c.dtype) for c in frame if c.name not in known and c.count()}
     runs = [list(run) for is_own, run in itertools.groupby(kinds, kinds.get) if is_own]
+    _require_numbers(frame, known)
     if not runs:
         raise HdgramError("transpose= needs columns of numbers, and there are none.")
-    _require_numbers(frame, known)
     numeric, longest = [name for run in runs for name in run], max(runs, key=len)
     for prefix in _MEASURES if "Protein IDs" in frame else ():
         if own := [name for name in numeric if name.startswith(prefix)]:
@@ -80,7 +80,8 @@ def _is_unlike(head: pl.DataFrame, name: str, samples: list[str]) -> bool:
         return False
     x = np.abs(np.nan_to_num(as_floats(head[[name, *others]])))
     sizes = np.quantile(x, [0.5, 0.9], axis=0)
-    is_large = (sizes[:, 0] > 10 * sizes[:, 1:].max(axis=1, initial=10)).all()
+    are_counts = not (x[:, 1:] % 1).any()  # a few of which say little of scale
+    is_large = (sizes[:, 0] > 10 * sizes[:, 1:].max(axis=1, initial=10 * are_counts)).all()
     is_small = 1_000 * x[:, 0].max() < np.median(sizes[0, 1:])
     has_fractions = (x % 1 > 0).mean(axis=0) > 0.5
-    return bool(is_large or is_small or (has_fractions[0] and not (x[:, 1:] % 1).any()))
+    return bool(is_large or is_small or (has_fractions[0] and are_counts))

@@ -16,6 +16,7 @@ from hdgram.data.io.delimited import first_lines, read_text
 from hdgram.data.io.file import File
 from hdgram.data.io.missing import TEXT_GAPS, as_text_codes
 from hdgram.data.io.options import ReadOptions
+from hdgram.data.io.sheet.repeats import looks_like_record
 from hdgram.data.io.sheet.rows import MARKERS
 from hdgram.data.io.sheet.totals import may_end_in_totals
 from hdgram.errors import HdgramError
@@ -53,6 +54,11 @@ def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
         text = pl.selectors.string()
         tidied = pl.when(~text.is_in(gaps)).then(text)
         if not pl.read_csv(sample, **settings).with_columns(tidied).equals(expected):
+            return None
+        above = sample.decode().splitlines()[: first_line - 1]
+        if looks_like_record(expected.columns) and _any_line(
+            path, settings, pl.first().is_in(above)
+        ):
             return None
         codes = [column.name for column in expected if column.dtype.is_integer()]
         codes = codes if codes and _has_leading_zeros(path, settings) else []

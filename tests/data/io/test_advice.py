@@ -34,6 +34,12 @@ def test_an_unclear_decimal_mark(saved):
     assert [read(path, **option)["a"][0] for option in advice(path)] == [1.234, 1234]
 
 
+def test_choices_that_look_like_decimals(saved):
+    path = saved(["id,q", '1,"1,2"', "2,4", '3,"1,3"', '4,"2,4"'])
+    assert [read(path, **option)["q"][0] for option in advice(path)] == ["1,2", 1.2]
+    assert read(saved(["id,q", '1,"1,2"', "2,4", '3,"3,1"', '4,"2,4"']))["q"][0] == 1.2
+
+
 def test_a_choice_of_tables(saved, tmp_path):
     with xlsxwriter.Workbook(file := io.BytesIO()) as book:
         for sheet in (book.add_worksheet("it's first"), book.add_worksheet("second")):

@@ -10,6 +10,7 @@ import polars as pl
 from hdgram.data.io.grid import Grid
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.layout import SheetLayout, annotation
+from hdgram.data.io.sheet.repeats import second_table
 from hdgram.data.io.sheet.rows import CellKind, CellKinds, Row, padded
 from hdgram.data.names import numbered
 from hdgram.errors import Caveat, HdgramError, counted
@@ -75,7 +76,8 @@ class Body:
             if self._is_comment(row, values, words):
                 self._after_marker = True
             elif is_wordy and row.used > 1 and self._repeats_header(row):
-                continue
+                if (above := (self.held or [self._last])[-1]).used == 1 and above.after_gap:
+                    raise second_table(f"on line {above.line:,}")
             elif is_wordy and self._transposes and row.used > 1 and not self.held:
                 self.annotations.append(annotation(row, True))
             elif values > words if self._probes else row.used > 1:
@@ -131,10 +133,7 @@ class Body:
                 if self._kind_of(padded(row.cells, j + 1)[j]) == CellKind.WORD
             ]
             if len(words) == len(self._probes) > 1:
-                raise HdgramError(
-                    f"a second table begins on line {row.line:,}. Save each in a file or a sheet "
-                    "of its own."
-                )
+                raise second_table(f"on line {row.line:,}")
         return iter(held)
 
     def _fitted(self, row: Row) -> list[str]:

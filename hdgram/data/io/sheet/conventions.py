@@ -9,9 +9,15 @@ from hdgram.data.io.sheet.rows import Row, first_rows
 from hdgram.errors import HdgramError
 from hdgram.limits import require_memory
 
-_BOOKKEEPING = re.compile(
+#: How a program's header begins, and which of its columns measure nothing.
+_BOOKKEEPING = {
+    r"FID\tIID\tPAT\tMAT\t": r"PAT|MAT|SEX|PHENOTYPE",
+    r"record_id\t|\w+\tredcap_": r"redcap_\w+|\w+_complete",
+}
+_OF_QUALTRICS = re.compile(
     r"Status|Progress|Duration \(in seconds\)|Finished|Location\w+|Q_\w+Score"
 )
+_UNASSIGNED_BY_STAR = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)")
 
 
 class Annotation(NamedTuple):
@@ -32,7 +38,15 @@ class Declared(NamedTuple):
 
 
 def declared(head: list[Row], rest: Iterator[Row]) -> Declared:
-    return _gct(head, rest) or _qualtrics(head) or _triangle(head, rest) or Declared(head)
+    found = _gct(head, rest) or _qualtrics(head) or _star(head) or _padded_header(head)
+    return found or _square(head) or _triangle(head, rest) or Declared(head)
+
+
+def bookkeeping(names: list[str]) -> list[int]:
+    """The places of PLINK's pedigree, and of REDCap's notes on each form."""
+    start = "\t".join(names[:5])
+    patterns = [own for begins, own in _BOOKKEEPING.items() if re.match(begins, start)]
+    return [j for own in patterns for j, name in enumerate(names) if re.fullmatch(own, name)]
 
 
 def _gct(head: list[Row], rest: Iterator[Row]) -> Declared | None:
@@ -49,17 +63,49 @@ def _gct(head: list[Row], rest: Iterator[Row]) -> Declared | None:
 
 
 def _qualtrics(head: list[Row]) -> Declared | None:
-    """Each question's wording and its id stand under the header."""
-    if len(head) < 3 or not re.match(r"\{.ImportId.:", head[2].label):
+    """Each question's wording stands under the header, and then, in newer files, its id."""
+    has_ids = len(head) > 2 and bool(re.match(r"\{.ImportId.:", head[2].label))
+    if not (has_ids or [row.label for row in head[:2]] == ["V1", "ResponseID"]):
         return None
-    names, wording, ids, *body = head
-    about = Annotation("question", wording.cells), Annotation("import_id", ids.cells)
-    labels = [j for j, name in enumerate(names.cells) if _BOOKKEEPING.fullmatch(name)]
-    return Declared([names, *body], (names.line - 1,), about, labels)
+    header, *below = head[: 2 + has_ids]
+    about = map(Annotation, ("question", "import_id"), (row.cells for row in below), strict=False)
+    pairs = itertools.zip_longest(header.cells, below[0].cells, fillvalue="")
+    # Older files number their own columns, and name them in the wording.
+    names = [own if not has_ids and re.fullmatch(r"V\d+", name) else name for name, own in pairs]
+    labels = [j for j, name in enumerate(names) if _OF_QUALTRICS.fullmatch(name)]
+    rows = [header._replace(cells=names), *head[2 + has_ids :]]
+    return Declared(rows, (header.line - 1,), tuple(about), labels)
+
+
+def _star(head: list[Row]) -> Declared | None:
+    """Its counts begin with the reads that it gave to no gene."""
+    own = [row for row in head[:5] if _UNASSIGNED_BY_STAR.fullmatch(row.label)]
+    if not 0 < len(own) < len(head):
+        return None
+    about = tuple(Annotation(row.label, ["", *row.cells[1:]]) for row in own)
+    return Declared([row for row in head if row not in own], None, about)
+
+
+def _padded_header(head: list[Row]) -> Declared | None:
+    """Renishaw sets two tabs between names, as in "#Wave\\t\\t#Intensity"."""
+    first, names = head[0], [cell for cell in head[0].cells if cell]
+    is_padded = len(head) > 1 and len(first.cells) > len(head[1].cells) == len(names) > 1
+    if not (is_padded and all(name.startswith("#") for name in names)):
+        return None
+    return Declared([Row(first.line, [name[1:] for name in names], False), *head[1:]])
+
+
+def _square(head: list[Row]) -> Declared | None:
+    """Distances as PHYLIP and mothur write them: a count, then a name and so many in each row."""
+    if len(head) < 4 or head[0].used != 1 or head[0].label != str(head[1].used - 1):
+        return None
+    diagonal = (cell for j, row in enumerate(head[1:4], 1) for cell in row.cells[j : j + 1])
+    is_square = all(re.fullmatch(r"0\.?0*", cell.strip()) for cell in diagonal)
+    return Declared(head[1:], False, labels=[0]) if is_square else None
 
 
 def _triangle(head: list[Row], rest: Iterator[Row]) -> Declared | None:
-    """Distances as PHYLIP and mothur write them: a count, then each row one cell longer."""
+    """Their other way: perhaps a count, then each row one cell longer."""
     has_count = head[0].label.isdecimal() and head[0].used == 1 and int(head[0].label) > 2
     rows = head[has_count:]
     lengths = [len(row.cells) - (not row.cells[-1].strip()) for row in rows]

@@ -180,7 +180,9 @@ def _completes(sample: SheetSample, i: int, places: list[int]) -> bool:
         return False
     if not sample.values[i] and sample.holds_values.any():
         # A survey's second row is empty under the ids and dates, which no record is.
-        return is_annotation(sample, i) or not sample.filled[i, sample.holds_values].any()
+        has_no_id = sample.words[i] and sample.holds_values[0] and not sample.filled[i, 0]
+        is_bare = has_no_id or not sample.filled[i, sample.holds_values].any()
+        return bool(is_bare or is_annotation(sample, i))
     return header_evidence(sample, i) >= CERTAIN or _repeats_under_each(sample, i, places[-1])
 
 

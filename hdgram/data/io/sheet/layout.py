@@ -11,6 +11,7 @@ from hdgram.data.io.sheet.header import find_header, given_header, is_directive
 from hdgram.data.io.sheet.names import column_names, levels
 from hdgram.data.io.sheet.rows import Row, first_rows
 from hdgram.data.io.sheet.sample import SheetSample
+from hdgram.data.key_names import names_time, spelling, unit_of
 from hdgram.errors import Caveat, HdgramError, listing
 
 _MAX_ANNOTATIONS = 100
@@ -71,7 +72,11 @@ def find_layout(rows: Iterator[Row], options: ReadOptions) -> tuple[SheetLayout,
         annotations,
         [j for j in sample.columns[sample.holds_values].tolist() if j < width],
         has_markers=sample.marked == [row.is_marked for row in sample.rows],
-        labels={*known.labels, *conventions.categorical(annotations)},
+        labels={
+            *known.labels,
+            *conventions.categorical(annotations),
+            *conventions.bookkeeping(names),
+        },
         is_regular=sample.is_regular,
         notes=_notes(
             sample, [*(skipped if given is None else ()), *(() if options.transpose else below)]
@@ -139,7 +144,14 @@ def _annotation_rows(sample: SheetSample, start: int, options: ReadOptions) -> l
     return [i for i in places if sample.rows[i].used > 1 or sample.width == 1]
 
 
+def _is_temperature(label: str) -> bool:
+    return spelling(label) in ("temp", "temperature")
+
+
 def _is_axis(sample: SheetSample, i: int) -> bool:
-    """As wavelengths are, in a row of their own under the bands' names."""
+    """As wavelengths are under the bands' names, and a plate reader's times under its cycles."""
+    label, last = sample.rows[i].label, sample.rows[sample.core[-1]].label
+    if unit_of(label) and not unit_of(last) and (names_time(label) or _is_temperature(label)):
+        return True
     has_no_label = not (sample.holds_values[0] or sample.filled[i, 0])
     return has_no_label and header_evidence(sample, i) >= 2 * CERTAIN

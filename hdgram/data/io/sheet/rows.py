@@ -82,7 +82,7 @@ def first_rows(rows: Iterator[Row], through_line: int = 0) -> list[Row]:
         head.append(row)
         is_past_markers = count or not row.is_marked or len(head) > _MAX_MARKER_LINES
         if is_past_markers and row.line > through_line:
-            count, cells = count + 1, cells + len(row.cells)
+            count, cells = count + 1, cells + max(row.used, len(row.cells) // 20)
         least = _MIN_HEAD_ROWS // 2 if cells > 10 * _HEAD_CELLS else _MIN_HEAD_ROWS
         if count >= (least if cells > _HEAD_CELLS else _MAX_HEAD_ROWS):
             break

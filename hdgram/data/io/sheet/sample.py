@@ -76,7 +76,9 @@ class SheetSample:
         return bool(self.values[i] > self.words[i]) and not self.is_labelled(i)
 
     def records_below(self, i: int) -> list[int]:
-        return [j for j in range(i + 1, len(self.rows)) if self.is_record(j)]
+        """Less its own repeats, as a header has where files were joined."""
+        below = (j for j in range(i + 1, len(self.rows)) if self.is_record(j))
+        return [j for j in below if self.rows[j].cells != self.rows[i].cells]
 
     def first_record(self) -> int | None:
         """Titles and spanning headers may hold a number, but are emptier than the body."""

@@ -15,6 +15,7 @@ from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.body import Body, count_empty
 from hdgram.data.io.sheet.conventions import Annotation
 from hdgram.data.io.sheet.layout import find_layout
+from hdgram.data.io.sheet.repeats import without_repeats
 from hdgram.data.io.sheet.rows import filled_rows, padded
 from hdgram.data.io.sheet.totals import count_totals
 from hdgram.data.names import distinct_names, numbered
@@ -62,8 +63,9 @@ def as_input(
         whole = typed_rest(cells[:-totals])
         notes.append(Caveat(f"left out: the file's row{'s' * (totals > 1)} of totals"))
     labels = [name for j, name in zip(places, names, strict=True) if j in layout.labels]
+    records = without_repeats(whole.frame, [headings[j] for j in places])
     return replace(
-        from_frame(with_serial_dates(whole.frame), labels),
+        from_frame(with_serial_dates(records), labels),
         feature_info=described(names, places, body.annotations, options),
         notes=(*notes, *gap_notes(read.gaps | whole.gaps, options.missing)),
         headless=not layout.has_header,
