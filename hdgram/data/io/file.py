@@ -7,6 +7,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -19,8 +20,10 @@ _BLOCK_BYTES = 2**20
 _OPENERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
 
 
 class File:
@@ -32,7 +35,7 @@ class File:
         if name.endswith(".zip") and zipfile.is_zipfile(path):
             member = _only_member(path)
             self._opener, name = lambda path: zipfile.Path(path, member).open("rb"), member.lower()
-        for packed in (".gz", ".bz2", ".xz"):
+        for packed in (".gz", ".bz2", ".xz", ".zst"):
             name = name.removesuffix(packed)
         self.suffix = Path(name).suffix
 
@@ -49,7 +52,7 @@ class File:
         try:
             with self._opener(self.path) as file:
                 yield file
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        except _DAMAGE as error:
             raise HdgramError(f"the compressed data is cut short or damaged ({error}).") from None
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,9 +17,9 @@ from hdgram.data.io.value_labels import Variable, from_variables
 from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names
 from hdgram.data.snapshot import snapshot
-from hdgram.errors import HdgramError, listing
+from hdgram.errors import Caveat, HdgramError, listing
 from hdgram.extras import require
-from hdgram.methods.arrays import Matrix
+from hdgram.methods.arrays import Array, Matrix
 from hdgram.records.vectors import as_series, in_zone
 
 _ROW_NAMES = "index"
@@ -85,7 +86,9 @@ def read_r(file: File, options: ReadOptions) -> Input:
     require_room(3 * len(data := file.read()))
     is_workspace = data.startswith(b"RD")
     with damage("R"):
-        parsed = parser.parse_data(data, extension=None if is_workspace else ".rds")
+        expanders = {**parser.DEFAULT_ALTREP_MAP, b"compact_intseq": partial(_sequence, parser)}
+        extension = None if is_workspace else ".rds"
+        parsed = parser.parse_data(data, extension=extension, altrep_constructor_dict=expanders)
         root = _Object(parsed.object, parsed.extra.encoding or "utf-8")
         tables = dict(_tables(root, "", _MAX_DEPTH))
         if not tables:
@@ -99,6 +102,14 @@ def read_r(file: File, options: ReadOptions) -> Input:
         return _from_frame(table) if table.type == "VEC" else _from_matrix(table)
 
 
+def _sequence(parser: Any, state: Any) -> tuple[Any, Array]:
+    """rdata leaves the last two out of a falling one, such as 10:1."""
+    count, start, step = map(int, state.value)
+    require_room(8 * count)
+    info, _ = parser.DEFAULT_ALTREP_MAP[b"compact_intseq"](replace(state, value=[1, start, 1]))
+    return info, np.arange(start, start + count * step, step, dtype=np.int32)
+
+
 def _tables(holder: _Object, name: str, depth: int) -> Iterator[tuple[str, _Object]]:
     """Within lists too, by names such as `results$counts`."""
     if holder.is_table:
@@ -109,24 +120,34 @@ def _tables(holder: _Object, name: str, depth: int) -> Iterator[tuple[str, _Obje
 
 
 def _from_frame(frame: _Object) -> Input:
-    parts, rows = list(_columns(frame, "")), frame.of("row.names")
+    parts, rows = list(_columns(frame, "")), _row_names(frame)
+    unread = [name for name, own in parts if not own]
+    note = Caveat(f"not read, being lists or complex numbers: {listing(unread, 4, quote=False)}")
     table = from_variables([variable for _, own in parts for variable in own])
     columns = table.as_frame()
     names = iter(columns.columns)
     spread = {name: tuple(islice(names, len(own))) for name, own in parts}
-    labels = (
-        distinct_names([_ROW_NAMES], columns.columns) if isinstance(rows, list) and rows else []
-    )
+    labels = distinct_names([_ROW_NAMES], columns.columns) if rows else []
     return replace(
         table,
         frame=pl.DataFrame([*(pl.Series(name, rows) for name in labels), *columns]),
         labels=tuple(labels),
+        notes=(*table.notes, *[note] * bool(unread)),
         spread={
             n: own
             for n, own in spread.items()
             if len(own) > 3 and columns[own[0]].dtype.is_numeric()
         },
     )
+
+
+def _row_names(frame: _Object) -> list[Any]:
+    """Empty if they only count the rows, which R mostly stores as NA and their number."""
+    rows = frame.of("row.names")
+    if isinstance(rows, list):
+        return rows
+    only_count = np.ma.is_masked(rows) or np.array_equal(rows, np.arange(1, len(rows) + 1))
+    return [] if only_count else rows.tolist()
 
 
 def _columns(frame: _Object, prefix: str) -> Iterator[tuple[str, list[Variable]]]:
@@ -145,6 +166,16 @@ def _columns(frame: _Object, prefix: str) -> Iterator[tuple[str, list[Variable]]
             yield name, [Variable(part, {}) for part in own]
         elif column.type in _VECTORS:
             yield name, [_variable(_vector(name, column), column)]
+        else:
+            is_time = "POSIXlt" in column.of("class")
+            yield name, [Variable(_clock_times(column).alias(name), {})] if is_time else []
+
+
+def _clock_times(column: _Object) -> pl.Series:
+    """What strptime() gives: a list of years from 1900, months from 0, and so on."""
+    own = {name: _vector(name, part) for name, part in column.items()}
+    minutes = pl.datetime(own["year"] + 1900, own["mon"] + 1, own["mday"], own["hour"], own["min"])
+    return pl.select(minutes + (own["sec"] * 1e6).round().cast(pl.Duration("us"))).to_series()
 
 
 def _variable(values: pl.Series, column: _Object) -> Variable:

@@ -23,3 +23,7 @@ saveRDS(tibble::tibble(
   p = rating(c(1, 9, 3)), q = rating(c(8, 2, 3)), r = rating(c(1, 2, 3)), s = rating(c(3, 2, 1))
 ), "labelled.rds")
 haven::write_sas(data.frame(a = c(1.5, NA), b = c("x", "y")), "table.sas7bdat")
+awkward <- data.frame(rank = 4:1, size = c(1.5, 2, 3, 5), row.names = c(1017L, 2044L, 3090L, 4001L))
+awkward$at <- strptime(c("2024-01-31 12:00:30", "2024-02-01 00:00:00", NA, "1999-12-31 23:59:59"), "%F %T", "UTC")
+awkward$parts <- list(1, 2:3, "a", NULL)
+saveRDS(awkward, "awkward.rds", compress = "zstd")
