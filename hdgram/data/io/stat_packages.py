@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files, with their value labels and declared gaps."""
 
+import re
 from typing import Any
 
 import polars as pl
@@ -13,6 +14,14 @@ from hdgram.data.io.value_labels import Variable, from_variables
 from hdgram.errors import HdgramError
 from hdgram.extras import require
 from hdgram.records.vectors import as_series
+
+#: Stata's and SAS's, of which pyreadstat knows only the commonest spellings.
+_DATE_FORMATS = {
+    "extra_date_formats": r"%-?t?d|(DATE|DDMMYY.?|MMDDYY.?|YYMMDD.?|MMYY.?|YYMM.?|YYMON|YYQR?.?"
+    r"|MONYY|(WEEK|WORD)DAT[EX]|NLDATE\D*|[BE]8601DA|JULIAN|MINGUO|NENGO)[\d.]*$",
+    "extra_datetime_formats": r"%-?t[cC]|(DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)"
+    r"|NLDATM\D*|[BE]8601D[NTXZ])[\d.]*$",
+}
 
 
 def read_spss(file: File, options: ReadOptions) -> Input:
@@ -39,18 +48,36 @@ def _read(package: str, function: str, file: File, options: ReadOptions) -> Inpu
     with damage(package):
         _, about = getattr(library, function)(file.source(), metadataonly=True, **settings)
         require_room(40 * (about.number_rows or 0) * about.number_columns)
-        values, about = getattr(library, function)(file.source(), **settings)
+        formats = about.original_variable_types
+        dates = {
+            option: [own for own in formats.values() if own and re.match(pattern, own)]
+            for option, pattern in _DATE_FORMATS.items()
+        }
+        values, about = getattr(library, function)(file.source(), **settings, **dates)
         sets = dict(about.value_labels)
         for catalog in sas_catalogs(file.path):
             sets |= library.read_sas7bcat(catalog, **settings)[1].value_labels
     labels = {name: sets.get(key, {}) for name, key in about.variable_to_label.items()}
     wording = about.column_names_to_labels
+    columns = (_column(name, own, formats.get(name) or "") for name, own in values.items())
     return from_variables(
-        [Variable(_column(n, own), labels.get(n, {}), wording.get(n)) for n, own in values.items()]
+        [Variable(c, labels.get(c.name, {}), wording.get(c.name)) for c in columns]
     )
 
 
-def _column(name: str, cells: Any) -> pl.Series:
+def _column(name: str, cells: Any, format_: str) -> pl.Series:
     """An empty text is these programs' gap."""
     values = as_series(name, cells)
+    if period := values.dtype.is_numeric() and re.match(r"%-?t([wmqh])", format_):
+        counts = pl.lit(values).cast(pl.Int64, strict=False)
+        return pl.select(_first_days(counts, period[1]).alias(name)).to_series()
     return values.replace("", None) if values.dtype == pl.String else values
+
+
+def _first_days(counts: pl.Expr, period: str) -> pl.Expr:
+    """Stata counts weeks, months, quarters and half-years from 1960."""
+    per_year = {"w": 52, "m": 12, "q": 4, "h": 2}[period]
+    years, within = counts // per_year + 1960, counts % per_year
+    if period == "w":
+        return pl.date(years, 1, 1) + pl.duration(weeks=within)
+    return pl.date(years, 1 + within * (12 // per_year), 1)

@@ -1,7 +1,9 @@
 """Coded survey variables: categories take their labels, and ratings and amounts stay numbers."""
 
+import re
 from collections import Counter
 from dataclasses import replace
+from itertools import count, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +35,8 @@ def from_variables(variables: list[Variable]) -> Input:
             c: own for c, own in labels.items() if isinstance(c, str) == (values.dtype == pl.String)
         }
         seen, scale = values.drop_nulls().unique().sort().to_list() if labels else [], None
-        answers = [code for code in seen if not is_no_answer(labels.get(code, ""))]
+        apart = _off_the_scale(labels) if is_shared and set(seen) <= labels.keys() else ()
+        answers = [c for c in seen if not (c in apart or is_no_answer(labels.get(c, "")))]
         is_rating = (
             is_shared and values.dtype.is_numeric() and 0 <= np.ptp(answers or [0]) < _MAX_POINTS
         )
@@ -59,6 +62,18 @@ def from_variables(variables: list[Variable]) -> Input:
         feature_info=pl.DataFrame({"dimension": names, **info}) if info else None,
         notes=(*notes, *gap_notes(gaps, ())),
     )
+
+
+def _off_the_scale(labels: dict[Any, str]) -> set[Any]:
+    """In any language, codes such as 9, 98 and -1 that stand apart from 1, 2, 3 are no answers."""
+    if 1 not in labels or 2 not in labels:
+        return set()
+    scale = {
+        *takewhile(labels.__contains__, count(1)),
+        *takewhile(labels.__contains__, count(0, -1)),
+    }
+    others = labels.keys() - scale
+    return others if all(re.fullmatch(r"-\d+|9*[6-9]|77+|88+", f"{c:g}") for c in others) else set()
 
 
 def _labelled(values: pl.Series, codes: list[Any], labels: dict[Any, str]) -> pl.Series:
