@@ -1,6 +1,5 @@
 """Take a private copy of data in memory, whatever library it comes from."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -15,6 +14,7 @@ from hdgram.data.inputs import Input, from_frame, from_matrix
 from hdgram.data.matrices import private_matrix
 from hdgram.data.names import distinct_names, numbered
 from hdgram.data.pandas_frames import from_pandas
+from hdgram.data.pandas_note import PandasNote
 from hdgram.data.stacking import stacked_members
 from hdgram.errors import HdgramError
 from hdgram.methods.arrays import is_sparse
@@ -64,15 +64,7 @@ def _from_arrow(data: Any) -> Input:
         return from_frame(frame)
     orders = zip(frame.columns, map(ordered_categories, data.columns), strict=False)
     frame = frame.with_columns(frame[n].cast(pl.String).cast(t) for n, t in orders if t is not None)
-    return from_frame(frame, stored_index((data.schema.metadata or {}).get(b"pandas")))
-
-
-def stored_index(about: str | bytes | None) -> list[str]:
-    """The columns that pandas' metadata, in Arrow or Parquet, marks as the index."""
-    try:
-        return [name for name in json.loads(about or "{}")["index_columns"] if type(name) is str]
-    except ValueError, KeyError, TypeError:
-        return []
+    return PandasNote((data.schema.metadata or {}).get(b"pandas", b"")).applied(frame)
 
 
 def _from_dask(data: Any) -> Input:

@@ -2,49 +2,112 @@
 
 import io
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
+from typing import IO, Any
 
 import polars as pl
 
-from hdgram.data.inputs import Input, from_frame
+from hdgram.data.inputs import Input
+from hdgram.data.io.containers import damage
 from hdgram.data.io.file import File
 from hdgram.data.io.folders import parquet_parts
 from hdgram.data.io.options import ReadOptions
-from hdgram.data.snapshot import stored_index
+from hdgram.data.pandas_note import PandasNote
+from hdgram.data.snapshot import snapshot
+from hdgram.extras import require
+from hdgram.records.vectors import ordered_categories
 
 _SCHEMA_BYTES = 2**22
 
 
 def read_parquet(file: File, options: ReadOptions) -> Input:
-    content = file.read() if file.is_packed else file.path
-    return _with_index(pl.scan_parquet(content, glob=False), content)
+    return _parquet([file.read() if file.is_packed else file.path])
 
 
 def read_parquet_folder(folder: Path, options: ReadOptions) -> Input:
     parts = parquet_parts(folder)
-    scan = pl.scan_parquet(parts, glob=False, hive_partitioning=True, missing_columns="insert")
-    with parts[0].open("rb") as first:
-        own = {*pl.read_parquet_schema(first), *_hive_keys(parts[0].relative_to(folder))}
+    pairs = [pair for part in parts for pair in _hive_pairs(part.parent)]
+    table = _parquet(parts, hive_partitioning=True, hive_schema=_hive_schema(pairs))
+    keys = [key for key, _ in _hive_pairs(parts[0].relative_to(folder).parent)]
     # Polars also takes keys from the folders above this one.
-    above = [key for key in _hive_keys(folder) if key not in own]
-    return _with_index(scan.drop(above, strict=False) if above else scan, parts[0])
+    with _opened(parts[0]) as first:
+        own = {*keys, *pl.read_parquet_schema(first)}
+    above = [key for key, _ in _hive_pairs(folder) if key not in own]
+    frame = table.frame.drop(above, strict=False) if above else table.frame
+    return replace(table, frame=frame, labels=(*table.labels, *keys))
 
 
-def _hive_keys(path: Path) -> list[str]:
-    return [name.partition("=")[0] for name in path.parts if "=" in name]
+def _hive_pairs(path: Path) -> list[tuple[str, str]]:
+    return [name.partition("=")[::2] for name in path.parts if "=" in name]
 
 
-def _with_index(scan: pl.LazyFrame, first: Path | bytes) -> Input:
+def _hive_schema(pairs: list[tuple[str, str]]) -> dict[str, pl.DataType] | None:
+    """Left to Polars, unless it would drop a code's leading zeros."""
+    if not any(re.fullmatch(r"0\d+", value) for _, value in pairs):
+        return None
+    texts = {key for key, value in pairs if not re.fullmatch(r"0|-?[1-9]\d*|__HIVE.*", value)}
+    return {key: pl.String() if key in texts else pl.Int64() for key, _ in pairs}
+
+
+def _opened(part: Path | bytes) -> IO[bytes]:
+    return io.BytesIO(part) if isinstance(part, bytes) else part.open("rb")
+
+
+def _parquet(parts: list[Any], **settings: Any) -> Input:
+    """A column that only some parts have is empty in the others."""
+    schema: dict[str, pl.DataType] = {}
+    for part in parts:
+        with _opened(part) as file:
+            schema |= {n: own for n, own in pl.read_parquet_schema(file).items() if n not in schema}
+    with _opened(parts[0]) as file:
+        about = pl.read_parquet_metadata(file)
+    if "org.apache.spark.version" in about:  # in nanoseconds, its 9999-12-31 would overflow
+        schema |= {n: pl.Datetime("us") for n, own in schema.items() if own == pl.Datetime("ns")}
+    scan = pl.scan_parquet(parts, glob=False, schema=schema, missing_columns="insert", **settings)
     scan.head(0).collect_schema()  # a failure here is reported as damage, and not as a bad plan
-    with io.BytesIO(first) if isinstance(first, bytes) else first.open("rb") as file:
-        return from_frame(scan, stored_index(pl.read_parquet_metadata(file).get("pandas")))
+
+    def first_rows(arrow: Any, names: list[str]) -> Iterator[Any]:
+        for part in parts:
+            with _opened(part) as file:
+                yield from islice(arrow.ParquetFile(file).iter_batches(1, columns=names), 1)
+
+    note = PandasNote(about.get("pandas", "").encode())
+    if note.ordered and find_spec("pyarrow"):
+        scan = _in_order(scan, list(first_rows(import_module("pyarrow.parquet"), note.ordered)))
+    return note.applied(scan)
+
+
+def _in_order(frame: pl.LazyFrame, batches: list[Any]) -> pl.LazyFrame:
+    """With the order of categories that PyArrow finds in these batches, and Polars does not."""
+    if not batches:
+        return frame
+    table = import_module("pyarrow").Table.from_batches(batches)
+    orders = zip(table.column_names, map(ordered_categories, table.columns), strict=True)
+    return frame.with_columns(
+        pl.col(name).cast(pl.String).cast(order) for name, order in orders if order is not None
+    )
 
 
 def read_arrow(file: File, options: ReadOptions) -> Input:
     """Feather is Arrow's format for files. Hugging Face saves its format for streams."""
-    with file.open() as stream:  # Polars does not pass on pandas' note in the schema
-        about = re.search(rb'\{"index_columns": \[[^\]]*\]', stream.read(_SCHEMA_BYTES))
-    index = stored_index(about and about[0] + b"}")
-    if file.head.startswith(b"\xff"):
-        return from_frame(pl.read_ipc_stream(file.read()), index)
-    return from_frame(pl.scan_ipc(file.read() if file.is_packed else file.path, glob=False), index)
+    with file.open() as stream:
+        start = stream.read(_SCHEMA_BYTES)
+    note = PandasNote(start[max(start.find(b'{"index_columns": ['), 0) :])
+    # Polars takes the compressed bytes of 2020's first version 2 for values.
+    if start.startswith(b"FEA1") or b"ARROW:experimental_compression" in start:
+        feather = require("pyarrow.feather", "formats", "A Feather file this old")
+        with damage("Feather"):
+            return snapshot(feather.read_table(io.BytesIO(file.read())))
+    if start.startswith(b"\xff"):
+        return note.applied(pl.read_ipc_stream(file.read()))
+    scan = pl.scan_ipc(file.read() if file.is_packed else file.path, glob=False)
+    if note.ordered and find_spec("pyarrow"):
+        with damage("Arrow"):
+            batches = import_module("pyarrow.ipc").open_file(file.source())
+            scan = _in_order(scan, [batches.get_batch(0)] if batches.num_record_batches else [])
+    return note.applied(scan)

@@ -50,7 +50,7 @@ _SIGNATURES = {
     "workbook": rb"\xd0\xcf\x11\xe0",
     "JSON file": rb'\s*(\[\s*)?\{\s*"',
     "Parquet file": rb"PAR1[\x00-\x1f]",
-    "Arrow file": rb"ARROW1|\xff{4}.{5}\0{3}",
+    "Arrow file": rb"ARROW1|FEA1|\xff{4}.{5}\0{3}",
     "NumPy file": rb"\x93NUMPY",
     "MATLAB file": rb"MATLAB \d\.\d MAT-file",
     "Matrix Market file": rb"(?i)%%MatrixMarket",
@@ -64,14 +64,17 @@ _SIGNATURES = {
 }
 #: These also name plain text.
 _LOOSE_SUFFIXES = (".mat", ".dta", ".sav")
+#: Files of these always begin with their signature.
+_SIGNED_SUFFIXES = (".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".parquet", ".feather", ".npy")
+_LONGEST_SIGNATURE = 24
 _UNREAD = {
     rb"%PDF": "a PDF",
     rb"\x80[\x02-\x05]": "a pickle, and loading one could run code",
     rb"SQLite format": "an SQLite database",
-    rb"FEA1": "a Feather file of version 1",
+    rb"SR\0[\x04\x06]": "a save file of IDL",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*": "an image",
-    rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!|.{257}ustar": "an archive, to be unpacked first",
-    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ": "compressed twice",
+    rb"7z\xbc\xaf|Rar!|.{257}ustar": "an archive, to be unpacked first",
+    rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "compressed twice",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)": "XML or HTML",
     rb"FCS\d\.\d ": "flow cytometry in FCS",
     rb"##TITLE ?=[^\n]*\n##JCAMP": "a spectrum in JCAMP-DX",
@@ -94,6 +97,8 @@ def identify(file: File) -> str:
     )
     named = (name for name, own in _FORMATS.items() if file.suffix[1:] in own.suffixes.split())
     name = TEXT if is_loose else next(named, TEXT)
+    if name != TEXT and file.suffix in _SIGNED_SUFFIXES and len(file.head) > _LONGEST_SIGNATURE:
+        raise unread(f"not a {name}, in spite of its name, but of an unknown kind")
     is_zipped = file.head.startswith(b"PK\3\4")
     return _of_archive(file) if is_zipped and name not in ("workbook", "NumPy file") else name
 
