@@ -33,8 +33,9 @@ def read_arff(file: File, options: ReadOptions) -> Input:
     cells = zip(*table["data"], strict=True) if table["data"] else [()] * len(kinds)
     columns = []
     for name, kind, own in zip(distinct_names(declared), kinds, cells, strict=True):
-        plain = pl.Float64 if kind == "REAL" else pl.String
-        dtype = pl.Enum(list(dict.fromkeys(kind))) if isinstance(kind, list) else plain
+        dtype: pl.DataType = pl.Float64() if kind == "REAL" else pl.String()
+        if isinstance(kind, list):  # a declared ? is the gap, and no category
+            dtype = pl.Enum([own for own in dict.fromkeys(kind) if own is not None])
         column = pl.Series(name, own, dtype)
         dates = as_dates(column) if name in dated and column.count() else None
         columns.append(column if dates is None else dates)

@@ -56,14 +56,14 @@ def read_matlab(file: File, options: ReadOptions) -> Input:
         is_hdf5 = file.head.startswith(b"MATLAB 7.3")
         variables, shapes = _from_hdf5(file) if is_hdf5 else _from_classic(file.read())
     arrays = dict(_flattened({n: v for n, v in variables.items() if not n.startswith("__")}))
-    if not any(np.ndim(a) if not isinstance(a, list) else a for a in arrays.values()):
+    if not any(map(_has_rows, arrays.values())):
         raise HdgramError(
             "it holds no matrix. MATLAB's tables and strings are objects that only MATLAB reads: "
             "save them with writetable()."
         )
     # Both readers drop axes of length one, which suits vectors that stand beside a matrix.
     name = options.variable or next(iter(arrays), "")
-    if name in shapes and (options.variable or len(arrays) == 1) and _is_numbers(arrays[name]):
+    if name in shapes and (options.variable or len(arrays) == 1) and _is_numbers(arrays.get(name)):
         arrays[name] = np.reshape(arrays[name], shapes[name])
     return _with_vectors(arrays, options)
 
@@ -74,13 +74,22 @@ def _from_classic(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
 
     parts = [io.BytesIO(data)]
     if matfile_version(parts[0])[0]:  # SciPy fails on objects, such as strings and tables
-        parts = [part for name, part in varmats_from_mat(parts[0]) if name not in ("None", "")]
+        parts = [part for name, part in varmats_from_mat(parts[0]) if name and _is_data(part)]
     about = [variable for part in parts for variable in whosmat(part)]
     cells = sum(math.prod(shape) for _, shape, kind in about if kind not in ("sparse", "logical"))
     require_memory(16 * cells, "Unpacking it", "Save fewer variables")
     loaded = (loadmat(part, simplify_cells=True, spmatrix=False) for part in parts)
     variables = {name: value for own in loaded for name, value in own.items()}
     return variables, {name: shape for name, shape, _ in about}
+
+
+def _is_data(variable: io.BytesIO) -> bool:
+    from scipy.io import whosmat
+
+    try:
+        return bool(whosmat(variable))
+    except TypeError:  # an object has no shape
+        return False
 
 
 def _from_hdf5(file: File) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -130,9 +139,10 @@ def matrix_market(file: File) -> Any:
 
 def _with_vectors(arrays: dict[str, Any], options: ReadOptions) -> Input:
     """The table among the arrays, with those vectors that have a value for each of its samples."""
-    tables = [name for name, array in arrays.items() if _is_table(array)]
+    tables = [name for name, array in arrays.items() if _is_table(array) and _has_rows(array)]
     tables = [name for name in tables if name.count(".") < 2] or tables  # before inner structs
-    name = chosen(arrays, tables or arrays, options.variable)
+    usable = [name for name, array in arrays.items() if _has_rows(array)]
+    name = chosen(usable, tables or usable, options.variable)
     table = snapshot(arrays[name])
     if table.matrix is None or table.members is not None:
         return table
@@ -146,6 +156,12 @@ def _with_vectors(arrays: dict[str, Any], options: ReadOptions) -> Input:
             table, feature_info=about.with_columns(dimension=pl.Series(table.matrix_names))
         )
     return replace(table, frame=about, labels=labels)
+
+
+def _has_rows(array: Any) -> bool:
+    """As no setting or empty field has."""
+    shape = (len(array),) if isinstance(array, list) else getattr(array, "shape", ())
+    return bool(shape) and all(shape)
 
 
 def _is_table(array: Any) -> bool:

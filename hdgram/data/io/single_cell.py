@@ -54,11 +54,14 @@ def _parts(root: Any, file: File, layer: str | None) -> Any:
     colors = [f"uns/{key}" for key in _keys(root.get("uns")) if key.endswith("_colors")]
     raw = ["raw/X", "raw/var"] if layer in (None, "raw") else []
     matrix = "X" if layer is None else f"layers/{layer}"
-    paths = [path for path in ("obs", "var", "obsm", matrix, *raw, *colors) if path in root]
+    obsm = [f"obsm/{key}" for key in _keys(root.get("obsm"))]
+    obsm = [path for path in obsm if root[path].attrs.get("encoding-type") != "awkward-array"]
+    paths = [path for path in ("obs", "var", *obsm, matrix, *raw, *colors) if path in root]
     hdf5.require_room_for(*(root[path] for path in paths))
     found = {path: anndata.io.read_elem(root[path]) for path in paths}
     return SimpleNamespace(
-        X=found.get("X"), obs=found["obs"], var=found["var"], obsm=found.get("obsm", {}),
+        X=found.get("X"), obs=found["obs"], var=found["var"],
+        obsm={path.removeprefix("obsm/"): found[path] for path in obsm},
         layers={name: found.get(f"layers/{name}") for name in layers},
         raw=SimpleNamespace(X=found["raw/X"], var=found["raw/var"]) if "raw/X" in found else None,
         uns={path.removeprefix("uns/"): found[path] for path in colors},

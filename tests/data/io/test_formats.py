@@ -6,8 +6,10 @@ import gzip
 import io
 import lzma
 import pickle
+import struct
 import sys
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 import h5py
@@ -43,6 +45,7 @@ def zipped(**members):
     [
         ("t.csv.bz2", bz2.compress),
         ("t.csv.xz", lzma.compress),
+        ("t.csv.zst", zstd.compress),
         ("t.zip", lambda text: zipped(t=text)),
     ],
 )
@@ -180,6 +183,30 @@ def test_value_labels_and_declared_gaps(tmp_path, name):
     assert (about["label"], about["scale"][:21]) == ("Calm?", "1 = never, 2 = seldom")
 
 
+def test_codes_off_a_scale_are_gaps_in_any_language(tmp_path):
+    scale = {1: "nie", 2: "selten", 3: "oft", 8: "Weiß nicht", 9: "Keine Angabe"}
+    ends = {1: "links", 2: "eher links", 9: "rechts"}
+    survey = pd.DataFrame(dict.fromkeys("abcd", (1, 3, 8, 9)) | dict.fromkeys("efgh", (1, 2, 5, 9)))
+    labels = dict.fromkeys("abcd", scale) | dict.fromkeys("efgh", ends)
+    pyreadstat.write_sav(survey, tmp_path / "t.sav", variable_value_labels=labels)
+    assert read(tmp_path / "t.sav")["a", "e"].rows() == [(1, 1), (3, 2), (None, 5), (None, 9)]
+
+
+def test_stata_s_dates_are_those_that_pandas_reads(tmp_path):
+    formats = ["%dD_m_Y", "%tdMon_YY", "%tcCCYY-NN-DD_HH:MM", "%tw", "%tm", "%tqCCYY", "%th"]
+    counts = pd.DataFrame({f"v{j}": [1_987.0, 2_001, np.nan] for j in range(len(formats))})
+    path = tmp_path / "t.dta"
+    pyreadstat.write_dta(counts, path, variable_format=dict(zip(counts, formats, strict=True)))
+    found = read(path).cast(pl.Datetime("ms")).to_numpy()
+    np.testing.assert_array_equal(found, pd.read_stata(path).to_numpy("M8[ms]"))
+
+
+def test_sas_dates_in_rarer_formats(tmp_path):
+    days, formats = pd.DataFrame({"a": [366.0], "b": [366.0]}), {"a": "MONYY7.", "b": "WORDDATE18."}
+    pyreadstat.write_xport(days, tmp_path / "t.xpt", variable_format=formats)
+    assert read(tmp_path / "t.xpt").row(0) == (dt.date(1961, 1, 1),) * 2
+
+
 def test_sas(tmp_path):
     assert read(FROM_R / "table.sas7bdat").rows() == [(1.5, "x"), (None, "y")]
     pyreadstat.write_xport(SURVEY, tmp_path / "t.xpt")
@@ -220,6 +247,13 @@ def test_the_labels_that_haven_keeps():
     assert "Read as missing values: 'Refused'" in caption(hd(path))
 
 
+def test_r_s_sequences_row_numbers_and_lists():
+    table = read(path := FROM_R / "awkward.rds")
+    assert table["index", "rank"].rows() == [(1017, 4), (2044, 3), (3090, 2), (4001, 1)]
+    assert table["at"][[0, 2]].to_list() == [dt.datetime(2024, 1, 31, 12, 0, 30), None]
+    assert "lists or complex numbers: parts" in caption(hd(path))
+
+
 def test_other_r_objects():
     path = FROM_R / "many.RData"
     assert hd(path, variable="symmetric").to_numpy().tolist() == [[1, 0, 2], [0, 0, 3], [2, 3, 4]]
@@ -237,6 +271,20 @@ def test_matlab_as_saved(tmp_path):
     assert read(tmp_path / "t.mat")["kind"].to_list() == ["a", "bcd", "ef", "a"]
     scipy.io.savemat(tmp_path / "u.mat", {"x": COUNTS.T, "dose": [1, 2, 3, 4]})
     assert read(tmp_path / "u.mat", transpose=True).row(2) == (3, 2, 0, 7)
+
+
+def test_a_matrix_beside_a_matlab_object(tmp_path):
+    def element(kind, data):
+        return struct.pack("<II", kind, len(data)) + data + bytes(-len(data) % 8)
+
+    scipy.io.savemat(inner := io.BytesIO(), {"a": np.arange(6, dtype="u4")})
+    texts = b"".join(element(1, text) for text in (b"title", b"MCOS", b"string"))
+    opaque = element(14, element(6, struct.pack("<II", 17, 0)) + texts + inner.getvalue()[128:])
+    scipy.io.savemat(path := tmp_path / "t.mat", {"x": COUNTS, "empty": np.zeros((0, 0))})
+    path.write_bytes(path.read_bytes() + opaque)
+    np.testing.assert_array_equal(read(path).to_numpy(), COUNTS)
+    with pytest.raises(HdgramError, match=r"Choose from 'x'\."):
+        read(path, variable="empty")
 
 
 def test_matlab_7_3(tmp_path):
@@ -285,6 +333,48 @@ def test_the_index_in_a_feather_file_is_no_feature(tmp_path):
     assert hd(tmp_path / "t.feather").fit().features == ("a",)
 
 
+def test_parts_that_differ_as_spark_s_do(tmp_path):
+    forever = dt.datetime(9999, 12, 31)
+    for code, columns in (("007", {"until": [forever]}), ("012", {"until": [forever], "b": [2]})):
+        (folder := tmp_path / f"zip={code}" / "dose=5").mkdir(parents=True)
+        table = pa.table(columns)
+        with pyarrow.parquet.ParquetWriter(
+            folder / "0.parquet",
+            table.schema,
+            use_deprecated_int96_timestamps=True,
+            store_schema=False,
+        ) as writer:
+            writer.write(table)
+            writer.add_key_value_metadata({"org.apache.spark.version": "4.0.0"})
+    assert read(tmp_path).rows() == [(forever, None, "007", 5), (forever, 2, "012", 5)]
+    assert hd(tmp_path).fit().features == ("b",)
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_a_file_from_pandas_is_taken_as_its_frame_is(tmp_path, form):
+    dose = pd.Categorical(["mid", "low", "high"], ["low", "mid", "high", "toxic"], ordered=True)
+    frame = pd.DataFrame(
+        {"a": [1.5, 2, 4], "dose": dose, "ward": pd.Categorical([7, 3, 7])},
+        pd.RangeIndex(1990, 2005, 5, name="wave"),
+    )
+    getattr(frame, f"to_{form}")(path := tmp_path / f"t.{form}")
+    assert read(path)["wave"].to_list() == [1990, 1995, 2000]
+    assert read(path).schema["dose"] == pl.Enum(["low", "mid", "high", "toxic"])
+    assert hd(path).fit().features == hd(frame).fit().features == ("a",)
+    assert "wave" not in hd(pa.Table.from_pandas(frame).slice(1)).collect()
+
+
+@pytest.mark.filterwarnings("ignore:.*Feather V1")
+def test_the_first_feather(tmp_path):
+    pyarrow.feather.write_feather(pa.table({"a": [1, 2]}), tmp_path / "t.feather", version=1)
+    assert read(tmp_path / "t.feather").rows() == [(1,), (2,)]
+
+
+def test_an_arff_file_that_declares_its_gap(reading):
+    lines = ["@relation r", "@attribute a real", "@attribute sex {?,F,M}", "@data", "1,F", "2,?"]
+    assert reading(lines, "t.arff").rows() == [(1, "F"), (2, None)]
+
+
 def soft_table(kind, lines):
     return [f"!{kind}_table_begin", *lines, f"!{kind}_table_end"]
 
@@ -324,7 +414,7 @@ def other_hdf5():
     return file.getvalue()
 
 
-@pytest.mark.parametrize("name", ["t.csv", "t.dat"])
+@pytest.mark.parametrize("name", ["t.csv", "t.dat", "t.sav"])
 @pytest.mark.parametrize(
     "content",
     [
