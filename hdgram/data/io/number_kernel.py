@@ -27,7 +27,7 @@ def parse_lines(
     Returns how many lines come before the first that is not plain.
     """
     one = np.uint64(1)  # unsigned, so that numba need not allow for negative indices
-    i = np.uint64(0)
+    i, last = np.uint64(0), len(is_number) - 1
     for row in range(len(out)):
         column = other = 0
         for place in range(len(is_number)):
@@ -39,6 +39,10 @@ def parse_lines(
                 while 0 <= x[i] - _ZERO <= 9:
                     whole, i = 10 * whole + x[i] - _ZERO, i + one
                 digits = np.int64(i - first)
+                if x[i] == separator and 0 < digits < 16 and place < last:  # as counts are
+                    out[row, column] = -np.float64(whole) if is_negative else whole
+                    column, i = column + 1, i + one
+                    continue
                 if x[i] == _POINT:
                     i += one
                     while 0 <= x[i] - _ZERO <= 9:
@@ -74,7 +78,7 @@ def parse_lines(
                     return row
                 spans[row, other, 0], spans[row, other, 1] = start + is_quoted, i
                 other, i = other + 1, i + is_quoted
-            is_last = place == len(is_number) - 1
+            is_last = place == last
             i += np.uint64(is_last and x[i] == _RETURN)
             if x[i] != (_NEWLINE if is_last else separator):
                 return row
