@@ -206,6 +206,15 @@ def bench_csv():
     path.unlink()
 
 
+def bench_wide_csv():
+    rng, path = np.random.default_rng(0), SCRATCH / "wide.csv.gz"
+    samples = pl.Series("sample", [f"s{i}" for i in range(500)])
+    table = pl.DataFrame(rng.poisson(4, (500, 20_000))).insert_column(0, samples)
+    table.write_csv(path, compression="gzip")
+    job = "Reading a gzipped CSV of 500 × 20,000 counts"
+    compare(job, lambda: hdgram.read(path), "pandas", lambda: pd.read_csv(path))
+
+
 def bench_gene_table():
     rng = np.random.default_rng(0)
     means = np.exp(rng.normal(2, 2.5, (60_000, 1))) * rng.gamma(5, 0.2, (60_000, 500))
