@@ -38,7 +38,8 @@ class Blocks:
         most: int,
     ) -> None:
         """The body has at `most` so many rows."""
-        self._body, self._dialect, self._is_wide = body, dialect, head.width >= MIN_COLUMNS
+        self._body, self._dialect, self._width = body, dialect, head.width
+        self._is_wide = head.width >= MIN_COLUMNS
         if options.date_format:
             text = {*text, *given_dates(head.as_frame(body.columns), options)}
         is_open = np.array([name not in text for name in body.columns]) & (head.height > 0)
@@ -69,9 +70,7 @@ class Blocks:
         while block := lines.peek(size):
             if not self._body.held and (count := self._take_regular(block)):
                 lines.skip(block, count)
-                size = max(
-                    SMALLEST, min(2 * size, _largest(len(block), count, len(self._is_number)))
-                )
+                size = max(SMALLEST, min(2 * size, _largest(len(block), count, self._width)))
             elif size > SMALLEST:
                 size = max(min(size, len(block)) // 4, SMALLEST)
             else:
@@ -90,7 +89,7 @@ class Blocks:
             return 0
         may_be_plain = not _has_leading_zeros(data, separator)
         if self._is_wide:
-            if (grid := split_wide(data, separator, len(self._is_number), quoted)) is None:
+            if (grid := split_wide(data, separator, self._width, quoted)) is None:
                 return 0
             is_taken = (may_be_plain and self._take_plain(grid)) or self._take_cells(grid)
             return grid.height if is_taken else 0

@@ -1,4 +1,4 @@
-"""Find the columns of text that are numbers, many at a time, so that width costs nothing."""
+"""Find the columns of text that are numbers, many at a time, as a table may have thousands."""
 
 import itertools
 from collections.abc import Sequence

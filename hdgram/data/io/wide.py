@@ -24,7 +24,7 @@ def split_wide(data: bytes, separator: str, width: int, quoted: bool) -> Grid | 
             schema={"cell": pl.String},
             empty_string_is_null=False,
         ).to_series()
-    except pl.exceptions.PolarsError:
+    except pl.exceptions.PolarsError, ValueError:  # also for a separator of several bytes
         return None
     if len(cells) != len(lines) * width:  # a separator stood within quotes
         return None
