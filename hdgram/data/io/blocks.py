@@ -75,7 +75,8 @@ class Blocks:
                 size = max(min(size, len(block)) // 4, SMALLEST)
             else:
                 end = lines.line + block.count("\n")
-                if (records := self._body.cells(_until(rows, lines, end))).height:
+                records = self._body.cells(_until(rows, lines, end))
+                if records.height and not self._take_plain(records):
                     self._take_cells(records, are_records=True)
         is_whole = self._is_whole[self._is_number]
         frame = pl.DataFrame() if self.spoiled else self._store.frame(is_whole)
@@ -87,11 +88,11 @@ class Blocks:
         quoted = not self._dialect.vector_size and '"' in block
         if quoted and f'{separator} "' in block:
             return 0
-        may_be_plain = not _has_leading_zeros(data, separator)
+        may_have_codes = _has_leading_zeros(data, separator)
         if self._is_wide:
             if (grid := split_wide(data, separator, self._width, quoted)) is None:
                 return 0
-            is_taken = (may_be_plain and self._take_plain(grid)) or self._take_cells(grid)
+            is_taken = self._take_plain(grid, may_have_codes) or self._take_cells(grid)
             return grid.height if is_taken else 0
         schema: dict[str, pl.DataType] = dict.fromkeys(self._body.columns, pl.String())
         numeric = {
@@ -99,7 +100,7 @@ class Blocks:
             for j in np.flatnonzero(self._is_number)
         }
         gap = next((gap for gap in TEXT_GAPS[1:] if gap in self._gaps), None)
-        if may_be_plain and (found := self._parsed(data, schema | numeric, quoted, gap)):
+        if not may_have_codes and (found := self._parsed(data, schema | numeric, quoted, gap)):
             frame, count = found
             numbers = frame[list(numeric)].to_numpy().T if numeric else np.empty((0, len(frame)))
             self._keep(numbers, frame[:, self._store.text])
@@ -135,8 +136,10 @@ class Blocks:
         is_note = len(bare) and np.logical_and.reduce([_empty(bare[n]) for n in rest]).any()
         return None if is_note else (frame, lines)
 
-    def _take_plain(self, grid: Grid) -> bool:
+    def _take_plain(self, grid: Grid, may_have_codes: bool = True) -> bool:
         own, is_whole = grid.only(self._is_number), self._is_whole[self._is_number]
+        if may_have_codes and own.cells.str.contains("^[-+]?0[0-9]").any():
+            return False
         gaps, has_commas = [*TEXT_GAPS, *self._gaps], self._options.decimal == ","
         if self._is_in_doubt(own) or not (found := plain_numbers(own, gaps, is_whole, has_commas)):
             return False
@@ -184,8 +187,7 @@ def _empty(column: pl.Series) -> pl.Series:
 
 def _largest(characters: int, rows: int, width: int) -> int:
     """For the next block. Long cells take less memory for their text, and so leave more room."""
-    room = min(1 + width // 200, 4) if width < MIN_COLUMNS else 0.5
-    room *= (characters / rows / width / 2) ** 2
+    room = (characters / rows / width / 2) ** 2 / (1 + (width >= MIN_COLUMNS))
     return int(LARGEST * min(room, 16))
 
 

@@ -6,14 +6,15 @@ import polars as pl
 from hdgram.data.io.grid import Grid
 from hdgram.methods.arrays import Array
 
-MIN_COLUMNS = 1_000
+MIN_COLUMNS = 800
 
 
 def split_wide(data: bytes, separator: str, width: int, quoted: bool) -> Grid | None:
     """None unless each line has `width` cells, and more than its first is filled."""
     ended, mark = data.removesuffix(b"\n") + b"\n", separator.encode()
     lines = ended.split(b"\n")[:-1]
-    if any(line.count(mark) != width - 1 for line in lines):
+    uneven = [line for line in lines if line.count(mark) != width - 1]
+    if any(not quoted or _outside_quotes(line).count(mark) != width - 1 for line in uneven):
         return None
     try:
         cells = pl.read_csv(
@@ -26,10 +27,17 @@ def split_wide(data: bytes, separator: str, width: int, quoted: bool) -> Grid | 
         ).to_series()
     except pl.exceptions.PolarsError, ValueError:  # also for a separator of several bytes
         return None
-    if len(cells) != len(lines) * width:  # a separator stood within quotes
+    if len(cells) != len(lines) * width:  # a quote went on past its line
         return None
+    cells = cells.str.replace_all("\n", separator, literal=True) if uneven else cells
     is_filled = (cells != "").to_numpy().reshape(-1, width)
     return Grid(cells, len(lines), width) if is_filled[:, 1:].any(axis=1).all() else None
+
+
+def _outside_quotes(line: bytes) -> bytes:
+    """Nothing, if one does not close."""
+    parts = line.split(b'"')
+    return b"".join(parts[::2]) if len(parts) % 2 else b""
 
 
 def plain_numbers(

@@ -66,7 +66,8 @@ print(len(hdgram.read(sys.argv[2])), peak() - before)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize(
-    ("shape", "is_digits"), [((10**6, 20), True), ((250_000, 20), False), ((4_000, 5_000), True)]
+    ("shape", "is_digits"),
+    [((10**6, 20), True), ((250_000, 20), False), ((20_000, 500), True), ((2_000, 20_000), True)],
 )
 def test_a_gzipped_csv_peaks_under_five_times_its_text(tmp_path, shape, is_digits):
     x = np.random.default_rng(0).normal(size=shape).round(3)
