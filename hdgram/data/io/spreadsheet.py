@@ -3,11 +3,18 @@
 import datetime as dt
 import io
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from hdgram.data.inputs import Input
 from hdgram.data.io.file import File
@@ -27,10 +34,12 @@ def read_spreadsheet(file: File, options: ReadOptions) -> Input:
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.read()))
         sheet, notes = _chosen_sheet(book, options.sheet)
         require_memory(sheet.total_height * sheet.total_width * 100, "This sheet", "Save it as CSV")
-        rows = sheet.to_python(skip_empty_area=False)
+        rows, merged = sheet.to_python(skip_empty_area=False), ()
+        with suppress(MergedCellsNotSupported):
+            merged = sheet.merged_cell_ranges or ()
     except CalamineError as error:
         raise HdgramError(f"it is not a whole workbook ({error}). Save it again.") from None
-    _spread_merged(rows, sheet.merged_cell_ranges or ())
+    _spread_merged(rows, merged)
     decimal = options.decimal or "."
     lines = ((line, [_as_text(cell, decimal) for cell in row]) for line, row in enumerate(rows, 1))
     table = _with_durations(read_sheet(lines, options))
@@ -44,10 +53,10 @@ def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> tuple[Any,
         name = names[given] if isinstance(given, int) and given < len(names) else str(given)
         if name not in names:
             raise unknown("sheet", given, names)
-        return book.get_sheet_by_name(name, load_merged_cells=True), ()
+        return _sheet(book, name), ()
     about = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     shown = {sheet.name for sheet in about if sheet.visible == SheetVisibleEnum.Visible}
-    sheets = (book.get_sheet_by_name(own.name, load_merged_cells=True) for own in about)
+    sheets = (_sheet(book, own.name) for own in about)
     tables = filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise HdgramError("the workbook is empty.")
@@ -60,6 +69,13 @@ def _chosen_sheet(book: CalamineWorkbook, given: str | int | None) -> tuple[Any,
         )
     note = Caveat(f"read from the sheet {tables[0].name!r}")
     return tables[0], (note,) if len(filled) > 1 else ()
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _holds_numbers(sheet: Any) -> bool:

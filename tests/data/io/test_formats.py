@@ -53,6 +53,26 @@ def test_other_compressions(reading, name, pack):
     assert reading(pack(TEXT), name).rows() == [(1, 2), (3, 4)]
 
 
+def test_an_opendocument_spreadsheet(reading):
+    prefixes = ("office", "table", "text")
+    spaces = " ".join(
+        f'xmlns:{p}="urn:oasis:names:tc:opendocument:xmlns:{p}:1.0"' for p in prefixes
+    )
+    name = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    number = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    cells = [map(name.format, "abc"), *(map(number.format, row) for row in COUNTS)]
+    lines = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in cells)
+    content = (
+        f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="counts">{lines}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    members = {"content.xml": content, "META-INF/manifest.xml": "<manifest/>"}
+    file = zipped(mimetype="application/vnd.oasis.opendocument.spreadsheet", **members)
+    for options in ({}, {"sheet": "counts"}):
+        np.testing.assert_array_equal(reading(file, "t.ods", **options).to_numpy(), COUNTS)
+
+
 def matrix_market(x):
     scipy.io.mmwrite(file := io.BytesIO(), scipy.sparse.coo_array(x))
     return file.getvalue()
