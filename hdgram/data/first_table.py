@@ -3,10 +3,11 @@
 import polars as pl
 
 from hdgram.data.backends.local import Memory
+from hdgram.data.families import is_one_family
 from hdgram.data.features import ColumnFeatures, Features, InMemoryFeatures, SelectedFeatures
 from hdgram.data.names import HIDDEN, ROW
 from hdgram.data.profile import InputProfile
-from hdgram.data.roles import Roles, is_one_family
+from hdgram.data.roles import Roles
 from hdgram.data.space import Space
 from hdgram.data.table import Table
 

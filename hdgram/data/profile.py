@@ -47,7 +47,7 @@ class InputProfile:
         return self.data.rows.head(self._glimpsed)
 
     @cached_property
-    def _first_numbers(self) -> Array:
+    def first_numbers(self) -> Array:
         """The first rows of the `numeric` columns."""
         own = self.numeric[: len(self.numeric) - len(self.data.matrix_names)]
         parts = [as_floats(self._head[own])] if own else []
@@ -76,7 +76,7 @@ class InputProfile:
     @cached_property
     def counters(self) -> frozenset[str]:
         """Columns that number the rows: in any order, or counting afresh in each group."""
-        x = self._first_numbers
+        x = self.first_numbers
         if len(x) < COUNTER_ROWS:
             return frozenset()
         with np.errstate(invalid="ignore"):
@@ -93,7 +93,7 @@ class InputProfile:
         """Short runs could be a measure's pattern, unless another column changes just with them."""
         starts = pl.Series(np.diff(counts) < 0)
         texts = (column for column in self._head if is_categorical(column.dtype))
-        plain = itertools.chain(texts, map(pl.Series, self._first_numbers.T))
+        plain = itertools.chain(texts, map(pl.Series, self.first_numbers.T))
         changes = (column[1:].ne_missing(column[:-1]) for column in plain)
         return bool(_MIN_RUN * starts.sum() < len(counts)) or any(
             own.any() and not (own & ~starts).any() for own in changes
@@ -118,7 +118,7 @@ class InputProfile:
 
         A vector stands for a column. Groups that average under two rows prove nothing.
         """
-        x = self._first_numbers
+        x = self.first_numbers
         keys = self.head(by) if isinstance(by, tuple) else by.head(len(x)).to_frame()
         if not among or len(keys) != len(x) or not len(x):
             return pl.DataFrame()

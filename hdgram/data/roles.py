@@ -1,6 +1,5 @@
 """Decide which columns are features. `_Rules.roles` is the ordered list of rules."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -11,6 +10,7 @@ import polars.selectors as cs
 
 from hdgram.data.dtypes import is_categorical, is_numeric
 from hdgram.data.failures import polars_errors
+from hdgram.data.families import family_members
 from hdgram.data.key_names import (
     PERHAPS_CLASSES,
     PERHAPS_TIMES,
@@ -46,7 +46,6 @@ Reasons = dict[str, str]
 
 IS_SHOWN, IS_KEY = "shown by a channel", "used as a key"
 IS_LABEL = "it came as an index or a label of the rows"
-_MIN_FAMILY, _MIN_BLOCK = 4, 8
 _NO_DISTANCES = (
     "The table is a triangle, but not of distances: those are not negative, and have a row and a "
     "column for every item, with zeros or gaps on the diagonal. Add the item that is missing, turn "
@@ -98,11 +97,6 @@ def chosen_columns(profile: InputProfile, choice: ColumnChoice | None, option: s
         if name not in profile.schema and name not in aside:
             raise unknown(f"column in {option}=", name, list(profile.schema))
     return list(dict.fromkeys(names))
-
-
-def is_one_family(names: Sequence[str]) -> bool:
-    first = family_name(names[0]) if len(names) >= _MIN_FAMILY else None
-    return first is not None and all(family_name(name) == first for name in names)
 
 
 class _Rules:
@@ -176,11 +170,7 @@ class _Rules:
         return None
 
     def _families(self) -> Roles | None:
-        families = {name: family_name(name) for name in self.numeric}
-        sizes = Counter(families.values())
-        members = [name for name, family in families.items() if sizes[family] >= _MIN_FAMILY]
-        count = len(self.numeric) + len(self.data.omitted)
-        if len(members) < _MIN_BLOCK or 3 * len(members) < 2 * count:
+        if not (members := family_members(self.profile, self.numeric)):
             return None
         keys = dict(self._keys(members))
         claimed = dict.fromkeys(self.claims.keys, IS_KEY)

@@ -117,6 +117,19 @@ def test_a_family_is_the_features_and_no_channel_takes_one_out(pattern):
     assert "Not used as features: age, score" in caption(spec)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "kin"), [("SBS{}", "SBS7a"), ("{}-9", "95 and over"), ("Father {}", "Father +60")]
+)
+def test_a_family_takes_in_its_kin(pattern, kin):
+    first, last = ([pattern.format(j) for j in own] for own in (range(8), range(8, 16)))
+    frame = pl.DataFrame(
+        np.random.default_rng(0).normal(size=(ROWS, 19)), [*first, "odd", *last, kin, "score"]
+    )
+    frame = frame.insert_column(3, pl.Series("sex", np.arange(ROWS) % 2))
+    frame = frame.insert_column(3, (frame["odd"] + 70).alias("age"))
+    assert features(hd(frame)) == (*first, "odd", *last, kin)
+
+
 @pytest.mark.parametrize(("members", "others"), [(7, ()), (8, (*MEASURES, "height"))])
 def test_a_family_that_is_small_or_outnumbered_is_no_block(members, others):
     names = (*(f"item{j}" for j in range(members)), *others, "speed")
