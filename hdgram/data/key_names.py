@@ -15,7 +15,7 @@ _UNITS_OF_STUDY = (
     "subject|subj|participant|patient|sample|session|trial|user|record|row|case|respondent"
 )
 _IDENTITY = re.compile(
-    rf"subject|participant|session|trial|idref|#?[fi]id|({_UNITS_OF_STUDY}|id)(id|number|num|no|nr|#)"
+    rf"subject|participant|session|trial|identifier|idref|#?[fi]id|({_UNITS_OF_STUDY}|id)(id|number|num|no|nr|#)"
 )
 _OTHER = re.compile(r"index|unnamed\d*|indexlevel\d+|nulldaskindex|labels?|target")
 _GENES = r"(ensembl|entrez)?(gene|transcript|probe|probeset|peak|otu|feature)(id|name|symbol)?"
@@ -29,7 +29,7 @@ _AXES = (
     r"(wavelength|wavenumber|ramanshift|frequency|energy|lambda)s?(nm|cm1|hz|ev)?|nm|cm1|ppm|2theta"
 )
 _FEATURE = re.compile(
-    rf"{_GENES}|{_SIZES}|{_STATISTICS}|{_AXES}|entrez|name|pixel"
+    rf"{_GENES}|{_SIZES}|{_STATISTICS}|{_AXES}|entrez|name|pixel|gweight|gorder"
     r"|(row|average)?(mz|mass|rt|retentiontime)(min|max|med)?"
 )
 

@@ -82,6 +82,7 @@ def _is_unlike(head: pl.DataFrame, name: str, samples: list[str]) -> bool:
     sizes = np.quantile(x, [0.5, 0.9], axis=0)
     are_counts = not (x[:, 1:] % 1).any()  # a few of which say little of scale
     is_large = (sizes[:, 0] > 10 * sizes[:, 1:].max(axis=1, initial=10 * are_counts)).all()
-    is_small = 1_000 * x[:, 0].max() < np.median(sizes[0, 1:])
+    is_small = 0 < 1_000 * x[:, 0].max() < np.median(sizes[0, 1:])
     has_fractions = (x % 1 > 0).mean(axis=0) > 0.5
-    return bool(is_large or is_small or (has_fractions[0] and are_counts))
+    is_statistic = len(others) > 2 and (is_small or (has_fractions[0] and are_counts))
+    return bool(is_large or is_statistic)

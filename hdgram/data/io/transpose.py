@@ -23,6 +23,7 @@ Exclusion = tuple[str, ...] | pl.Expr | None
 SAMPLE = "sample"
 _KEY_ROWS = frozenset(
     {"label", "labels", "class", "group", "batch", "condition", "target", "subject", "time", "year"}
+    | {"eweight"}
 )
 
 
@@ -89,6 +90,10 @@ def _naming_first(about: pl.DataFrame) -> pl.DataFrame:
     """Row numbers and chromosomes may come before the column that names the features."""
     about = about[:, 1:] if _only_counts(about) else about
     name = next((c.name for c in about if 2 * c.n_unique() > len(c)), None)
+    pair = about[:, :2]
+    if name is None and pair.dtypes == [pl.String] * 2 and pair.is_unique().all():
+        (name,) = distinct_names([" ".join(pair.columns)], about.columns)  # as C>A and ACA do
+        about = about.with_columns(pl.concat_str(*pair.columns, separator=" ").alias(name))
     return about if name is None else about[[name, *(n for n in about.columns if n != name)]]
 
 

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 from scipy.spatial.distance import pdist, squareform
 
-from hdgram import hd
+from hdgram import HdgramError, hd
 from tests.data.io.sheets import COUNTS, X, about, rows
 
 
@@ -86,3 +86,50 @@ def test_square_distances_under_their_count(saved):
 def test_names_parted_by_two_tabs(reading):
     table = reading(["#X\t\t#Y\t\t#Wave\t\t#Intensity", *rows(X, "", "\t")])
     assert table.columns == ["X", "Y", "Wave", "Intensity"]
+
+
+@pytest.mark.parametrize("roles", ["class", "class,,,,meta", ",,,,"])
+def test_orange_s_types_and_roles(saved, roles):
+    lines = ["kind,1801.2,1797.4,1793.5,edge", "d,c,c,c,continuous", roles, *rows(X, "bone")]
+    np.testing.assert_array_equal(hd(saved(lines)).to_numpy(), X[:, :3] if "meta" in roles else X)
+
+
+def test_chromosomes_and_positions_over_genotypes(reading):
+    calls = np.random.default_rng(0).choice(list("AHB"), (20, 5))
+    lines = [f"{i},{','.join(own)}" for i, own in enumerate(calls, 1)]
+    table = reading(["id,m1,m2,m3,m4,m5", ",1,1,1,2,2", ",0,0.99,24.8,0,27.9", *lines])
+    assert table[:, 1:].rows() == list(map(tuple, calls))
+
+
+def test_columns_that_hold_their_own_name_or_nothing(reading):
+    tags = np.where(COUNTS > 50, ["Positiv", "Negativ", "Strong", "Weak"], "")
+    table = reading(["Entry,Positiv,Negativ,Strong,Weak", *rows(tags, "word")])
+    assert (table.height, table.columns[1]) == (40, "Positiv")
+
+
+def test_a_second_plate_under_its_settings(reading):
+    plate = ["Position,25-A,,,", "Strain,Rm1021,,,", ",,,,", "Hour,A01,A02,A03,A04", *rows(X, "{}")]
+    with pytest.raises(HdgramError, match="a second table begins on line 39"):
+        reading([*plate, ",,,,", *plate])
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "samples"),
+    [
+        ("gene,GWEIGHT,a,b,c,d", "g{},1", [*"abcd"]),
+        (
+            "gene,0,15min,1hour,6hours,15hours",
+            "g{},0",
+            ["0", "15min", "1hour", "6hours", "15hours"],
+        ),
+    ],
+)
+def test_a_weight_is_no_sample_and_a_baseline_is_one(reading, header, first, samples):
+    assert reading([header, *rows(X, first)], transpose=True)["sample"].to_list() == samples
+
+
+def test_two_columns_that_name_a_feature_together(reading):
+    pairs = [f"{change},{place}" for change in ("C>A", "C>G") for place in ("ACA", "ACC", "ACG")]
+    lines = [f"{pair},{line}" for pair, line in zip(pairs, rows(COUNTS, ""), strict=False)]
+    table = reading(["Type,SubType,a,b,c,d", *lines], transpose=True)
+    assert table.columns[1:] == [pair.replace(",", " ") for pair in pairs]

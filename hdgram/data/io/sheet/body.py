@@ -76,8 +76,10 @@ class Body:
             if self._is_comment(row, values, words):
                 self._after_marker = True
             elif is_wordy and row.used > 1 and self._repeats_header(row):
-                if (above := (self.held or [self._last])[-1]).used == 1 and above.after_gap:
-                    raise second_table(f"on line {above.line:,}")
+                above = (self.held or [self._last])[-1]
+                is_title = 0 < above.used < min(3, row.used / 2)
+                if is_title or (above.used == 1 and above.after_gap):
+                    raise second_table(f"on line {row.line:,}")
             elif is_wordy and self._transposes and row.used > 1 and not self.held:
                 self.annotations.append(annotation(row, True))
             elif values > words if self._probes else row.used > 1:

@@ -17,6 +17,8 @@ _BOOKKEEPING = {
 _OF_QUALTRICS = re.compile(
     r"Status|Progress|Duration \(in seconds\)|Finished|Location\w+|Q_\w+Score"
 )
+_ORANGE_TYPES = {"", "c", "d", "s", "t", "continuous", "discrete", "string", "text", "time"}
+_ORANGE_ROLES = {"", "c", "m", "i", "w", "class", "meta", "ignore", "weight"}
 _UNASSIGNED_BY_STAR = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)")
 
 
@@ -38,8 +40,8 @@ class Declared(NamedTuple):
 
 
 def declared(head: list[Row], rest: Iterator[Row]) -> Declared:
-    found = _gct(head, rest) or _qualtrics(head) or _star(head) or _padded_header(head)
-    return found or _square(head) or _triangle(head, rest) or Declared(head)
+    found = _gct(head, rest) or _qualtrics(head) or _orange(head) or _star(head)
+    return found or _padded_header(head) or _square(head) or _triangle(head, rest) or Declared(head)
 
 
 def bookkeeping(names: list[str]) -> list[int]:
@@ -75,6 +77,21 @@ def _qualtrics(head: list[Row]) -> Declared | None:
     labels = [j for j, name in enumerate(names) if _OF_QUALTRICS.fullmatch(name)]
     rows = [header._replace(cells=names), *head[2 + has_ids :]]
     return Declared(rows, (header.line - 1,), tuple(about), labels)
+
+
+def _orange(head: list[Row]) -> Declared | None:
+    """Under the names stand their types, and then their roles unless no column has one."""
+    types = [cell.strip() for cell in head[1].cells] if len(head) > 2 else []
+    if len(types) < 4 or not (set(types) <= _ORANGE_TYPES and {"c", "continuous"} & set(types)):
+        return None
+    has_roles = head[2].line == head[1].line + 1
+    roles = [cell.strip() for cell in head[2].cells] if has_roles else []
+    if not set(roles) <= _ORANGE_ROLES:
+        return None
+    labels = {j for j, own in enumerate(types) if own in ("d", "discrete")}
+    labels.update(j for j, role in enumerate(roles) if role)
+    about = Annotation("type", types), Annotation("role", roles)
+    return Declared([head[0], *head[2 + has_roles :]], (head[0].line - 1,), about, labels)
 
 
 def _star(head: list[Row]) -> Declared | None:

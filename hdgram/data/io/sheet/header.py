@@ -153,7 +153,10 @@ def _over_text(sample: SheetSample, is_certain: bool) -> int | None:
         label = sample.rows[marked].label
         if is_row_key(label) or label[1:2] != " ":
             return marked
-    repeats = (sample.cells[first + 1 :] == sample.cells[first]).any(axis=0)[sample.in_use]
+    is_same, filled = sample.cells[first + 1 :] == sample.cells[first], sample.filled[first + 1 :]
+    # A column of ticks holds its own name, or nothing.
+    are_ticks = (is_same | ~filled).all(axis=0) & ~filled.all(axis=0)
+    repeats = (is_same.any(axis=0) & ~are_ticks)[sample.in_use]
     return first if is_certain or repeats.mean() <= 0.5 else None
 
 

@@ -153,5 +153,8 @@ def _is_axis(sample: SheetSample, i: int) -> bool:
     label, last = sample.rows[i].label, sample.rows[sample.core[-1]].label
     if unit_of(label) and not unit_of(last) and (names_time(label) or _is_temperature(label)):
         return True
+    over_words = sample.value[i, sample.in_use & ~sample.holds_values]
+    if not sample.filled[i, 0] and len(over_words) > 3 and over_words.mean() > 0.8:
+        return True  # as chromosomes and positions are, over genotypes
     has_no_label = not (sample.holds_values[0] or sample.filled[i, 0])
     return has_no_label and header_evidence(sample, i) >= 2 * CERTAIN
