@@ -120,20 +120,22 @@ class Blocks:
             )  # fmt: skip
         except pl.exceptions.PolarsError, ValueError:
             return None
-        text = [name for name, dtype in schema.items() if dtype == pl.String]
-        frame = frame.with_columns(frame[name].fill_null(gap) for name in text) if gap else frame
+        text = pl.selectors.string()
+        frame = frame.with_columns(text.fill_null(gap)) if gap else frame
         # Polars pads short and empty rows, so only a row that ends in an empty cell can be one.
         if not quoted and not _empty(frame[:, -1]).any():
             return frame, len(frame)
         bytes_, lines = np.frombuffer(data, np.uint8), data.count(b"\n") + (data[-1:] != b"\n")
-        inside = sum(int(frame[n].str.count_matches(separator, literal=True).sum()) for n in text)
+        counts = text.str.count_matches(separator, literal=True).sum()
+        inside = frame.select(counts).to_numpy().sum() if quoted else 0
         if np.count_nonzero(bytes_ == ord(separator)) - inside != len(frame) * (frame.width - 1):
             return None
         if lines != len(frame) and (separator in "\t " or frame.width == 1):
             return None
         bare = frame.filter(_empty(frame[:, -1]))
         rest = bare.columns[frame.dtypes[0] == pl.String :] or bare.columns
-        is_note = len(bare) and np.logical_and.reduce([_empty(bare[n]) for n in rest]).any()
+        is_bare = pl.all_horizontal(pl.col(rest).cast(pl.String).fill_null("") == "")
+        is_note = len(bare) and bare.select(is_bare.any()).item()
         return None if is_note else (frame, lines)
 
     def _take_plain(self, grid: Grid, may_have_codes: bool = True) -> bool:
