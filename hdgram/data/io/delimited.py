@@ -55,6 +55,8 @@ def _read(
         layout, first = find_layout(rows, options.replaced(header=given))
         body = Body(layout, options)
         head, words = body.cells(first), ["x1"] * bool(dialect.vector_size)
+        first_line = first[0].line if first else 0
+        first.clear()  # wide rows are megabytes of Python strings
         if lines.peek():
             blocks = Blocks(body, head, dialect, options, {*text, *words}, count)
             read = blocks.read(lines, rows)
@@ -66,7 +68,7 @@ def _read(
     read = read._replace(frame=read.frame.cast(dict.fromkeys(words, pl.Binary))) if words else read
     table = as_input(read, body, options, dialect.separator, is_terminated=lines.is_terminated)
     table = replace(table, frame=table.frame.cast({pl.Binary: pl.String})) if words else table
-    return Delimited(table, dialect, first[0].line if first else 0)
+    return Delimited(table, dialect, first_line)
 
 
 def first_lines(file: File, options: ReadOptions) -> bytes:

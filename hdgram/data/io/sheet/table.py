@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from hdgram.data.features import side_by_side
 from hdgram.data.inputs import Input, from_frame
 from hdgram.data.io.cells import Typed, typed
 from hdgram.data.io.dates import with_serial_dates
@@ -49,13 +48,13 @@ def as_input(
     names = names if layout.has_header else list(numbered("x", len(places)))
     cells = frame if len(places) == frame.width else frame[:, [body.columns[j] for j in places]]
     cells.columns = names
-    is_text = [isinstance(dtype, pl.String) for dtype in cells.dtypes]
-    text = list(itertools.compress(names, is_text))
-    others = [name for name, own in zip(names, is_text, strict=True) if not own]
+    text = [j for j, column in enumerate(cells) if column.dtype == pl.String]
 
     def typed_rest(rows: pl.DataFrame) -> Typed:
-        found = typed(rows[:, text], options, separator, read.decimals)
-        return found._replace(frame=side_by_side([found.frame, rows[:, others]], names))
+        found, own = typed(rows[:, text], options, separator, read.decimals), rows.clone()
+        for j, column in zip(text, found.frame, strict=True):
+            own.replace_column(j, column)
+        return found._replace(frame=own)
 
     whole = typed_rest(cells)
     if totals := count_totals(whole.frame):
