@@ -71,7 +71,9 @@ class InputProfile:
         return self.data.only([name]).collect()[name]
 
     def is_empty(self, name: str) -> bool:
-        return not self.head([name]).count().item() and not self.distinct((name,)).count().item()
+        """Whether the column has rows, and a value in none."""
+        head = self.head([name]).to_series()
+        return head.null_count() == len(head) > 0 and not self.distinct((name,)).count().item()
 
     @cached_property
     def counters(self) -> frozenset[str]:
