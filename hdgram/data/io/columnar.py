@@ -1,8 +1,7 @@
 """Parquet and Arrow files, which stay lazy scans."""
 
 import io
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -31,27 +30,18 @@ def read_parquet(file: File, options: ReadOptions) -> Input:
 
 def read_parquet_folder(folder: Path, options: ReadOptions) -> Input:
     parts = parquet_parts(folder)
-    pairs = [pair for part in parts for pair in _hive_pairs(part.parent)]
-    table = _parquet(parts, hive_partitioning=True, hive_schema=_hive_schema(pairs))
-    keys = [key for key, _ in _hive_pairs(parts[0].relative_to(folder).parent)]
+    table = _parquet(parts, hive_partitioning=True)
+    keys = _hive_keys(parts[0].relative_to(folder).parent)
     # Polars also takes keys from the folders above this one.
     with _opened(parts[0]) as first:
         own = {*keys, *pl.read_parquet_schema(first)}
-    above = [key for key, _ in _hive_pairs(folder) if key not in own]
+    above = [key for key in _hive_keys(folder) if key not in own]
     frame = table.frame.drop(above, strict=False) if above else table.frame
     return replace(table, frame=frame, labels=(*table.labels, *keys))
 
 
-def _hive_pairs(path: Path) -> list[tuple[str, str]]:
-    return [name.partition("=")[::2] for name in path.parts if "=" in name]
-
-
-def _hive_schema(pairs: list[tuple[str, str]]) -> dict[str, pl.DataType] | None:
-    """Left to Polars, unless it would drop a code's leading zeros."""
-    if not any(re.fullmatch(r"0\d+", value) for _, value in pairs):
-        return None
-    texts = {key for key, value in pairs if not re.fullmatch(r"0|-?[1-9]\d*|__HIVE.*", value)}
-    return {key: pl.String() if key in texts else pl.Int64() for key, _ in pairs}
+def _hive_keys(path: Path) -> list[str]:
+    return [name.partition("=")[0] for name in path.parts if "=" in name]
 
 
 def _opened(part: Path | bytes) -> IO[bytes]:
@@ -70,26 +60,28 @@ def _parquet(parts: list[Any], **settings: Any) -> Input:
         schema |= {n: pl.Datetime("us") for n, own in schema.items() if own == pl.Datetime("ns")}
     scan = pl.scan_parquet(parts, glob=False, schema=schema, missing_columns="insert", **settings)
     scan.head(0).collect_schema()  # a failure here is reported as damage, and not as a bad plan
-
-    def first_rows(arrow: Any, names: list[str]) -> Iterator[Any]:
-        for part in parts:
-            with _opened(part) as file:
-                yield from islice(arrow.ParquetFile(file).iter_batches(1, columns=names), 1)
-
     note = PandasNote(about.get("pandas", "").encode())
     if note.ordered and find_spec("pyarrow"):
-        scan = _in_order(scan, list(first_rows(import_module("pyarrow.parquet"), note.ordered)))
+        scan = _in_order(scan, _first_rows(parts, note.ordered))
     return note.applied(scan)
 
 
-def _in_order(frame: pl.LazyFrame, batches: list[Any]) -> pl.LazyFrame:
+def _first_rows(parts: list[Any], names: list[str]) -> Iterator[Any]:
+    reader = import_module("pyarrow.parquet").ParquetFile
+    for part in parts:
+        with _opened(part) as file:
+            yield from islice(reader(file).iter_batches(1, columns=names), 1)
+
+
+def _in_order(frame: pl.LazyFrame, batches: Iterable[Any]) -> pl.LazyFrame:
     """With the order of categories that PyArrow finds in these batches, and Polars does not."""
-    if not batches:
-        return frame
-    table = import_module("pyarrow").Table.from_batches(batches)
-    orders = zip(table.column_names, map(ordered_categories, table.columns), strict=True)
+    orders: dict[str, dict[str, None]] = {}
+    for batch in batches:
+        for name in batch.column_names:
+            if (own := ordered_categories(batch[name])) is not None:
+                orders.setdefault(name, {}).update(dict.fromkeys(own.categories))
     return frame.with_columns(
-        pl.col(name).cast(pl.String).cast(order) for name, order in orders if order is not None
+        pl.col(name).cast(pl.String).cast(pl.Enum(list(own))) for name, own in orders.items()
     )
 
 

@@ -355,8 +355,8 @@ def test_the_index_in_a_feather_file_is_no_feature(tmp_path):
 
 def test_parts_that_differ_as_spark_s_do(tmp_path):
     forever = dt.datetime(9999, 12, 31)
-    for code, columns in (("007", {"until": [forever]}), ("012", {"until": [forever], "b": [2]})):
-        (folder := tmp_path / f"zip={code}" / "dose=5").mkdir(parents=True)
+    for code, columns in ((7, {"until": [forever]}), (12, {"until": [forever], "b": [2]})):
+        (folder := tmp_path / f"ward={code}" / "dose=5").mkdir(parents=True)
         table = pa.table(columns)
         with pyarrow.parquet.ParquetWriter(
             folder / "0.parquet",
@@ -366,7 +366,7 @@ def test_parts_that_differ_as_spark_s_do(tmp_path):
         ) as writer:
             writer.write(table)
             writer.add_key_value_metadata({"org.apache.spark.version": "4.0.0"})
-    assert read(tmp_path).rows() == [(forever, None, "007", 5), (forever, 2, "012", 5)]
+    assert read(tmp_path).rows() == [(forever, None, 7, 5), (forever, 2, 12, 5)]
     assert hd(tmp_path).fit().features == ("b",)
 
 
