@@ -123,11 +123,8 @@ def _evident_separator(lines: list[str]) -> str | None:
         present -= {" "}
     if is_steady(";") and not is_steady(","):  # then commas are decimal marks
         present -= {","}
-    return (
-        present.pop()
-        if len(present) == 1 and present != {" "} and is_steady(min(present))
-        else None
-    )
+    mark = present.pop() if len(present) == 1 else " "
+    return mark if mark != " " and is_steady(mark) else None
 
 
 def _is_aligned(lines: list[str]) -> bool:

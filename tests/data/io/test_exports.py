@@ -133,3 +133,7 @@ def test_two_columns_that_name_a_feature_together(reading):
     lines = [f"{pair},{line}" for pair, line in zip(pairs, rows(COUNTS, ""), strict=False)]
     table = reading(["Type,SubType,a,b,c,d", *lines], transpose=True)
     assert table.columns[1:] == [pair.replace(",", " ") for pair in pairs]
+
+
+def test_letters_that_only_look_like_orange_s_rows(reading):
+    assert reading(["p1,p2,p3,p4", "c,t,t,c", "c,c,c,c", "a,g,t,c"]).height == 3

@@ -86,7 +86,8 @@ def _orange(head: list[Row]) -> Declared | None:
         return None
     has_roles = head[2].line == head[1].line + 1
     roles = [cell.strip() for cell in head[2].cells] if has_roles else []
-    if not set(roles) <= _ORANGE_ROLES:
+    has_numbers = any(map(str.isdigit, "".join(head[-1].cells[1:])))  # as no table of letters has
+    if not (set(roles) <= _ORANGE_ROLES and has_numbers):
         return None
     labels = {j for j, own in enumerate(types) if own in ("d", "discrete")}
     labels.update(j for j, role in enumerate(roles) if role)
