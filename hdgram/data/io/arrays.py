@@ -53,7 +53,7 @@ def _from_numpy(data: bytes) -> dict[str, Any]:
 
 def read_matlab(file: File, options: ReadOptions) -> Input:
     with damage("MATLAB"):
-        is_hdf5 = file.head.startswith(b"MATLAB 7.3")
+        is_hdf5 = file.head.startswith(b"\x89HDF", 512)  # its banner may say 7.0
         variables, shapes = _from_hdf5(file) if is_hdf5 else _from_classic(file.read())
     arrays = dict(_flattened({n: v for n, v in variables.items() if not n.startswith("__")}))
     if not any(map(_has_rows, arrays.values())):

@@ -27,10 +27,6 @@ def damage(format_: str) -> Iterator[None]:
         yield
     except HdgramError:
         raise
-    except UnicodeError as error:
-        raise HdgramError(
-            "its text is not in the encoding that it declares. Set encoding=."
-        ) from error
     except (NotImplementedError, ImportError, OverflowError) as error:
         raise HdgramError(
             f"it holds something that hdgram does not read ({error}). Save the table alone."

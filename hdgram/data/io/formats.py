@@ -81,6 +81,8 @@ _UNREAD = {
     rb">[^\n]*\n[A-Za-z*-]{10,}\r?\n|@[^\n]*\n[ACGTN]+\r?\n\+": "sequences in FASTA or FASTQ",
     rb"\s*\{.{,400}Biological Observation Matrix": "a BIOM table, which `biom convert` makes a TSV",
     rb"\(\(+[^\s,()]*:\d": "a tree in Newick",
+    rb"[^\n]*\n[ \d]+\r?\n[RCP][SUHZR][AE] {11}": "a matrix in the Harwell-Boeing format",
+    rb"Eigvals\t\d+\r?\n": "an ordination from QIIME or scikit-bio, which is several tables",
     rb"\{\\rtf": "rich text",
 }
 

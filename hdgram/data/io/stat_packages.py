@@ -1,6 +1,8 @@
 """SPSS, Stata and SAS files, with their value labels and declared gaps."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
@@ -45,7 +47,7 @@ def _read(package: str, function: str, file: File, options: ReadOptions) -> Inpu
         "output_format": "dict",
         **({"encoding": options.encoding} if options.encoding else {}),
     }
-    with damage(package):
+    with damage(package), _in_its_encoding():
         _, about = getattr(library, function)(file.source(), metadataonly=True, **settings)
         require_room(40 * (about.number_rows or 0) * about.number_columns)
         formats = about.original_variable_types
@@ -63,6 +65,17 @@ def _read(package: str, function: str, file: File, options: ReadOptions) -> Inpu
     return from_variables(
         [Variable(c, labels.get(c.name, {}), wording.get(c.name)) for c in columns]
     )
+
+
+@contextmanager
+def _in_its_encoding() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise HdgramError(
+            "its text is not in the encoding that it declares. Name the right one, as in "
+            "encoding='latin1'."
+        ) from error
 
 
 def _column(name: str, cells: Any, format_: str) -> pl.Series:

@@ -5,6 +5,8 @@ import io
 import re
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 import xlsxwriter
 
@@ -38,6 +40,13 @@ def test_choices_that_look_like_decimals(saved):
     path = saved(["id,q", '1,"1,2"', "2,4", '3,"1,3"', '4,"2,4"'])
     assert [read(path, **option)["q"][0] for option in advice(path)] == ["1,2", 1.2]
     assert read(saved(["id,q", '1,"1,2"', "2,4", '3,"3,1"', '4,"2,4"']))["q"][0] == 1.2
+
+
+def test_a_stata_file_in_another_encoding(tmp_path):
+    pyreadstat.write_dta(pd.DataFrame({"town": ["Dxsseldorf"]}), path := tmp_path / "t.dta")
+    path.write_bytes(path.read_bytes().replace(b"Dxss", "Düss".encode("latin1")))
+    (option,) = advice(path)
+    assert read(path, **option).item() == "Düsseldorf"
 
 
 def test_a_choice_of_tables(saved, tmp_path):

@@ -307,13 +307,14 @@ def test_a_matrix_beside_a_matlab_object(tmp_path):
         read(path, variable="empty")
 
 
-def test_matlab_7_3(tmp_path):
+@pytest.mark.parametrize("version", [b"7.3", b"7.0"])
+def test_matlab_7_3(tmp_path, version):
     letters = np.array([list(map(ord, word)) for word in ("a  ", "bcd", "ef ", "a  ")], "u2")
     with h5py.File(path := tmp_path / "t.mat", "w", userblock_size=512) as file:
         for name, values, kind in (("x", COUNTS * 1.0, "double"), ("kind", letters, "char")):
             file.create_dataset(name, data=values.T).attrs["MATLAB_class"] = np.bytes_(kind)
     with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+        file.write((b"MATLAB %s MAT-file" % version).ljust(124) + b"\0\2IM")
     assert read(path).row(2) == ("ef", 2, 0, 7)
 
 
@@ -442,6 +443,8 @@ def other_hdf5():
         pickle.dumps([1, 2]),
         b"<?xml version='1.0'?>\n<a>1, 2</a>\n<b/>",
         b">seq1, a gene\nACGTACGTACGT\n>seq2\nACGT\n",
+        b"A MATRIX\n    3    1    1    1    0\nRSA           2    2    2    0\n(16I5)\n 1 2 3\n",
+        b"Eigvals\t2\n0.4\t0.2\n\nProportion explained\t2\n0.6\t0.3\n\nSite\t1\t2\na\t0.1\t0.3\n",
         b"SQLite format 3\0" + bytes(200),
         np.random.default_rng(0).bytes(3_000),
         b"3 2\nthe " + np.arange(300, dtype="f4").tobytes(),
