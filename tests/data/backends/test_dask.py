@@ -52,6 +52,8 @@ def cluster():
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
     with (
+        # Else, 15 s after a test kills a worker, it is closed if a later test is restarting it.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as local,
         Client(local) as client,
     ):
