@@ -298,7 +298,7 @@ class _Rules:
         suspects = (n for n in spare if roles.rule == "columns" or family_name(n) in families)
         faults = ((n, profile.faults(n)) for n in suspects if profile.schema[n] == pl.String)
         stray = {name: cells for name, cells in faults if cells}
-        spare = tuple(name for name in spare if roles.encode or name not in stray)
+        spare = tuple(name for name in spare if name not in stray)
         # An empty column is read as numbers, but must not keep categories from standing in.
         are_empty = spare and roles.rule == "columns" and all(map(profile.is_empty, roles.features))
         if are_empty:

@@ -139,9 +139,9 @@ def matrix_market(file: File) -> Any:
 
 def _with_vectors(arrays: dict[str, Any], options: ReadOptions) -> Input:
     """The table among the arrays, with those vectors that have a value for each of its samples."""
-    tables = [name for name, array in arrays.items() if _is_table(array) and _has_rows(array)]
-    tables = [name for name in tables if name.count(".") < 2] or tables  # before inner structs
     usable = [name for name, array in arrays.items() if _has_rows(array)]
+    tables = [name for name in usable if _is_table(arrays[name])]
+    tables = [name for name in tables if name.count(".") < 2] or tables  # before inner structs
     name = chosen(usable, tables or usable, options.variable)
     table = snapshot(arrays[name])
     if table.matrix is None or table.members is not None:

@@ -13,13 +13,13 @@ from hdgram.data.io.cells import Typed, given_dates
 from hdgram.data.io.dialect import Dialect
 from hdgram.data.io.grid import Grid
 from hdgram.data.io.missing import TEXT_GAPS
-from hdgram.data.io.number_columns import are_long, read_numbers
+from hdgram.data.io.number_columns import are_long, plain_numbers, read_numbers
 from hdgram.data.io.options import ReadOptions
 from hdgram.data.io.sheet.body import Body
 from hdgram.data.io.sheet.rows import Row
 from hdgram.data.io.store import ColumnStore
 from hdgram.data.io.text import LineReader
-from hdgram.data.io.wide import MIN_COLUMNS, plain_numbers, split_wide
+from hdgram.data.io.wide import MIN_COLUMNS, split_wide
 from hdgram.methods.arrays import Array
 
 SMALLEST, LARGEST = 2**16, 2**18

@@ -41,7 +41,7 @@ def typed(
     own = given_dates(cells, options)
     if options.date_format and not own:
         raise HdgramError(f"no column fits date_format={options.date_format!r}.")
-    rest = cells[:, [name for name in cells.columns if name not in own]]
+    rest = cells[:, _others(cells, own)]
     numbers = _as_numbers(_without_units(rest), options, separator, decimals)
     rest = rest[:, _others(rest, numbers.frame.columns)]
     for name in _perhaps_values(rest, options):

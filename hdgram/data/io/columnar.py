@@ -89,12 +89,13 @@ def read_arrow(file: File, options: ReadOptions) -> Input:
     """Feather is Arrow's format for files. Hugging Face saves its format for streams."""
     with file.open() as stream:
         start = stream.read(_SCHEMA_BYTES)
-    note = PandasNote(start[max(start.find(b'{"index_columns": ['), 0) :])
     # Polars takes the compressed bytes of 2020's first version 2 for values.
     if start.startswith(b"FEA1") or b"ARROW:experimental_compression" in start:
         feather = require("pyarrow.feather", "formats", "A Feather file this old")
         with damage("Feather"):
             return snapshot(feather.read_table(io.BytesIO(file.read())))
+    _, opening, rest = start.partition(b'{"index_columns": [')
+    note = PandasNote(opening + rest)
     if start.startswith(b"\xff"):
         return note.applied(pl.read_ipc_stream(file.read()))
     scan = pl.scan_ipc(file.read() if file.is_packed else file.path, glob=False)

@@ -73,6 +73,7 @@ def read_numbers(
     has_comma = fits[","] & (~fits["."] | (decimals == {","}))
     unclear = None if options.decimal else _doubt(facts, decimals, separator)
     values, is_number = np.empty((width, height)), fits["."] | fits[","]
+    is_text = ~is_number & facts["has_values"].to_numpy()
     is_whole, long = np.zeros(width, bool), {}
     for batch, (bare, _) in readings:
         if bare is None:
@@ -86,8 +87,29 @@ def read_numbers(
                 long[batch.start + j] = whole.slice(j * height, height)
             elif text.slice(j * height, height).str.contains(r"^[0-9]+$").all():
                 is_number[batch.start + j] = False  # codes of twenty digits
-    is_text = ~(fits["."] | fits[","]) & facts["has_values"].to_numpy()
     return Numbers(values, is_number, is_whole, long, decimals, unclear, is_text, facts["gaps"])
+
+
+def plain_numbers(
+    grid: Grid, gaps: list[str], is_whole: Array, has_commas: bool
+) -> tuple[Array, Array] | None:
+    """A row for each column, and which of those that were whole still are.
+
+    None unless each cell is one of `gaps`, or a number that is too short to be a code.
+    """
+    cells = grid.cells.str.replace_many([",", "."], [".", ","]) if has_commas else grid.cells
+    shape = grid.height, grid.width
+    for dtype in (pl.Int64, pl.Float64)[not is_whole.all() :]:
+        values = cells.cast(dtype, strict=False).to_numpy()
+        is_number = np.abs(values) < 2**53
+        if is_number.all() or grid.cells.filter(~is_number).is_in(gaps).all():
+            break
+    else:
+        return None
+    if dtype == pl.Float64 and is_whole.any():
+        fits = cells.cast(pl.Int64, strict=False).is_not_null().to_numpy() == is_number
+        is_whole = is_whole & fits.reshape(shape).all(axis=0)
+    return values.reshape(shape).T, is_whole
 
 
 def are_long(columns: Array) -> Array:

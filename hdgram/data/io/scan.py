@@ -55,11 +55,10 @@ def scan_if_clean(file: File, options: ReadOptions) -> Input | None:
         tidied = pl.when(~text.is_in(gaps)).then(text)
         if not pl.read_csv(sample, **settings).with_columns(tidied).equals(expected):
             return None
-        above = sample.decode().splitlines()[: first_line - 1]
-        if looks_like_record(expected.columns) and _any_line(
-            path, settings, pl.first().is_in(above)
-        ):
-            return None
+        if looks_like_record(expected.columns):
+            above = sample.decode().splitlines()[: first_line - 1]
+            if _any_line(path, settings, pl.first().is_in(above)):
+                return None
         codes = [column.name for column in expected if column.dtype.is_integer()]
         codes = codes if codes and _has_leading_zeros(path, settings) else []
     except HdgramError, pl.exceptions.PolarsError:

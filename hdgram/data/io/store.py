@@ -19,17 +19,18 @@ _MIN_TEXT_ROWS = 100
 class ColumnStore:
     def __init__(self, names: Sequence[str], is_number: Array, most: int) -> None:
         self._names = names
-        self.numeric = list(itertools.compress(names, is_number))
+        self._numeric = list(itertools.compress(names, is_number))
         self.text = list(itertools.compress(names, ~is_number))
-        require_room(most * (8 * len(self.numeric) + 16 * len(self.text)))
-        self._numbers = np.empty((len(self.numeric), most))
+        require_room(most * (8 * len(self._numeric) + 16 * len(self.text)))
+        self._numbers = np.empty((len(self._numeric), most))
         self._texts: list[pl.DataFrame] = []
         self._waiting: list[Grid] = []
-        self._count = self._cut = 0
+        self._count = 0
 
     def add(self, numbers: Array, text: pl.DataFrame | Grid) -> None:
         """`numbers` has a row for each column of numbers."""
-        if isinstance(text, pl.DataFrame) or self._count - self._cut >= _MIN_TEXT_ROWS:
+        waiting = sum(grid.height for grid in self._waiting)
+        if isinstance(text, pl.DataFrame) or waiting >= _MIN_TEXT_ROWS:
             self._cut_text()
         if isinstance(text, Grid):
             self._waiting.append(text)
@@ -41,10 +42,10 @@ class ColumnStore:
     def frame(self, is_whole: Array) -> pl.DataFrame:
         """It shares the store's memory."""
         self._cut_text()
-        numbers = number_frame(self._numbers, is_whole, self.numeric, self._count)
+        numbers = number_frame(self._numbers, is_whole, self._numeric, self._count)
         return side_by_side([pl.concat(self._texts), numbers], self._names)
 
     def _cut_text(self) -> None:
         if self._waiting:
             self._texts.append(joined(self._waiting).as_frame(self.text))
-        self._waiting, self._cut = [], self._count
+        self._waiting = []

@@ -21,10 +21,10 @@ from hdgram.methods.arrays import dense, is_sparse
 Exclusion = tuple[str, ...] | pl.Expr | None
 
 SAMPLE = "sample"
-_KEY_ROWS = frozenset(
-    {"label", "labels", "class", "group", "batch", "condition", "target", "subject", "time", "year"}
-    | {"eweight"}
-)
+_KEY_ROWS = {
+    *("label", "labels", "class", "group", "batch", "condition", "target", "subject"),
+    *("time", "year", "eweight"),
+}
 
 
 def transposed(data: Input, exclude: Exclusion) -> Input:

@@ -1,10 +1,8 @@
 """Parse a block of many columns as one long column, since each costs Polars 5 kB and some time."""
 
-import numpy as np
 import polars as pl
 
 from hdgram.data.io.grid import Grid
-from hdgram.methods.arrays import Array
 
 MIN_COLUMNS = 800
 
@@ -38,25 +36,3 @@ def _outside_quotes(line: bytes) -> bytes:
     """Nothing, if one does not close."""
     parts = line.split(b'"')
     return b"".join(parts[::2]) if len(parts) % 2 else b""
-
-
-def plain_numbers(
-    grid: Grid, gaps: list[str], is_whole: Array, has_commas: bool
-) -> tuple[Array, Array] | None:
-    """A row for each column, and which of those that were whole still are.
-
-    None unless each cell is one of `gaps`, or a number that is too short to be a code.
-    """
-    cells = grid.cells.str.replace_many([",", "."], [".", ","]) if has_commas else grid.cells
-    shape = grid.height, grid.width
-    for dtype in (pl.Int64, pl.Float64)[not is_whole.all() :]:
-        values = cells.cast(dtype, strict=False).to_numpy()
-        is_number = np.abs(values) < 2**53
-        if is_number.all() or grid.cells.filter(~is_number).is_in(gaps).all():
-            break
-    else:
-        return None
-    if dtype == pl.Float64 and is_whole.any():
-        fits = cells.cast(pl.Int64, strict=False).is_not_null().to_numpy() == is_number
-        is_whole = is_whole & fits.reshape(shape).all(axis=0)
-    return values.reshape(shape).T, is_whole

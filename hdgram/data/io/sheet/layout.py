@@ -144,17 +144,22 @@ def _annotation_rows(sample: SheetSample, start: int, options: ReadOptions) -> l
     return [i for i in places if sample.rows[i].used > 1 or sample.width == 1]
 
 
-def _is_temperature(label: str) -> bool:
-    return spelling(label) in ("temp", "temperature")
-
-
 def _is_axis(sample: SheetSample, i: int) -> bool:
-    """As wavelengths are under the bands' names, and a plate reader's times under its cycles."""
-    label, last = sample.rows[i].label, sample.rows[sample.core[-1]].label
-    if unit_of(label) and not unit_of(last) and (names_time(label) or _is_temperature(label)):
-        return True
-    over_words = sample.value[i, sample.in_use & ~sample.holds_values]
-    if not sample.filled[i, 0] and len(over_words) > 3 and over_words.mean() > 0.8:
-        return True  # as chromosomes and positions are, over genotypes
+    """Whether a row of numbers places the columns, as wavelengths do under the bands' names."""
     has_no_label = not (sample.holds_values[0] or sample.filled[i, 0])
+    if _is_condition(sample, i) or _is_over_words(sample, i):
+        return True
     return has_no_label and header_evidence(sample, i) >= 2 * CERTAIN
+
+
+def _is_condition(sample: SheetSample, i: int) -> bool:
+    """As a plate reader's "Time [s]" is, under its cycles and over wells that have no unit."""
+    label, last = sample.rows[i].label, sample.rows[sample.core[-1]].label
+    is_named = names_time(label) or spelling(label) in ("temp", "temperature")
+    return is_named and bool(unit_of(label)) and not unit_of(last)
+
+
+def _is_over_words(sample: SheetSample, i: int) -> bool:
+    """As chromosomes and positions are, over genotypes."""
+    are_values = sample.value[i, sample.in_use & ~sample.holds_values]
+    return bool(not sample.filled[i, 0] and len(are_values) > 3 and are_values.mean() > 0.8)
